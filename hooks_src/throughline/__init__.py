@@ -1,0 +1,1 @@
+"""Throughline: project memory for coding agents. Vendored; `copier update` refreshes it."""
