@@ -1,0 +1,205 @@
+# No tasks, extensions or migrations: the template must never need --trust.
+_min_copier_version: "9.19"
+_subdirectory: template
+
+# The vendored code passes through Jinja, so the delimiters are ones that no source file holds.
+_envops:
+  variable_start_string: "{!="
+  variable_end_string: "=!}"
+  block_start_string: "{!%"
+  block_end_string: "%!}"
+  comment_start_string: "{!#"
+  comment_end_string: "#!}"
+  trim_blocks: true
+  lstrip_blocks: true
+
+_external_data:
+  installed: .agents/throughline/settings.json
+  claude: .claude/settings.json
+  codex: .codex/hooks.json
+
+# What the user owns: seeded once, then never changed.
+_skip_if_exists:
+  - CURRENT_STATE.md
+  - DECISIONS.md
+  - REQUIREMENTS.md
+  - FAILURE_REGISTRY.md
+  - LESSONS.md
+  - PROJECT_LOG.md
+  - BUILD_TRACKER.md
+  - FLOW.md
+  - STATECHART.md
+
+# An update also renders these entries against the previous template, so they import nothing.
+_exclude:
+  # An update deletes and patches by comparing two scratch renders, which start with no answers
+  # file. Hiding the user's files from those two keeps the update off them.
+  - |
+    {!% set answers = (_copier_conf.dst_path ~ '/' ~ _copier_conf.answers_file) | replace('[', '[[]') %!}
+    {!% if _copier_operation == 'update' and not answers | fileglob %!}
+    CURRENT_STATE.md
+    DECISIONS.md
+    REQUIREMENTS.md
+    FAILURE_REGISTRY.md
+    LESSONS.md
+    PROJECT_LOG.md
+    BUILD_TRACKER.md
+    FLOW.md
+    STATECHART.md
+    /.claude/settings.json
+    /.codex/hooks.json
+    {!% endif %!}
+  - "{!= left_out =!}"
+
+_message_after_copy: |
+  Throughline is installed. Commit it, then start {!= 'Codex' if agent == 'codex' else 'Claude Code' if agent == 'claude' else 'Claude Code or Codex' =!} at the project's root.
+  {!% if agent != 'claude' %!}
+  Codex asks you to trust the folder and its hooks: accept both.
+  {!% endif %!}
+  To verify the set-up: python3 .agents/throughline check
+
+# Asked
+
+project_name:
+  type: str
+  help: What is the project called?
+  default: "{!= _copier_conf.dst_path | string | realpath | basename =!}"
+  validator: >-
+    {!% if not project_name.strip() or project_name.splitlines() | length > 1 %!}
+    Give the project a name, on one line.
+    {!% endif %!}
+
+owner:
+  type: str
+  help: Who owns it? (may be empty)
+  default: ""
+  validator: >-
+    {!% if owner.splitlines() | length > 1 %!}Give the owner on one line.{!% endif %!}
+
+goal:
+  type: str
+  help: What is its goal, in one sentence? (if empty, the first session asks)
+  default: ""
+  validator: >-
+    {!% if goal.splitlines() | length > 1 %!}Give the goal as one sentence, on one line.{!% endif %!}
+
+agent:
+  type: str
+  help: Which coding agent works here?
+  choices:
+    Claude Code: claude
+    Codex: codex
+    Both: both
+  default: claude
+
+# Recorded unasked; change them with --data
+
+memory_dir:
+  type: str
+  ask: false
+  help: The folder that holds the memory
+  default: "{!% import 'partials/destination.jinja' as here with context %!}{!= here.default_memory() =!}"
+  validator: "{!% import 'partials/destination.jinja' as here with context %!}{!= here.memory_problem(memory_dir) =!}"
+
+tier:
+  type: str
+  ask: false
+  help: tiny starts with three memory files; the others appear on first use
+  choices: [standard, tiny]
+  default: standard
+
+reminders:
+  type: str
+  ask: false
+  help: always repeats the active rules with every prompt and edit
+  choices: [smart, always]
+  default: smart
+
+enforcement:
+  type: str
+  ask: false
+  help: What happens when the agent is about to break a rule
+  choices: [block, warn, "off"]
+  default: block
+
+transcript:
+  type: str
+  ask: false
+  help: private keeps your messages in a git-ignored file; off stores none
+  choices: [private, "off"]
+  default: private
+
+record_layout:
+  type: str
+  ask: false
+  help: files writes one file a record, which never conflicts in a pull request
+  choices: [ledger, files]
+  default: ledger
+
+github_workflow:
+  type: bool
+  ask: false
+  help: Check the memory and its rules on every pull request
+  default: false
+
+graphify:
+  type: bool
+  ask: false
+  help: Tell the agent to ask Graphify's map where code lives
+  default: false
+
+created:
+  type: str
+  ask: false
+  help: The day of the first copy
+  default: "{!= '%Y-%m-%d' | strftime =!}"
+  validator: >-
+    {!% if not created | regex_search('^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$') %!}
+    Write the date as YYYY-MM-DD.
+    {!% endif %!}
+
+# Bookkeeping. Copier recomputes a recorded answer that fails its validator, so these lists grow.
+
+own_files:
+  type: yaml
+  ask: false
+  help: Files that the project had before the template could render them; they are left alone
+  default: >-
+    {!% import 'partials/destination.jinja' as here with context %!}
+    {!= (own_files | default([]) + here.newly_own() | from_json) | unique | list | to_json =!}
+  validator: >-
+    {!% import 'partials/destination.jinja' as here with context %!}
+    {!= here.answers_problem() =!}
+    {!% for name in here.newly_own() | from_json if name not in own_files %!}
+    {!= name =!} is the project's own file and must be listed.
+    {!% endfor %!}
+
+rendered:
+  type: yaml
+  ask: false
+  help: Every agent and tier chosen so far, so that changing either only ever adds files
+  default: "{!= (rendered | default([]) + [agent, tier]) | unique | list | to_json =!}"
+  validator: >-
+    {!% if agent not in rendered or tier not in rendered %!}List the agent and the tier.{!% endif %!}
+
+# Computed
+
+claude_settings:
+  type: str
+  when: false
+  default: "{!% from 'partials/entries.jinja' import merged with context %!}{!= merged('claude') =!}"
+
+codex_hooks:
+  type: str
+  when: false
+  default: "{!% from 'partials/entries.jinja' import merged with context %!}{!= merged('codex') =!}"
+
+left_out:
+  type: str
+  when: false
+  default: "{!% include 'partials/left_out.jinja' %!}"
+
+vendored:
+  type: json
+  when: false
+  default: "{!% include 'partials/vendored.jinja' %!}"

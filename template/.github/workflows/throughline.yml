@@ -1,0 +1,24 @@
+name: Throughline
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Check the memory
+        run: python3 .agents/throughline check
+      - name: Check the changes against the recorded rules
+        if: ${{ !cancelled() }}
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: python3 .agents/throughline check --diff "$BASE"
