@@ -1,0 +1,74 @@
+"""Gets the working agreement, and our git rules, into files that the project already had."""
+
+from __future__ import annotations
+
+import re
+
+from . import text
+from .answers import uses
+from .blocks import Marked
+from .layout import CLAUDE_RULE, RULEBOOKS
+from .plan import Plan
+from .reconcile import label_for
+from .source import Answers, Files, Template
+
+CODEX_READS_BYTES = 32768
+
+
+def add_blocks(plan: Plan, answers: Answers, files: Files) -> None:
+    for name, body in _bodies(plan, answers, files).items():
+        marked = Marked(name, plan.read(name) or b"")
+        if marked.body is None:
+            content = marked.with_block(body)
+            plan.write(name, content, "append")
+            if name == "AGENTS.md" and len(content) > CODEX_READS_BYTES:
+                plan.notes.append("Codex reads only 32 KiB of AGENTS.md: move our block higher")
+
+
+def refresh_blocks(plan: Plan, answers: Answers, base: Files, new: Files) -> None:
+    """Only blocks that are there: one that the user took out stays out."""
+    earlier = _bodies(plan, answers, base)
+    for name, body in _bodies(plan, answers, new).items():
+        marked = Marked(name, plan.read(name) or b"")
+        if marked.body is not None:
+            merged = text.merge(marked.body, earlier.get(name, marked.body), body)
+            plan.write(name, marked.with_block(merged), label_for(merged))
+
+
+def drop_second_copy(plan: Plan) -> None:
+    """Claude Code pays for all that it loads, so the rule file goes where a block does its job."""
+    for name in RULEBOOKS if _claude_reads_agents(plan) else ("CLAUDE.md",):
+        content = plan.changes[name][1] if name in plan.changes else plan.read(name)
+        if Marked(name, content or b"").body is not None and plan.read(CLAUDE_RULE) is None:
+            plan.changes.pop(CLAUDE_RULE, None)
+
+
+def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
+    """Where the memory folder has its own .gitignore or .gitattributes, add what it lacks."""
+    for name in (".gitignore", ".gitattributes"):
+        if name in answers["own_files"]:
+            (source,) = template.folder.glob(f"template/*memory_dir*/{name}.jinja")
+            path = f"{answers['memory_dir']}/{name}"
+            marked = Marked(path, plan.read(path) or b"")
+            plan.write(path, marked.with_block(text.lf(source.read_bytes())), "append")
+
+
+def _bodies(plan: Plan, answers: Answers, files: Files) -> Files:
+    """Codex expands no imports, so its block is the whole agreement; Claude's is an import."""
+    own = [name for name in RULEBOOKS if name in answers["own_files"] and plan.is_inside(name)]
+    agreement = files.get(f"{answers['memory_dir']}/RULEBOOK.md")
+    bodies = {}
+    if "AGENTS.md" in own and uses(answers, "codex") and agreement:
+        bodies["AGENTS.md"] = agreement
+    if "CLAUDE.md" in own and CLAUDE_RULE in files and not (bodies and _claude_reads_agents(plan)):
+        bodies["CLAUDE.md"] = files[CLAUDE_RULE].replace(b"@../../", b"@")
+    return bodies
+
+
+def _claude_reads_agents(plan: Plan) -> bool:
+    claude = plan.read("CLAUDE.md")
+    return (
+        claude is None  # ours will import it
+        or (plan.root / "CLAUDE.md").resolve() == (plan.root / "AGENTS.md").resolve()
+        or bool(re.search(rb"(?<![\w`])@(\./)?AGENTS\.md\b", claude))
+    )

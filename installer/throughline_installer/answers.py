@@ -1,0 +1,43 @@
+"""The project's Copier answers file, which may sit beside another template's."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import yaml
+
+from .errors import Refusal
+from .source import Answers
+
+DEFAULT = ".copier-answers.yml"
+BESIDE_ANOTHER = ".copier-answers.throughline.yml"
+
+
+def find(root: Path) -> tuple[str, Answers]:
+    """Our answers file and what it holds; where there is none, a free name and no answers."""
+    for path in sorted(root.glob(".copier-answers*.y*ml")):
+        text = path.read_bytes()
+        if b"record_layout" not in text or b"own_files" not in text:
+            continue
+        try:
+            recorded = dict(yaml.safe_load(text))
+        except (yaml.YAMLError, TypeError, ValueError) as error:
+            raise Refusal(
+                f"{path.name} cannot be read: {error}\nMend it, or restore it from git."
+            ) from error
+        return path.name, {**recorded, "_commit": str(recorded.get("_commit", ""))}
+    return BESIDE_ANOTHER if (root / DEFAULT).exists() else DEFAULT, {}
+
+
+def require(root: Path) -> tuple[str, Answers]:
+    name, recorded = find(root)
+    if not recorded:
+        raise Refusal(
+            f"{root} has no Copier answers file of Throughline's, so what was installed is "
+            "unknown. Restore the file from git, or run `throughline init` to write a new one."
+        )
+    return name, recorded
+
+
+def uses(answers: Answers, client: str) -> bool:
+    return bool({client, "both"} & set(answers["rendered"]))

@@ -1,0 +1,108 @@
+"""`throughline init`: add Throughline to a new or an existing project."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from . import agreement, repository, text
+from .answers import DEFAULT, find, uses
+from .errors import Refusal
+from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, vendored_command
+from .plan import Plan
+from .reconcile import reconcile
+from .source import Answers, Source
+
+
+def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: bool) -> int:
+    if root.exists() and not root.is_dir():
+        raise Refusal(f"{root} is a file. Name a folder.")
+    is_new = not root.exists() or not any(root.iterdir())
+    answers_file, recorded = find(root)
+    plan = Plan(root)
+    interactive = not defaults and not recorded and sys.stdin.isatty()
+    answers = _settle(source, plan, answers_file, data, interactive)
+    if recorded:
+        _refuse_a_change(source, recorded, answers)
+    origin = recorded.get("_src_path", source.origin)
+    files = source.render(answers_file, {**answers, "_commit": source.commit, "_src_path": origin})
+
+    reconcile(plan, files if recorded else {}, files, source.user_owned, restore=True)
+    agreement.add_blocks(plan, answers, files)
+    agreement.drop_second_copy(plan)
+    agreement.add_git_rules(plan, source, answers)
+    if not recorded:
+        plan.notes += _notes(answers, answers_file)
+
+    print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
+    plan.show()
+    if dry_run or (interactive and input("Go ahead? [Y/n] ").strip().lower() not in _YES):
+        print("Nothing was changed.")
+        return 0 if dry_run else 1
+    plan.apply()
+    if is_new:
+        repository.start_if_none(root)
+    print(f"\n$ {_PYTHON} {VENDORED} check", flush=True)
+    subprocess.run(vendored_command(root, "check"), cwd=root, check=False)
+    print("\n" + _next_step(plan, answers))
+    return 0
+
+
+_YES = ("", "y", "yes")
+_PYTHON = "python" if sys.platform == "win32" else "python3"
+
+
+def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: bool) -> Answers:
+    root = plan.root
+    # The template sees only files, and on macOS and Windows DOCS would fall into an empty docs.
+    if (root / "docs").is_dir() and not any((root / "docs").iterdir()) and not find(root)[1]:
+        data = data if (root / "DOCS").is_dir() else {"memory_dir": "MEMORY", **data}
+    answers = source.ask(root, answers_file, data, defaults=not ask)
+    own = answers["own_files"]
+    if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
+        # Guides that an uninstall left behind are still ours, and should go on being updated.
+        ours = source.render(answers_file, {**answers, "own_files": []})
+        same = {
+            name.removeprefix(answers["memory_dir"] + "/")
+            for name, content in ours.items()
+            if name not in RULEBOOKS and text.lf(plan.read(name) or b"") == content
+        }
+        answers["own_files"] = [name for name in own if name not in same]
+    return answers
+
+
+def _refuse_a_change(source: Source, recorded: Answers, answers: Answers) -> None:
+    """A second init only puts back what is missing."""
+    same_answers = all(recorded.get(name) == value for name, value in answers.items())
+    if recorded["_commit"] != source.commit or not same_answers:
+        raise Refusal(
+            "Throughline is already installed here, at another revision or with other answers. "
+            "Run `throughline update`, with --data NAME=VALUE to change an answer."
+        )
+
+
+def _notes(answers: Answers, answers_file: str) -> list[str]:
+    notes = []
+    if answers["own_files"]:
+        notes.append(f"the project's own files are kept: {', '.join(answers['own_files'])}")
+    if answers_file != DEFAULT:
+        notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
+    return notes
+
+
+def _next_step(plan: Plan, answers: Answers) -> str:
+    steps = []
+    settings = b"".join(plan.read(name) or b"" for name in CLIENT_SETTINGS)
+    if re.search(rb"hooks[/\\]+(log_user_message|inject_\w+)\.ps1", settings):
+        steps.append(
+            f"take over the PowerShell template's memory: {_PYTHON} {VENDORED} import legacy"
+        )
+    steps.append("commit these files")
+    if uses(answers, "claude"):
+        steps.append(f"start `claude` in {plan.root}")
+    if uses(answers, "codex"):
+        either = "or " if uses(answers, "claude") else ""
+        steps.append(f"{either}start `codex` in {plan.root}, and trust the folder and its hooks")
+    return "Next:\n" + "\n".join(f"  - {step}" for step in steps)

@@ -1,0 +1,66 @@
+"""Works out how to bring a project from one render of the template to another."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+
+from . import client_settings, text
+from .layout import CLIENT_SETTINGS, SETTINGS, VENDORED
+from .plan import Plan
+from .source import Files
+
+
+def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: bool) -> None:
+    """`base` is what the project was last given. With `restore`, deleted files come back."""
+    for name, content in new.items():
+        mine = plan.read(name)
+        seed = posixpath.basename(name) in user_owned
+        code = name.startswith(VENDORED)
+        if mine is None:
+            needed = restore or seed or code or name in CLIENT_SETTINGS or name not in base
+            if needed and not os.path.lexists(plan.root / name):
+                plan.write(name, content)
+        elif seed:
+            continue
+        elif name in CLIENT_SETTINGS:
+            plan.write(name, client_settings.merged(name, mine, content), "merge")
+        elif name == SETTINGS and name in base:
+            plan.write(name, _with_changed_settings(mine, base[name], content))
+        elif name in base:
+            merged = text.merge(mine, base[name], content)
+            edited = text.lf(mine) != base[name]
+            plan.write(name, merged, label_for(merged) if edited else "update")
+        elif code:
+            plan.write(name, content)
+        elif text.lf(mine) != content:
+            plan.notes.append(f"{name} is the project's own, and is left as it is")
+    for name in sorted(base.keys() - new.keys()):
+        if posixpath.basename(name) not in user_owned and name not in CLIENT_SETTINGS:
+            remove_unless_edited(plan, name, base[name])
+
+
+def label_for(merged: bytes) -> str:
+    return "conflict" if text.CONFLICT in merged else "merge"
+
+
+def remove_unless_edited(plan: Plan, name: str, rendered: bytes) -> None:
+    mine = plan.read(name)
+    if mine is None:
+        return
+    if text.lf(mine) == rendered:
+        plan.remove(name)
+    else:
+        plan.notes.append(f"{name} is no longer used, but has your edits, so it stays")
+
+
+def _with_changed_settings(mine: bytes, base: bytes, new: bytes) -> bytes:
+    """Merged by key, as conflict markers in this file would stop every hook."""
+    if text.lf(mine) == base:
+        return text.ending_like(mine, new)
+    before, after = json.loads(base), json.loads(new)
+    changed = {key: value for key, value in after.items() if before.get(key) != value}
+    settings = client_settings.parse(SETTINGS, mine)
+    merged = {**after, **settings, **changed}
+    return mine if merged == settings else client_settings.dumped_like(mine, merged)

@@ -1,0 +1,39 @@
+"""What the installer asks of git."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import git
+
+
+def start_if_none(root: Path) -> None:
+    if not _succeeds(root, "rev-parse", "--git-dir"):
+        git.Git(root).init()
+
+
+def has_commit(folder: Path, commit: str) -> bool:
+    return folder.is_dir() and _succeeds(folder, "cat-file", "-e", f"{commit}^{{commit}}")
+
+
+def last_version_without(root: Path, name: str, marker: bytes) -> bytes | None:
+    """The file as last committed before `marker` got into it."""
+    run = git.Git(root)
+    for commit in run.log("--format=%H", "--", name, with_exceptions=False).split():
+        content: bytes = run.show(
+            f"{commit}:./{name}",
+            with_exceptions=False,
+            stdout_as_string=False,
+            strip_newline_in_stdout=False,
+        )
+        if marker not in content:
+            return content or None
+    return None
+
+
+def _succeeds(folder: Path, *args: str) -> bool:
+    try:
+        git.Git(folder).execute(["git", *args])
+    except git.GitCommandError:
+        return False
+    return True

@@ -1,0 +1,132 @@
+"""The template that this package carries, and its earlier revisions."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import copier
+import git
+import yaml
+from copier.errors import CopierError
+
+from . import snapshot
+from .errors import Refusal
+
+Answers = dict[str, Any]
+Files = dict[str, bytes]
+
+
+class Template:
+    """One revision of the template, as a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        config = yaml.safe_load((folder / "copier.yml").read_bytes())
+        self.user_owned = set(config["_skip_if_exists"])
+        self.questions = [
+            name for name, spec in config.items() if name[0] != "_" and spec.get("when", True)
+        ]
+
+    def ask(self, root: Path, answers_file: str, data: Answers, defaults: bool) -> Answers:
+        """Settle every answer against the real project, writing nothing."""
+        if unknown := sorted(set(data) - set(self.questions)):
+            known = ", ".join(self.questions)
+            raise Refusal(f"There is no question named {unknown[0]}. The questions: {known}.")
+        # Given empty, these stop the template from reading the settings as YAML; we merge them.
+        data = {**data, "claude_settings": "", "codex_hooks": ""}
+        try:
+            worker = copier.run_copy(
+                str(self.folder),
+                root,
+                data,
+                answers_file=answers_file,
+                defaults=defaults,
+                exclude=["*"],
+                pretend=True,
+                quiet=True,
+            )
+        except (ValueError, CopierError) as error:
+            raise Refusal(str(error)) from error
+        return {name: worker.answers.combined[name] for name in self.questions}
+
+    def render(self, answers_file: str, answers: Answers) -> Files:
+        """What these answers give in an empty folder."""
+        with tempfile.TemporaryDirectory() as scratch:
+            copier.run_copy(
+                str(self.folder),
+                scratch,
+                answers,
+                answers_file=answers_file,
+                defaults=True,
+                quiet=True,
+            )
+            return {
+                path.relative_to(scratch).as_posix(): path.read_bytes()
+                for path in sorted(Path(scratch).rglob("*"))
+                if path.is_file()
+            }
+
+
+class Source(Template):
+    """The package's own revision, which knows where it came from."""
+
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        super().__init__(folder)
+        stamp = json.loads((folder / snapshot.STAMP).read_bytes())
+        self.commit: str = stamp["commit"]
+        self.origin: str = _installed_from() or stamp["origin"]
+        self._tags: dict[str, str] = stamp["tags"]
+        self._scratch = scratch
+
+    def earlier(self, commit: str) -> Template | None:
+        """The template at `commit`, if that is this revision or one that led to it."""
+        if not commit or not self.commit:
+            return self if commit == self.commit else None
+        folder = self._scratch / "earlier"
+        with git.Repo.init(self._scratch / "history", bare=True) as history:
+            with (self.folder / snapshot.HISTORY).open("rb") as pack:
+                history.git.index_pack("--stdin", istream=pack)
+            try:
+                tree = history.commit(self._tags.get(commit, commit.rpartition("-g")[2])).tree
+            except (git.BadName, git.BadObject, ValueError):
+                return None
+            _extract([item for item in tree if item.path in snapshot.PARTS], folder)
+        return Template(folder) if folder.exists() else None
+
+
+@contextmanager
+def packaged() -> Iterator[Source]:
+    """The wheel's snapshot or, in an editable install, a fresh one of the checkout."""
+    package = Path(__file__).resolve().parent
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = package / "bundled"
+        if not folder.is_dir():
+            folder = Path(scratch, "current")
+            folder.mkdir()
+            snapshot.take(package.parents[1], folder)
+        yield Source(folder, Path(scratch))
+
+
+def _extract(items: list[Any], folder: Path) -> None:
+    for item in items:
+        if item.type == "tree":
+            _extract(list(item), folder)
+        else:
+            (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / item.path).write_bytes(item.data_stream.read())
+
+
+def _installed_from() -> str | None:
+    """The git URL given to the installer; the stamp then names only its temporary clone."""
+    site = str(Path(__file__).parents[1])
+    for distribution in metadata.distributions(name="throughline", path=[site]):
+        link = json.loads(distribution.read_text("direct_url.json") or "{}")
+        if "vcs_info" in link:
+            return "git+" + str(link["url"])
+    return None

@@ -1,0 +1,77 @@
+"""`throughline uninstall`: take out our code, entries and blocks, and leave the memory."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from . import agreement, client_settings, repository, text
+from .answers import require
+from .blocks import Marked
+from .errors import Refusal
+from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED
+from .plan import Plan
+from .reconcile import remove_unless_edited
+from .source import Source
+
+
+def uninstall(source: Source, root: Path, dry_run: bool) -> int:
+    answers_file, recorded = require(root)
+    memory = recorded["memory_dir"]
+    template = source.earlier(recorded["_commit"]) or source
+    rendered = template.render(answers_file, recorded)
+
+    plan = Plan(root)
+    for name in CLIENT_SETTINGS:
+        _remove_entries(plan, name)
+    for name in RULEBOOKS:
+        _remove_agreement(plan, name, rendered.get(name))
+    handled = (answers_file, *CLIENT_SETTINGS, *RULEBOOKS, f"{VENDORED}/", f"{memory}/")
+    for name, content in rendered.items():
+        if not name.startswith(handled):
+            remove_unless_edited(plan, name, content)
+    for path in sorted((root / VENDORED).rglob("*")):
+        if not path.is_dir():
+            plan.remove(path.relative_to(root).as_posix())
+    plan.remove(answers_file)
+    agreement.add_git_rules(plan, source, recorded)
+
+    print(f"Removing Throughline from {root}:")
+    plan.show()
+    if dry_run:
+        print("Nothing was changed.")
+        return 0
+    plan.apply()
+    print(f"Done. The memory stays in {memory}/, and git still ignores its transcript.")
+    return 0
+
+
+def _remove_entries(plan: Plan, name: str) -> None:
+    mine = plan.read(name)
+    if mine is None or VENDORED.encode() not in mine:
+        return
+    rest = client_settings.without_ours(client_settings.parse(name, mine))
+    # Where nothing else has changed since the install, git still has the user's own layout.
+    original = repository.last_version_without(plan.root, name, VENDORED.encode())
+    with contextlib.suppress(Refusal):
+        if original and client_settings.without_ours(client_settings.parse(name, original)) == rest:
+            plan.write(name, text.ending_like(mine, text.lf(original)), "restore")
+            return
+    if rest:
+        plan.write(name, client_settings.dumped_like(mine, rest), "trim")
+    else:
+        plan.remove(name)
+
+
+def _remove_agreement(plan: Plan, name: str, rendered: bytes | None) -> None:
+    mine = plan.read(name)
+    if mine is None:
+        return
+    if rendered is None:
+        plan.write(name, Marked(name, mine).without_block(), "trim")
+    elif not text.added_lines(mine, rendered).strip():
+        plan.remove(name)
+    else:
+        # The import stays, or what is left of CLAUDE.md would hide AGENTS.md from Claude Code.
+        plan.write(name, text.added_lines(mine, rendered.removeprefix(b"@AGENTS.md\n")), "trim")
+        plan.notes.append(f"{name} keeps the lines that you wrote")

@@ -1,0 +1,85 @@
+"""`throughline update`: bring a project to the package's revision, keeping the user's edits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from . import agreement, repository, snapshot
+from .answers import require
+from .errors import Refusal
+from .plan import Plan
+from .reconcile import reconcile
+from .source import Answers, Files, Source
+
+
+def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
+    answers_file, recorded = require(root)
+    installed = recorded["_commit"]
+    earlier = source.earlier(installed)
+    if earlier is None:
+        raise Refusal(_unknown_revision(installed, source))
+    answers = source.ask(root, answers_file, data, defaults=True)
+    stamp = {"_commit": source.commit, "_src_path": _origin(source, recorded)}
+    base = earlier.render(answers_file, recorded)
+    base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
+    new = source.render(answers_file, {**answers, **stamp})
+
+    plan = Plan(root)
+    base.pop(answers_file)
+    new_answers = new.pop(answers_file)
+    reconcile(plan, base, new, source.user_owned, restore=False)
+    agreement.refresh_blocks(plan, answers, base, new)
+    agreement.drop_second_copy(plan)
+    agreement.add_git_rules(plan, source, answers)
+    # Last, so that an update which is killed midway can be run again.
+    if {**answers, **stamp} != recorded:
+        plan.write(answers_file, new_answers)
+
+    if not plan.changes:
+        print(f"Already up to date ({source.commit}).")
+        return 0
+    print(f"Updating {root} from {installed} to {source.commit}:")
+    for name, value in answers.items():
+        if name not in ("own_files", "rendered") and recorded.get(name, value) != value:
+            print(f"  {'answer':<8} {name}: {recorded[name]} -> {value}")
+    plan.show()
+    if dry_run:
+        print("Nothing was changed.")
+        return 0
+    plan.apply()
+    if conflicts := plan.labelled("conflict"):
+        print(f"Your edits clash with the template's in {', '.join(conflicts)}.")
+        print("Both versions are there, between <<<<<<< and >>>>>>>. Keep one, then commit.")
+        return 1
+    print("Done. Review the changes and commit them.")
+    return 0
+
+
+def _unknown_revision(installed: str, source: Source) -> str:
+    if not installed:
+        return (
+            "This project was made from a template with no git history, so your edits cannot be "
+            "told from its text. Run `throughline uninstall`, then `throughline init`; "
+            "the memory stays."
+        )
+    return (
+        f"Refusing a downgrade: the project is at revision {installed}, which is newer than this "
+        f"package ({source.commit or 'no revision'}) or not in its history. "
+        "Upgrade the package, or run `copier update`."
+    )
+
+
+def _origin(source: Source, recorded: Answers) -> str:
+    """Keep the recorded source, unless it is a folder in which Copier would not find the commit."""
+    known = str(recorded.get("_src_path", ""))
+    folder = Path(known.removeprefix("git+").removeprefix("file://"))
+    if snapshot.is_remote(known) or (known and repository.has_commit(folder, source.commit)):
+        return known
+    return source.origin
+
+
+def _moved(files: Files, old: str, new: str) -> Files:
+    return {
+        new + name[len(old) :] if name.startswith(old + "/") else name: content
+        for name, content in files.items()
+    }
