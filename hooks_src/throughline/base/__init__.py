@@ -1,0 +1,9 @@
+"""Paths, files, text and git. Nothing here knows what a record is."""
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message gives the cause and the way forward."""
+
+
+class UsageError(Refusal):
+    """Arguments that make no sense together."""

@@ -1,0 +1,123 @@
+"""Bounded reads, atomic writes and a lock that the system frees when its holder dies."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+MAX_FILE = 16_000_000
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+def read_text(path: str, limit: int = MAX_FILE) -> str:
+    """A file's text with plain newlines, or "" if it is absent. Stray bytes survive a rewrite."""
+    try:
+        if os.path.getsize(path) > limit:
+            raise OSError(f"larger than the limit of {limit:,} bytes")
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return file.read().removeprefix("\ufeff")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def write(path: str, content: str | bytes, durable: bool = False) -> None:
+    """Replace a file in one step, so that a kill or a full disk leaves the old one whole."""
+    data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name[:80]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def append(path: str, data: bytes) -> None:
+    """Add to the end of a file, whole or not at all."""
+    fd = _open(path, os.O_WRONLY | os.O_APPEND)
+    try:
+        written = os.write(fd, data)
+        if written < len(data):
+            os.ftruncate(fd, os.fstat(fd).st_size - written)
+            raise OSError(f"no space left to write {path}")
+    finally:
+        os.close(fd)
+
+
+def remove(path: str) -> None:
+    if os.path.lexists(path):
+        os.unlink(path)
+
+
+def names(folder: str, suffix: str = "") -> list[str]:
+    """The visible entries of a folder that may be absent, sorted."""
+    try:
+        found = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(name for name in found if name.lower().endswith(suffix) and name[0] != ".")
+
+
+def _open(path: str, flags: int) -> int:
+    flags |= os.O_CREAT | _BINARY
+    try:
+        return os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return os.open(path, flags, 0o600)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(fd: int) -> None:
+        # Windows locks are mandatory, so take a byte that no reader will want.
+        os.lseek(fd, 2**30, os.SEEK_SET)
+        msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        os.lseek(fd, 0, os.SEEK_SET)
+
+else:
+    import fcntl
+
+    def _try_lock(fd: int) -> None:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def lock(path: str, wait: float) -> int:
+    """Open `path` under an exclusive lock, which closing the descriptor frees."""
+    fd = _open(path, os.O_RDWR)
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            _try_lock(fd)
+            return fd
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() > deadline:
+                os.close(fd)
+                raise TimeoutError(f"another process holds the lock {path}") from None
+            time.sleep(0.002)
+
+
+class Locked:
+    """`with Locked(path, seconds):`. The same object may be entered again inside the block."""
+
+    def __init__(self, path: str, wait: float) -> None:
+        self._path, self._wait = path, wait
+        self._depth = self._fd = 0
+
+    def __enter__(self) -> None:
+        if not self._depth:
+            self._fd = lock(self._path, self._wait)
+        self._depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            os.close(self._fd)

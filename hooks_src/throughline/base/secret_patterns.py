@@ -1,0 +1,81 @@
+"""What a secret looks like. Known shapes and named values only, so hashes and UUIDs survive."""
+
+from __future__ import annotations
+
+import re
+
+REDACTED = "[REDACTED]"
+
+# Each pattern is compiled only if one of its cues is in the text. Group 1 is kept.
+_SHAPES = (
+    (
+        ("PRIVATE KEY",),
+        r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+        r"(?:(?:[^-]|-(?!----))*-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)+[\w+/=]{16,})+)",
+    ),
+    (("://",), r"(://[^\s:/@]{0,200}:)(?![$<{*]|\d+/)[^\s/]{1,200}(?=@)"),
+    (
+        ("sk-", "k_live_", "k_test_", "whsec_"),
+        r"()(?<![\w-])(?:sk-(?=[\w-]{0,99}[A-Z\d])[\w-]{20,}|(?:[sr]k_(?:live|test)|whsec)_\w{12,})",
+    ),
+    (
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "hf_"),
+        r"()\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|pypi-[\w-]{50,}"
+        r"|(?:npm|hf)_[A-Za-z\d]{30,})",
+    ),
+    (
+        ("xox", "AKIA", "ASIA", "AIza", "SG."),
+        r"()\b(?:xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})",
+    ),
+    (("eyJ",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
+    (("earer ",), r"(\b[Bb]earer )(?=[\w.~+/-]{0,99}\d)[\w.~+/=-]{12,}"),
+    (
+        ("uthorization",),
+        r"([Aa]uthorization[\"']?: *[\"']?(?:Basic|Bearer|[Tt]oken) )[\w.~+/=-]{8,}",
+    ),
+    (("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]{20,}"),
+    (("curl ",), r"(\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+"),
+)
+_NAMED = (
+    r"(?i)(?P<name>token|secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|credentials?"
+    r"|(?:api|access|secret|private|signing|encryption|auth|account|master)[_ -]?key(?:_base)?)"
+    r"(?P<sign>[\"']?[ \t]{0,9}(?::=|=>|[=:])[ \t]{0,9}| is | )"
+    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|[^\s\"'`,;&]{1,4000})"
+)
+_NOT_A_VALUE = (
+    r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|x+|your[_-].*)$"
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
+)
+
+
+def replace(text: str) -> str:
+    for cues, pattern in _SHAPES:
+        if any(cue in text for cue in cues):
+            text = re.sub(pattern, rf"\1{REDACTED}", text)
+    kept, done, at = [], 0, 0
+    named = re.compile(_NAMED)
+    while match := named.search(text, at):
+        at = match.end("name")
+        if _is_secret(match):
+            quote = match["value"][0] in "\"'"
+            kept += [text[done : match.start("value") + quote], REDACTED]
+            done = at = match.end() - quote
+    return "".join(kept) + text[done:]
+
+
+def _is_secret(match: re.Match[str]) -> bool:
+    """Tell `API_TOKEN=abc` and `password: "x9"` from `token = next(lexer)` and `password: str`."""
+    name, sign, value = match["name"], match["sign"], match["value"].strip("\"'")
+    before = match.string[max(0, match.start() - 40) : match.start()].rpartition(" ")[2]
+    if not value or (sign == " " and not before.startswith("--")):
+        return False
+    mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value) and len(value) > 5
+    password = "pass" in name.lower()
+    if value != match["value"] and sign != " is ":
+        literal = value[0] not in "$<{%*[" and len(value) > 3
+        return literal and (mixed or ((password or name.isupper()) and " " not in value))
+    if re.match(_NOT_A_VALUE, value):
+        return False
+    if sign == "=" and name.isupper():
+        return not value.isdigit() or len(value) > 5 or password
+    return mixed or (len(value) >= 24 and value.isalnum())
