@@ -1,0 +1,1 @@
+"""Records, the transcript and session state: the only code that knows the stored formats."""

@@ -1,0 +1,158 @@
+"""A generated project: its settings, and safe paths into its memory."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from ..base import files, jsonio
+from ..base.checkout import find_checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .store import Records
+
+VENDORED = ".agents/throughline"
+SETTINGS = f"{VENDORED}/settings.json"
+ERROR_LOG = ".cache/errors.log"
+#: What hooks write in the memory folder, none of which may reach a commit.
+UNTRACKED = (
+    *("_raw/", ".cache/", "decision_tree*", "GOAL_STATUS.md", "GRAPH.md", "CATALOG.md"),
+    *("report.html", "**/.*.tmp"),
+)
+
+
+class Project:
+    def __init__(self, root: str, workspace: str = "") -> None:
+        """The project at `root`, or its twin if `workspace` is in another worktree of the clone."""
+        self.checkout = checkout = find_checkout(root)
+        #: The project's folder within its repository: "" or "sub/folder/".
+        self.prefix = ""
+        self.root = self.main_root = root
+        if checkout:
+            self.prefix = f"{root}/"[len(checkout.top) :].replace(os.sep, "/").lstrip("/")
+            other = find_checkout(workspace) if workspace and workspace != root else None
+            if other and other.top != checkout.top:
+                twin = os.path.normpath(os.path.join(other.top, self.prefix))
+                related = os.path.realpath(other.common) == os.path.realpath(checkout.common)
+                if related and os.path.isfile(os.path.join(twin, SETTINGS)):
+                    self.root, self.checkout = twin, other
+            self.main_root = os.path.normpath(os.path.join(checkout.main, self.prefix))
+        text = files.read_text(os.path.join(self.root, SETTINGS))
+        self.settings: dict[str, Any] = jsonio.loads(text or "{}")
+        #: The memory folder, relative to the root, with forward slashes.
+        self.memory_dir = os.path.normpath(self.settings.get("memory_dir", "DOCS"))
+        self.memory_dir = self.memory_dir.replace(os.sep, "/")
+        self.enforcement = self._choice("enforcement", "block", "warn", "off")
+        self.reminders = self._choice("reminders", "smart", "always")
+        self.keeps_transcript = self.settings.get("transcript", "private") == "private"
+        self._plain: set[str] = set()
+        self._records: Records | None = None
+        self._lock: files.Locked | None = None
+
+    def _choice(self, name: str, *allowed: str) -> str:
+        for value in (os.environ.get(f"THROUGHLINE_{name.upper()}"), self.settings.get(name)):
+            if str(value).lower() in allowed:
+                return str(value).lower()
+        return allowed[0]
+
+    def path(self, name: str = "") -> str:
+        """The absolute path of `name` in this checkout's memory. OSError if a link leads out."""
+        return self._contained(self.root, name)
+
+    def shared(self, name: str) -> str:
+        """The same in the main checkout, where all worktrees keep what is private."""
+        return self._contained(self.main_root, name)
+
+    def _contained(self, root: str, name: str) -> str:
+        path = root
+        for part in f"{self.memory_dir}/{name}".rstrip("/").split("/"):
+            path += os.sep + part
+            if path in self._plain:
+                continue
+            if part == ".." or "\\" in part or os.path.islink(path):
+                memory = os.path.realpath(os.path.join(root, self.memory_dir))
+                if not (within(os.path.realpath(root), memory) and within(memory, path + os.sep)):
+                    raise PermissionError(f"{path} leads out of the memory folder")
+            self._plain.add(path)
+        return path
+
+    def relative(self, path: str) -> str:
+        """An absolute path as rules name it, from the root; "" if it is outside the project."""
+        root = self.root
+        if not path.startswith(root + os.sep):
+            root, path = os.path.realpath(root), os.path.realpath(path)
+        inside = os.path.normcase(path).startswith(os.path.normcase(root) + os.sep)
+        return path[len(root) + 1 :].replace(os.sep, "/") if inside else ""
+
+    def in_memory(self, relative: str) -> bool:
+        return relative.startswith(self.memory_dir + "/")
+
+    @property
+    def records(self) -> Records:
+        """The records, parsed on first use. That is too slow for most hooks: see `table`."""
+        if self._records is None:
+            from .store import Records
+
+            self._records = Records(self)
+        return self._records
+
+    def reload(self) -> None:
+        self._records = None
+
+    def writing(self) -> files.Locked:
+        """The lock for changing this checkout's records."""
+        self._lock = self._lock or files.Locked(self.path(".cache/write.lock"), wait=30)
+        return self._lock
+
+    @property
+    def command(self) -> str:
+        """How to spell a Throughline command on this machine."""
+        name = os.path.basename(sys.executable).lower().removesuffix(".exe")
+        suffix, usual = (".exe", "py") if os.name == "nt" else ("", "python3")
+        for python in (name if name in ("python3", "python") else usual, usual):
+            if any(os.path.exists(os.path.join(f, python + suffix)) for f in os.get_exec_path()):
+                return f"{python} {VENDORED}"
+        return f'"{sys.executable}" {VENDORED}'
+
+    def keep_untracked(self) -> None:
+        """List private paths in `.git/info/exclude`, which also holds on branches without us."""
+        if not self.checkout:
+            return
+        exclude = os.path.join(self.checkout.common, "info", "exclude")
+        escape = str.maketrans({mark: "\\" + mark for mark in "*?[\\"})
+        memory = f"/{self.prefix}{self.memory_dir}/".translate(escape)
+        wanted = [memory + name for name in UNTRACKED]
+        wanted.append(f"/{self.prefix.translate(escape)}{VENDORED}/**/__pycache__/")
+        listed = files.read_text(exclude).split("\n")
+        if missing := [line for line in wanted if line not in listed]:
+            lines = ["", "# Throughline: private and derived files", *missing, ""]
+            files.append(exclude, "\n".join(lines).encode())
+
+    def log_error(self, where: str) -> None:
+        """Note the exception being handled, for `doctor`. It never raises."""
+        import traceback
+
+        from ..base.secrets import redact
+
+        entry = f"== {time.strftime('%Y-%m-%d %H:%M:%S')} {where}\n{traceback.format_exc(-6)}"
+        try:
+            log = self.shared(ERROR_LOG)
+            if os.path.exists(log) and os.path.getsize(log) > 200_000:
+                os.replace(log, self.shared(ERROR_LOG + ".old"))
+            files.append(log, redact(entry[:4000]).encode("utf-8", "replace"))
+        except OSError:
+            pass
+
+
+def within(folder: str, path: str) -> bool:
+    """Whether `path`, with its links followed, is the real folder `folder` or lies in it."""
+    return (os.path.realpath(path) + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def vendored_root() -> str:
+    """The root of the project that this copy of the code belongs to."""
+    return os.path.normpath(os.path.join(os.path.abspath(__file__), "../../../.."))
