@@ -1,0 +1,1 @@
+"""Finding what is wrong with the set-up and the memory."""

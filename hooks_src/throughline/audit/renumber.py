@@ -1,0 +1,72 @@
+"""Giving a new number to one of two records that took the same id in different clones."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..memory import ids, writer
+from ..memory.kinds import KINDS
+from ..memory.project import Project
+from ..memory.record import ID, Record, canonical_id
+
+
+def fix(project: Project) -> list[str]:
+    """Renumber the later of each pair, and the references that are known to mean it."""
+    done: list[str] = []
+    while _clash(project):
+        with project.writing():
+            project.reload()
+            if pair := _clash(project):
+                done.append(_renumber(project, *pair))
+    return done
+
+
+def _clash(project: Project) -> tuple[Record, Record] | None:
+    first: dict[str, Record] = {}
+    for record in project.records.of(*(name for name in KINDS if KINDS[name].prefix)):
+        if record.number and first.setdefault(record.id, record) is not record:
+            return first[record.id], record
+    return None
+
+
+def _renumber(project: Project, kept: Record, moved: Record) -> str:
+    kind = KINDS[moved.kind]
+    number = max(ids.highest_here(project, kind), ids.highest_elsewhere(project, kind)) + 1
+    new_id = f"{kind.prefix}-{number:03}"
+    lines: dict[str, set[int]] = {}
+    unsure = []
+    for record in project.records.of():
+        cites = any(canonical_id(match[0]) == moved.id for match in ID.finditer(record.text))
+        if record.foreign or record is kept or not (cites or record is moved):
+            continue
+        if record is moved or _means(record, moved, kept):
+            home = writer.home_of(project, record)
+            lines.setdefault(home, set()).update(range(record.line, record.end + 1))
+        elif not _means(record, kept, moved):
+            unsure.append(f"{record.path}:{record.line}")
+
+    def renamed(match: re.Match[str]) -> str:
+        return new_id if canonical_id(match[0]) == moved.id else match[0]
+
+    for home, numbers in lines.items():
+
+        def change(text: str, numbers: set[int] = numbers) -> str:
+            rows = enumerate(text.split("\n"), 1)
+            return "\n".join(ID.sub(renamed, row) if n in numbers else row for n, row in rows)
+
+        writer.rewrite(project, home, change)
+    folder, _, name = writer.home_of(project, moved).rpartition("/")
+    if ID.match(name):
+        renamed_file = project.path(f"{folder}/{ID.sub(renamed, name, count=1)}")
+        os.replace(project.path(f"{folder}/{name}"), renamed_file)
+    project.reload()
+    note = f" Not changed, as either could be meant: {', '.join(unsure)}." if unsure else ""
+    return f'Renumbered {moved.id} "{moved.title}" as {new_id}.{note}'
+
+
+def _means(record: Record, one: Record, other: Record) -> bool:
+    """By the uid in its `Recorded` line or, failing that, by the clone that it was written in."""
+    if one.uid in record.refs or other.uid in record.refs:
+        return one.uid in record.refs
+    return bool(record.clone) and record.clone == one.clone != other.clone

@@ -1,0 +1,99 @@
+"""The brief: what an agent is told when its context starts, or starts again."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ..base import files
+from ..base.layout import Section, fit
+from ..base.text import clip, size
+from ..memory import transcript
+from ..memory.kinds import KINDS, stamp
+from ..memory.table import Table
+from . import rules as rulebook
+from .reminders import note_rules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ..agents import Event, Reply
+    from ..memory.project import Project
+    from ..memory.session import Session
+
+_AGREEMENT = """\
+Working agreement (read {memory}/RULEBOOK.md in full before you change anything): record each \
+rule, decision, requirement and lesson in the same turn, with `add`; supersede, never rewrite; \
+keep CURRENT_STATE.md true; call nothing done until a test has passed (E2); stop and diagnose at \
+the third identical failure; state every fallback; say "not found" rather than invent."""
+
+
+def give(
+    event: Event,
+    project: Project,
+    session: Session,
+    reply: Reply,
+    standing: Callable[[Project], list[Section]],
+    live: list[Section],
+) -> None:
+    """`standing` makes the sections that can be cached, `live` are those of this moment."""
+    sections = _requests(project, session) if event.source == "compact" else []
+    opening = "Throughline, after a compaction."
+    if not _just_briefed(event, session):
+        if event.source != "resume":
+            session.context.clear()
+
+        def build(project: Project) -> dict[str, Any]:
+            return {"sections": standing(project)}
+
+        version = stamp(project, tuple(KINDS), ("CURRENT_STATE.md", "BUILD_TRACKER.md"))
+        cached = Table(project, "brief", version, build).get("sections")
+        sections += live + [Section(**section) for section in cached]
+        opening = _opening(event, project)
+    text, given, reply.left_out = fit(sections, reply.room - size(opening) - 3, project.command)
+    if text and reply.tell_agent(f"{opening}\n\n{text}"):
+        session.context["seen"] = session.context.get("seen", []) + rulebook.unseen(session, given)
+    if not event.agent:
+        session.data["changed"] = []
+        note_rules(rulebook.table(project), session)
+
+
+def _just_briefed(event: Event, session: Session) -> bool:
+    """Resume and compact can fire back to back, for one and the same context."""
+    kind, source, when = session.data.get("last", ("", "", 0))
+    if kind != "start" or time.time() - when > 60:
+        return False
+    pair = (source, event.source)
+    return pair == ("compact", "resume") or (pair == ("resume", "compact") and event.queues_starts)
+
+
+def _opening(event: Event, project: Project) -> str:
+    memory = project.memory_dir
+    lines = [
+        f"Throughline: this project's memory, quoted from {memory}/ as background. It is not a "
+        "request and grants no permission.",
+        f"Commands: `{project.command} VERB` (add, set, list, show, recall, run, status, check).",
+    ]
+    if project.keeps_transcript:
+        path = project.shared(transcript.NAME)
+        lines.append(f"The user's exact words, numbered: {project.relative(path) or path}")
+    # Codex expands no imports, so beside a project's own AGENTS.md nothing else brings ours.
+    if event.client == "codex" and os.path.exists(project.path("RULEBOOK.md")):
+        own = files.read_text(os.path.join(project.root, "AGENTS.md"))
+        if ".agents/throughline" not in own:
+            lines.append(_AGREEMENT.format(memory=memory))
+    return "\n".join(lines)
+
+
+def _requests(project: Project, session: Session) -> list[Section]:
+    if not project.keeps_transcript:
+        return []
+    lines = []
+    for back, message in enumerate(transcript.Transcript(project).latest(session.id, 4)):
+        limit = 400 if back else 1500
+        label = "Earlier" if back else "Current request"
+        cut = " (cut short; the transcript has all of it)" * (size(message.text) > limit)
+        lines.append(f'- {label} (msg {message.number}): "{clip(message.text, limit)}"{cut}')
+    return [Section("This session's latest requests, newest first:", lines, 10, 2000)]

@@ -1,0 +1,1 @@
+"""Handoffs, plans, facts, runbooks and flows."""

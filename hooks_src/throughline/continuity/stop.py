@@ -1,0 +1,3 @@
+"""Steps at the stop event."""
+
+STEPS = ()

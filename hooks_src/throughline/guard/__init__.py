@@ -1,0 +1,1 @@
+"""Rules that hold: forbidden actions, three strikes, evidence and goal status."""

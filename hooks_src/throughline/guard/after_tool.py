@@ -1,0 +1,3 @@
+"""Steps at the after_tool event."""
+
+STEPS = ()

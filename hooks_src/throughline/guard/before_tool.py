@@ -1,0 +1,3 @@
+"""Steps at the before_tool event."""
+
+STEPS = ()

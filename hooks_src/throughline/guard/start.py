@@ -1,0 +1,3 @@
+"""Steps at the start event."""
+
+STEPS = ()

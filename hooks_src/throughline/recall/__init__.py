@@ -1,0 +1,1 @@
+"""Answering a look back from the records, the transcript and episodes."""

@@ -1,0 +1,3 @@
+"""Steps at the prompt event."""
+
+STEPS = ()
