@@ -1,0 +1,1 @@
+"""What the tests and benchmarks share: generated projects, and the real clients."""
