@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from . import __version__
 from .errors import Refusal
 from .layout import find_root, vendored_command
 
@@ -62,14 +63,12 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    from importlib.metadata import version
-
     parser = argparse.ArgumentParser(
         prog="throughline",
         description="A project memory for Claude Code and Codex.",
         epilog="Any other verb (add, list, recall, check, doctor...) runs the project's own copy.",
     )
-    parser.add_argument("--version", action="version", version=version("throughline"))
+    parser.add_argument("--version", action="version", version=__version__)
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
     for name, (purpose, example) in VERBS.items():
         verb = verbs.add_parser(
