@@ -233,7 +233,7 @@ class Session:
         result = {"stdout": output, "stderr": ""} | ({} if code == 0 else {"backgroundTaskId": "b"})
         return self._tool("PostToolUse", "Bash", given, tool_response=result)
 
-    def _edit(self, name, new, old):
+    def edit_call(self, name, new, old):
         if self.client == "claude":
             path = str(self.cwd / name)
             if old is None:
@@ -246,7 +246,7 @@ class Session:
         return "apply_patch", {"command": patch}
 
     def before_edit(self, name, new, old=None):
-        tool, given = self._edit(name, new, old)
+        tool, given = self.edit_call(name, new, old)
         return self.before(tool, **given)
 
     def edit(self, name, new, old=None):
@@ -255,6 +255,6 @@ class Session:
         path = self.cwd / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(new if old is None else path.read_text("utf-8").replace(old, new), "utf-8")
-        tool, given = self._edit(name, new, old)
+        tool, given = self.edit_call(name, new, old)
         result = {} if self.client == "claude" else "Exit code: 0\nOutput:\nSuccess."
         return self._tool("PostToolUse", tool, given, tool_response=result)
