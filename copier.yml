@@ -154,7 +154,7 @@ created:
   help: The day of the first copy
   default: "{!= '%Y-%m-%d' | strftime =!}"
   validator: >-
-    {!% if not created | regex_search('^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$') %!}
+    {!% if not created | regex_search('^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$') %!}
     Write the date as YYYY-MM-DD.
     {!% endif %!}
 

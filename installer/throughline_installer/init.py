@@ -15,6 +15,9 @@ from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Source
 
+_YES = ("", "y", "yes")
+_PYTHON = "python" if sys.platform == "win32" else "python3"
+
 
 def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: bool) -> int:
     if root.exists() and not root.is_dir():
@@ -34,7 +37,7 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
     agreement.drop_second_copy(plan)
     agreement.add_git_rules(plan, source, answers)
     if not recorded:
-        plan.notes += _notes(answers, answers_file)
+        plan.notes += _notes(plan, answers, answers_file)
 
     print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
     plan.show()
@@ -48,10 +51,6 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
     subprocess.run(vendored_command(root, "check"), cwd=root, check=False)
     print("\n" + _next_step(plan, answers))
     return 0
-
-
-_YES = ("", "y", "yes")
-_PYTHON = "python" if sys.platform == "win32" else "python3"
 
 
 def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: bool) -> Answers:
@@ -83,12 +82,17 @@ def _refuse_a_change(source: Source, recorded: Answers, answers: Answers) -> Non
         )
 
 
-def _notes(answers: Answers, answers_file: str) -> list[str]:
+def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
     notes = []
     if answers["own_files"]:
         notes.append(f"the project's own files are kept: {', '.join(answers['own_files'])}")
     if answers_file != DEFAULT:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
+    if hidden := repository.ignored(plan.root, list(plan.changes)):
+        places = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in hidden}))
+        notes.append(
+            f"git ignores files in {places}: un-ignore them for your teammates"
+        )
     return notes
 
 

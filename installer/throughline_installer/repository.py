@@ -12,6 +12,13 @@ def start_if_none(root: Path) -> None:
         git.Git(root).init()
 
 
+def ignored(root: Path, names: list[str]) -> list[str]:
+    if not root.is_dir() or not names:
+        return []
+    listed: str = git.Git(root).check_ignore("--", *names, with_exceptions=False)
+    return listed.splitlines()
+
+
 def has_commit(folder: Path, commit: str) -> bool:
     return folder.is_dir() and _succeeds(folder, "cat-file", "-e", f"{commit}^{{commit}}")
 

@@ -1,0 +1,145 @@
+"""`throughline update` and `throughline uninstall`."""
+
+import json
+
+import pytest
+
+from support.copies import (
+    LIVED_IN,
+    OWN_HOOK,
+    append,
+    check,
+    clone,
+    commit,
+    contents,
+    copy,
+    improve,
+    installer,
+    load,
+    read,
+    replace,
+    update,
+    write,
+)
+from support.project import git
+
+
+@pytest.fixture(scope="module")
+def later(template, tmp_path_factory):
+    """A checkout one commit after `template`."""
+    return improve(clone(template, tmp_path_factory.mktemp("later") / "checkout"))
+
+
+def tool(checkout, *args, code=0):
+    result = installer(checkout, *args)
+    assert result.returncode == code, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr
+    return result.stdout + result.stderr
+
+
+def test_update_says_what_changed_and_keeps_edits_in_a_copier_project(template, later, tmp_path):
+    project = copy(template, tmp_path, agent="both")
+    runbook = project / "DOCS/GIT_RUNBOOK.md"
+    replace(runbook, "## Commit\n", "## Commit\n\nSign every commit.\n")
+    runbook.write_bytes(runbook.read_bytes().replace(b"\n", b"\r\n"))
+    replace(project / ".agents/throughline/settings.json", '"smart"', '"always"')
+    write(project, {".codex/hooks.json": json.dumps(load(project / ".codex/hooks.json"))})
+    (project / "DOCS/BOOTSTRAP_PROMPT.md").unlink()
+    before = contents(project)
+
+    said = tool(later, "update", project, "--data", "enforcement=warn")
+
+    after = contents(project)
+    changed = {name for name in after if after[name] != before.get(name)}
+    assert changed == {
+        *(".copier-answers.yml", "AGENTS.md", "DOCS/GIT_RUNBOOK.md"),
+        *(".agents/throughline/settings.json", ".agents/throughline/base/later.py"),
+    }
+    assert all(name in said for name in changed) and "enforcement: block -> warn" in said
+    assert "Sign every commit.\r\n" in read(runbook) and "A better runbook.\r\n" in read(runbook)
+    settings = load(project / ".agents/throughline/settings.json")
+    assert (settings["reminders"], settings["enforcement"]) == ("always", "warn")
+    assert "Already up to date" in tool(later, "update", project)
+    assert "Refusing a downgrade" in tool(template, "update", project, code=1)
+    assert contents(project) == after
+
+
+def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):
+    project = copy(template, tmp_path)
+    append(project / "DOCS/GIT_RUNBOOK.md", "\nMy ending.\n")
+    assert "conflict DOCS/GIT_RUNBOOK.md" in tool(later, "update", project, code=1)
+    assert "My ending.\n=======\nA better runbook." in read(project / "DOCS/GIT_RUNBOOK.md")
+    assert "an update left a conflict" in check(project).stdout
+
+
+def test_a_tagged_revision_updates_and_the_memory_moves_with_its_edits(template, tmp_path):
+    source = clone(template, tmp_path / "source")
+    git(source, "tag", "-a", "v1.0.0", "-m", "First")
+    project = copy(source, tmp_path / "project")
+    replace(project / "DOCS/GIT_RUNBOOK.md", "## Commit\n", "## Commit\n\nSign every commit.\n")
+    move = ["update", project, "--data", "memory_dir=notes"]
+    assert "Move it first" in tool(improve(source), *move, code=1)
+
+    (project / "DOCS").rename(project / "notes")
+    tool(source, *move)
+
+    assert "Sign every commit." in read(project / "notes/GIT_RUNBOOK.md")
+    assert "A better runbook." in read(project / "notes/GIT_RUNBOOK.md")
+    assert not (project / "DOCS").exists() and check(project).returncode == 0
+
+
+def test_own_files_are_all_kept_through_install_update_and_uninstall(template, later, tmp_path):
+    project = commit(write(tmp_path, LIVED_IN))
+    before = contents(project)
+    tool(template, "init", project, "--data", "agent=both")
+    replace(project / "AGENTS.md", "## Keep it true", "## Keep it all true")
+    hooks = read(commit(project) / ".codex/hooks.json")
+
+    tool(later, "update", project)
+
+    assert "A better rule." in read(project / "AGENTS.md")
+    assert "## Keep it all true" in read(project / "AGENTS.md")
+    assert read(project / ".codex/hooks.json") == hooks
+    assert not (project / ".claude/rules").exists()
+    update(commit(project))
+    assert git(project, "status", "--porcelain") == ""
+    memory = contents(write(project / "DOCS", {"_raw/user_messages.txt": "private"}))
+
+    tool(later, "uninstall", project)
+
+    assert contents(project) == {**before, **{f"DOCS/{n}": text for n, text in memory.items()}}
+    assert not (project / ".agents").exists()
+    (project / ".git/info/exclude").unlink(missing_ok=True)
+    assert git(commit(project), "ls-files", "DOCS/_raw") == ""
+
+
+def test_uninstall_keeps_what_the_user_added_to_our_files(template, tmp_path):
+    project = copy(template, tmp_path, agent="both", github_workflow=True)
+    append(project / "AGENTS.md", "Always use metric units.\n")
+    append(project / "CLAUDE.md", "Be brief.\n")
+    append(project / "START_HERE.md", "Ask Sam for a key.\n")
+    settings = load(project / ".claude/settings.json")
+    settings["hooks"]["Stop"][0]["hooks"] += OWN_HOOK["hooks"]
+    write(project, {".claude/settings.json": json.dumps(settings)})
+
+    said = tool(template, "uninstall", project)
+
+    assert sorted(path.name for path in project.iterdir()) == [
+        *(".claude", "AGENTS.md", "CLAUDE.md", "DOCS", "START_HERE.md")
+    ]
+    assert read(project / "AGENTS.md") == "Always use metric units.\n"
+    assert read(project / "CLAUDE.md") == "@AGENTS.md\nBe brief.\n"
+    assert "START_HERE.md is no longer used, but has your edits" in said
+    assert load(project / ".claude/settings.json") == {
+        "hooks": {"Stop": [{"hooks": OWN_HOOK["hooks"]}]}
+    }
+
+
+def test_init_after_uninstall_gives_the_same_project_back(template, tmp_path):
+    tool(template, "init", tmp_path, "--data", "created=2020-01-02")
+    append(tmp_path / "DOCS/DECISIONS.md", "\n## DEC-001 — Tabs\n\n- Why: habit\n")
+    before = contents(tmp_path)
+    tool(template, "uninstall", tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "DOCS"]
+    tool(template, "init", tmp_path, "--data", "created=2020-01-02")
+    assert contents(tmp_path) == before

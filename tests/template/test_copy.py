@@ -1,0 +1,184 @@
+"""What `copier copy` makes."""
+
+import re
+import shutil
+import time
+
+import pytest
+import yaml
+
+from support.copies import (
+    AGREEMENT,
+    USER_OWNED,
+    check,
+    clone,
+    commit,
+    contents,
+    copy,
+    load,
+    plain_copier,
+    read,
+    write,
+)
+from support.project import git
+
+GUIDES = [
+    *("ANTI_DRIFT_PROTOCOL.md", "CHANGE_POLICY.md", "CHANGE_RECORD_TEMPLATE.md", "GIT_RUNBOOK.md"),
+    *("HANDOVER_RUNBOOK.md", "STARTUP_MESSAGE.md", "BOOTSTRAP_PROMPT.md"),
+]
+TINY = ["INDEX.md", "CURRENT_STATE.md", "DECISIONS.md", ".gitignore", ".gitattributes"]
+EVENTS = {
+    *("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
+    *("Stop", "SessionEnd"),
+}
+
+
+def expected_files(agent, tier):
+    memory = TINY + (GUIDES + USER_OWNED) * (tier == "standard")
+    names = {".copier-answers.yml", *(f"DOCS/{name}" for name in memory)}
+    skills = ["skills/handoff/SKILL.md", "skills/rollback/SKILL.md"] * (tier == "standard")
+    if agent != "codex":
+        names |= {"CLAUDE.md", ".claude/settings.json", *(f".claude/{s}" for s in skills)}
+    if agent != "claude":
+        names |= {"AGENTS.md", ".codex/hooks.json", *(f".agents/{s}" for s in skills)}
+    return names | ({"START_HERE.md"} if tier == "standard" else set())
+
+
+@pytest.mark.parametrize("tier", ["standard", "tiny"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "both"])
+def test_every_variant_has_exactly_its_files_and_passes_check(copie, template, agent, tier):
+    result = copie.copy({"agent": agent, "tier": tier}, template_dir=template)
+    assert result.exception is None
+    project = result.project_dir
+
+    files = contents(project)
+    own = {name: text for name, text in files.items() if "throughline/" not in name}
+    assert set(own) == expected_files(agent, tier)
+    assert all(any(path.iterdir()) for path in project.rglob("*") if path.is_dir())
+    for name, text in own.items():
+        assert not re.search(rb"\{![=%#]|[ \t]\n|\n\n\n|\n\n\Z|[^\n]\Z|\A\n", text), name
+        assert name == ".copier-answers.yml" or str(project.parent).encode() not in text
+        for link in re.findall(r"\]\(([^)]+)\)", text.decode()) if name.endswith(".md") else []:
+            assert (project / name).with_name(link).exists(), (name, link)
+
+    rulebook = read(project / ("CLAUDE.md" if agent == "claude" else "AGENTS.md"))
+    assert AGREEMENT in rulebook and len(rulebook.splitlines()) < 100
+    if agent == "both":
+        assert read(project / "CLAUDE.md") == "@AGENTS.md\n"
+    if agent != "codex":
+        assert set(load(project / ".claude/settings.json")["hooks"]) == {
+            *EVENTS,
+            "PostToolUseFailure",
+        }
+    if agent != "claude":
+        assert set(load(project / ".codex/hooks.json")["hooks"]) == EVENTS
+    assert check(project).returncode == 0, check(project).stdout
+
+
+def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(template, tmp_path):
+    source = clone(template, tmp_path / "source")
+    git(source, "tag", "v1.0.0")
+    result = plain_copier("copy", "--defaults", ".", "../shop", cwd=source)
+
+    assert result.returncode == 0
+    assert not re.search("warn|trust|no git tags", result.stderr, re.I)
+    assert yaml.safe_load(read(tmp_path / "shop/.copier-answers.yml")) == {
+        "_commit": "v1.0.0",
+        "_src_path": str(source.resolve()),
+        **{"project_name": "shop", "owner": "", "goal": "", "agent": "claude"},
+        **{"memory_dir": "DOCS", "tier": "standard", "reminders": "smart", "enforcement": "block"},
+        **{"transcript": "private", "record_layout": "ledger", "github_workflow": False},
+        **{"graphify": False, "created": time.strftime("%Y-%m-%d")},
+        **{"own_files": [], "rendered": ["claude", "standard"]},
+    }
+
+
+def test_vendored_code_is_complete_and_byte_identical_whatever_it_holds(template, tmp_path):
+    source = tmp_path / "source [1]"
+    shutil.copytree(template, source, ignore=shutil.ignore_patterns(".git"))
+    awkward = 'f"{{x}}" {% raw %}\n  {# note #} {{ 用户 }}\t \n\n\n[[% (( ${a} no final newline'
+    code = source / "hooks_src/throughline"
+    write(code, {"a/b/asset.html": awkward, "empty.txt": "", "a/__pycache__/m.pyc": "\0"})
+
+    project = copy(source, tmp_path / "project")
+
+    assert not list(project.rglob("*.pyc"))
+    vendored = contents(project / ".agents/throughline")
+    assert vendored.pop("settings.json") and vendored.pop(".gitignore")
+    assert vendored == contents(code)
+
+
+def test_template_file_names_are_valid_on_windows(template):
+    names = [path.name for path in (template / "template").rglob("*")]
+    assert names and not [name for name in names if re.search(r'[<>:"|?*\\]|[ .]$', name)]
+
+
+def test_answers_with_quotes_backslashes_and_other_scripts_render_as_typed(template, tmp_path):
+    answers = {
+        "project_name": 'Zoë\'s "shop" \\n {{ owner }} {!= 1 =!} 商店',
+        "owner": "O'Neil: <ops> & Ко #1",
+        "goal": 'Sell C:\\new "things" 😀 for $5 {% raw %}',
+        "memory_dir": "my notes/mémoire",
+        "created": "2024-02-29",
+        "enforcement": "off",
+        "transcript": "off",
+    }
+    project = copy(template, tmp_path / "it's [a] $dir", **answers)
+
+    settings = load(project / ".agents/throughline/settings.json")
+    recorded = yaml.safe_load(read(project / ".copier-answers.yml"))
+    assert {name: recorded[name] for name in answers} == answers
+    assert {name: settings.get(name, answers["goal"]) for name in answers} == answers
+    for name in ("project_name", "owner", "created", "memory_dir"):
+        assert answers[name] in read(project / "CLAUDE.md")
+    assert f"## ROOT goal\n\n{answers['goal']}\n" in read(
+        project / "my notes/mémoire/CURRENT_STATE.md"
+    )
+    assert check(project).returncode == 0, check(project).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "hint"),
+    [
+        ("project_name", " ", "name"),
+        ("goal", "One.\n## Two", "one line"),
+        ("agent", "cursor", "claude"),
+        ("created", "25/12/2026", "YYYY-MM-DD"),
+        ("memory_dir", ".git/memory", "may not write"),
+        *(("memory_dir", bad, "inside the project") for bad in ("../x", "/x", "", ".", "C:\\x")),
+    ],
+)
+def test_bad_answer_is_refused_before_anything_is_written(template, tmp_path, name, value, hint):
+    with pytest.raises(ValueError, match=hint):
+        copy(template, tmp_path / "project", **{name: value})
+    assert not (tmp_path / "project").exists()
+
+
+@pytest.fixture(scope="module")
+def with_options(template, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("options")
+    return commit(copy(template, folder, agent="both", graphify=True, github_workflow=True))
+
+
+def test_graphify_is_in_the_rulebook_with_its_set_up(with_options):
+    assert "Ask Graphify's map where code lives" in read(with_options / "AGENTS.md")
+    assert (
+        "uv tool install graphifyy\ngraphify install\ngraphify install --platform codex\n"
+        "graphify .\ngraphify hook install\n```\n\nCommit `graphify-out/`, except its `cost.json`"
+    ) in read(with_options / "START_HERE.md")
+
+
+def test_workflow_passes_event_values_through_the_environment(with_options):
+    workflow = yaml.safe_load(read(with_options / ".github/workflows/throughline.yml"))
+    plain, diff = [step for step in workflow["jobs"]["check"]["steps"] if "run" in step]
+    assert plain["run"] == "python3 .agents/throughline check"
+    assert diff["run"] == 'python3 .agents/throughline check --diff "$BASE"'
+    assert diff["env"] == {"BASE": "${{ github.event.pull_request.base.sha }}"}
+
+
+def test_private_and_derived_files_never_show_in_git(with_options):
+    names = ["_raw/user_messages.txt", ".cache/x", "decision_tree.txt", "decision_tree/msg_1.svg"]
+    names += ["GOAL_STATUS.md", "GRAPH.md", "CATALOG.md", "report.html", "facts/.a.md.1.tmp"]
+    write(with_options / "DOCS", dict.fromkeys(names, "private"))
+    write(with_options, {".agents/throughline/base/__pycache__/x.pyc": ""})
+    assert git(with_options, "status", "--porcelain") == ""

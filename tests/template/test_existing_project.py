@@ -1,0 +1,88 @@
+"""Plain Copier in a project that has files of its own."""
+
+import pytest
+
+from support.copies import (
+    AGREEMENT,
+    LIVED_IN,
+    OWN_HOOK,
+    OWN_SETTINGS,
+    check,
+    clone,
+    commit,
+    contents,
+    copy,
+    improve,
+    load,
+    plain_copier,
+    read,
+    update,
+    write,
+)
+
+MERGED = (".claude/settings.json", ".codex/hooks.json")
+
+
+def test_own_rulebook_settings_hooks_and_ignores_survive_copy_and_update(template, tmp_path):
+    source = clone(template, tmp_path / "source")
+    project = commit(copy(source, write(tmp_path / "project", LIVED_IN), agent="both"))
+    merged = {name: read(project / name) for name in MERGED}
+
+    improve(source)
+    update(project)
+
+    assert {name: read(project / name) for name in LIVED_IN} == {**LIVED_IN, **merged}
+    claude, codex = (load(project / name) for name in MERGED)
+    assert claude["env"] == OWN_SETTINGS["env"]
+    assert claude["permissions"]["allow"][:2] == OWN_SETTINGS["permissions"]["allow"]
+    assert claude["permissions"]["deny"] == ["Read(.env)"]
+    for settings in (claude, codex):
+        theirs, ours = settings["hooks"]["PreToolUse"]
+        assert theirs == OWN_HOOK and "hook.py" in ours["hooks"][0]["command"]
+    assert "A better rule." in read(project / "DOCS/RULEBOOK.md")
+    assert read(project / ".claude/rules/throughline.md") == "@../../DOCS/RULEBOOK.md\n"
+    assert check(project).returncode == 0, check(project).stdout
+
+
+def test_a_new_claude_md_does_not_hide_the_projects_agents_md(template, tmp_path):
+    project = copy(template, write(tmp_path, {"AGENTS.md": "Ours.\n"}))
+    assert read(project / "CLAUDE.md").startswith("@AGENTS.md\n")
+    assert AGREEMENT in read(project / "CLAUDE.md")
+    assert read(project / "AGENTS.md") == "Ours.\n"
+
+
+def test_memory_goes_beside_an_existing_docs_folder(template, tmp_path):
+    project = copy(template, write(tmp_path, {"docs/api/index.md": "API\n"}))
+    assert (project / "MEMORY/DECISIONS.md").exists()
+    assert "DOCS" not in [path.name for path in project.iterdir()]
+
+
+def test_files_already_in_the_memory_folder_are_kept(template, tmp_path):
+    own = {"INDEX.md": "Our index.\n", "DECISIONS.md": "Ours.\n", ".gitignore": "*.pdf\n"}
+    write(tmp_path / "mémoire", own)
+    project = copy(template, tmp_path, memory_dir="mémoire")
+    assert {name: read(project / "mémoire" / name) for name in own} == own
+    assert "mémoire/.gitignore:1: does not keep the private transcript" in check(project).stdout
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ['{\n  // the model\n  "model": "opus"\n}', '{\n  "verbose": true // for now\n}', "[]x"],
+)
+def test_settings_that_are_not_plain_json_stop_the_copy(template, tmp_path, settings):
+    before = contents(write(tmp_path, {".claude/settings.json": settings}))
+    with pytest.raises(Exception, match=r"settings\.json"):
+        copy(template, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_another_templates_answers_are_never_overwritten(template, tmp_path):
+    theirs = {".copier-answers.yml": "_src_path: gh:some/template\nowner: them\n"}
+    project = write(tmp_path, theirs)
+    with pytest.raises(ValueError, match="-a .copier-answers.throughline.yml"):
+        copy(template, project)
+
+    ours = ["-a", ".copier-answers.throughline.yml"]
+    assert plain_copier("copy", "--defaults", *ours, template, project).returncode == 0
+    assert read(project / ".copier-answers.yml") == theirs[".copier-answers.yml"]
+    assert load(project / ".agents/throughline/settings.json")["owner"] == ""
