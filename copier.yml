@@ -14,7 +14,7 @@ _envops:
   lstrip_blocks: true
 
 _external_data:
-  installed: .agents/throughline/settings.json
+  recorded: "{!= _copier_conf.answers_file =!}"
   claude: .claude/settings.json
   codex: .codex/hooks.json
 
@@ -56,7 +56,24 @@ _message_after_copy: |
   {!% if agent != 'claude' %!}
   Codex asks you to trust the folder and its hooks: accept both.
   {!% endif %!}
+  {!% if not merge_settings %!}
+  The hooks are NOT registered yet, as the project has its own client settings.
+  Run this command again with --overwrite: that keeps your entries and adds ours.
+  {!% endif %!}
   To verify the set-up: python3 .agents/throughline check
+
+_message_before_copy: >-
+  {!% import 'partials/destination.jinja' as here with context %!}
+  {!%- if not (_copier_conf.overwrite or _copier_conf.defaults)
+  and (here.holds('.claude/settings.json') or here.holds('.codex/hooks.json')) -%!}
+  When Copier asks to overwrite your client settings, say yes: the new file keeps your entries.
+  {!%- endif %!}
+
+_message_after_update: >-
+  {!% if not merge_settings -%!}
+  Copier cannot read this project's client settings (tabs or comments?), so they are unchanged.
+  `throughline update` can add hook entries there if `check` finds any missing.
+  {!%- endif %!}
 
 # Asked
 
@@ -158,7 +175,7 @@ created:
     Write the date as YYYY-MM-DD.
     {!% endif %!}
 
-# Bookkeeping. Copier recomputes a recorded answer that fails its validator, so these lists grow.
+# Bookkeeping. Copier recomputes a recorded answer that fails its validator, so the lists grow.
 
 own_files:
   type: yaml
@@ -181,6 +198,19 @@ rendered:
   default: "{!= (rendered | default([]) + [agent, tier]) | unique | list | to_json =!}"
   validator: >-
     {!% if agent not in rendered or tier not in rendered %!}List the agent and the tier.{!% endif %!}
+
+# Always recorded as true. Where the settings cannot be read the validator raises, which stops a
+# first copy, but makes an update fall back to the default and leave them alone.
+merge_settings:
+  type: bool
+  ask: false
+  help: Add the hook entries to client settings that the project already has
+  default: >-
+    {!% import 'partials/entries.jinja' as entries with context -%!}
+    {!= merge_settings is undefined and not entries.would_prompt() =!}
+  validator: >-
+    {!% import 'partials/entries.jinja' as entries with context %!}
+    {!% set _ = entries.merged('claude') ~ entries.merged('codex') %!}
 
 # Computed
 

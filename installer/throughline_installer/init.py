@@ -22,6 +22,8 @@ _PYTHON = "python" if sys.platform == "win32" else "python3"
 def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: bool) -> int:
     if root.exists() and not root.is_dir():
         raise Refusal(f"{root} is a file. Name a folder.")
+    if (root / "hooks_src/throughline").is_dir():
+        raise Refusal(f"{root} is Throughline's own clone. Name your project's folder: init DIR.")
     is_new = not root.exists() or not any(root.iterdir())
     answers_file, recorded = find(root)
     plan = Plan(root)
@@ -90,9 +92,7 @@ def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
     if hidden := repository.ignored(plan.root, list(plan.changes)):
         places = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in hidden}))
-        notes.append(
-            f"git ignores files in {places}: un-ignore them for your teammates"
-        )
+        notes.append(f"git ignores files in {places}: un-ignore them for your teammates")
     return notes
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from typing import Any
 import copier
 import git
 import yaml
-from copier.errors import CopierError
+from copier.errors import CopierAnswersInterrupt, CopierError
 
 from . import snapshot
 from .errors import Refusal
@@ -38,39 +39,33 @@ class Template:
         if unknown := sorted(set(data) - set(self.questions)):
             known = ", ".join(self.questions)
             raise Refusal(f"There is no question named {unknown[0]}. The questions: {known}.")
-        # Given empty, these stop the template from reading the settings as YAML; we merge them.
-        data = {**data, "claude_settings": "", "codex_hooks": ""}
-        try:
-            worker = copier.run_copy(
-                str(self.folder),
-                root,
-                data,
-                answers_file=answers_file,
-                defaults=defaults,
-                exclude=["*"],
-                pretend=True,
-                quiet=True,
-            )
-        except (ValueError, CopierError) as error:
-            raise Refusal(str(error)) from error
-        return {name: worker.answers.combined[name] for name in self.questions}
+        # The template would read the client settings as YAML; we merge them ourselves, exactly.
+        data = {**data, "merge_settings": False, "vendored": []}
+        answers = self._copy(
+            root, answers_file, data, defaults=defaults, exclude=["*"], pretend=True
+        )
+        return {name: answers[name] for name in self.questions} | {"merge_settings": True}
 
     def render(self, answers_file: str, answers: Answers) -> Files:
         """What these answers give in an empty folder."""
         with tempfile.TemporaryDirectory() as scratch:
-            copier.run_copy(
-                str(self.folder),
-                scratch,
-                answers,
-                answers_file=answers_file,
-                defaults=True,
-                quiet=True,
-            )
+            self._copy(Path(scratch), answers_file, answers, defaults=True)
             return {
                 path.relative_to(scratch).as_posix(): path.read_bytes()
                 for path in sorted(Path(scratch).rglob("*"))
                 if path.is_file()
             }
+
+    def _copy(self, target: Path, answers_file: str, data: Answers, **options: Any) -> Answers:
+        try:
+            worker = copier.run_copy(
+                str(self.folder), target, data, answers_file=answers_file, quiet=True, **options
+            )
+        except CopierAnswersInterrupt:
+            raise
+        except (ValueError, CopierError) as error:
+            raise Refusal(str(error)) from error
+        return dict(worker.answers.combined)
 
 
 class Source(Template):
@@ -109,7 +104,10 @@ def packaged() -> Iterator[Source]:
         if not folder.is_dir():
             folder = Path(scratch, "current")
             folder.mkdir()
-            snapshot.take(package.parents[1], folder)
+            try:
+                snapshot.take(package.parents[1], folder)
+            except subprocess.CalledProcessError as error:
+                raise Refusal("git cannot read Throughline's clone; see above.") from error
         yield Source(folder, Path(scratch))
 
 

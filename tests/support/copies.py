@@ -14,7 +14,7 @@ USER_OWNED = [
     *("CURRENT_STATE.md", "DECISIONS.md", "REQUIREMENTS.md", "FAILURE_REGISTRY.md", "LESSONS.md"),
     *("PROJECT_LOG.md", "BUILD_TRACKER.md", "FLOW.md", "STATECHART.md"),
 ]
-OWN_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint.sh"}]}
+OWN_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": 'grep "// TODO" .'}]}
 OWN_SETTINGS = {
     "env": {"GREETING": "héllo 😀"},
     "permissions": {"allow": ["Bash(make *)", "Read(//etc/hosts)"], "deny": ["Read(.env)"]},

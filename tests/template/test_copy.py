@@ -89,7 +89,7 @@ def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(tem
         **{"memory_dir": "DOCS", "tier": "standard", "reminders": "smart", "enforcement": "block"},
         **{"transcript": "private", "record_layout": "ledger", "github_workflow": False},
         **{"graphify": False, "created": time.strftime("%Y-%m-%d")},
-        **{"own_files": [], "rendered": ["claude", "standard"]},
+        **{"own_files": [], "rendered": ["claude", "standard"], "merge_settings": True},
     }
 
 

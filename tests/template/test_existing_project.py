@@ -1,5 +1,7 @@
 """Plain Copier in a project that has files of its own."""
 
+import json
+
 import pytest
 
 from support.copies import (
@@ -74,6 +76,27 @@ def test_settings_that_are_not_plain_json_stop_the_copy(template, tmp_path, sett
     with pytest.raises(Exception, match=r"settings\.json"):
         copy(template, tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_unattended_copy_without_overwrite_finishes_and_says_what_is_left(template, tmp_path):
+    project = write(tmp_path, LIVED_IN)
+    result = plain_copier("copy", "--defaults", template, project)
+    assert result.returncode == 0 and "NOT registered yet" in result.stderr
+    assert {name: read(project / name) for name in LIVED_IN} == LIVED_IN
+
+    again = plain_copier("copy", "--defaults", "--overwrite", template, project)
+    assert "NOT registered" not in again.stderr
+    assert check(project).returncode == 0, check(project).stdout
+
+
+def test_update_leaves_settings_that_a_formatter_indented_with_tabs(template, tmp_path):
+    project = copy(template, tmp_path)
+    names = (".claude/settings.json", ".agents/throughline/settings.json")
+    tabbed = {name: json.dumps(load(project / name), indent="\t") + "\n" for name in names}
+    result = plain_copier("update", "--defaults", cwd=commit(write(project, tabbed)))
+    assert result.returncode == 0 and "they are unchanged" in result.stderr
+    assert {name: read(project / name) for name in names} == tabbed
+    assert "merge_settings: true" in read(project / ".copier-answers.yml")
 
 
 def test_another_templates_answers_are_never_overwritten(template, tmp_path):

@@ -111,7 +111,9 @@ def test_memory_dir_changes_only_once_the_folder_has_moved(template, tmp_path):
     assert git(project, "status", "--porcelain") == ""
 
     git(project, "mv", "DOCS", "notes")
-    update(commit(project), memory_dir="notes")
+    with pytest.raises(ValueError, match="--data memory_dir="):
+        update(commit(project))
+    update(project, memory_dir="notes")
 
     assert user_files(project / "notes") == memory and not (project / "DOCS").exists()
     assert "notes/INDEX.md" in read(project / "CLAUDE.md")
