@@ -55,7 +55,7 @@ def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
 
 def _bodies(plan: Plan, answers: Answers, files: Files) -> Files:
     """Codex expands no imports, so its block is the whole agreement; Claude's is an import."""
-    own = [name for name in RULEBOOKS if name in answers["own_files"] and plan.is_inside(name)]
+    own = [name for name in RULEBOOKS if name in answers["own_files"] and _takes_block(plan, name)]
     agreement = files.get(f"{answers['memory_dir']}/RULEBOOK.md")
     bodies = {}
     if "AGENTS.md" in own and uses(answers, "codex") and agreement:
@@ -63,6 +63,11 @@ def _bodies(plan: Plan, answers: Answers, files: Files) -> Files:
     if "CLAUDE.md" in own and CLAUDE_RULE in files and not (bodies and _claude_reads_agents(plan)):
         bodies["CLAUDE.md"] = files[CLAUDE_RULE].replace(b"@../../", b"@")
     return bodies
+
+
+def _takes_block(plan: Plan, name: str) -> bool:
+    """Not one shared with other projects, nor UTF-16: the rule file and the brief serve those."""
+    return plan.is_inside(name) and b"\0" not in (plan.read(name) or b"")
 
 
 def _claude_reads_agents(plan: Plan) -> bool:

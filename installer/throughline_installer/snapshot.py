@@ -29,7 +29,8 @@ def take(checkout: Path, target: Path) -> None:
         objects = _git(
             checkout, "rev-list", "--objects", "--full-history", "--sparse", "HEAD", "--", *PARTS
         )
-        (target / HISTORY).write_bytes(_git(checkout, "pack-objects", "--stdout", stdin=objects))
+        pack = _git(checkout, "pack-objects", "--quiet", "--stdout", stdin=objects)
+        (target / HISTORY).write_bytes(pack)
         stamp = {
             "origin": _origin(checkout),
             "commit": _line(checkout, "describe", "--tags", "--always"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from . import agreement, repository, snapshot
 from .answers import require
 from .errors import Refusal
+from .layout import SETTINGS, VENDORED
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
@@ -25,6 +26,10 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     new = source.render(answers_file, {**answers, **stamp})
 
     plan = Plan(root)
+    if not installed:
+        # With no history `base` is only a guess, and old code would pass for the user's edits.
+        base = {n: old for n, old in base.items() if n == SETTINGS or not n.startswith(VENDORED)}
+        plan.notes.append("this package has no git history, so the guides keep their wording")
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
@@ -36,9 +41,10 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
         plan.write(answers_file, new_answers)
 
     if not plan.changes:
-        print(f"Already up to date ({source.commit}).")
+        print("Already up to date.")
         return 0
-    print(f"Updating {root} from {installed} to {source.commit}:")
+    step = "" if installed == source.commit else f" from {installed} to {source.commit}"
+    print(f"Updating {root}{step}:")
     for name, value in answers.items():
         if name not in ("own_files", "rendered") and recorded.get(name, value) != value:
             print(f"  {'answer':<8} {name}: {recorded[name]} -> {value}")

@@ -1,6 +1,7 @@
 """`throughline update` and `throughline uninstall`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -86,6 +87,17 @@ def test_a_tagged_revision_updates_and_the_memory_moves_with_its_edits(template,
     assert "Sign every commit." in read(project / "notes/GIT_RUNBOOK.md")
     assert "A better runbook." in read(project / "notes/GIT_RUNBOOK.md")
     assert not (project / "DOCS").exists() and check(project).returncode == 0
+
+
+def test_a_package_with_no_history_still_brings_its_code(template, later, tmp_path):
+    first, second = (
+        shutil.copytree(checkout, tmp_path / name, ignore=shutil.ignore_patterns(".git"))
+        for checkout, name in ((template, "first"), (later, "second"))
+    )
+    append(second / "hooks_src/throughline/hook.py", "# later\n")
+    tool(first, "init", tmp_path / "project")
+    assert "no git history" in tool(second, "update", tmp_path / "project")
+    assert read(tmp_path / "project/.agents/throughline/hook.py").endswith("# later\n")
 
 
 def test_own_files_are_all_kept_through_install_update_and_uninstall(template, later, tmp_path):
