@@ -27,7 +27,7 @@ Session = Any
 
 _SUBJECTS = """billing checkout invoice cart search login session cache queue webhook export import
 report email upload thumbnail audit tenant refund coupon inventory shipping review catalog payout
-ledger profile feed alert backup sitemap locale currency tax fraud wishlist rating address""".split()
+ledger profile feed alert backup sitemap locale currency tax fraud wishlist rating""".split()
 _ASPECTS = """retries pagination validation logging timeouts storage indexing batching encoding
 permissions throttling migrations rollout naming metrics ordering expiry locking""".split()
 _TOOLS = """redis postgres sqlite kafka celery grpc graphql protobuf nginx stripe sentry vite

@@ -36,7 +36,13 @@ def _unresolved(project: Project, record: Record) -> list[Finding]:
 
 def _incomplete(record: Record) -> list[Finding]:
     needed = {"decision": "why", "requirement": "accept", "failure": "symptom"}.get(record.kind)
-    if not needed or record.all(needed) or record.body or record.status == "superseded":
+    if (
+        not needed
+        or record.all(needed)
+        or record.all("context")
+        or record.body
+        or record.status == "superseded"
+    ):
         return []
     return [_at(record, f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
 

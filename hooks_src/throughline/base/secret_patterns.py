@@ -43,7 +43,7 @@ _NAMED = (
     r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|[^\s\"'`,;&]{1,4000})"
 )
 _NOT_A_VALUE = (
-    r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|x+|your[_-].*)$"
+    r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|string|required|x+|your[_-].*)$"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
 )
 
@@ -78,4 +78,9 @@ def _is_secret(match: re.Match[str]) -> bool:
         return False
     if sign == "=" and name.isupper():
         return not value.isdigit() or len(value) > 5 or password
+    # A plain word counts in a query string, a flag or a line of settings, but not in a call.
+    ending = match.string[match.end() : match.end() + 1]
+    setting = sign in ("=", " ") and ending != "," and not value.endswith(")")
+    if setting or (password and sign.strip() == ":" and ending in "\r\n"):
+        return len(value) > 5 and name.lower() not in value.lower() or mixed
     return mixed or (len(value) >= 24 and value.isalnum())

@@ -28,10 +28,15 @@ def line(record: Record) -> str:
     parts = [f"{record.id} {clip(record.title, 300)}"]
     if record.foreign:
         return f"- {parts[0]} ({record.path})"
-    labels = {"chosen": "chosen", "why": "why", "rejected": "rejected", "affects": "affects"}
-    for name, label in {**labels, **{name: name for name in FORBIDS}}.items():
+    for name in (
+        "chosen",
+        "why" if record.all("why") else "context",
+        "rejected",
+        "affects",
+        *FORBIDS,
+    ):
         if value := record.get(name).removesuffix("."):
-            parts.append(f"{label}: {value}")
+            parts.append(f"{name}: {value}")
     if record.body and (record.kind == "lesson" or len(parts) == 1):
         parts.append(record.body)
     text = one_line(" | ".join(parts))

@@ -11,7 +11,7 @@ from .record import FORBIDS, LINKS, Record
 #: Fields of prose, which may run on in an unindented line.
 _PROSE = (
     *("why", "chosen", "rejected", "quote", "accept", "symptom", "cause", "description"),
-    *("purpose", "moved", "runs", "next", "open", "stopped", "changed"),
+    *("purpose", "moved", "runs", "next", "open", "stopped", "changed", "context", "consequences"),
 )
 KNOWN = (
     *(*_PROSE, *FORBIDS, *LINKS, "status", "affects", "pin", "tags", "level", "test", "recorded"),
@@ -25,11 +25,11 @@ _SPELLINGS = {
     "accept": "acceptance, acceptance criteria, acceptance criterion",
     "cause": "root cause",
     "test": "regression test",
-    "level": "evidence level, evidence needed, required evidence",
+    "level": "evidence level, evidence needed, required evidence, required evidence level",
     "pin": "pinned",
     "tags": "tag",
     "affects": "affect, affected files",
-    "relates to": "related to, related",
+    "relates to": "related to, related, related decisions, related failures",
     "supersedes": "supercedes, replaces",
     "entry": "entry point",
     "changed": "changed this pass",
@@ -75,7 +75,8 @@ def read(record: Record, lines: list[str], hidden: list[str], start: int, end: i
         heading, match = HEADING.match(line), _FIELD.match(line)
         opened = known_name(heading[2].strip("#*: ") if heading else match[2] if match else "")
         inside = name and not heading and (depth > indent or (listing and not bulleted))
-        if not opened and match and not inside and match[3][:1] in " " and match[2].count(" ") < 3:
+        item = inside and (bullet or depth > indent)
+        if not opened and match and not item and match[3][:1] in " " and match[2].count(" ") < 3:
             opened = match[2].lower().strip()
         if opened and not (heading and not record.number):
             value = match[3].strip() if match and not heading else ""

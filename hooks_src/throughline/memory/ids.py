@@ -10,12 +10,16 @@ from .kinds import Kind
 from .markdown import visible
 from .project import Project
 
+LEGACY_LOG = "_raw/decisions.jsonl"
 _MOST_BRANCHES = 200
 
 
 def highest_here(project: Project, kind: Kind) -> int:
     """The highest number in this checkout. Call it under the write lock."""
     names = files.names(project.path(kind.folder), ".md")
+    log = files.read_text(project.path(LEGACY_LOG)) if kind.name == "decision" else ""
+    # Until a legacy log is imported, it may be the only place that holds a number.
+    names += re.findall(r'"id": ?"([^"]*)"', log) if '"_comment"' in log[:20] else []
     return _highest(kind, [files.read_text(project.path(kind.ledger)), *names])
 
 

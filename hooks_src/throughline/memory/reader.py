@@ -73,13 +73,16 @@ def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Fi
             lines[at] for at in range(head.at + 1, end) if not hidden[at] and lines[at].strip()
         ]
         named = {fields.field_in(line) for line in below} - {""}
+        # A date with nothing of its own below it only groups the records that follow.
+        head.certain = head.certain and bool(head.id or below or not kind.prefix)
         title = head.level == 1 and not index and not head.certain
+        hollow = not below and "template" in head.title.lower()
         deeper = current is not None and head.level > current.level
         if deeper and not head.certain and not (kind.prefix and named & held):
             spans[-1] = (spans[-1][0], end)
             held |= named
-        elif (
-            head.certain or (named and not (title and len(heads) > 1)) or not (kind.prefix or title)
+        elif head.certain or (
+            len(heads) == 1 and named if title else named or not (kind.prefix or hollow)
         ):
             spans.append((head, end))
             current, held = head, named

@@ -15,7 +15,7 @@ class State:
     def __init__(self, project: Project) -> None:
         text = files.read_text(project.path(NAME))
         self._sections, self._lines = sections(text), visible(text)
-        self.goal = self._part("(?:root |project |the )?goal")
+        self.goal = self._part("(?:root |project |primary |the )?(?:goal|objective)")
         self.focus = self._part("(?:current )?focus")
         self.verified = self._part("(?:what is )?verified(?: now)?")
 
@@ -24,5 +24,5 @@ class State:
         for title, text in self._sections.items():
             if text and re.match(rf"\W*{name}\b", title):
                 return text
-        labelled = re.compile(rf"(?i)[-*_#\s]*{name}[*_]*\s*:[*_]*\s*(\S.*)")
+        labelled = re.compile(rf"(?i)[-*_#\s]*{name}[*_]*\s*:[*_]*\s*(?!`?<)(\S.*)")
         return next((match[1] for match in map(labelled.match, self._lines) if match), "")

@@ -86,7 +86,9 @@ class Records:
         try:
             listed = files.names(project.path(kind.folder), ".md") if kind.folder else []
             names += [
-                f"{kind.folder}/{name}" for name in listed if adr.is_adr(name) or not kind.prefix
+                f"{kind.folder}/{name}"
+                for name in listed
+                if name != "README.md" and (adr.is_adr(name) or not kind.prefix)
             ]
         except OSError as error:
             problems.append(_unreadable(f"{project.memory_dir}/{kind.folder}", error))

@@ -64,7 +64,8 @@ class Transcript:
             waiting = [self._project.shared(f"{_WAITING}/{name}") for name in names]
             entries = [*(jsonio.loads(files.read_text(path)) for path in waiting), *entries]
             last = next(self.backwards(), None)
-            first = last.number + 1 if last else 1
+            # The oldest legacy transcripts have entries with no number, which import gives them.
+            first = 1 + (last.number if last else files.read_text(self.path).count(_OPENING))
             data = b"".join(_entry(Message(n, *entry)) for n, entry in enumerate(entries, first))
             if last is None:
                 # The folder ignores itself, whatever becomes of the other ignore files.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import time
@@ -27,10 +28,14 @@ Fields = Mapping[str, Sequence[str]]
 def add(
     project: Project, kind_name: str, title: str, fields: Fields, body: str = "", name: str = ""
 ) -> Record:
-    """Write a new record. `name` is its file's name, for kinds that have no number."""
+    """Write a new record.
+
+    `name` is its file's name or, for a numbered kind, an id that it already has elsewhere. A
+    `recorded` field stands in for today's date, message and commit.
+    """
     kind, uid = KINDS[kind_name], os.urandom(3).hex()
     title, body = one_line(redact(title)), redact(body).replace("\r\n", "\n").strip("\n")
-    lines = field_lines(fields)
+    lines = field_lines({key: value for key, value in fields.items() if key != "recorded"})
     if not title:
         raise Refusal("The title is empty. Give the record a short one.")
     if len(title) > MAX_TITLE or size(body) + size("".join(lines)) > MAX_RECORD:
@@ -39,20 +44,25 @@ def add(
     stamp = _stamp(project, fields, uid)
     if not kind.ledger:
         return _add_file(project, kind, slug(name or title), title, [*lines, stamp], body)
-    elsewhere = ids.highest_elsewhere(project, kind) if kind.prefix else 0
+    elsewhere = ids.highest_elsewhere(project, kind) if kind.prefix and not name else 0
     if body and kind.name != "flow":
         # As a quotation, no line of it can pass for a heading or a field.
         lines += [""] * bool(lines) + [f"> {line}".rstrip() for line in body.splitlines()] + [""]
     with project.writing():
         if kind.prefix:
-            record_id = f"{kind.prefix}-{max(elsewhere, ids.highest_here(project, kind)) + 1:03}"
+            number = max(elsewhere, ids.highest_here(project, kind)) + 1
+            record_id = name or f"{kind.prefix}-{number:03}"
             title = f"{record_id} — {title}"
-        block = [f"## {title}", "", *lines, stamp]
+        # Markdown drops the hashes that end a heading, so a title's own need some behind them.
+        block = [f"## {title}" + " #" * title.endswith("#"), "", *lines, stamp]
         if kind.prefix and project.settings.get("record_layout") == "files":
             home, above = f"{kind.folder}/{record_id}-{uid}.md", 0
             rewrite(project, home, lambda _: "\n".join([*block, ""]))
         else:
-            block = [*block, "", *_contained(body)] if kind.name == "flow" else _spaced(block, uid)
+            if kind.name == "flow":
+                block += ["", *_contained(body)]
+            else:
+                block = [f"<!-- {uid} -->", *_spaced(block, uid)]
             home, above = kind.ledger, _insert(project, kind, block)
     record = reader.read_ledger("\n".join(block), kind, f"{project.memory_dir}/{home}")[0][0]
     record.line, record.end = record.line + above, record.end + above
@@ -70,19 +80,18 @@ def update(project: Project, record: Record, fields: Fields) -> Record:
             raise Refusal(f"Too long: the limit for a record is {MAX_RECORD:,} bytes.")
         old = {number for name in fields for number in record.lines.get(name, [])}
 
+        beside = old or record.lines.get("recorded") or [n[0] for n in record.lines.values()]
+
         def change(text: str) -> str:
             lines = text.split("\n")
-            heading = next(
-                (n for n in range(record.line, record.end + 1) if lines[n - 1][:1] == "#"),
-                record.line,
-            )
-            first = min(
-                old or record.lines.get("recorded") or [n[0] for n in record.lines.values()] or [0]
-            )
-            added = new if first else ["", *new]
-            first = first or heading + 1
-            rest = [line for n, line in enumerate(lines, 1) if n >= first and n not in old]
-            return "\n".join([*lines[: first - 1], *added, *rest])
+            own = dict(enumerate(lines[record.line - 1 : record.end], record.line))
+            heading = next((n for n, line in own.items() if line.startswith("#")), record.line)
+            first = min(beside, default=heading + 1)
+            block = [line for n, line in own.items() if n < first] + [""] * (not beside) + new
+            block += [line for n, line in own.items() if n >= first and n not in old]
+            if lines[record.line - 2] == f"<!-- {record.uid} -->":
+                block = _spaced(block, record.uid)
+            return "\n".join([*lines[: record.line - 1], *block, *lines[record.end :]])
 
         rewrite(project, home_of(project, record), change)
         return _again(project, record)
@@ -102,7 +111,11 @@ def rewrite(project: Project, name: str, change: Callable[[str], str]) -> None:
         if before:
             with open(path, "rb") as file:
                 after = after.replace("\n", "\r\n") if b"\r\n" in file.readline() else after
-        files.write(os.path.realpath(path), after, durable=True)
+        folder, base = os.path.split(os.path.realpath(path))
+        # Under the lock, any draft of this file is one that a killed writer left behind.
+        for draft in glob.glob(glob.escape(os.path.join(folder, f".{base}.")) + "*.tmp"):
+            files.remove(draft)
+        files.write(os.path.join(folder, base), after, durable=True)
     project.reload()
 
 
@@ -128,6 +141,8 @@ def field_lines(fields: Fields) -> list[str]:
 
 
 def _stamp(project: Project, fields: Fields, uid: str) -> str:
+    if "recorded" in fields:
+        return f"- Recorded: {one_line(''.join(fields['recorded']))} · uid {uid}"
     parts = [time.strftime("%Y-%m-%d")]
     transcript = Transcript(project)
     for message in transcript.latest(current_id()) if project.keeps_transcript else []:
@@ -146,11 +161,12 @@ def _spaced(block: list[str], uid: str) -> list[str]:
     """Mark a ledger record so that a union merge cannot weave it into another.
 
     git interleaves two additions that share four lines in a row, and keeps only one copy of the
-    lines that both begin or end with. So the first line, the last and every fourth hold the uid.
+    lines that both begin or end with. So a line above it, its last and every fourth hold the uid.
     """
-    lines = [f"<!-- {uid} -->"]
+    lines: list[str] = []
     for at, line in enumerate(block):
-        if at and at % 3 == 0 and at < len(block) - 1:
+        unmarked = len(lines) >= 3 and not any(uid in near for near in [*lines[-3:], line])
+        if unmarked and any(uid in later for later in block[at:]):
             lines.append(f"  <!-- {uid} -->")
         lines.append(line)
     return lines

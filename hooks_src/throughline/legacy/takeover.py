@@ -1,0 +1,141 @@
+"""The files, the transcript and the hook entries. Each step is safe to run again."""
+
+from __future__ import annotations
+
+import filecmp
+import glob
+import json
+import os
+import re
+import shutil
+
+from ..base import Refusal, files, git
+from ..base.secrets import redact
+from ..memory import writer
+from ..memory.ids import LEGACY_LOG
+from ..memory.kinds import KINDS
+from ..memory.project import Project, within
+from ..memory.transcript import NAME, Transcript
+
+ARCHIVE = "archive/legacy"
+_SCRIPT = re.compile(
+    r"hooks[\\/]+(?:goal_convergence|index_semantic|inject_context|inject_decisions_preedit"
+    r"|inject_on_prompt|log_user_message|recall|record_decision|render_decision_tree"
+    r"|verify_governance|verify_project_setup)\.ps1"
+)
+_UNNUMBERED = re.compile(r"(\ufeff?===== \[[^\]]*\]) (?:session|thread)=(\S*) =====(\r?)")
+
+
+def copy_in(project: Project, source: str) -> list[str]:
+    """Bring in a legacy memory folder that is not the project's own. It is left as it is."""
+    ledgers = {kind.ledger for kind in KINDS.values()}
+    copied = 0
+    for path in sorted(glob.glob(os.path.join(glob.escape(source), "**"), recursive=True)):
+        name = os.path.relpath(path, source).replace(os.sep, "/")
+        if not os.path.isfile(path) or not within(os.path.realpath(source), path):
+            continue
+        ours, kept = project.path(name), project.path(f"{ARCHIVE}/{name}")
+        if name == NAME:
+            _copy_transcript(project, path)
+        elif name != LEGACY_LOG and not name.startswith("decision_tree") and not os.path.exists(kept):
+            if os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False):
+                continue
+            if name in ledgers:
+                _append(project, name, redact(files.read_text(path)))
+            target = kept if os.path.exists(ours) else ours
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            shutil.copyfile(path, target)
+            copied += 1
+    return [f"Copied {copied} files; those with a name in use are in {ARCHIVE}/."] if copied else []
+
+
+def _append(project: Project, name: str, text: str) -> None:
+    writer.rewrite(project, name, lambda ours: f"{ours}\n{text}")
+
+
+def _copy_transcript(project: Project, path: str) -> None:
+    """The legacy messages go first, so that the numbers its decisions cite stay true."""
+    transcript = Transcript(project)
+    with open(path, "rb") as file:
+        theirs = file.read()
+    first = re.search(rb"===== \[[^\]]*\]", theirs)
+    ours = list(transcript.messages())
+    if (
+        not first
+        or not project.keeps_transcript
+        or any(f"===== [{m.when}]".encode() == first[0] for m in ours)
+    ):
+        return
+    with transcript.locked():
+        files.write(transcript.path + ".before-import", files.read_text(transcript.path))
+        files.write(transcript.path, theirs, durable=True)
+    number_messages(project)
+    transcript.extend([(message.when, message.session, message.text) for message in ours])
+    files.remove(transcript.path + ".before-import")
+
+
+def number_messages(project: Project) -> list[str]:
+    """Number the entries of the oldest templates by their place, and replace secrets."""
+    transcript = Transcript(project)
+    if not transcript.size():
+        return []
+    with transcript.locked():
+        with open(transcript.path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+            before = file.read()
+        lines, place = redact(before).split("\n"), 0
+        for at, line in enumerate(lines):
+            place += line.lstrip("\ufeff").startswith("===== [")
+            if match := _UNNUMBERED.fullmatch(line):
+                lines[at] = f"{match[1]} session={match[2]} msg={place} ====={match[3]}"
+        if "\n".join(lines) == before:
+            return []
+        files.write(transcript.path, "\n".join(lines), durable=True)
+    return ["Numbered the transcript's messages and replaced the secrets in them."]
+
+
+def retire_hooks(project: Project) -> list[str]:
+    """Remove the entries that call the legacy scripts, which would log every message twice."""
+    done = []
+    for name in (".claude/settings.json", ".codex/hooks.json"):
+        path = os.path.join(project.root, name)
+        text = files.read_text(path)
+        if not _SCRIPT.search(text):
+            continue
+        try:
+            settings = json.loads(text)
+        except ValueError as error:
+            raise Refusal(
+                f"{name} is not valid JSON ({error}). Mend it and run this again."
+            ) from None
+        before = json.dumps(settings)
+        for event, groups in list(settings.get("hooks", {}).items()):
+            for group in groups:
+                group["hooks"] = [
+                    h for h in group.get("hooks", []) if not _SCRIPT.search(json.dumps(h))
+                ]
+            settings["hooks"][event] = [group for group in groups if group["hooks"]]
+        if json.dumps(settings) != before:
+            files.write(
+                os.path.realpath(path), json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+            )
+            done.append(f"Removed the PowerShell hook entries from {name}; the scripts remain.")
+    return done
+
+
+def left_to_do(project: Project) -> list[str]:
+    steps = []
+    tracked = git.ask(
+        project.root, "ls-files", "-ci", "--exclude-standard", "--", project.memory_dir
+    )
+    if tracked:
+        steps.append(
+            "Derived files are still tracked. Untrack them: `git rm -r --cached --ignore-unmatch "
+            f'"{project.memory_dir}/_raw" "{project.memory_dir}/decision_tree*" '
+            f'"{project.memory_dir}/GOAL_STATUS.md"`.'
+        )
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        if ".ps1" in files.read_text(os.path.join(project.root, name)):
+            steps.append(
+                f"{name} still tells the agent to run the .ps1 scripts: remove those lines."
+            )
+    return steps

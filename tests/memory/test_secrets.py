@@ -1,0 +1,49 @@
+import pytest
+
+from throughline.base.secrets import redact
+
+# Built in pieces, so that scanners do not take this file for a leak.
+SECRETS = [
+    ("export API_TOKEN={}", "abcdef"),
+    ("AWS_SECRET_ACCESS_KEY={} next", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ('{{"password": "{}"}}', "opensesame"),
+    ("db_password: {}", "hunter22"),
+    ("password={}", "opensesame"),
+    ("my password is {}", "hunter22"),
+    ("mysql --password {} db", "hunter22"),
+    ("https://bob:{}@example.invalid/x", "p@ss:word"),
+    ("https://example.invalid/?access_token={}&page=2", "a1b2c3d4"),
+    ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+    ("curl -s -u bob:{} example.invalid", "opensesame"),
+    ("use {} here", "sk-ant-" + "api03-aB3d" * 4),
+    ("use {} here", "sk_live_" + "aB3d" * 6),
+    ("{}", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("{}", "xoxb-" + "1234567890-abcdef"),
+    ("{}", "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.dBjftJeZ4CVP"),
+    ("{} and then", "-----BEGIN PRIVATE" + " KEY-----\nMIIEvQIBADANBgkqhkiG9w0B"),
+]
+HARMLESS = [
+    "commit 3f2a9c1d4e5f60718293a4b5c6d7e8f901234567",
+    "id=123e4567-e89b-12d3-a456-426614174000",
+    "token = next(lexer)",
+    "password: str",
+    "max_tokens=4096",
+    "API_TOKEN=$TOKEN and SECRET=${OTHER}",
+    "login(password=password, token=self.token)",
+    'api_key = os.environ["API_KEY"]',
+    "the token is expired: sign in again",
+    "http://localhost:8080/@scope/pkg and git@host:repo.git",
+    "task-list-with-a-rather-long-name-2026",
+    "the primary key: user_id2",
+]
+
+
+@pytest.mark.parametrize("form, secret", SECRETS)
+def test_the_secret_alone_is_replaced(form, secret):
+    assert redact(form.format(secret)) == form.format("[REDACTED]")
+    assert redact(form.format("[REDACTED]")) == form.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_other_text_is_exact(text):
+    assert redact(text) == text
