@@ -37,13 +37,34 @@ Decision: REST
 LOG = [
     {"_comment": "Append-only decision log."},
     {"id": "ROOT", "title": "Run a book shop"},
-    {"id": "DEC-001", "msg": 1, "title": "database", "options": ["Postgres", "Oracle"], "chosen": "Postgres", "parent": "ROOT", "status": "chosen", "commit": "abc1234", "ts": "2026-03-01 10:00:00"},
-    {"id": "DEC-007", "msg": 2, "title": "queue", "options": "redis", "chosen": "redis", "parent": "DEC-001", "status": "chosen", "commit": "", "ts": "2026-03-02 10:00:00"},
+    {
+        "id": "DEC-001",
+        "msg": 1,
+        "title": "database",
+        "options": ["Postgres", "Oracle"],
+        "chosen": "Postgres",
+        "parent": "ROOT",
+        "status": "chosen",
+        "commit": "abc1234",
+        "ts": "2026-03-01 10:00:00",
+    },
+    {
+        "id": "DEC-007",
+        "msg": 2,
+        "title": "queue",
+        "options": "redis",
+        "chosen": "redis",
+        "parent": "DEC-001",
+        "status": "chosen",
+        "commit": "",
+        "ts": "2026-03-02 10:00:00",
+    },
     {"id": "DEC-007", "msg": 2, "title": "queue", "options": None, "status": "superseded"},
 ]
 TRANSCRIPT = (
     "\r\n===== [2026-03-01 09:59:00 +05:30] thread=old =====\r\nuse postgres\r\n"
-    "\r\n===== [2026-03-02 09:59:00 +05:30] session=old msg=2 =====\r\nqueue, DB_PASSWORD=hunter22\r\n"
+    "\r\n===== [2026-03-02 09:59:00 +05:30] session=old msg=2 =====\r\n"
+    "queue, DB_PASSWORD=hunter22\r\n"
 )
 
 
@@ -71,7 +92,11 @@ def assert_taken_over(project):
     assert first["fields"]["rejected"] == ["Mongo: no joins", "SQLite"]
     assert "Oracle" in first["text"] and "load test" in first["text"]
     assert (first["msg"], first["commit"], first["date"]) == (1, "abc1234", "2026-03-01")
-    assert (queue["status"], queue["fields"]["parent"], queue["msg"]) == ("superseded", ["DEC-001"], 2)
+    assert (queue["status"], queue["fields"]["parent"], queue["msg"]) == (
+        "superseded",
+        ["DEC-001"],
+        2,
+    )
     assert project.json("show", "--msg", 1)["text"] == "use postgres"
     assert "hunter22" not in project.transcript
     assert project.read("DOCS/archive/legacy/decisions.jsonl").count("\n") == len(LOG)

@@ -37,7 +37,9 @@ def copy_in(project: Project, source: str) -> list[str]:
         ours, kept = project.path(name), project.path(f"{ARCHIVE}/{name}")
         if name == NAME:
             _copy_transcript(project, path)
-        elif name != LEGACY_LOG and not name.startswith("decision_tree") and not os.path.exists(kept):
+        elif (
+            name != LEGACY_LOG and not name.startswith("decision_tree") and not os.path.exists(kept)
+        ):
             if os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False):
                 continue
             if name in ledgers:
