@@ -28,11 +28,15 @@ def test_doctor_names_logged_errors(claude_project):
 
 
 def test_doctor_names_a_slow_or_missing_interpreter(claude_project):
-    shim = claude_project.write("bin/python3", f'#!/bin/sh\nsleep 0.6\nexec "{sys.executable}" "$@"\n')
+    shim = claude_project.write(
+        "bin/python3", f'#!/bin/sh\nsleep 0.6\nexec "{sys.executable}" "$@"\n'
+    )
     shim.chmod(0o755)
     path = f"{shim.parent}:{claude_project.env['PATH']}"
     assert f"THROUGHLINE_PYTHON={sys.executable}" in problems(claude_project, env={"PATH": path})
-    assert "interpreter is missing" in problems(claude_project, env={"PATH": str(claude_project.scratch)})
+    assert "interpreter is missing" in problems(
+        claude_project, env={"PATH": str(claude_project.scratch)}
+    )
 
 
 def test_doctor_finds_claude_started_in_a_subfolder(claude_project, real_claude):
@@ -62,7 +66,9 @@ def test_doctor_agrees_with_codex_on_trust(make_project, real_codex):
 
 def test_the_receipt_counts_what_was_injected_left_out_and_denied(project, session):
     rules = "".join(f"## DEC-{n} — Rule {n}\n- Why: {'because ' * 20}\n\n" for n in range(2, 99))
-    project.write("DOCS/DECISIONS.md", "## DEC-1 — No npm\n- Why: w\n- Forbid command: npm\n\n" + rules)
+    project.write(
+        "DOCS/DECISIONS.md", "## DEC-1 — No npm\n- Why: w\n- Forbid command: npm\n\n" + rules
+    )
     said = session.start().context + session.before_shell("npm install").denial
     receipt = project.json("doctor", "--session")
     assert (receipt["bytes"], receipt["denied"]) == (len(said.encode()), 1)
