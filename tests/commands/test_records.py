@@ -13,9 +13,13 @@ def test_each_kind_is_added_listed_shown_and_set(make_project, layout):
     decision = project.json("add", "decision", "pnpm only", "--why", "drift", session="mine")
     assert (decision["id"], decision["msg"]) == ("DEC-001", 1)
     assert project.git("rev-parse", "HEAD").startswith(decision["commit"])
-    home = f"DOCS/decisions/DEC-001-{decision['uid']}.md" if layout == "files" else "DOCS/DECISIONS.md"
+    home = (
+        f"DOCS/decisions/DEC-001-{decision['uid']}.md" if layout == "files" else "DOCS/DECISIONS.md"
+    )
     assert decision["path"] == home
-    project.run("add", "requirement", "Guest checkout", "--accept", "a", "--accept", "b", "--level", "e3")
+    project.run(
+        "add", "requirement", "Guest checkout", "--accept", "a", "--accept", "b", "--level", "e3"
+    )
     project.run("add", "failure", "Slow cart", "--symptom", "9 s", "--blocks", "req-1")
     project.run("set", "FAIL-1", "--status", "monitoring", "--tags", "cart")
     project.run("set", "FAIL-1", "--tags", "speed")
@@ -36,7 +40,11 @@ def test_superseding_leaves_the_old_text_and_puts_the_newest_first(project):
     old = project.json("show", "DEC-001")["text"]
     project.decide("Use Postgres", "--supersedes", "DEC-001")
     shown = project.json("show", "DEC-001")
-    assert (shown["text"], shown["status"], shown["superseded_by"]) == (old, "superseded", ["DEC-002"])
+    assert (shown["text"], shown["status"], shown["superseded_by"]) == (
+        old,
+        "superseded",
+        ["DEC-002"],
+    )
     assert re.findall(r"## (DEC-\d+)", project.read("DOCS/DECISIONS.md")) == ["DEC-002", "DEC-001"]
     assert [record["id"] for record in project.json("list")] == ["DEC-002"]
     assert "never rewritten" in project.run("set", "DEC-002", "--why", "other", code=1).stderr

@@ -29,7 +29,9 @@ def test_twin_records_from_two_clones_merge_whole_and_in_force(make_project, lay
     written = []
     for clone, name in ((ours, "pnpm only"), (theirs, title)):
         clone.decide(name, *SAME, "--body", "one\ntwo\nthree\nfour\nfive")
-        clone.run("set", "DEC-001", "--tags", "js", "--pin", "--entity", "web", "--status", "active")
+        clone.run(
+            "set", "DEC-001", "--tags", "js", "--pin", "--entity", "web", "--status", "active"
+        )
         written.append(clone.json("show", "DEC-001"))
     pull(ours, theirs)
     for record in written:

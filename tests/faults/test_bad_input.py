@@ -21,14 +21,20 @@ def busy_session(project, session):
     session.stop()
 
 
-@pytest.mark.parametrize("data", [b"", b"{", b"[]", b"null", b"\xff\xfe", b'{"hook_event_name": 7}', b"[" * 200_000], ids=lambda data: repr(data[:9]))
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"{", b"[]", b"null", b"\xff\xfe", b'{"hook_event_name": 7}', b"[" * 200_000],
+    ids=lambda data: repr(data[:9]),
+)
 def test_a_malformed_payload_is_met_with_silence(project, client, data):
     done = project.fire(client, project.launcher(client, "PreToolUse"), data)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
 @pytest.mark.parametrize("megabytes, cause", [(20, "8,000,000 bytes"), (3, "limit of 2,000,000")])
-def test_a_prompt_past_a_limit_is_named_to_the_user_under_a_memory_cap(project, session, megabytes, cause):
+def test_a_prompt_past_a_limit_is_named_to_the_user_under_a_memory_cap(
+    project, session, megabytes, cause
+):
     payload = session.payload("UserPromptSubmit", prompt="word " * (megabytes * 200_000))
     command = CAP + project.launcher(session.client, "UserPromptSubmit")
     answer = Answer.parse(project.fire(session.client, command, json.dumps(payload).encode()))
@@ -51,13 +57,19 @@ def test_a_damaged_cache_changes_no_answer(project, session, damage):
     busy_session(project, session)
     for path in [path for path in (project.memory / ".cache").rglob("*") if path.is_file()]:
         data = path.read_bytes()
-        ruined = {"noise": random.Random(1).randbytes(len(data)), "cut": data[: len(data) // 2], "other json": b"[1]"}
+        ruined = {
+            "noise": random.Random(1).randbytes(len(data)),
+            "cut": data[: len(data) // 2],
+            "other json": b"[1]",
+        }
         path.write_bytes(ruined.get(damage, b""))
         if damage == "deleted":
             path.unlink()
     assert "DEC-001" in session.before_shell("npm install").denial
     assert "pnpm only" in session.start("compact").context
-    assert "DEC-001" in project.session(session.client, "s2").prompt("why did we choose pnpm?").context
+    assert (
+        "DEC-001" in project.session(session.client, "s2").prompt("why did we choose pnpm?").context
+    )
     assert not session.stop().block
 
 
@@ -66,10 +78,25 @@ def test_a_message_waits_out_a_held_lock_and_doctor_says_so(project, session):
         session.prompt("said under the lock")
         assert "holds the lock" in project.run("doctor", code=1).stdout
     session.prompt("said after")
-    assert [project.json("show", "--msg", n)["text"] for n in (1, 2)] == ["said under the lock", "said after"]
+    assert [project.json("show", "--msg", n)["text"] for n in (1, 2)] == [
+        "said under the lock",
+        "said after",
+    ]
 
 
-@pytest.mark.parametrize("name", ["DECISIONS.md", "decisions", "_raw", "_raw/user_messages.txt", ".cache", "GOAL_STATUS.md", "decision_tree", "."])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "DECISIONS.md",
+        "decisions",
+        "_raw",
+        "_raw/user_messages.txt",
+        ".cache",
+        "GOAL_STATUS.md",
+        "decision_tree",
+        ".",
+    ],
+)
 def test_no_link_out_of_the_memory_is_followed(project, session, tmp_path, name):
     outside = tmp_path / "outside"
     outside.mkdir()
@@ -84,4 +111,6 @@ def test_no_link_out_of_the_memory_is_followed(project, session, tmp_path, name)
     project.run("add", "decision", "T", "--why", "w", code=None)
     said += session.stop().raw + project.run("list", code=None).stdout
     assert "PLANTED" not in said
-    assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("DECISIONS.md", planted)]
+    assert [(path.name, path.read_text()) for path in outside.iterdir()] == [
+        ("DECISIONS.md", planted)
+    ]

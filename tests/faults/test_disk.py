@@ -22,11 +22,17 @@ def test_rules_hold_and_nothing_is_lost_on_a_disk_that_takes_no_write(project, d
     project.decide("pnpm only", "--forbid-command", "npm install")
     session = project.session()
     shell = {"tool_name": "Bash", "tool_input": {"command": "npm install"}}
-    events = {"SessionStart": {}, "UserPromptSubmit": {"prompt": "hi"}, "PreToolUse": shell, "Stop": {}}
+    events = {
+        "SessionStart": {},
+        "UserPromptSubmit": {"prompt": "hi"},
+        "PreToolUse": shell,
+        "Stop": {},
+    }
     script = [DISKS[disk] + " || exit 1"]
     for event, fields in events.items():
         payload = shlex.quote(json.dumps(session.payload(event, **fields)))
-        script.append(f"echo {payload} | sh -c {shlex.quote(project.launcher('claude', event))} > ../{event} || exit 1")
+        launcher = shlex.quote(project.launcher("claude", event))
+        script.append(f"echo {payload} | sh -c {launcher} > ../{event} || exit 1")
     script += [
         "python3 .agents/throughline add decision T --why w 2> ../add; echo $? >> ../add",
         "python3 .agents/throughline doctor > ../doctor",

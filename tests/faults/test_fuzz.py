@@ -14,8 +14,35 @@ from throughline.memory.kinds import KINDS
 from throughline.memory.project import Project
 from throughline.memory.transcript import Transcript
 
-PIECES = ["## ", "# ", "### ", "DEC-1", "REQ-22", " — ", "- ", "Why:", "**Status:** ", "Rejected:", "Recorded: msg 1"]
-PIECES += ["\n", "\n", "\n\n", "  ", "```", "<!--", "-->", "2026-13-40", "> ", "---", "`", "\\", "\r", "Why"]
+PIECES = [
+    "## ",
+    "# ",
+    "### ",
+    "DEC-1",
+    "REQ-22",
+    " — ",
+    "- ",
+    "Why:",
+    "**Status:** ",
+    "Rejected:",
+    "Recorded: msg 1",
+]
+PIECES += [
+    "\n",
+    "\n",
+    "\n\n",
+    "  ",
+    "```",
+    "<!--",
+    "-->",
+    "2026-13-40",
+    "> ",
+    "---",
+    "`",
+    "\\",
+    "\r",
+    "Why",
+]
 PIECES += ["===== [", "t] session=s msg=5 =====", "\n===== [t] session=s msg=9 =====\n"]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=40).map("".join)
 
@@ -26,7 +53,9 @@ def test_any_text_is_read_without_a_crash_and_spoils_no_later_record(text, kind)
     reader.read_file(text, kind, "DOCS/a.md")
     reader.read_ledger(text, kind, "DOCS/a.md")
     adr.read(text, "docs/adr/0001-a.md")
-    records, _ = reader.read_ledger(f"{text}\n\n## DEC-777 — Last\n- Why: w\n", KINDS["decision"], "a.md")
+    records, _ = reader.read_ledger(
+        f"{text}\n\n## DEC-777 — Last\n- Why: w\n", KINDS["decision"], "a.md"
+    )
     assert (records[-1].id, records[-1].get("why")) == ("DEC-777", "w")
 
 
@@ -74,21 +103,53 @@ def test_a_damaged_transcript_still_takes_the_next_message(tmp_path_factory):
     survive()
 
 
-@given(st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8))
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+        max_leaves=8,
+    )
+)
 def test_the_fast_json_agrees_with_the_standard_one(value):
-    assert jsonio.loads(json.dumps(value, ensure_ascii=False)) == json.loads(jsonio.dumps(value)) == value
+    assert (
+        jsonio.loads(json.dumps(value, ensure_ascii=False))
+        == json.loads(jsonio.dumps(value))
+        == value
+    )
 
 
 def test_payloads_with_wrong_fields_never_block(project, session):
     project.decide("pnpm only", "--forbid-command", "npm install")
     chance = random.Random(3)
-    odd = [None, 7, True, "", "\ud800", "../../x\0", [], [{}], {}, {"command": 1, "file_path": []}, "x" * 9000]
+    odd = [
+        None,
+        7,
+        True,
+        "",
+        "\ud800",
+        "../../x\0",
+        [],
+        [{}],
+        {},
+        {"command": 1, "file_path": []},
+        "x" * 9000,
+    ]
     events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"]
     for _ in range(60):
         tool = chance.choice(["Bash", "Edit", "apply_patch", "AskUserQuestion", "Read"])
-        payload = session.payload(chance.choice(events), prompt="hi", source="compact", tool_name=tool, tool_input={"command": "ls", "file_path": "a"}, tool_response={}, last_assistant_message="ok")
+        payload = session.payload(
+            chance.choice(events),
+            prompt="hi",
+            source="compact",
+            tool_name=tool,
+            tool_input={"command": "ls", "file_path": "a"},
+            tool_response={},
+            last_assistant_message="ok",
+        )
         payload.update({key: chance.choice(odd) for key in chance.sample(sorted(payload), 3)})
-        done = project.fire(session.client, project.launcher(session.client, "Stop"), json.dumps(payload).encode())
+        done = project.fire(
+            session.client, project.launcher(session.client, "Stop"), json.dumps(payload).encode()
+        )
         answer = Answer.parse(done)
         assert not answer.denial and not answer.block
     assert "DEC-001" in session.before_shell("npm install").denial

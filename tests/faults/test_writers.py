@@ -22,7 +22,8 @@ def add(title, kill_at):
     steps = 0
     def count(frame, event, argument):
         nonlocal steps
-        if frame.f_code.co_filename.endswith(("writer.py", "files.py")) and (steps or frame.f_code.co_name == "rewrite"):
+        ours = frame.f_code.co_filename.endswith(("writer.py", "files.py"))
+        if ours and (steps or frame.f_code.co_name == "rewrite"):
             steps += 1
             if steps == kill_at:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -51,7 +52,10 @@ def without_git(project):
 
 def test_16_writers_make_2000_records_with_none_lost_or_repeated(without_git):
     project = without_git
-    writers = [subprocess.Popen([project.python, "-c", WRITERS, str(n)], cwd=project.root, env=project.env) for n in range(16)]
+    writers = [
+        subprocess.Popen([project.python, "-c", WRITERS, str(n)], cwd=project.root, env=project.env)
+        for n in range(16)
+    ]
     assert [writer.wait() for writer in writers] == [0] * 16
     records = project.json("list", "decision")
     assert sorted(int(record["id"][4:]) for record in records) == list(range(1, 2001))
@@ -60,7 +64,13 @@ def test_16_writers_make_2000_records_with_none_lost_or_repeated(without_git):
 
 def test_500_kills_during_a_write_damage_no_record(without_git):
     project = without_git
-    subprocess.run([project.python, "-c", KILLS], cwd=project.root, env=project.env, check=True, capture_output=True)
+    subprocess.run(
+        [project.python, "-c", KILLS],
+        cwd=project.root,
+        env=project.env,
+        check=True,
+        capture_output=True,
+    )
     records = project.json("list", "decision")
     # Some kills came before the new file took the old one's place, and some after.
     assert 10 < len(records) < 490

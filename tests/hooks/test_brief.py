@@ -11,7 +11,15 @@ def test_brief_has_goal_rules_failures_and_the_transcripts_place(project, sessio
     project.run("add", "failure", "Cart total is off", "--symptom", "one cent short")
     project.run("add", "requirement", "Guest checkout", "--accept", "no account needed")
     brief = session.start().context
-    for part in ("Sell books online", "DEC-001 pnpm only", "two lockfiles drifted", "one cent short", "REQ-001", "DOCS/_raw/user_messages.txt", "python3 .agents/throughline"):
+    for part in (
+        "Sell books online",
+        "DEC-001 pnpm only",
+        "two lockfiles drifted",
+        "one cent short",
+        "REQ-001",
+        "DOCS/_raw/user_messages.txt",
+        "python3 .agents/throughline",
+    ):
         assert part in brief
 
 
@@ -29,7 +37,9 @@ def test_only_active_decisions_are_rules(project, session):
 
 
 def test_a_thousand_decisions_fit_whole_and_the_rest_are_counted(project, session):
-    huge = f"## DEC-1001 — Huge\n- Why: {'y' * 200_000}\n\n## Oldest pin\n- Why: kept\n- Pin: yes\n\n"
+    huge = (
+        f"## DEC-1001 — Huge\n- Why: {'y' * 200_000}\n\n## Oldest pin\n- Why: kept\n- Pin: yes\n\n"
+    )
     project.write("DOCS/DECISIONS.md", ledger(1000, huge))
     brief = session.start().context
     assert len(brief.encode()) <= 6000 and "yyy" not in brief and "Oldest pin" in brief

@@ -9,7 +9,9 @@ from support.project import Project
 
 
 def other_pythons():
-    return [path for path in os.environ.get("THROUGHLINE_TEST_PYTHONS", "").split(os.pathsep) if path]
+    return [
+        path for path in os.environ.get("THROUGHLINE_TEST_PYTHONS", "").split(os.pathsep) if path
+    ]
 
 
 def test_hooks_work_from_a_subfolder_of_an_awkward_path(make_project, client):
@@ -92,12 +94,25 @@ def test_ordinary_events_load_no_slow_module(project, session):
     project.decide("pnpm only", "--affects", "web/**", "--forbid-command", "npm install")
     session.start()
     shell = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": ""}
-    events = [("SessionStart", {"source": "startup"}), ("UserPromptSubmit", {"prompt": "Make it blue"})]
+    events = [
+        ("SessionStart", {"source": "startup"}),
+        ("UserPromptSubmit", {"prompt": "Make it blue"}),
+    ]
     for event, fields in (*events, ("PreToolUse", shell), ("PostToolUse", shell)):
         session.send(event, **fields)
-        command = [project.python, "-I", "-S", "-X", "importtime", ".agents/throughline/hook.py", session.client]
+        command = [
+            project.python,
+            "-I",
+            "-S",
+            "-X",
+            "importtime",
+            ".agents/throughline/hook.py",
+            session.client,
+        ]
         payload = json.dumps(session.payload(event, **fields))
-        done = subprocess.run(command, input=payload, cwd=project.root, capture_output=True, text=True)
+        done = subprocess.run(
+            command, input=payload, cwd=project.root, capture_output=True, text=True
+        )
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "throughline.events" in loaded
         assert not loaded & {"re", "json", "typing", "subprocess", "pathlib", "sqlite3", "_sqlite3"}

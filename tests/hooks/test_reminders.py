@@ -13,7 +13,9 @@ def crowded(project):
     return project
 
 
-@pytest.mark.parametrize("prompt", ["Fix the rounding on invoices", "look at billing/tax.py", "does dec-001 hold"])
+@pytest.mark.parametrize(
+    "prompt", ["Fix the rounding on invoices", "look at billing/tax.py", "does dec-001 hold"]
+)
 def test_a_rule_that_bears_on_the_prompt_is_given_once(crowded, session, prompt):
     assert "auditors" not in session.start().context
     given = session.prompt(prompt).context
@@ -28,7 +30,18 @@ def test_unrelated_prompts_cost_little_and_ok_nothing(crowded):
     session.start()
     assert session.prompt("ok").raw == ""
     verbs = ["Add", "Fix", "Rename", "Move", "Style", "Test", "Hide", "Sort", "Centre", "Document"]
-    things = ["footer", "menu", "avatar", "spinner", "form", "tooltip", "modal", "tab", "icon", "map"]
+    things = [
+        "footer",
+        "menu",
+        "avatar",
+        "spinner",
+        "form",
+        "tooltip",
+        "modal",
+        "tab",
+        "icon",
+        "map",
+    ]
     answers = [session.prompt(f"{v} the {t}") for v, t in itertools.product(verbs, things)]
     assert sum(len(answer.context.encode()) for answer in answers) <= 10_000
 
@@ -74,7 +87,9 @@ def test_always_repeats_within_the_budget(crowded, client):
 def test_reading_a_file_delivers_its_rules_so_that_the_edit_passes(crowded):
     session = crowded.session()
     session.start()
-    assert "auditors" in session.before("Read", file_path=str(crowded.root / "billing/a.py")).context
+    assert (
+        "auditors" in session.before("Read", file_path=str(crowded.root / "billing/a.py")).context
+    )
     assert session.before_edit("billing/a.py", "x").raw == ""
 
 
@@ -93,7 +108,9 @@ def test_an_edit_is_held_once_a_turn_and_its_retry_passes(crowded, session):
     assert "Strict types" in second.context and not second.denial
 
 
-@pytest.mark.parametrize("content, env", [("x" * 2100, {}), ("x", {"THROUGHLINE_ENFORCEMENT": "warn"})])
+@pytest.mark.parametrize(
+    "content, env", [("x" * 2100, {}), ("x", {"THROUGHLINE_ENFORCEMENT": "warn"})]
+)
 def test_a_large_edit_or_a_warning_project_is_never_held(crowded, client, content, env):
     answer = crowded.session(client, env=env).before_edit("billing/a.py", content)
     assert "auditors" in answer.context and not answer.denial

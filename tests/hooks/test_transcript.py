@@ -5,11 +5,16 @@ import pytest
 
 HEADER = r"(?m)^===== \[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\] session=(\S+) msg=(\d+) =====$"
 TOKEN = "ghp_" + "a1B2" * 9
-KEY = "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEowIBAAKCAQEA7bq98\nxyz+/=\n-----END RSA PRIVATE KEY-----"
+KEY = (
+    "-----BEGIN RSA PRIVATE"
+    + " KEY-----\nMIIEowIBAAKCAQEA7bq98\nxyz+/=\n-----END RSA PRIVATE KEY-----"
+)
 
 
 def everything_written(project):
-    return b"".join(p.read_bytes() for p in project.memory.rglob("*") if p.is_file()).decode("latin-1")
+    return b"".join(p.read_bytes() for p in project.memory.rglob("*") if p.is_file()).decode(
+        "latin-1"
+    )
 
 
 def test_messages_are_numbered_and_kept_word_for_word(project, session):
@@ -41,7 +46,9 @@ def test_cyrillic_and_emoji_survive_any_locale(project, client, locale):
 
 def test_secrets_reach_no_file(project, session):
     kept = "commit 3f2a9c1d4e5f60718293a4b5c6d7e8f901234567 id 123e4567-e89b-12d3-a456-426614174000"
-    session.prompt(f"export API_TOKEN=s3cr3tvalue\n{KEY}\npostgres://app:hunter22@db/x {TOKEN} {kept}")
+    session.prompt(
+        f"export API_TOKEN=s3cr3tvalue\n{KEY}\npostgres://app:hunter22@db/x {TOKEN} {kept}"
+    )
     session.after_shell(f"curl -H 'Authorization: Bearer {TOKEN}'", 1, TOKEN)
     session.stop(f"I used {TOKEN}.")
     project.decide("Deploy", why=f"with {TOKEN}")
@@ -60,7 +67,9 @@ def test_what_the_user_did_not_say_is_not_logged(project):
 
 def test_an_answer_to_a_question_is_logged(project):
     answers = {"answers": {"Which manager?": "pnpm"}}
-    project.session().send("PostToolUse", tool_name="AskUserQuestion", tool_input={}, tool_response=answers)
+    project.session().send(
+        "PostToolUse", tool_name="AskUserQuestion", tool_input={}, tool_response=answers
+    )
     assert project.json("show", "--msg", 1)["text"] == "[asked: Which manager?] pnpm"
 
 

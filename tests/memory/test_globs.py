@@ -23,7 +23,9 @@ def test_patterns_match_as_git_matches_them(tmp_path):
     @given(patterns)
     def agree(pattern):
         (tmp_path / ".gitignore").write_text(pattern + "\n")
-        done = subprocess.run(["git", "check-ignore", *PATHS], cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(
+            ["git", "check-ignore", *PATHS], cwd=tmp_path, capture_output=True, text=True
+        )
         covered = [path for path in PATHS if globs.covers([pattern], path)]
         assert covered == done.stdout.split()
         assert all(globs.anchor(pattern) in globs.anchors(path) for path in covered)

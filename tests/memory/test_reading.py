@@ -29,7 +29,9 @@ SPELLINGS = {
     "no bullets": CLEAN.replace("\n- ", "\n"),
     "stars": CLEAN.replace("\n- ", "\n* "),
     "bold": CLEAN.replace("- Why:", "**Why:**").replace("- Affects:", "- **Affects**:"),
-    "letter case": CLEAN.replace("Why", "WHY").replace("DEC-", "dec-").replace("Forbid c", "forbid C"),
+    "letter case": CLEAN.replace("Why", "WHY")
+    .replace("DEC-", "dec-")
+    .replace("Forbid c", "forbid C"),
     "hyphen": CLEAN.replace(" — ", " - "),
     "colon": CLEAN.replace(" — ", ": "),
     "short ids": CLEAN.replace("DEC-00", "DEC-"),
@@ -41,7 +43,9 @@ SPELLINGS = {
     "backticks": CLEAN.replace("npm install", "`npm install`"),
     "grouped by date": CLEAN.replace("## DEC-002", "## 2026-08-11\n\n### DEC-002"),
     "examples": CLEAN + "\n<!--\n## DEC-008 — No\n- Why: no\n-->\n",
-    "fenced example": CLEAN.replace("ns\n", "ns\n\n````md\n```\n## DEC-009 — No\n- Why: no\n````\n", 1),
+    "fenced example": CLEAN.replace(
+        "ns\n", "ns\n\n````md\n```\n## DEC-009 — No\n- Why: no\n````\n", 1
+    ),
 }
 
 
@@ -55,16 +59,27 @@ def test_every_spelling_reads_as_the_clean_file(project, name):
     project.write("DOCS/DECISIONS.md", CLEAN)
     expected = summary(project)
     assert [row[2] for row in expected] == ["superseded", "active"]
-    project.write("DOCS/DECISIONS.md", SPELLINGS[name].replace("Supersedes: dec", "Supersedes: DEC").replace("Supersedes: DEC-1", "Supersedes: DEC-001"))
+    project.write(
+        "DOCS/DECISIONS.md",
+        SPELLINGS[name]
+        .replace("Supersedes: dec", "Supersedes: DEC")
+        .replace("Supersedes: DEC-1", "Supersedes: DEC-001"),
+    )
     assert summary(project) == expected
     assert project.decide("Next") == "DEC-003"
     assert summary(project)[:2] == expected
     project.run("check")
 
 
-@pytest.mark.parametrize("date", ["2026-08-21", "2026/8/21", "21 Aug 2026", "August 21st, 2026", "21.08.2026", "8/21/2026"])
+@pytest.mark.parametrize(
+    "date",
+    ["2026-08-21", "2026/8/21", "21 Aug 2026", "August 21st, 2026", "21.08.2026", "8/21/2026"],
+)
 def test_a_decision_headed_by_a_date_has_its_slug_as_id(project, date):
-    project.append("DOCS/DECISIONS.md", f"\n### {date} — Money is an integer\nWhy: floats\nAlternative rejected: decimal\n")
+    project.append(
+        "DOCS/DECISIONS.md",
+        f"\n### {date} — Money is an integer\nWhy: floats\nAlternative rejected: decimal\n",
+    )
     record = project.json("show", "money-is-an-integer")
     assert (record["date"], record["fields"]["rejected"]) == ("2026-08-21", ["decimal"])
 
@@ -73,7 +88,11 @@ def test_unknown_fields_prose_and_line_endings_survive_a_change(project):
     text = "## DEC-001 — Tabs\r\n\r\n**Status:** Accepted\r\nOwner: design\r\n\r\nSome prose.\r\n"
     project.write("DOCS/DECISIONS.md", text)
     record = project.json("show", "dec-1")
-    assert (record["status"], record["fields"]["owner"], record["body"]) == ("active", ["design"], "Some prose.")
+    assert (record["status"], record["fields"]["owner"], record["body"]) == (
+        "active",
+        ["design"],
+        "Some prose.",
+    )
     project.run("set", "DEC-001", "--status", "rejected")
     changed = text.replace("**Status:** Accepted", "- Status: rejected")
     assert (project.memory / "DECISIONS.md").read_bytes() == changed.encode()
@@ -96,7 +115,9 @@ def test_unknown_fields_prose_and_line_endings_survive_a_change(project):
     ],
 )
 def test_check_names_what_is_wrong_and_the_rest_still_load(project, text, cause):
-    project.write("DOCS/DECISIONS.md", b"# Decisions\n\n" + text + b"\n## DEC-001 - Sound\n- Why: w\n")
+    project.write(
+        "DOCS/DECISIONS.md", b"# Decisions\n\n" + text + b"\n## DEC-001 - Sound\n- Why: w\n"
+    )
     (finding,) = [f for f in project.json("check", code=1)["findings"] if cause in f["problem"]]
     assert finding["path"] == "DOCS/DECISIONS.md" and finding["line"] >= 3 and finding["remedy"]
     assert "Sound" in project.run("list").stdout
