@@ -1,0 +1,97 @@
+"""Run a command, and record its exit code, the commit, the state of the files and its last lines.
+
+With --for, the run is kept in runs/ as evidence for that record. A command given as one quoted
+argument goes to the shell. With --json, all that the command prints goes to standard error.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from typing import IO
+
+from ..base import UsageError, git
+from ..base.secrets import redact
+from ..base.text import clip
+from ..guard.snapshot import Snapshot
+from ..memory import runs
+from ..memory.project import Project
+from . import Result
+
+EXAMPLE = "run --for REQ-002 --level E3 -- pytest tests/checkout"
+_HELD_BYTES, _TAIL_LINES = 64_000, 30
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    levels = [f"E{level}" for level in range(6)]
+    parser.add_argument("--for", dest="ids", action="append", metavar="ID", help="repeatable")
+    parser.add_argument("--level", type=str.upper, choices=levels, default="E2", help="default E2")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
+
+
+def run(args: argparse.Namespace, project: Project) -> Result:
+    words = args.command[args.command[:1] == ["--"] :]
+    if not "".join(words[:1]).strip():
+        raise UsageError("Nothing to run. Put the command after `--`.")
+    targets = [project.records.get(name) for name in args.ids or ()]
+    program = shutil.which(words[0])
+    line = words[0] if len(words) == 1 and not program and " " in words[0] else ""
+    code, output = _stream(line or [program or words[0], *words[1:]], args.json)
+    command = clip(redact(line or shlex.join(words)), 2000)
+    result = {"command": command, "exit": code, "level": args.level, "at": time.time()}
+    now = Snapshot(project)
+    result.update(commit=git.head(project.root), files=now.mark([]), tail=_tail(output))
+    paths = []
+    try:
+        runs.log(project, result)
+        for target in targets:
+            covers = target.globs() if now.covered(target.globs()) else []
+            kept = runs.record(project, {**result, "files": now.mark(covers)}, target, covers)
+            paths.append(kept.path)
+            print(f"Recorded in {kept.path}: {kept.title}", file=sys.stderr)
+    except OSError as error:
+        print(f"throughline run: the command ran, but was not recorded: {error}", file=sys.stderr)
+    return Result("", {**result, "for": [target.id for target in targets], "paths": paths}, code)
+
+
+def _stream(command: str | list[str], quiet: bool) -> tuple[int, str]:
+    """Pass the output on as it comes. Return the exit code, as a shell gives it, and the end."""
+    pipe, held = subprocess.PIPE, bytearray()
+    try:
+        child = subprocess.Popen(command, shell=isinstance(command, str), stdout=pipe, stderr=pipe)
+    except OSError as error:
+        print(f"throughline run: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        return 127 if isinstance(error, FileNotFoundError) else 126, str(error)
+
+    def pump(source: IO[bytes], sink: int) -> None:
+        while chunk := os.read(source.fileno(), 1 << 16):
+            held.extend(chunk)
+            del held[:-_HELD_BYTES]
+            # A reader such as `head` may leave early, and must not change the outcome.
+            with contextlib.suppress(OSError):
+                while chunk:
+                    chunk = chunk[os.write(sink, chunk) :]
+
+    routes = ((child.stdout, 2 if quiet else 1), (child.stderr, 2))
+    pumps = [threading.Thread(target=pump, args=route, daemon=True) for route in routes]
+    for thread in pumps:
+        thread.start()
+    code = child.wait()
+    # A server that the command left running holds the pipes open for good.
+    deadline = time.monotonic() + 3
+    for thread in pumps:
+        thread.join(max(0, deadline - time.monotonic()))
+    return 128 - code if code < 0 else code, held.decode("utf-8", "replace")
+
+
+def _tail(output: str) -> str:
+    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\0-\x08\x0e-\x1f]", "", output)
+    return "\n".join(clip(line, 300) for line in redact(plain).splitlines()[-_TAIL_LINES:])

@@ -1,0 +1,88 @@
+"""Whether a call is the command that a rule names."""
+
+from __future__ import annotations
+
+from .programs import Call, program
+
+#: Options whose value is never a subcommand or another option, whatever the program.
+_VALUED = (
+    *("-C", "-m", "--message", "--prefix", "--cwd", "--dir", "--directory", "--filter", "--title"),
+    *("--workspace", "--git-dir", "--work-tree", "--namespace", "--context", "--profile", "--body"),
+    *(
+        "--region",
+        "--project",
+        "--registry",
+        "--config",
+        "--file",
+        "--host",
+        "--grep",
+        "--env-file",
+    ),
+    *("--kubeconfig", "--loglevel", "--cache", "--python", "--repo", "--project-name"),
+)
+#: Options that take a value in some programs only.
+_VALUED_IN = {
+    "git": ("-c", "-S", "-G", "-F"),
+    "npm": ("-w",),
+    "pnpm": ("-F",),
+    "make": ("-f",),
+    "kubectl": ("-n", "-f"),
+    "helm": ("-n",),
+    "gh": ("-R",),
+    "docker": ("-H", "-c"),
+    "docker-compose": ("-f", "-p"),
+}
+#: Programs whose long options have one dash, so that `-race` is not `-r -a -c -e`.
+_NO_CLUSTERS = ("find", "go", "java", "terraform", "tofu", "gcc", "clang", "ffmpeg", "openssl")
+#: Subcommands that take a list, in which a name may stand anywhere.
+_LISTING = ("install", "i", "add", "uninstall", "remove", "rm", "push")
+
+
+def matches(rule: list[str], call: Call) -> bool:
+    """The same program and subcommands, with all the rule's options in any position."""
+    if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
+        return False
+    wanted, wanted_options = _parts(rule[1:], call, is_rule=True)
+    operands, options = _parts(call.args, call, is_rule=False)
+    asks_help = "--help" in options or (bool(wanted) and call.args[-1:] == ["-h"])
+    if not wanted_options <= options or (asks_help and "--help" not in wanted_options):
+        return False
+    for at, word in enumerate(wanted):
+        is_path = any(mark in word for mark in "/.*~")
+        loose = (at > 0 and wanted[at - 1] in _LISTING) or (is_path and call.name == "rm")
+        if word not in (operands[at:] if loose else operands[at : at + 1]):
+            return False
+    return True
+
+
+def _folders_differ(*programs: str) -> bool:
+    """`prod/deploy.sh` is not `staging/deploy.sh`, but `/usr/bin/npm` is any npm."""
+    folders = [path.replace("\\", "/").rpartition("/")[0].rpartition("/")[2] for path in programs]
+    return folders[0] != folders[1] and not {"", ".", "bin"}.intersection(folders)
+
+
+def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[str]]:
+    """The operands in order, and the options: each by name, and with its value as `name=value`."""
+    operands: list[str] = []
+    options: set[str] = set()
+    rest = iter(args)
+    for word in rest:
+        if word == "--":
+            operands += rest
+        elif word[:1] != "-" or word == "-":
+            operands.append(word.removeprefix("./").rstrip("/") or word)
+        else:
+            tool = "docker-compose" if operands == ["compose"] else call.name
+            valued = _VALUED + _VALUED_IN.get(tool, ())
+            name, equals, value = word.partition("=")
+            names = [name.lower() if call.powershell and len(name) > 4 else name]
+            clusters = call.name not in _NO_CLUSTERS and not (call.powershell and "-" in call.name)
+            if clusters and name[1:].isalpha() and len(name) <= (5 if is_rule else 8):
+                letters = [f"-{letter}" for letter in name[1:]]
+                last = next((at for at, o in enumerate(letters) if o in valued), len(letters))
+                equals, value = equals or name[last + 2 :], value or name[last + 2 :]
+                names = ([] if is_rule else names) + letters[: last + 1]
+            if names[-1] in valued and not equals:
+                value = next(rest, "")
+            options.update(names, [f"{names[-1]}={value}"] if value else [])
+    return operands, options

@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+PASS = (sys.executable, "-c", "print('3 passed')")
+FAIL = (sys.executable, "-c", "import sys; print('boom'); sys.exit(3)")
+
+
+@pytest.fixture
+def shop(project):
+    project.write("src/cart.py", "total = 1\n")
+    project.run("add", "requirement", "Cart totals", "--accept", "sums the lines")
+    project.commit()
+    return project
+
+
+def shown(project):
+    return project.json("status")["requirements"][0]["evidence"]
+
+
+def satisfy(project, code=0, name="REQ-001"):
+    return project.run("set", name, "--status", "satisfied", code=code)
+
+
+def test_a_run_passes_on_output_and_exit_code_and_stays_untracked(shop):
+    assert shop.run("run", "--", *FAIL, code=3).stdout == "boom\n"
+    assert shop.git("status", "--porcelain") == ""
+    assert json.loads(shop.read("DOCS/.cache/runs.jsonl"))["exit"] == 3
+
+
+def test_a_run_streams_before_the_command_ends(shop):
+    script = "print('ready', flush=True); input()"
+    words = [sys.executable, ".agents/throughline", "run", "--", sys.executable, "-c", script]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(words, cwd=shop.root, env=shop.env, **pipes) as child:
+        assert child.stdout.readline() == b"ready\n"
+        child.communicate(b"\n")
+    assert child.returncode == 0
+
+
+def test_a_run_for_a_record_keeps_its_facts_and_a_redacted_tail(shop):
+    script = "print('## REQ-009 — x\\n- Exit: 0\\nAPI_TOKEN=' + 'abc123' * 3); raise SystemExit(4)"
+    (path,) = shop.json("run", "--for", "req-1", "--", sys.executable, "-c", script, code=4)["paths"]
+    assert path.startswith("DOCS/runs/") and "abc123abc123" not in shop.read(path)
+    run = shown(shop)
+    assert (run["exit"], run["level"], run["stale"]) == (4, "E2", False)
+    assert shop.git("rev-parse", "HEAD").startswith(run["commit"])
+
+
+def test_a_run_that_cannot_start_or_is_killed_is_no_pass(shop):
+    assert "cannot start" in shop.run("run", "--", "no-such-program", code=127).stderr
+    shop.run("run", "--", "sh", "-c", "kill -9 $$", code=137)
+    shop.run("run", "--", "true && exit 5", code=5)
+    shop.run("run", "--", code=2)
+
+
+def test_an_unknown_record_is_refused_before_anything_runs(shop):
+    shop.run("run", "--for", "REQ-404", "--", "touch", "ran", code=1)
+    assert not (shop.root / "ran").exists()
+
+
+def test_satisfied_needs_a_passing_run_at_the_level_needed(shop):
+    shop.run("set", "REQ-001", "--level", "E3")
+    assert "run --for REQ-001 --level E3" in satisfy(shop, code=1).stderr
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    shop.run("run", "--for", "REQ-001", "--level", "E3", "--", *FAIL, code=3)
+    satisfy(shop, code=1)
+    shop.run("run", "--for", "REQ-001", "--level", "e4", "--", *PASS)
+    satisfy(shop)
+    assert shop.json("show", "REQ-001")["status"] == "satisfied"
+
+
+def test_a_later_failure_cancels_a_pass(shop):
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    shop.run("run", "--for", "REQ-001", "--", *FAIL, code=3)
+    assert "exit code 3" in satisfy(shop, code=1).stderr
+
+
+def test_a_run_backs_only_its_own_record(shop):
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    shop.run("add", "requirement", "Search", "--accept", "finds", "--status", "satisfied", code=1)
+    shop.run("add", "requirement", "Search", "--accept", "finds")
+    satisfy(shop, code=1, name="REQ-002")
+
+
+def test_fixed_needs_a_regression_test_and_a_run(shop):
+    shop.run("add", "failure", "Total is off", "--symptom", "1 != 2")
+    shop.run("set", "FAIL-001", "--status", "fixed", "--test", "pytest", code=1)
+    shop.run("run", "--for", "FAIL-001", "--", *PASS)
+    assert "regression test" in shop.run("set", "FAIL-001", "--status", "fixed", code=1).stderr
+    shop.run("set", "FAIL-001", "--status", "fixed", "--test", "pytest")
+
+
+def test_evidence_goes_stale_with_the_code_and_nothing_else(shop):
+    shop.write("src/cart.py", "total = 2\n")
+    shop.write("src/new.py", "")
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    shop.write("README.md", "Words.\n")
+    shop.decide("Unrelated")
+    shop.commit()
+    assert not shown(shop)["stale"] and not shown(shop.clone("other"))["stale"]
+    shop.write("src/cart.py", "total = 3\n")
+    assert "STALE" in shop.run("status").stdout
+    assert "stale" in satisfy(shop).stderr
+    shop.write("src/cart.py", "total = 2\n")
+    assert not shown(shop)["stale"]
+    (shop.root / "src/new.py").unlink()
+    assert shown(shop)["stale"]
+
+
+def test_affects_narrows_what_a_run_covers(shop):
+    shop.run("set", "REQ-001", "--affects", "src/**")
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    shop.write("web/page.js", "")
+    assert not shown(shop)["stale"]
+    shop.write("src/cart.py", "")
+    assert shown(shop)["stale"]
+
+
+def test_evidence_works_without_git(shop):
+    (shop.root / ".git").rename(shop.scratch / "git")
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    assert not shown(shop)["stale"]
+    shop.write("src/cart.py", "")
+    assert shown(shop)["stale"]
+
+
+@pytest.mark.parametrize("level, warned", [("warn", True), ("off", False)])
+def test_a_claim_follows_enforcement(shop, level, warned):
+    env = {"THROUGHLINE_ENFORCEMENT": level}
+    done = shop.run("set", "REQ-001", "--status", "satisfied", env=env)
+    assert ("no passing run" in done.stderr) == warned
