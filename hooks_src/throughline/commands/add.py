@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from ..base import UsageError
 from ..base.secrets import redact
+from ..continuity import homes
 from ..guard import evidence
-from ..memory import quotes, writer
+from ..memory import quotes
 from ..memory.project import Project
 from ..memory.record import Record
 from . import Result, flags
@@ -34,7 +34,8 @@ _NEEDED = {"decision": "why", "requirement": "accept", "failure": "symptom"}
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", type=str.lower, choices=_KINDS)
     parser.add_argument("title")
-    parser.add_argument("--body", default="", metavar="TEXT", help="free prose")
+    parser.add_argument("--body", default="", metavar="TEXT", help="prose, steps or items")
+    parser.add_argument("--name", default="", help="the file's name, if not from the title")
     flags.add_to(parser)
 
 
@@ -48,10 +49,8 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     draft = Record(args.kind, "", args.title, "", 0)
     draft.fields = fields
     evidence.require(project, draft)
-    record = writer.add(project, args.kind, args.title, fields, args.body)
-    given = [args.title, args.body, *(value for values in fields.values() for value in values)]
-    if any(redact(text) != text for text in given):
-        print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
+    flags.warn_of_secrets({**fields, "text": [args.title, args.body]})
+    record = homes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
     lines = [f"Recorded {record.id} in {record.path}: {record.title}"]
     lines += [f"Source: {source}" for source in record.all("source")]
     return Result("\n".join(lines), record.as_json())

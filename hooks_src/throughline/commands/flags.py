@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from ..base import Refusal, UsageError
+from ..base.secrets import redact
 from ..memory.kinds import KINDS
 from ..memory.project import Project
 from ..memory.record import FORBIDS, ID, LINKS, Record, status_word
@@ -72,3 +74,8 @@ def read(args: argparse.Namespace, project: Project, kind: str) -> dict[str, lis
     if args.pin is not None:
         fields["pin"] = ["yes"] if args.pin else []
     return fields
+
+
+def warn_of_secrets(fields: dict[str, list[str]]) -> None:
+    if any(redact(text) != text for values in fields.values() for text in values):
+        print("A secret in it was replaced by [REDACTED].", file=sys.stderr)

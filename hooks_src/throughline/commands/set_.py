@@ -6,6 +6,7 @@ import argparse
 import copy
 
 from ..base import Refusal, UsageError
+from ..continuity import homes
 from ..guard import evidence
 from ..memory import quotes, writer
 from ..memory.project import Project
@@ -39,7 +40,10 @@ def run(args: argparse.Namespace, project: Project) -> Result:
         draft = copy.copy(record)
         draft.fields = {**record.fields, **fields}
         evidence.require(project, draft)
-    record = writer.update(project, record, fields)
+    if "model" in fields:
+        homes.need_reason({**record.fields, **fields})
+    flags.warn_of_secrets(fields)
+    record = homes.after_set(project, writer.update(project, record, fields), fields)
     return Result(f"Updated {record.id} ({record.status}): {record.title}", record.as_json())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .codebase import mentions
 from .project import Project
 from .record import LINKS, Record
 
@@ -30,6 +31,9 @@ def edges(project: Project) -> list[Edge]:
                 found.append(Edge(source, link, record.id, record.kind, record))
             loose = (name for name in source.links(field) if not project.records.named(name))
             found += [Edge(source, link, name, "entity") for name in loose]
-        found += [Edge(source, "relates-to", path, "file") for path in source.globs()]
+        paths = [path for path in source.globs() if " " not in path]
+        if source.kind == "flow":
+            paths += [path for path, function, _ in mentions(source) if function or "/" in path]
+        found += [Edge(source, "relates-to", path, "file") for path in dict.fromkeys(paths)]
         found += [Edge(source, "relates-to", name, "entity") for name in source.items("entity")]
     return found

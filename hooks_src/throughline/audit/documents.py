@@ -1,0 +1,114 @@
+"""The memory as files: secrets in them, links that lead nowhere, and what nothing reaches."""
+
+from __future__ import annotations
+
+import os
+import re
+from urllib.parse import quote, unquote
+
+from ..base import files, globs
+from ..base.secrets import redact
+from ..memory import tracker, writer
+from ..memory.codebase import Codebase
+from ..memory.kinds import KINDS
+from ..memory.markdown import visible
+from ..memory.project import UNTRACKED, Project
+from ..memory.record import Finding
+
+_INDEX, _OTHERS = "INDEX.md", "## Other files"
+_ROOTS = (_INDEX, "README.md", "RULEBOOK.md", "CURRENT_STATE.md", "ALLOWANCES.md", tracker.NAME)
+#: What was true on its day is not held to the present.
+_HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
+_LINK = re.compile(r"(?<![\w\\\]])\[(?:\\.|[^\]\n]){0,600}\]\((?:<([^>#\n]+)|([^\s)#]+))[^)\n]*\)")
+_NAMED = re.compile(r"\[\[([\w-]+)\]\]")
+
+
+def findings(code: Codebase) -> list[Finding]:
+    project = code.project
+    texts, found = _read(code)
+    for name, text in texts.items():
+        path, clean = f"{project.memory_dir}/{name}", redact(text)
+        if clean != text:
+            kept = set(clean.split("\n"))
+            lines = [n for n, line in enumerate(text.split("\n"), 1) if line not in kept] or [1]
+            remedy = "Remove it and, if it was ever committed, replace the secret"
+            starts = (n for n in lines if n - 1 not in lines)
+            found += [Finding(path, n, "holds what looks like a secret", remedy) for n in starts]
+        if name.endswith(".md") and not name.startswith(_HISTORY):
+            for line, target in _dangling(code, path, text):
+                problem = f"a dangling link to {redact(target)}"
+                found.append(Finding(path, line, problem, "Correct or remove it"))
+    remedy = f"Link it from {_INDEX}, as `check --fix` does, or move it to its kind's home"
+    for name in _unreached(project, texts):
+        found.append(Finding(f"{project.memory_dir}/{name}", 1, "no index reaches it", remedy))
+    return found
+
+
+def fix(project: Project) -> list[str]:
+    names = _unreached(project, _read(Codebase(project))[0])
+
+    def change(text: str) -> str:
+        heading = f"\n{_OTHERS}\n\n" * (_OTHERS not in text)
+        links = "".join(f"- [{re.sub(r'[][<]', '', name)}]({quote(name)})\n" for name in names)
+        return text.rstrip("\n") + "\n" + heading + links
+
+    if names:
+        writer.rewrite(project, _INDEX, change)
+    return [f"Linked {name} from {_INDEX}." for name in names]
+
+
+def _read(code: Codebase) -> tuple[dict[str, str], list[Finding]]:
+    """The text of each file that is not derived or private, by its name in the memory."""
+    project, texts, unread = code.project, {}, []
+    homes = {home for kind in KINDS.values() for home in (kind.ledger, kind.folder)}
+    for folder, below, names in os.walk(project.path()):
+        inside = f"{folder}/"[len(project.path()) + 1 :].replace(os.sep, "/")
+        below[:] = sorted(name for name in below if name[0] != "." and name != "_raw")
+        for name in (inside + name for name in sorted(names) if name[0] != "."):
+            if globs.covers(list(UNTRACKED), name) or name.endswith(("Thumbs.db", "~")):
+                continue
+            path = f"{project.memory_dir}/{name}"
+            watched = name.endswith(".md") and (inside.rstrip("/") or name) in homes
+            code.opened.update([path] * (not watched))
+            try:
+                text = files.read_text(project.path(name))
+                texts[name] = "" if "\0" in text else text
+            except OSError as error:
+                # The reader names a record's file that it cannot read.
+                if name.endswith(".md") and not watched:
+                    unread.append(Finding(path, 1, f"cannot be read ({error})", "Mend it"))
+    return texts, unread
+
+
+def _dangling(code: Codebase, path: str, text: str) -> list[tuple[int, str]]:
+    found = []
+    for number, line in enumerate(visible(text) if "](" in text or "[[" in text else (), 1):
+        line = "" if line.startswith((">", "- Quote:", "- Forbid")) else line[:4000]
+        line = re.sub("`[^`]*`", "", line)
+        found += [(number, n) for n in _NAMED.findall(line) if not code.project.records.named(n)]
+        for target in (unquote(a or b).replace("\\", "/") for a, b in _LINK.findall(line)):
+            if re.search("[./]", target) and not re.search(r"[:?\0]|^/|^www\.", target):
+                places = [f"{os.path.dirname(path)}/{target}", target]
+                code.sought.update(places[:1])
+                if not any(os.path.exists(f"{code.project.root}/{place}") for place in places):
+                    found.append((number, target))
+    return found
+
+
+def _unreached(project: Project, texts: dict[str, str]) -> list[str]:
+    """A record is reached by its kind's index, and any file by a reached one that names it."""
+    homes = {writer.home_of(project, record) for record in project.records.of()}
+    homes.update(_ROOTS, (kind.ledger for kind in KINDS.values()))
+    left, reached = [name for name in texts if name not in homes], list(homes & texts.keys())
+    while left and reached:
+        text = unquote("\n".join(texts[name] for name in reached))
+        linked = (target.removeprefix("./").rstrip("/") + "/" for _, target in _LINK.findall(text))
+        folders = tuple(linked)
+        reached = [
+            name
+            for name in left
+            if name.startswith(folders)
+            or re.search(rf"(?<![\w-]){re.escape(name.rpartition('/')[2])}(?!\w)", text)
+        ]
+        left = [name for name in left if name not in reached]
+    return left

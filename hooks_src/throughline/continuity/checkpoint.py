@@ -1,0 +1,72 @@
+"""The work in progress as a commit under a ref of our own, made through a temporary index."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+
+from ..base import Refusal
+from ..base.checkout import Checkout
+from ..base.git import ask, git
+from . import leaks
+
+REFS = "refs/throughline/handoffs/"
+MAX_NEW = 200_000_000
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Throughline"), ("EMAIL", "throughline@localhost"))
+}
+
+
+class SecretFound(Refusal):
+    """The new content holds a secret."""
+
+
+def make(checkout: Checkout, ref: str) -> str:
+    """Return the commit. Nothing reaches git's store until all of it has been scanned."""
+    top, head = checkout.top, ask(checkout.top, "rev-parse", "--verify", "--quiet", "HEAD")
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), **_IDENTITY}
+        if os.path.exists(index := os.path.join(checkout.git_dir, "index")):
+            shutil.copy2(index, env["GIT_INDEX_FILE"])
+            os.chmod(env["GIT_INDEX_FILE"], 0o600)
+        tracked = ("diff", "-z", "--name-only", head, "--") if head else ("ls-files", "-z")
+        new = git(top, *tracked, env=env) + git(top, "ls-files", "-zo", "--exclude-standard")
+        _scan(top, [path for path in new.split("\0") if path])
+        git(top, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "-A", env=env)
+        tree = git(top, "write-tree", env=env).strip()
+        parents, message = ("-p", head) if head else (), f"Checkpoint {ref.removeprefix(REFS)}"
+        commit = git(top, "commit-tree", "--no-gpg-sign", *parents, "-m", message, tree, env=env)
+        git(top, "update-ref", ref, commit.strip(), env=env)
+    return commit.strip()
+
+
+def _scan(top: str, paths: list[str]) -> None:
+    plain = {path: os.path.join(top, path) for path in paths}
+    plain = {
+        p: full for p, full in plain.items() if os.path.isfile(full) and not os.path.islink(full)
+    }
+    if sum(map(os.path.getsize, plain.values())) > MAX_NEW:
+        largest = max(plain, key=lambda path: os.path.getsize(plain[path]))
+        raise Refusal(f"the new files pass the limit of {MAX_NEW:,} bytes; ignore {largest}")
+    for path, full in plain.items():
+        with open(full, encoding="utf-8", errors="surrogateescape") as file:
+            text = file.read()
+        suspect = [] if "\0" in text[:8000] else leaks.lines_with_secrets(path, text)
+        committed = ask(top, "cat-file", "blob", f"HEAD:{path}") if suspect else ""
+        if number := next((number for number, secret in suspect if secret not in committed), 0):
+            remedy = "remove it or have git ignore the file, then run the same handoff again"
+            raise SecretFound(f"{path}:{number} holds what looks like a secret; {remedy}")
+
+
+def changes(checkout: Checkout, base: str) -> list[tuple[str, str]]:
+    """How the files differ from a commit, new ones included. It needs no write access to git."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git(checkout.top, "-c", "core.splitIndex=false", "read-tree", base, env=env)
+        differing = git(checkout.top, "diff", "-z", "--name-status", env=env).split("\0")
+        new = git(checkout.top, "ls-files", "-zo", "--exclude-standard", env=env).split("\0")
+    words = ["missing" if letter == "D" else "changed" for letter in differing[:-1:2]]
+    return [*zip(words, differing[1::2]), *(("new", path) for path in new if path)]

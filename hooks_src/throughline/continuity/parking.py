@@ -1,0 +1,144 @@
+"""Parked work: writing a handoff note, finding the notes of every worktree, and unparking one."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import time
+
+from ..base import Refusal, files
+from ..base.secrets import redact
+from ..base.text import clip, one_line, slug
+from ..memory import reader, writer
+from ..memory.journal import part
+from ..memory.kinds import KINDS
+from ..memory.project import Project
+from ..memory.record import Record
+from .places import COPIES, NOTES, branch, worktrees
+
+_MOST_SETTLED = 12
+_JOURNAL = ("runs", "next", "open")
+
+
+class Note:
+    """One copy of a handoff: `home` is its file in the memory of the worktree `tree`."""
+
+    def __init__(self, tree: Project, home: str) -> None:
+        self.tree, self.home = tree, home
+        text = files.read_text(tree.path(home))
+        self.record = reader.read_file(text, KINDS["handoff"], f"{tree.memory_dir}/{home}")[0][0]
+        self.name, self.private = self.record.id, home.startswith(COPIES)
+        self.next = part(self.record, "next")
+        self.key = (self.name, self.record.uid or self.next)
+
+
+def _notes(project: Project) -> list[Note]:
+    """Every copy, with the notes proper before the private ones, and this worktree's first."""
+    found = []
+    for folder, tree in itertools.product((NOTES, COPIES), worktrees(project)):
+        for name in files.names(tree.path(folder), ".md"):
+            # `check` names a note that cannot be read.
+            with contextlib.suppress(OSError):
+                found.append(Note(tree, f"{folder}/{name}"))
+    return [note for note in found if note.record.text and note.name.lower() != "readme"]
+
+
+def parked(project: Project) -> list[Note]:
+    """Newest first. A note that its own branch no longer has was deleted on purpose."""
+    notes, branches = _notes(project), {branch(tree.checkout) for tree in worktrees(project)}
+    seen = {note.key for note in notes if note.record.status == "resumed"}
+    found = []
+    for note in notes:
+        if note.key not in seen and not (note.private and note.record.get("branch") in branches):
+            seen.add(note.key)
+            found.append(note)
+    return sorted(found, key=_age, reverse=True)
+
+
+def _age(note: Note) -> tuple[str, int]:
+    return note.record.date, os.stat(note.tree.path(note.home)).st_mtime_ns
+
+
+def find(project: Project, name: str) -> Note:
+    """The note with this name, parked or not, or the one parked note whose name holds it."""
+    waiting = parked(project)
+    exact = [note for note in waiting + _notes(project) if name in (note.name, note.name + ".md")]
+    plain = slug(name) and not set(name) & set("/\\")
+    found = exact[:1] or [n for n in waiting if not name or (plain and slug(name) in slug(n.name))]
+    if not name and len(found) > 1:
+        here = [note for note in found if note.record.get("branch") == branch(project.checkout)]
+        found = here if len(here) == 1 else found
+    if len(found) == 1:
+        return found[0]
+    problem = "Several handoffs are parked" if found else f'No handoff is called "{name}"'
+    choices = "".join(f"\n{line}" for line in describe(found or waiting))
+    raise Refusal(f"{problem}. " + (f"Name one:{choices}" if choices else "Nothing is parked."))
+
+
+def describe(notes: list[Note]) -> list[str]:
+    """One line each, shorter when there are many, so that the brief can name them all."""
+    lines = []
+    for at, note in enumerate(notes):
+        record, full = note.record, at == 0 or len(notes) < 3
+        where = f" (branch {clip(record.get('branch'), 60)})" if record.all("branch") else ""
+        parts = [f"- {note.name}{where}", f"next: {clip(note.next, 500 if full else 120)}"]
+        stopped = part(record, "stopped") or redact(one_line(record.body))
+        lines.append(" | ".join(parts + [f"stopped: {clip(stopped, 160)}"] * full))
+    return lines
+
+
+def park(project: Project, given: dict[str, list[str]], name: str) -> Record:
+    """Write the note and the journal entry. The same handoff again, as after approval, is one."""
+    said = {key: one_line(redact(given[key][0])) for key in ("stopped", "next")}
+    today, rules = time.strftime("%Y-%m-%d"), project.records.rules()
+    decisions = [rule for rule in rules if rule.kind == "decision"]
+    settled = [rule for rule in rules if rule.pinned][-_MOST_SETTLED:] + decisions[-_MOST_SETTLED:]
+    lines = [f"- {r.id} {clip(r.title, 200)}" for r in dict.fromkeys(reversed(settled))]
+    if left := len(rules) - len(lines):
+        lines.append(f"- and {left} more rules: `list rules`")
+    body = "\n".join(["## Already settled", "", *(lines or ["No decision is recorded yet."])])
+    fields = {"status": ["parked"], **given, "branch": [branch(project.checkout)]}
+    with project.writing():
+        for note in parked(project):
+            same = all(note.record.get(key) == text for key, text in said.items())
+            if same and note.tree is project and not note.private and name in ("", note.name):
+                return writer.update(project, note.record, fields)
+        stem = slug(redact(name) or f"{today} {' '.join(said['next'].split()[:4])}")[:50].strip("-")
+        if not stem:
+            raise Refusal("The name has no letter or digit to make a file name from.")
+        taken = {note.name for note in _notes(project)}
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        name = next(free for free in names if free not in taken)
+        record = writer.add(project, "handoff", f"Handoff {name}", fields, body, name)
+        entry = {"moved": given["stopped"], **{k: given[k] or ["none"] for k in _JOURNAL}}
+        writer.add(project, "journal", f"{today} — Parked {name.removeprefix(today + '-')}", entry)
+    return record
+
+
+def unpark(project: Project, note: Note) -> None:
+    """Mark the note itself where that can be written, and a private copy in any case."""
+    if not note.private:
+        with contextlib.suppress(OSError):
+            writer.update(note.tree, note.record, {"status": ["resumed"]})
+    text = f"{note.record.text}\n\n- Status: resumed\n"
+    try:
+        _keep(project.shared(f"{COPIES}/{note.name}.md"), text)
+    except OSError:
+        # In a sandbox, a worktree cannot write the main checkout.
+        _keep(project.path(f"{COPIES}/{note.name}.md"), text)
+
+
+def keep_copies(project: Project) -> None:
+    """Bring this worktree's notes, and its word on what was resumed, to the main checkout."""
+    notes = _notes(project)
+    resumed = {note.key: note for note in notes if note.record.status == "resumed"}
+    for note in notes:
+        if note.tree is project and (note.private or note.key not in resumed):
+            text = resumed.get(note.key, note).record.text + "\n"
+            _keep(project.shared(f"{COPIES}/{note.name}.md"), text)
+
+
+def _keep(path: str, text: str) -> None:
+    if files.read_text(path) != (text := redact(text)):
+        files.write(path, text, durable=True)

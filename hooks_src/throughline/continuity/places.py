@@ -1,0 +1,61 @@
+"""Where handoff notes can be, in any worktree of the clone, and whether any has changed."""
+
+from __future__ import annotations
+
+import os
+
+from ..base import files
+from ..base.checkout import Checkout
+from ..memory.project import Project
+
+NOTES = "handoffs"
+#: Private copies, which outlive a note's worktree or branch and tell all that it was resumed.
+COPIES = "_raw/handoffs"
+
+
+def worktrees(project: Project) -> list[Project]:
+    """The project in each of the clone's worktrees, this one first."""
+    found = [project]
+    for top in project.checkout.worktrees() if project.checkout else ():
+        root = os.path.normpath(os.path.join(top, project.prefix))
+        try:
+            if not os.path.samefile(root, project.root):
+                other = Project(root)
+                other.memory_dir = project.memory_dir
+                # Each raises if a link leads out.
+                other.path(NOTES), other.path(COPIES)
+                found.append(other)
+        except (OSError, ValueError):
+            continue
+    return found
+
+
+def branch(checkout: Checkout | None) -> str:
+    if not checkout:
+        return ""
+    head = files.read_text(os.path.join(checkout.git_dir, "HEAD")).strip()
+    _, attached, name = head.partition("refs/heads/")
+    return name if attached else f"detached in {os.path.basename(checkout.top)}"
+
+
+def stamp(project: Project) -> str:
+    """A value that changes with any note or branch; "" if there has never been a note."""
+    trees, paths = worktrees(project), []
+    for tree in trees:
+        folder = tree.path(NOTES)
+        paths += [f"{folder}/{name}" for name in files.names(folder, ".md")]
+        paths += filter(os.path.isdir, [tree.path(COPIES)])
+    heads = [f"{tree.checkout.git_dir}/HEAD" for tree in trees if tree.checkout]
+    return mark(paths + heads) if paths else ""
+
+
+def mark(paths: list[str], more: tuple[int, ...] = ()) -> str:
+    """A value that changes when one of the files does."""
+    facts = [more]
+    for path in paths:
+        try:
+            info = os.stat(path)
+            facts.append((info.st_mtime_ns, info.st_ctime_ns, info.st_size))
+        except OSError:
+            facts.append(())
+    return f"{hash(tuple(facts)) % 2**64:x}"

@@ -1,0 +1,48 @@
+"""The audit behind the brief: the facts, how many findings `check` has, and what that rests on."""
+
+from __future__ import annotations
+
+import os
+import threading
+from typing import Any
+
+from ..audit import drift, governance, setup
+from ..continuity.sections import fact_section
+from ..guard import audit as guard
+from ..memory import facts
+from ..memory.codebase import Codebase
+from ..memory.project import Project
+from ..memory.record import Record
+
+#: Seconds. In a huge repository git may need longer than the client waits for the whole brief.
+_PATIENCE = 4
+_MOST_WATCHED = 1000
+_SET_UP = ("CLAUDE.md", "AGENTS.md", ".claude/settings.json", ".codex/hooks.json")
+
+
+def survey(project: Project) -> dict[str, Any]:
+    project.records.of()
+    code, counts = Codebase(project), [0]
+    stale: list[Record] = []
+
+    def audit() -> None:
+        try:
+            stale.extend(facts.stale(code))
+            counts.extend(len(part.findings(project)) for part in (setup, governance, guard))
+            counts.append(len(drift.findings(project, code)))
+        except Exception:
+            project.log_error("auditing for the brief")
+
+    worker = threading.Thread(target=audit, daemon=True)
+    worker.start()
+    worker.join(_PATIENCE)
+    opened = [*_SET_UP, *sorted(code.opened)[:_MOST_WATCHED]]
+    if project.checkout and sum(counts):
+        # A commit alone can end a finding.
+        opened.append(os.path.join(project.checkout.git_dir, "logs", "HEAD"))
+    return {
+        "facts": vars(fact_section(project, stale)),
+        "findings": sum(counts),
+        "opened": opened,
+        "sought": sorted(code.sought)[:_MOST_WATCHED],
+    }
