@@ -104,7 +104,8 @@ def test_fix_marks_a_finished_plan_and_lists_a_stray_one(project):
     project.write("DOCS/plans/search.md", "# Search\n- [ ] Index\n")
     assert len(project.json("check", "--fix")["fixed"]) == 2
     assert project.read("DOCS/BUILD_TRACKER.md").endswith(
-        "1. [Get it done](plans/get-it-done.md) — done\n2. [Search](plans/search.md) — in progress\n"
+        "1. [Get it done](plans/get-it-done.md) — done\n"
+        "2. [Search](plans/search.md) — in progress\n"
     )
 
 
