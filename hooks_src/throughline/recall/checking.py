@@ -1,0 +1,132 @@
+"""Are the files and symbols that a hit names still there?"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ..memory.project import within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.project import Project
+
+_SOURCE = (
+    "py js jsx mjs ts tsx vue svelte go rs rb php java kt swift c h cc cpp hpp cs ex sh sql tf css "
+    "scss html json yaml yml toml ini cfg xml proto md txt lock"
+).split()
+_PRODUCTS = "node next nuxt vue react express nest three d3 chart ember alpine moment day".split()
+_SKIPPED = ("node_modules", "__pycache__", "venv", "dist", "target", "vendor")
+#: These lines name what should not exist, and what was said to be gone.
+_UNWANTED = ("Rejected:", "Forbid ", "Affects:", "Symptom:")
+_BREAKS = str.maketrans(dict.fromkeys("\"'[]{}<>,;!?=|“”‘’，。、)", " "))
+
+
+def named(text: str) -> tuple[list[str], list[str]]:
+    """The paths and the symbols in a text."""
+    paths, symbols = [], []
+    lines = (line for line in text.split("\n") if not line.startswith(_UNWANTED))
+    for token in " ".join(lines).replace("](", " ://").translate(_BREAKS).split():
+        if "://" in token or "@" in token or "*" in token.strip("*"):
+            continue
+        for part in token.replace("#", ":").lstrip("(").split(":"):
+            word = part.partition("(")[0].strip("`*").rstrip(".`")
+            stem, _, extension = word.rpartition(".")
+            if (
+                stem
+                and extension in _SOURCE
+                and not (stem.lower() in _PRODUCTS and extension == "js")
+            ):
+                paths.append(word.replace("\\", "/").removeprefix("./"))
+            elif extension.isidentifier() and extension.isascii() and "/" not in word:
+                humps = sum(
+                    a.islower() and b.isupper() for a, b in zip(extension[1:], extension[2:])
+                )
+                camel = humps and extension[-1].islower() and (word[0].islower() or "`" in part)
+                if camel or "_" in extension.strip("_") or part.rstrip("`").endswith("("):
+                    symbols.append(extension)
+    return list(dict.fromkeys(paths))[:8], list(dict.fromkeys(symbols))[:8]
+
+
+class Checker:
+    def __init__(self, project: Project, seconds: float) -> None:
+        """It gives no verdict that would take more than `seconds` of looking through the project."""
+        self._project, self._root = project, os.path.realpath(project.root)
+        self._deadline = time.process_time() + seconds
+        self._tree: list[str] | None = None
+
+    def check(self, text: str, listed: list[str]) -> tuple[str | None, str]:
+        """CONFIRMED, STALE with what is missing, or None where nothing can be checked."""
+        paths, symbols = named(text)
+        paths += [
+            p.lstrip("/") for p in listed if not set(p) & set("*?[!{ ") and set(p) & set("./")
+        ]
+        folders = [p.partition("*")[0].rpartition("/")[0].lstrip("/") for p in listed if "*" in p]
+        found = {path: self._find(path) for path in paths}
+        if gone := [path for path, places in found.items() if places == []]:
+            return "STALE", gone[0]
+        present = [place for places in found.values() for place in places or ()]
+        texts = [_read(place) for place in present if os.path.isfile(place)]
+        confirmed = bool(present)
+        for symbol in symbols:
+            seen = any(_has(text, symbol) for text in texts) if texts else self._anywhere(symbol)
+            if seen is False:
+                return "STALE", symbol
+            confirmed = confirmed or bool(seen)
+        folders = [folder for folder in folders if folder and not set(folder) & set("?[!{")]
+        if confirmed or any(map(self._find, folders)):
+            return "CONFIRMED", ""
+        return ("STALE", folders[0]) if folders else (None, "")
+
+    def _find(self, path: str) -> list[str] | None:
+        """The files that a path may mean; None if that cannot be told."""
+        place = os.path.join(self._root, path)
+        if "\0" in path or path[0] in "~$" or not within(self._root, place):
+            return None
+        for place in (
+            os.path.join(self._root, base, path) for base in ("", self._project.memory_dir)
+        ):
+            if os.path.exists(place) and within(self._root, place):
+                return [place]
+        if "/" in path and os.path.isdir(os.path.join(self._root, path.partition("/")[0])):
+            return []
+        ending = os.sep + os.path.normpath(path)
+        found = [place for place in self._files() if place.endswith(ending)][:3]
+        return found if found or self._in_time() else None
+
+    def _anywhere(self, symbol: str) -> bool | None:
+        sources = [f for f in self._files() if f.rpartition(".")[2] in _SOURCE[:-3]]
+        if any(_has(_read(place), symbol) for place in sources if self._in_time()):
+            return True
+        return False if sources and self._in_time() else None
+
+    def _in_time(self) -> bool:
+        return time.process_time() < self._deadline
+
+    def _files(self) -> list[str]:
+        if self._tree is None:
+            self._tree, memory = [], os.path.join(self._root, self._project.memory_dir)
+            for folder, below, names in os.walk(self._root):
+                below[:] = [n for n in below if n[0] != "." and n not in _SKIPPED]
+                if not self._in_time():
+                    break
+                if not folder.startswith(memory + os.sep):
+                    self._tree += [os.path.join(folder, name) for name in names]
+        return self._tree
+
+
+def _read(path: str) -> bytes:
+    if os.path.islink(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(4_000_000)
+
+
+def _has(text: bytes, symbol: str) -> bool:
+    """As a whole word: `getUser` is not in `getUserById`."""
+    name, at = symbol.encode(), -1
+    while (at := text.find(name, at + 1)) >= 0:
+        around = (text[max(0, at - 1) : at], text[at + len(name) : at + len(name) + 1])
+        if not any(side.isalnum() or side == b"_" for side in around):
+            return True
+    return False

@@ -1,0 +1,55 @@
+"""A program for the private environment: lines of JSON texts in, lines of JSON vectors out."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+import unicodedata
+
+_MOST_TOKENS = 200
+
+
+def tokens(text: str, vocabulary: dict[str, int]) -> list[int]:
+    """BERT's uncased WordPiece, which spares the environment a second compiled package."""
+    spaced = ""
+    for letter in unicodedata.normalize("NFD", text[:2000].lower()):
+        if not unicodedata.combining(letter):
+            alone = not letter.isalnum() or "\u3400" <= letter <= "\u9fff"
+            spaced += f" {letter} " if alone else letter
+    found = [vocabulary["[CLS]"]]
+    for word in spaced.split():
+        mark = ""
+        while word and len(found) < _MOST_TOKENS:
+            ends = (n for n in range(min(len(word), 20), 0, -1) if mark + word[:n] in vocabulary)
+            end = next(ends, 0)
+            found.append(vocabulary[mark + word[:end] if end else "[UNK]"])
+            word, mark = word[end or len(word) :], "##"
+    return [*found, vocabulary["[SEP]"]]
+
+
+def serve(folder: str) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    numpy, runtime = map(importlib.import_module, ("numpy", "onnxruntime"))
+    runtime.disable_telemetry_events()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model = runtime.InferenceSession(
+        os.path.join(folder, "model_quantized.onnx"), options, ["CPUExecutionProvider"]
+    )
+    with open(os.path.join(folder, "vocab.txt"), encoding="utf-8") as file:
+        vocabulary = {piece: number for number, piece in enumerate(file.read().split("\n"))}
+    for line in sys.stdin:
+        vectors = []
+        # One at a time: in a batch, the int8 model's result depends on the other texts.
+        for text in json.loads(line):
+            ids = numpy.array([tokens(text, vocabulary)], numpy.int64)
+            given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            vectors.append((model.run(None, given)[0][0].mean(0) * 1000).astype(int).tolist())
+        print(json.dumps(vectors), flush=True)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])
+    os._exit(0)

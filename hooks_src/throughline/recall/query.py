@@ -1,0 +1,143 @@
+"""A question as weighted terms, each with the other terms that may stand for it."""
+
+from __future__ import annotations
+
+import time
+
+from ..base.text import STOP_WORDS
+from . import gate, lexicon
+from .terms import is_unspaced, split, stem, terms
+
+_MOST_TERMS = 48
+_FRAME, _LIGHT = frozenset(lexicon.FRAME.split()), frozenset(map(stem, lexicon.LIGHT.split()))
+_FRAME_STEMS = frozenset(stem(word) for word in _FRAME if len(word) > 4)
+_MONTHS = "january february march april may june july august september october november december"
+_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_COUNTS = "last a one two three four five six seven eight nine ten".split()
+LIGHT, SYNONYM = 0.4, 0.6
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self.whole = text[:1200]
+        parts = gate.request(text)
+        asking = [part for part in parts if gate.shape(part) or gate.is_question(part)]
+        self.text = " ".join(asking or parts) or self.whole
+        self.asks = bool(asking)
+        said = split(self.text.lower())
+        #: The dates that it asks about, from and to, as ISO text; or None.
+        self.period = _period(said)
+        self.asks_when = said[:1] == ["when"] or said[:2] == ["how", "long"]
+        self.weights: dict[str, float] = {}
+        #: The words as they were typed, to show what was looked for.
+        self.words: list[str] = []
+        #: For a term, the word that it and its neighbour make: "backup" for "back up".
+        self._joined: dict[str, str] = {}
+        for first, second in zip(said, said[1:]):
+            if first in ("dec", "req", "fail", "les", "adr") and second.isdecimal():
+                self.weights[f"{first}{int(second[:9])}"] = 3.0
+            elif (first + second).isalpha() and first.isascii() and first not in STOP_WORDS:
+                self._joined.update(
+                    dict.fromkeys((stem(first), stem(second)), stem(first + second))
+                )
+        self.add(self.text)
+        # "The retry count went from 5 to 2. Why did we do that?"
+        for part in reversed(parts):
+            if self.vague and part not in asking:
+                self.add(part)
+                self.text = f"{part} {self.text}" if asking else self.text
+        if not self.weights and not asking:
+            self.weights = dict.fromkeys(terms(self.text)[:_MOST_TERMS], 1.0)
+
+    @property
+    def vague(self) -> bool:
+        return all(weight <= LIGHT for weight in self.weights.values())
+
+    def add(self, text: str, weight: float = 1.0) -> None:
+        for word in subject(text, dated=bool(self.period)):
+            found = terms(word)
+            for term in found[: _MOST_TERMS - len(self.weights)]:
+                # The parts of one word share its weight; pairs of characters overlap.
+                share = 0.6 if is_unspaced(term[0]) else 1.0 if term == found[-1] else 0.5
+                share = LIGHT if term in _LIGHT or (term.isdigit() and len(term) < 3) else share
+                self.weights.setdefault(term, weight * share)
+            self.words += [word] * (bool(found) and word not in self.words)
+
+    def resolve(self, recent: list[str]) -> None:
+        """Take the subject from what was mentioned most of late. `recent` is newest first."""
+        mentions: dict[str, float] = {}
+        typed: dict[str, str] = {}
+        for age, text in enumerate(recent):
+            named = {found[-1]: word for word in subject(text[:600]) if (found := terms(word))}
+            typed.update(named)
+            for term in (term for term in named if term not in _LIGHT):
+                mentions[term] = mentions.get(term, 0) + 0.8**age
+        top = sorted(mentions, key=lambda term: -mentions[term])[:6]
+        for term in (term for term in top if mentions[term] > mentions[top[0]] / 2):
+            self.add(typed[term], (mentions[term] / mentions[top[0]]) ** 2)
+            self.text += f" {typed[term]}"
+
+    def repeats(self, text: str) -> bool:
+        """Whether a message looks back too, and has next to nothing to say beyond the question."""
+        if len(text) > 2 * len(self.whole) + 80:
+            return False
+        own, asked = set(terms(text)), set(terms(self.whole))
+        if len(own - asked - _LIGHT - _FRAME_STEMS) > len(own) // 4:
+            return False
+        shape = gate.looks_back(text)
+        return shape > gate.NO and (own == asked and self.asks or gate.is_question(text))
+
+    def variants(self, term: str) -> dict[str, float]:
+        """The term, its synonyms and its compound, each with how far it counts."""
+        found = {self._joined.get(term, term): 1.0}
+        for group in lexicon.SYNONYMS.replace("\n", "|").split("|"):
+            if term[:3] in group and term in (stems := terms(group)):
+                found = {**dict.fromkeys(stems, SYNONYM), **found}
+        return {**found, term: 1.0}
+
+
+def subject(text: str, dated: bool = False) -> list[str]:
+    """The words of a text that are about something."""
+    lowered = f" {' '.join(split(text.lower()))} "
+    cues = [cue for cue in gate.ABROAD if cue in lowered]
+    skipped = set(_FRAME)
+    if cues or not text.isascii():
+        skipped.update(lexicon.ABROAD.split(), " ".join(cues).split())
+    if text and is_unspaced(max(text)):
+        for cue in [*(cue for cue in cues if is_unspaced(cue[0])), *lexicon.UNSPACED.split()]:
+            text = text.replace(cue, " ")
+        # Hiragana is mostly grammar.
+        bare = "".join(" " if "\u3041" <= letter <= "\u309f" else letter for letter in text)
+        text = bare if any(letter.isalnum() for letter in bare) else text
+    if dated:
+        skipped.update(_COUNTS, _DAYS, (unit + "s" for unit in _DAYS))
+    # Two letters that changed places still make the same word.
+    jumbled = {"".join(sorted(word)) for word in ("decide", "decided", "remember", "remeber")}
+    return [
+        word
+        for word in split(text)
+        if not (word.lower() in skipped or "".join(sorted(word.lower())) in jumbled)
+        and stem(word.lower()) not in _FRAME_STEMS
+    ]
+
+
+def _period(said: list[str]) -> tuple[str, str] | None:
+    def day(back: float) -> str:
+        return time.strftime("%Y-%m-%d", time.localtime(max(0, time.time() - back * 86400)))
+
+    for at, word in enumerate(said):
+        unit, before = _DAYS.get(word.removesuffix("s")), said[at - 1] if at else ""
+        if word == "yesterday":
+            return day(1), day(1)
+        if unit and (before == "last" or said[at + 1 : at + 2] == ["ago"]):
+            count = max(1, _COUNTS.index(before) - 1) if before in _COUNTS else 3
+            count = int(before[:4]) if before.isdecimal() else count
+            return day((count + 1) * unit), day((count - 1) * unit + 1)
+        if word in _MONTHS.split():
+            month = _MONTHS.split().index(word) + 1
+            years = [int(w) for w in said[at + 1 : at + 3] if len(w) == 4 and w.isdecimal()]
+            if years or before in ("in", "last", "since", "from"):
+                now = time.localtime()
+                year = years[0] if years else now.tm_year - (month > now.tm_mon)
+                return f"{year}-{month:02}-01", f"{year + month // 12}-{month % 12 + 1:02}-07"
+    return None

@@ -1,0 +1,189 @@
+"""From a question to checked hits, and to the verdict on whether any of them answers it."""
+
+from __future__ import annotations
+
+import time
+
+from ..base.text import clip, one_line
+from ..memory.transcript import Transcript
+from . import gate, index, semantic
+from .checking import Checker
+from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, Doc
+from .ranking import Hit, Ranking
+from .terms import terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.project import Project
+    from .query import Query
+    from .scan import Scan
+
+#: Records hold exact values, messages what was said, episodes only stories.
+_STANDING = {RECORDS: 1.0, MESSAGES: 0.7, EPISODES: 0.55}
+_POOL = 40
+
+
+class Search:
+    """`hits` are best first; `notes` state each fallback that was taken."""
+
+    def __init__(self, project: Project, query: Query, seconds: float = float("inf")) -> None:
+        self._project, self.query, self._seconds = project, query, seconds
+        self.hits: list[Hit] = []
+        self.notes: list[str] = []
+        #: The message that is asking, and those from which a vague question took its subject.
+        self.asking: int | None = None
+        self.context: list[int] = []
+        self.by_meaning = True
+
+    @property
+    def found(self) -> bool:
+        return any(hit.answers for hit in self.hits)
+
+    def run(self, count: int) -> Search:
+        """Use the index; failing that a new one; failing that a scan."""
+        project, deadline = self._project, time.monotonic() + self._seconds
+        for _ in range(2):
+            try:
+                with index.Index(project, deadline) as opened:
+                    return self._search(opened, count)
+            except Exception as error:
+                cause = error
+                if not index.mend(project, error):
+                    break
+        from .scan import Scan
+
+        wanted = {other for term in self.query.weights for other in self.query.variants(term)}
+        self.notes = [f"The index cannot be used ({clip(str(cause), 50)}), so files were scanned."]
+        return self._search(Scan(project, wanted, max(deadline, time.monotonic() + 0.2)), count)
+
+    def _search(self, source: index.Index | Scan, count: int) -> Search:
+        pool = max(_POOL, count)
+        rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
+        hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
+        hits = self._ordered(hits)
+        if self.by_meaning and _in_doubt(hits) and semantic.setting(self._project):
+            try:
+                if not isinstance(source, index.Index):
+                    raise OSError("it needs the index")
+                from .meaning import widen
+
+                hits = self._ordered(
+                    widen(
+                        self._project,
+                        source,
+                        self.query,
+                        rankings,
+                        hits,
+                        self.asking,
+                        self._seconds,
+                    )
+                )
+            except Exception as error:
+                why = clip(one_line(str(error)), 80)
+                self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
+        if not source.complete:
+            self.notes.append("Part of the memory is not searched yet; `recall` waits for it all.")
+        self.hits = _followed(source, hits, count)
+        checker, tag = Checker(self._project, min(1.0, self._seconds / 40)), None
+        for hit in self.hits:
+            doc = hit.doc
+            if doc.clone and doc.clone != (tag := tag or Transcript(self._project).tag()):
+                doc.msg = None
+            hit.passage = _passage(doc, self.query)
+            told = doc.text if len(doc.text) < 1500 else hit.passage
+            hit.check, hit.missing = checker.check(f"{doc.title}\n{told}", list(doc.files))
+        return self
+
+    def _ordered(self, hits: list[Hit]) -> list[Hit]:
+        """Each source keeps its own order. One that has an answer comes before one that has not."""
+        hits = sorted(hits, key=lambda hit: (-hit.score, -hit.doc.key))
+        standing = {}
+        for source in SOURCES:
+            own = [hit for hit in hits if hit.doc.source == source]
+            for place, hit in enumerate(own):
+                hit.answers = (
+                    place < 5 and hit.score > own[0].score / 2 and _answers(hit, self.context)
+                )
+            if source == RECORDS and own and not own[0].answers:
+                for hit in own:
+                    hit.answers = False
+            standing[source] = _STANDING[source] * (1 if any(h.answers for h in own) else 0.1)
+        lowest = min((h.score for h in hits if h.answers and h.doc.source == RECORDS), default=99)
+
+        def rank(hit: Hit) -> float:
+            known = hit.doc.key in self.context or (
+                hit.doc.kind == "episode" and hit.doc.msg in self.context
+            )
+            score = hit.score * standing[hit.doc.source] * (0.2 if known else 1)
+            return min(score, lowest * 0.99) if hit.doc.source == EPISODES else score
+
+        return sorted((hit for hit in hits if hit.score > 0), key=rank, reverse=True)
+
+
+def _answers(hit: Hit, context: list[int]) -> bool:
+    """Most of the question must be there; in a record, more than one rare word's worth will do."""
+    if hit.doc.source != RECORDS:
+        sure = hit.coverage >= 0.65 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
+    else:
+        sure = hit.coverage >= 0.55 or (hit.coverage >= 0.3 and hit.evidence >= 1.2)
+        sure = sure or hit.score >= 1.2 or (bool(context) and hit.coverage >= 0.3)
+    return (
+        sure
+        if hit.nearness is None
+        else hit.coverage >= 0.8 or hit.nearness + 0.3 * hit.coverage >= 0.5
+    )
+
+
+def _in_doubt(hits: list[Hit]) -> bool:
+    return not (hits and hits[0].answers and hits[0].coverage > 0.9)
+
+
+def _followed(source: index.Index | Scan, hits: list[Hit], count: int) -> list[Hit]:
+    """The first hits, each with its successors, and the best with the records linked to it."""
+    known, chosen = {hit.doc.key: hit for hit in hits}, dict[int, Hit]()
+
+    def reached(doc: Doc, origin: Hit, via: str) -> Hit:
+        hit = known.get(doc.key) or Hit(doc)
+        hit.via = "" if hit.answers else f"{via} {origin.doc.id}"
+        hit.answers = hit.answers or origin.answers
+        return hit
+
+    for hit in hits:
+        if len(chosen) >= count:
+            break
+        if hit.doc.kind == "digest" and any(h.doc.kind == "episode" for h in chosen.values()):
+            continue
+        chain = [hit]
+        for old in chain:
+            later = source.docs(old.doc.successors).values()
+            old.superseded_by = ", ".join(doc.id for doc in later)
+            seen = [link.doc.key for link in chain]
+            chain += [reached(doc, old, "replaces") for doc in later if doc.key not in seen]
+        # What stands now comes first if it matches too. The steps in between are left out.
+        ends = [hit, *(link for link in chain[1:] if not link.superseded_by)]
+        for link in reversed(ends) if ends[-1].score > hit.score * 0.6 else ends:
+            chosen.setdefault(link.doc.key, link)
+    result = list(chosen.values())
+    if result and result[0].answers:
+        linked = source.docs(key for _, key in result[0].doc.links).values()
+        standing = [doc for doc in linked if doc.status not in ("superseded", "rejected")]
+        standing.sort(key=lambda doc: doc.kind not in ("lesson", "failure"))
+        extra = [reached(doc, result[0], "linked to") for doc in standing[:2]]
+        at = 2 if len(result) > 1 and result[1].answers and result[1].doc.source == RECORDS else 1
+        result = list(dict.fromkeys([*result[:at], *extra, *result[at:]]))
+    return result[:count]
+
+
+def _passage(doc: Doc, query: Query) -> str:
+    """The text from the sentence that has most of the question beyond the title; else the gist."""
+    wanted = {t: w for t, w in query.weights.items() if t not in terms(doc.title)}
+    if len(doc.text) < 120 and not doc.gist:
+        return one_line(doc.text)
+    parts = [part for part in gate.sentences(doc.text) if part.strip() and part[0] != "#"]
+    values = [sum(wanted.get(term, 0) for term in set(terms(part))) for part in parts]
+    if doc.gist and (max(values, default=0) < 1 or len(doc.text) < 400):
+        return one_line(doc.gist)
+    at = values.index(max(values)) if values else 0
+    words = ". ".join(part.rstrip(".") for part in parts[at : at + 4]).replace("?.", "?").split()
+    first = next((n for n, word in enumerate(words) if wanted.keys() & terms(word)), 0)
+    return clip("…" * (first > 12) + " ".join(words[first - 6 if first > 12 else 0 :]), 600)
