@@ -27,6 +27,7 @@ SPELLINGS = {
     "trailing spaces": CLEAN.replace("\n", "  \n"),
     "title above": "Exported 2026-12-01\n\n# 2026-12-01 export\n\n" + CLEAN,
     "no bullets": CLEAN.replace("\n- ", "\n"),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
     "stars": CLEAN.replace("\n- ", "\n* "),
     "bold": CLEAN.replace("- Why:", "**Why:**").replace("- Affects:", "- **Affects**:"),
     "letter case": CLEAN.replace("Why", "WHY")

@@ -49,7 +49,15 @@ def terms(text: str) -> list[str]:
 
 def slug(text: str) -> str:
     """A name that is safe as a file name on every system; "" if `text` has no letter or digit."""
-    name = "-".join("".join(c if c.isalnum() else " " for c in text[:200].lower()).split())
+    import unicodedata
+
+    # Composed, as macOS may store an accent apart; scripts such as Devanagari keep their marks.
+    text = unicodedata.normalize("NFC", text[:200].lower())
+    kept = (
+        c if c.isalnum() or unicodedata.category(c) in ("Mn", "Mc") and c < "\ufe00" else " "
+        for c in text
+    )
+    name = "-".join("".join(kept).split())
     name = name[:60].encode()[:120].decode("utf-8", "ignore").rstrip("-")
     reserved = name.rstrip("123456789") in ("con", "prn", "aux", "nul", "com", "lpt")
     return name + "-1" * reserved

@@ -41,7 +41,7 @@ _NAMES.update({other: name for name, others in _SPELLINGS.items() for other in o
 _BULLET = re.compile(r"[ \t]*(?:[-*+•–]|\d{1,3}[.)])[ \t\xa0]+")
 _FIELD = re.compile(
     r"[ \t]{0,16}(?:(?:[-*+•–]|\d{1,3}[.)])[ \t\xa0]{1,8}|-)?(\*{1,2}|__?)?"
-    r"([A-Za-z][A-Za-z _-]{0,30}?)(?(1)(?:\1 ?[:：]| ?[:：] ?\1)| ?[:：](?!//))(.*)"
+    r"([A-Za-z][A-Za-z \xa0_-]{0,30}?)(?(1)(?:\1 ?[:：]| ?[:：] ?\1)| ?[:：](?!//))(.*)"
 )
 _RULER = re.compile(r"\s*(?:[-*_=] ?){3,}$|[<>|]{7}(?: |$)")
 _SPANS = re.compile(r"(?:`[^`]+`(?:,? (?:or |and )?|,)?)+\.?")
@@ -103,7 +103,8 @@ def _finish(record: Record) -> None:
     for name, values in record.fields.items():
         if name in (*FORBIDS, "test"):
             values = [literal for value in values for literal in _literals(value)]
-        record.fields[name] = [value for value in values if value]
+        plain = values if name == "forbid text" else [v.replace("\xa0", " ") for v in values]
+        record.fields[name] = [value for value in plain if value]
     stamp = record.get("recorded")
     record.date = split_date(stamp or record.get("date"))[0] or record.date
     if message := re.search(r"\bmsg #?(\d{1,9})(?:@(\w+))?", stamp, re.IGNORECASE):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ..base.dates import split_date
-from ..base.text import clip, slug
+from ..base.text import clip, one_line, slug
 from . import fields
 from .kinds import KINDS, Kind
 from .markdown import HEADING, mask
@@ -26,7 +26,7 @@ class Heading:
 
     def __init__(self, at: int, level: int, text: str) -> None:
         self.at, self.level = at, level
-        text = text.strip()
+        text = one_line(text)
         if text.rstrip("#").endswith(" "):
             text = text.rstrip("#")
         self.date, text = split_date(text)
