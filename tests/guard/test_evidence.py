@@ -42,7 +42,9 @@ def test_a_run_streams_before_the_command_ends(shop):
 
 def test_a_run_for_a_record_keeps_its_facts_and_a_redacted_tail(shop):
     script = "print('## REQ-009 — x\\n- Exit: 0\\nAPI_TOKEN=' + 'abc123' * 3); raise SystemExit(4)"
-    (path,) = shop.json("run", "--for", "req-1", "--", sys.executable, "-c", script, code=4)["paths"]
+    (path,) = shop.json("run", "--for", "req-1", "--", sys.executable, "-c", script, code=4)[
+        "paths"
+    ]
     assert path.startswith("DOCS/runs/") and "abc123abc123" not in shop.read(path)
     run = shown(shop)
     assert (run["exit"], run["level"], run["stale"]) == (4, "E2", False)

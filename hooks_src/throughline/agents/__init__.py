@@ -43,6 +43,8 @@ class Event:
     #: After a command: what it printed, and its exit code, which is None where it is not known.
     output = ""
     exit_code: int | None = None
+    #: How many seconds it ran, without any wait for the user's approval; None if not known.
+    duration: float | None = None
     #: Whether a compaction's start event can follow a resume's within one and the same context.
     queues_starts = False
 

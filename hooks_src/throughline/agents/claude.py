@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..base import files, jsonio
 from . import Edit, Event, string
 
 TYPE_CHECKING = False
@@ -18,6 +19,10 @@ def decode(payload: dict[str, Any]) -> Event:
         text = event.text.strip()
         if text.startswith("<task-notification>") and text.endswith("</task-notification>"):
             event.from_user = False
+            # A background command's outcome arrives only here.
+            event.call = text.partition("<tool-use-id>")[2].partition("<")[0]
+            if text.partition("</summary>")[0].endswith("completed (exit code 0)"):
+                event.exit_code = 0
     elif event.tool in ("Bash", "PowerShell", "Monitor"):
         event.command = string(given, "command")
         event.dialect = "powershell" if event.tool == "PowerShell" else "sh"
@@ -38,15 +43,28 @@ def _edits(tool: str, path: str, given: Any) -> list[Edit]:
     if tool == "Write":
         return [Edit(path, string(given, "content"), whole=True)]
     if tool == "NotebookEdit":
-        return [Edit(path, string(given, "new_source"))]
+        mode = string(given, "edit_mode")
+        old = "" if mode == "insert" else _cell(path, string(given, "cell_id"))
+        return [Edit(path, "" if mode == "delete" else string(given, "new_source"), old)]
     if tool in ("Edit", "MultiEdit"):
         parts = given.get("edits") or [given]
         return [Edit(path, string(p, "new_string"), string(p, "old_string")) for p in parts]
     return []
 
 
+def _cell(path: str, name: str) -> str:
+    """The source of a notebook's cell, which the payload leaves out."""
+    try:
+        cells = enumerate(jsonio.loads(files.read_text(path))["cells"])
+        return "".join(next(c["source"] for at, c in cells if name in (c.get("id"), f"cell-{at}")))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration):
+        return ""
+
+
 def _read_outcome(event: Event, payload: dict[str, Any]) -> None:
     """There is no exit-code field: a failure is another event, and some successes are not real."""
+    if isinstance(payload.get("duration_ms"), int):
+        event.duration = payload["duration_ms"] / 1000
     if event.name == "PostToolUseFailure":
         first, _, event.output = string(payload, "error").partition("\n")
         code = first.removeprefix("Exit code ")

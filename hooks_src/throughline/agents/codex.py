@@ -34,7 +34,7 @@ def read_patch(patch: str, event: Event) -> list[Edit]:
     found: list[tuple[Edit, list[str], list[str]]] = []
     for line in patch.split("\n"):
         action, _, path = line.rstrip().partition(": ")
-        if action in ("*** Add File", "*** Update File", "*** Delete File"):
+        if path and action in ("*** Add File", "*** Update File", "*** Delete File"):
             edit = Edit(event.absolute(path.strip()), whole=action != "*** Update File")
             edit.deleted = action == "*** Delete File"
             found.append((edit, [], []))

@@ -21,6 +21,7 @@ from typing import IO
 from ..base import UsageError, git
 from ..base.secrets import redact
 from ..base.text import clip
+from ..guard.effects import Effects
 from ..guard.snapshot import Snapshot
 from ..memory import runs
 from ..memory.project import Project
@@ -47,6 +48,8 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     code, output = _stream(line or [program or words[0], *words[1:]], args.json)
     command = clip(redact(line or shlex.join(words)), 2000)
     result = {"command": command, "exit": code, "level": args.level, "at": time.time()}
+    # `run -- true` checks nothing, and neither does a test whose exit code the line hides.
+    result["checks"] = Effects(line or shlex.join(words), False, os.getcwd()).checks
     now = Snapshot(project)
     result.update(commit=git.head(project.root), files=now.mark([]), tail=_tail(output))
     paths = []

@@ -2,13 +2,106 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
+from ..base import Refusal
+from ..base.git import ask, git
+from ..memory import allowances
 from ..memory.project import Project
 from ..memory.record import Finding
+from . import evidence, index
+from . import rules as rulebook
+from .edits import content
+from .wording import forbids
 
 
 def findings(project: Project) -> list[Finding]:
-    return []
+    unusable = [
+        Finding(rule.path, rule.lines[field][0], f"{rule.id} cannot be used: {problem}", remedy)
+        for rule in project.records.rules()
+        for field, problem, remedy in index.flaws(rule)
+    ]
+    unbacked = []
+    for record in project.records.of("requirement", "failure"):
+        if missing := evidence.lack(project, record):
+            problem = f"{record.id} is marked {record.status}, but has {missing[0]}"
+            unbacked.append(Finding(record.path, record.lines["status"][0], problem, missing[1]))
+    return unusable + _enforced(project, unbacked)
 
 
 def diff_findings(project: Project, ref: str) -> list[Finding]:
-    return []
+    """What breaks a rule between the working tree and the point at which it left `ref`."""
+    root, base, rules = project.root, _base(project, ref), rulebook.table(project)
+    # git sets this for a commit hook, where only what is being committed counts.
+    staged = "GIT_INDEX_FILE" in os.environ
+
+    def text_at(commit: str, path: str) -> str:
+        return ask(root, "cat-file", "blob", f"{commit}:./{path}")
+
+    def text_now(path: str) -> str:
+        return text_at("", path) if staged else content(f"{root}/{path}")
+
+    ledger = f"{project.memory_dir}/{allowances.NAME}"
+    granted = {*allowances.read(text_now(ledger))} - {*allowances.read(text_at(base, ledger))}
+    lifted = {rule: why for rule, _, why in granted}
+    found = []
+    for old, new in _changed(root, base, staged):
+        source, target = (rulebook.for_path(rules, project, path) for path in (old, new))
+        broken = {
+            (r, ""): (old if (r, t) in source else new, 1) for r, t in source + target if not t
+        }
+        after = text_now(new) if any(text for _, text in target) else ""
+        for rule, text in target:
+            if text and text in after and "\0" not in after[:8000]:
+                before = text_at(base, old) if (rule, text) in source else ""
+                if after.count(text) > before.count(text):
+                    broken[rule, text] = (new, _new_line(text, before, after))
+        for (rule, text), (path, line) in broken.items():
+            name = rule.partition("#")[0]
+            if name in lifted:
+                print(f"{path}: {name} was lifted in this diff: {lifted[name]}", file=sys.stderr)
+                continue
+            problem = f"breaks {rules.get('about ' + rule)} It forbids {forbids(path, text)}"
+            found.append(Finding(path, line, problem, f"Undo the change, or supersede {name}"))
+    return _enforced(project, found)
+
+
+def _base(project: Project, ref: str) -> str:
+    root = project.root
+    if not project.checkout:
+        raise Refusal("--diff needs a git repository, and this project is not in one.")
+    commit = "" if ref[:1] == "-" else ask(root, "rev-parse", "--verify", "-q", f"{ref}^{{commit}}")
+    if commit:
+        return ask(root, "merge-base", commit, "HEAD") or commit
+    if ref == "HEAD":
+        # Before the first commit, everything is new.
+        return git(root, "hash-object", "-t", "tree", "--stdin").strip()
+    raise Refusal(f'--diff: "{ref}" names no commit here. Check the spelling, or fetch it first.')
+
+
+def _changed(root: str, base: str, staged: bool) -> list[tuple[str, str]]:
+    """Each changed file's old and new path; "" where it has none."""
+    options = ["--name-status", "-z", "-M", "--relative", *["--cached"] * staged]
+    fields = iter(git(root, "diff", *options, base, "--").split("\0")[:-1])
+    found = []
+    for status in fields:
+        old = next(fields)
+        new = next(fields) if status[0] == "R" else old
+        found.append((old * (status != "A"), new * (status != "D")))
+    untracked = "" if staged else git(root, "ls-files", "-oz", "--exclude-standard")
+    return found + [("", path) for path in untracked.split("\0") if path]
+
+
+def _new_line(text: str, before: str, after: str) -> int:
+    old = {line.strip() for line in before.split("\n")}
+    lines = [
+        (line.strip() in old, n) for n, line in enumerate(after.split("\n"), 1) if text in line
+    ]
+    return min(lines)[1]
+
+
+def _enforced(project: Project, found: list[Finding]) -> list[Finding]:
+    for finding in found if project.enforcement == "warn" else ():
+        print(f"Warning: {finding}", file=sys.stderr)
+    return found if project.enforcement == "block" else []

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from .programs import Call, program
+from .programs import Call, calls, program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.table import Table
 
 #: Options whose value is never a subcommand or another option, whatever the program.
 _VALUED = (
@@ -38,18 +42,31 @@ _NO_CLUSTERS = ("find", "go", "java", "terraform", "tofu", "gcc", "clang", "ffmp
 _LISTING = ("install", "i", "add", "uninstall", "remove", "rm", "push")
 
 
+def broken_by_line(line: str, powershell: bool, rules: Table) -> list[tuple[str, str]]:
+    """Each rule that a line would break, with what the rule forbids."""
+    return [
+        (rule, f"`{' '.join(words)[:120]}`")
+        for call in calls(line, powershell)
+        for rule, words in rules.get("run " + call.name, ())
+        if matches(words, call)
+    ]
+
+
 def matches(rule: list[str], call: Call) -> bool:
     """The same program and subcommands, with all the rule's options in any position."""
     if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
         return False
     wanted, wanted_options = _parts(rule[1:], call, is_rule=True)
-    operands, options = _parts(call.args, call, is_rule=False)
+    # `--env=prod` is read as two words where the rule spells it so.
+    pairs = {f"{option}={value}": [option, value] for option, value in zip(rule, rule[1:])}
+    args = [word for arg in call.args for word in pairs.get(arg, [arg])]
+    operands, options = _parts(args, call, is_rule=False)
+    options.update(f"{option}={value}" for option, value in zip(args, args[1:]))
     asks_help = "--help" in options or (bool(wanted) and call.args[-1:] == ["-h"])
     if not wanted_options <= options or (asks_help and "--help" not in wanted_options):
         return False
     for at, word in enumerate(wanted):
-        is_path = any(mark in word for mark in "/.*~")
-        loose = (at > 0 and wanted[at - 1] in _LISTING) or (is_path and call.name == "rm")
+        loose = call.name == "rm" or (at > 0 and wanted[at - 1] in _LISTING)
         if word not in (operands[at:] if loose else operands[at : at + 1]):
             return False
     return True
@@ -65,11 +82,12 @@ def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[s
     """The operands in order, and the options: each by name, and with its value as `name=value`."""
     operands: list[str] = []
     options: set[str] = set()
-    rest = iter(args)
-    for word in rest:
+    rest = args[::-1]
+    while rest:
+        word = rest.pop()
         if word == "--":
-            operands += rest
-        elif word[:1] != "-" or word == "-":
+            return operands + rest[::-1], options
+        if word[:1] != "-" or word == "-":
             operands.append(word.removeprefix("./").rstrip("/") or word)
         else:
             tool = "docker-compose" if operands == ["compose"] else call.name
@@ -82,7 +100,7 @@ def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[s
                 last = next((at for at, o in enumerate(letters) if o in valued), len(letters))
                 equals, value = equals or name[last + 2 :], value or name[last + 2 :]
                 names = ([] if is_rule else names) + letters[: last + 1]
-            if names[-1] in valued and not equals:
-                value = next(rest, "")
+            if rest and not equals and (names[-1] in valued or rest[-1].isdigit()):
+                value = rest.pop()
             options.update(names, [f"{names[-1]}={value}"] if value else [])
     return operands, options

@@ -28,7 +28,7 @@ def read(line: str, powershell: bool = False) -> list[Command]:
         reader.sequence("")
     except (IndexError, RecursionError):
         raise ValueError("a quote or a bracket is never closed") from None
-    called = {command.words[0] for command in reader.found if command.words}
+    called = {word for command in reader.found for word in command.words}
     idle = {c for name, body in reader.functions.items() if name not in called for c in body}
     return [command for command in reader.found if command not in idle]
 

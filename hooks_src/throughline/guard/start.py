@@ -1,3 +1,5 @@
-"""Steps at the start event."""
+"""At the start: note which rules block, so that the user can be told when one ends."""
 
-STEPS = ()
+from .rules import watch
+
+STEPS = (watch,)

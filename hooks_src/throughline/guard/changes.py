@@ -1,0 +1,125 @@
+"""The files that changed in this turn, and which of them this session's commands changed."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..base import files, globs
+from ..memory.session import recent
+from . import tree
+from .marks import head_log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.project import Project
+    from ..memory.session import Session
+
+#: File times come from a coarser clock, which lags by up to this many seconds.
+_LAG = 0.011
+#: In a command that runs longer, the user may well have saved a file.
+_LONGEST_WINDOW = 10
+
+
+class Changes:
+    def __init__(self, project: Project, session: Session) -> None:
+        self._project, self._session = project, session
+        self._windows = session.turn.get("windows", [])
+        self._since = session.turn["started"] - _LAG
+        #: The commit that the turn's work started from.
+        log = self._log(self._windows[0]["log"][0]) if self._windows else []
+        parents = [old for old, action in log if action.startswith("commit") and old.strip("0")]
+        self._base = parents[0] if parents and parents[0].isalnum() else "HEAD"
+
+    def _log(self, start: int, end: int = sys.maxsize) -> list[tuple[str, str]]:
+        """Each move of HEAD between two sizes of its log: from which commit, and how."""
+        path, size = head_log(self._project)
+        if min(end, size) <= start:
+            return []
+        with open(path, "rb") as file:
+            file.seek(start)
+            lines = file.read(min(end, size) - start).decode("utf-8", "replace").splitlines()
+        return [(line.partition(" ")[0], line.partition("\t")[2]) for line in lines]
+
+    def time(self, path: str) -> float:
+        """When a file changed in this turn, or 0. For one that is gone, its folder tells."""
+        place = os.path.join(self._project.root, path)
+        while not os.path.lexists(place):
+            place = os.path.dirname(place)
+        info = os.lstat(place)
+        when = info.st_mtime if sys.platform == "win32" else info.st_ctime
+        return when if when >= self._since else 0
+
+    def paths(self) -> list[str]:
+        """What differs from the turn's first commit, and changed during the turn."""
+        project = self._project
+        named = {path for window in self._windows for path in window["targets"]}
+        named = {path for path in named if os.path.isfile(f"{project.root}/{path}")}
+        if not project.checkout:
+            found = {path for path, _ in zip(tree.walk(project, [""]), range(20_000))}
+        else:
+            rows = self._git("status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
+            found = {row[3 + len(project.prefix) :] for row in rows.split("\0") if row}
+            if self._base != "HEAD":
+                options = ("--name-only", "-z", "--no-renames", "--relative")
+                committed = self._git("diff", *options, self._base, "HEAD", "--").split("\0")
+                found.update(filter(None, committed))
+            # Of the files that git ignores, such as `.env`, only those that a command named count.
+            if named - found:
+                named -= set(self._git("ls-files", "-z", "--", *named - found).split("\0"))
+        return sorted(path for path in found | named if self.time(path))
+
+    def old_text(self, path: str) -> str:
+        checkout = self._project.checkout
+        return self._git("cat-file", "blob", f"{self._base}:./{path}") if checkout else ""
+
+    def is_ours(self, path: str) -> bool:
+        """Only on strong evidence: a command named it to write, or was running as it changed."""
+        when = self.time(path)
+        for window in self._windows:
+            for target in window["targets"]:
+                folder = os.path.isdir(f"{self._project.root}/{target}")
+                during = window["start"] - _LAG <= when <= window["end"]
+                if globs.covers(["/" + target], path) and (during or not folder):
+                    return True
+        return os.path.lexists(f"{self._project.root}/{path}") and any(
+            window["writes"]
+            and window["start"] - _LAG <= when <= window["end"] < window["start"] + _LONGEST_WINDOW
+            and all(action.startswith("commit") for _, action in self._log(*window["log"]))
+            and not self._has_rival(path, when)
+            for window in self._windows
+        )
+
+    def _has_rival(self, path: str, when: float) -> bool:
+        """Whether another session in this checkout may have made the change."""
+        for other in recent(self._project)[:8]:
+            if other.id != self._session.id and other.peek().data.get("root") == self._project.root:
+                turn = other.turn
+                spans = [(w["start"], w["end"]) for w in turn.get("windows", ())]
+                spans += [(r["at"], r["at"] + 600) for r in turn.get("running", {}).values()]
+                edited = turn.get("edited", {}).get(path, 0) >= when
+                if edited or any(start - _LAG <= when <= end for start, end in spans):
+                    return True
+        return False
+
+    def _git(self, *args: str) -> str:
+        """As `base.git.ask`, but spared the import of `subprocess`, which costs more than git."""
+        args = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false", *args)
+        if sys.platform == "win32":
+            from ..base.git import GitError, git
+
+            try:
+                return git(self._project.root, *args)
+            except GitError:
+                return ""
+        source, sink = os.pipe()
+        quiet = (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)
+        words = ["git", "-C", self._project.root, *args]
+        child = os.posix_spawnp(
+            "git", words, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, sink, 1), quiet]
+        )
+        os.close(sink)
+        with open(source, encoding="utf-8", errors="surrogateescape") as output:
+            text = output.read(files.MAX_FILE)
+        os.waitpid(child, 0)
+        return text

@@ -1,0 +1,134 @@
+"""What a line that has run may have done: looked, tested, written files or moved the tree."""
+
+from __future__ import annotations
+
+import os
+
+from .programs import Call, calls, own_verb, split
+
+_LOOKS = """
+: [ test true false echo printf cat head tail less more ls tree pwd cd pushd popd grep egrep fgrep
+rg ag fd find wc sort uniq cut tr awk sed jq nl diff cmp stat file du df which type command date
+env printenv export set exit ps pgrep whoami id uname basename dirname realpath readlink tee od xxd
+get-content get-childitem select-string write-host write-output dir set-location
+"""
+#: These may mend what a command needs, but leave the project's files alone.
+_WAITS = (
+    "sleep start-sleep wait kill ping nc ss lsof mkdir docker kubectl systemctl service gh curl"
+)
+_GIT_LOOKS = "status diff log show blame grep ls-files rev-parse describe shortlog reflog"
+_GIT_MOVES = """
+pull checkout switch stash merge rebase reset restore revert cherry-pick am bisect worktree
+submodule clone clean
+"""
+_RUNNERS = ("npx", "bunx", "uvx", "xvfb-run", "cross-env")
+_TESTERS = (
+    "pytest py.test tox nox unittest jest vitest mocha ava rspec phpunit pest ctest bats behave"
+)
+_BUILDERS = """
+npm pnpm yarn bun deno go cargo make just task mvn mvnw gradle gradlew dotnet swift mix rake rails
+sbt bazel flutter dart composer zig stack cabal lein hatch pdm poetry turbo nx ng playwright cypress
+manage.py artisan xcodebuild meson ninja
+"""
+_INTERPRETERS = ("python", "py", "node", "tsx", "ruby", "php", "perl", "coverage", "pwsh")
+_ONLY_ASKING = (
+    "--help",
+    "--version",
+    "--collect-only",
+    "--co",
+    "--no-run",
+    "--listTests",
+    "--list",
+)
+
+
+class Effects:
+    def __init__(self, line: str, powershell: bool, cwd: str) -> None:
+        self.calls = [call for call in calls(line, powershell) if not call.wraps or call.writes]
+        #: The files that it names to write, move or remove, as absolute paths or patterns.
+        self.targets: list[str] = []
+        kinds = set() if self.calls else {"writes"}
+        for call in self.calls:
+            named = _targets(call)
+            paths = [os.path.normpath(os.path.join(cwd, path)) for path in named + call.writes]
+            self.targets += paths
+            unknown = any("$" in path or "{" in path for path in paths)
+            kinds.add("writes" if unknown else "names" if named else _kind(call))
+            if call.name in ("cd", "pushd", "set-location"):
+                cwd = os.path.join(cwd, "".join(call.args[-1:]))
+        self.mends = kinds != {"looks"} or bool(self.targets)
+        #: Whether any file may have changed, and whether that would be the line's own doing.
+        self.touches = bool(kinds - {"looks", "waits"} or self.targets)
+        self.writes = "writes" in kinds and "moves" not in kinds
+        self.tests = any(not c.masked and _kind(c) == "tests" for c in self.calls)
+
+    @property
+    def checks(self) -> bool:
+        """Whether success says anything of the code, if the line is offered as a check."""
+        return any(not call.masked and _kind(call) != "looks" for call in self.calls)
+
+
+def _kind(call: Call) -> str:
+    if call.name == "git":
+        verb = "".join(split(call.args, ["-C", "-c"])[1][:1])
+        if verb in _GIT_LOOKS.split():
+            return "looks"
+        return "moves" if verb in _GIT_MOVES.split() else "writes" if verb == "apply" else "waits"
+    if own := own_verb(call):
+        return "moves" if own[0] == "rollback" else "looks"
+    if call.name in ("gh", "copier", "throughline") and {"checkout", "update"} & set(call.args):
+        return "moves"
+    if any(arg in _ONLY_ASKING for arg in call.args):
+        return "looks"
+    if call.name in _LOOKS.split() and "-delete" not in call.args and not _in_place(call):
+        return "looks"
+    if _is_test(call):
+        return "tests"
+    return "waits" if call.wraps or call.name in _WAITS.split() else "writes"
+
+
+def _in_place(call: Call) -> bool:
+    flags = (arg for arg in call.args if arg[:1] == "-")
+    editor = call.name in ("sed", "gsed", "perl")
+    return editor and any(f[1:].lstrip("0Enpr")[:1] == "i" or "--in-place" in f for f in flags)
+
+
+def _targets(call: Call) -> list[str]:
+    name, args = call.name, call.args
+    if name == "git" and args[:1] in (["mv"], ["rm"]):
+        name, args = args[0], args[1:]
+    operands = [arg for arg in args if arg and arg[0] != "-"]
+    if _in_place(call):
+        return operands[1:]
+    if name in ("cp", "mv", "ln", "copy-item", "move-item") and len(operands) > 1:
+        *sources, goal = operands
+        inside = [f"{goal}/{os.path.basename(source)}" for source in sources]
+        return [goal, *inside, *(sources if name[0] == "m" else ())]
+    if name in ("set-content", "add-content", "out-file"):
+        return operands[:1]
+    return operands if name in ("rm", "tee", "touch", "truncate", "unlink", "remove-item") else []
+
+
+def _is_test(call: Call) -> bool:
+    words = [call.name, *(arg for arg in call.args if arg[:1] != "-" and not {*" (\n"} & {*arg})]
+    while words[1:]:
+        runs = words[1] in ("run", "exec")
+        if runs and words[0] in ("uv", "poetry", "pdm", "pipenv", "hatch", "bundle", "coverage"):
+            words = words[2:] or words[1:]
+        elif words[0] in _RUNNERS or words[0].rstrip("0123456789.") in _INTERPRETERS:
+            words = words[1:]
+        else:
+            break
+    if call.name.startswith("docker") and {"run", "exec"}.intersection(words):
+        return any(word in ("test", *_TESTERS.split()) for word in words)
+    if os.path.basename(words[0]) in _BUILDERS.split():
+        installs = {"install", "add", "remove", "i", "new", "build"}.intersection(words[1:2])
+        named = any(w in ("t", "verify", "nextest") or _says_test(w) for w in words[1:5])
+        return (named and not installs) or words[:2] in (["make", "check"], ["cypress", "run"])
+    direct = words[0] not in ("test", "[") and _says_test(words[0])
+    return direct or (call.name == "node" and "--test" in call.args)
+
+
+def _says_test(word: str) -> bool:
+    parts = "".join(char if char.isalpha() else " " for char in word.lower()).split()
+    return word in _TESTERS.split() or bool({"test", "tests", "spec", "runtests"} & set(parts))

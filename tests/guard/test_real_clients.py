@@ -1,0 +1,79 @@
+"""On both real clients: a denied command and edit, the third strike, and the check at Stop."""
+
+import pytest
+
+FAILING = 'echo try >> tries.log; python3 -c "raise SystemExit(object())"'
+
+
+@pytest.fixture
+def ruled(project):
+    flags = ("--forbid-command", "touch", "--forbid-path", "vendor/**")
+    project.decide("Hands off", *flags, why="it is upstream's")
+    project.write("vendor/lib.js", "one\n")
+    project.write("test_cart.py", "import cart\n")
+    project.commit()
+    yield project
+    assert project.errors == ""
+
+
+@pytest.fixture
+def play(ruled, client, request):
+    """Play steps, each a shell line, a (path, content) to write or a [message], and return all
+    that the model was sent before each."""
+    real = request.getfixturevalue(f"real_{client}")
+
+    def for_claude(step):
+        if isinstance(step, tuple):
+            given = {"file_path": str(ruled.root / step[0]), "content": step[1]}
+            return real.ToolCall("Write", given)
+        return step[0] if isinstance(step, list) else real.ToolCall("Bash", {"command": step})
+
+    def for_codex(step):
+        if isinstance(step, tuple):
+            return real.Patch(
+                f"*** Begin Patch\n*** Add File: {step[0]}\n+{step[1]}\n*** End Patch"
+            )
+        return real.Say(step[0]) if isinstance(step, list) else real.Shell(step)
+
+    def run(*steps):
+        script = list(map(for_claude if client == "claude" else for_codex, steps))
+        done = real.run_session(ruled.root, ["Go."], script)
+        assert len(done.requests) == len(steps)
+        if client == "claude":
+            return [done.seen(at) for at in range(len(steps))]
+        return [str(sent.body["input"]) for sent in done.requests]
+
+    return run
+
+
+def test_a_denied_command_and_edit_never_run(ruled, play):
+    seen = play("ls && touch made.txt", ("vendor/new.js", "x"), ["I was stopped."])
+    assert "It forbids `touch`" in seen[1] and "It forbids changing vendor/new.js" in seen[2]
+    assert ruled.git("status", "--porcelain") == ""
+
+
+def test_the_third_strike_is_told_and_the_fourth_try_never_runs(ruled, play):
+    seen = play(*[FAILING] * 4, ["I am stuck."])
+    assert "Stop and diagnose" not in seen[2] and "Stop and diagnose" in seen[3]
+    assert "Blocked by three strikes" in seen[4]
+    assert ruled.read("tries.log") == "try\n" * 3
+
+
+def test_an_untested_claim_is_sent_back_once(play):
+    seen = play(("cart.py", "total = 1"), ["Done."], ["Done."])
+    assert "no test has passed since cart.py changed" in seen[2]
+
+
+def test_a_tested_claim_stands(play):
+    seen = play(("cart.py", "total = 1"), "python3 test_cart.py", ["Done."])
+    assert "no test has passed" not in seen[-1]
+
+
+def test_sed_on_a_protected_file_is_caught_at_stop(play):
+    seen = play("sed -i s/one/two/ vendor/lib.js", ["Changed."], ["Sorry."])
+    assert "A command in this turn broke DEC-001" in seen[2]
+
+
+def test_an_allowance_made_by_the_agent_holds(ruled, play):
+    play("python3 .agents/throughline allow DEC-001 --why agreed", "touch made.txt", ["Ok."])
+    assert (ruled.root / "made.txt").exists()

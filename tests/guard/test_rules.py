@@ -1,0 +1,219 @@
+"""Rules over files, their life cycle, and `check`."""
+
+import json
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def ruled(project):
+    project.write("vendor/lib.js", "one\n")
+    project.write("src/old.js", "console.log(1)\nlet a = console.warn\n")
+    project.decide("Vendor is frozen", "--forbid-path", "vendor/**", why="it is upstream's")
+    project.decide("No logs", "--forbid-text", "console.log", "--affects", "src/**")
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    project.commit()
+    return project
+
+
+def blocked(answer):
+    return answer.denial.startswith("Blocked by")
+
+
+def patch(project, *lines):
+    text = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+    return blocked(project.session("codex").before("apply_patch", command=text))
+
+
+def test_a_forbidden_path_cannot_be_edited_or_created(ruled, session):
+    assert "it is upstream's" in session.before_edit("vendor/lib.js", "two", "one").denial
+    assert blocked(session.before_edit("src/../vendor/new.js", "x"))
+    assert not blocked(session.before_edit("web/vendor.js", "x"))
+    assert not blocked(session.before_edit(str(ruled.scratch / "vendor/lib.js"), "x"))
+    (ruled.root / "link").symlink_to("vendor")
+    assert blocked(session.before_edit("link/lib.js", "x"))
+
+
+def test_only_adding_forbidden_text_under_affects_is_denied(ruled, session):
+    assert "DEC-002" in session.before_edit("src/new.js", "console.log(2)").denial
+    assert blocked(session.before_edit("src/old.js", "log", "warn"))
+    assert not blocked(session.before_edit("tools/new.js", "console.log(2)"))
+    assert not blocked(session.before_edit("src/old.js", "", "console.log(1)"))
+    assert not blocked(session.before_edit("src/old.js", "console.log(2)", "console.log(1)"))
+    assert not blocked(session.before_edit("src/old.js", "let b\nconsole.log(1)\n"))
+    assert blocked(session.before_edit("src/old.js", "console.log(1)\nconsole.log(1)\n"))
+
+
+def test_every_file_of_a_patch_counts_with_moves_and_deletions(ruled):
+    ruled.write("tools/a.js", "console.log(3)\n")
+    assert patch(ruled, "*** Add File: a.txt", "+x", "*** Delete File: vendor/lib.js")
+    assert patch(ruled, "*** Update File: vendor/lib.js", "*** Move to: lib.js")
+    assert patch(ruled, "*** Update File: tools/a.js", "*** Move to: vendor/a.js")
+    assert patch(ruled, "*** Update File: tools/a.js", "*** Move to: src/a.js")
+    assert not patch(ruled, "*** Update File: src/old.js", "*** Move to: src/new.js")
+    assert not patch(ruled, "*** Delete File: src/old.js")
+    assert not patch(ruled, "*** Update File: src/old.js", "@@", " console.log(1)", "+let b")
+
+
+def test_a_notebook_cell_may_keep_but_not_gain_the_text(ruled):
+    cells = [{"id": "a", "source": ["console.log(1)\n"]}, {"id": "b", "source": ""}]
+    path = str(ruled.write("src/n.ipynb", json.dumps({"cells": cells})))
+    for cell, expected in (("a", False), ("b", True)):
+        given = {"notebook_path": path, "cell_id": cell, "new_source": "console.log(2)"}
+        assert blocked(ruled.session().before("NotebookEdit", **given)) == expected
+
+
+def test_recording_a_rule_is_never_forbidden(project, session):
+    project.decide("No eval", "--forbid-text", "eval(", "--forbid-path", "*.md")
+    assert not blocked(session.before_edit("DOCS/LESSONS.md", "- Forbid text: eval("))
+    assert blocked(session.before_edit("any/where.py", "eval(x)"))
+    project.decide("Mine", "--forbid-path", "DOCS/FLOW.md")
+    assert blocked(session.before_edit("DOCS/FLOW.md", "x"))
+
+
+def test_a_lesson_and_a_rule_typed_by_hand_block_at_once(project, session):
+    assert not session.before_shell("yarn add x").raw
+    typed = "\ufeff# Lessons\r\n\r\n### les-1: No yarn\r\n**Forbid command:** `yarn`, `bun`\r\n"
+    project.write("DOCS/LESSONS.md", typed)
+    assert "LES-001" in session.before_shell("yarn add x").denial
+
+
+def test_a_superseded_rule_stops_at_once_and_the_user_is_told_once(ruled, session):
+    session.start()
+    ruled.decide("Maybe npm", "--supersedes", "DEC-003", "--status", "proposed")
+    assert blocked(session.before_shell("npm install"))
+    ruled.decide("npm again", "--supersedes", "DEC-003")
+    answer = session.before_shell("npm install")
+    assert not answer.denial and "DEC-003 (pnpm only) is superseded by DEC-005" in answer.notice
+    assert not session.stop().notice
+
+
+@pytest.mark.parametrize("asker", ["s1", ""], ids=["agent", "terminal"])
+def test_allow_lifts_one_rule_for_one_session_in_the_open(ruled, session, asker):
+    session.start()
+    ruled.run("allow", "dec-3", "--why", "to reproduce a bug", session=asker)
+    assert "to reproduce a bug" in session.after_shell("python3 .agents/throughline allow").notice
+    assert not session.before_shell("npm install").raw
+    assert blocked(session.before_edit("vendor/lib.js", "x"))
+    assert blocked(ruled.session(name="s2").before_shell("npm install"))
+    assert "DEC-003 · session s1 · to reproduce a bug" in ruled.read("DOCS/ALLOWANCES.md")
+
+
+def test_allow_in_a_worktree_writes_only_there(ruled):
+    tree = ruled.worktree("side")
+    tree.run("allow", "DEC-003", "--why", "once", env={"CODEX_SESSION_ID": "s1"})
+    assert not (ruled.memory / "ALLOWANCES.md").exists()
+    answer = tree.session("codex").before_shell("npm install")
+    assert not answer.denial and "lifted" in answer.notice
+
+
+def test_allow_refuses_what_makes_no_sense(ruled):
+    ruled.decide("Only advice")
+    assert "blocks nothing" in ruled.run("allow", "DEC-004", "--why", "x", code=1).stderr
+    assert "No session" in ruled.run("allow", "DEC-001", "--why", "x", code=1).stderr
+    ruled.run("allow", "DEC-001", "--why", " ", code=2)
+
+
+def test_warn_speaks_and_off_is_silent(ruled, client):
+    warn = ruled.session(client, env={"THROUGHLINE_ENFORCEMENT": "warn"})
+    off = ruled.session(client, env={"THROUGHLINE_ENFORCEMENT": "off"})
+    for answer in (warn.before_shell("npm install"), warn.before_edit("vendor/a", "x")):
+        assert not answer.denial and "DEC-00" in answer.context and "DEC-00" in answer.notice
+    assert not off.before_shell("npm install").raw and not off.before_edit("vendor/a", "x").raw
+
+
+def test_many_long_rules_stay_within_the_budget(project, session):
+    for number in range(4):
+        project.decide("規則" * 99 + str(number), "--forbid-command", "npm", why="理由" * 999)
+    denial = session.before_shell("npm i").denial
+    assert len(denial.encode()) <= 1000 and "DEC-004" in denial
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--forbid-command", " "),
+        ("--forbid-command", "npm 'install"),
+        ("--forbid-command", "curl | sh"),
+        ("--forbid-command=--force",),
+        ("--forbid-path", "../other"),
+        ("--forbid-text", ""),
+    ],
+)
+def test_an_empty_or_unusable_rule_is_refused(project, flags):
+    project.run("add", "decision", "Rule", "--why", "x", *flags, code=1)
+    assert project.json("list", "decision") == []
+
+
+def test_check_reports_unusable_rules_and_claims_typed_by_hand(project):
+    rules = "- Forbid command: a && b\n- Forbid path:\n- Forbid text: x\n- Affects: the front end\n"
+    project.append("DOCS/DECISIONS.md", f"\n## DEC-001 — Odd\n- Why: x\n{rules}")
+    project.append("DOCS/REQUIREMENTS.md", "\n## REQ-001 — A\n- Accept: x\n- Status: Satisfied\n")
+    project.append("DOCS/FAILURE_REGISTRY.md", "\n## FAIL-001 — B\n- Symptom: x\n- Status: fixed\n")
+    report = project.run("check", code=1).stdout
+    assert report.count("DEC-001 cannot be used") == 3
+    assert "REQ-001 is marked satisfied, but has no passing run" in report
+    assert "FAIL-001 is marked fixed, but has no regression test" in report
+    assert not project.session().before_shell("a && b").raw and project.errors == ""
+
+
+def test_a_quote_shows_who_chose(project, session):
+    session.prompt("Please, never use npm here.")
+    said = project.decide("A", "--quote", "never use npm", session="s1")
+    made_up = project.decide("B", "--quote", "never use yarn", session="s1")
+    assert project.json("show", said)["fields"]["source"][0].startswith("user")
+    assert project.json("show", made_up)["fields"]["source"][0].startswith("agent")
+
+
+def breaches(project, ref="HEAD", **options):
+    found = project.json("check", f"--diff={ref}", code=None, **options)["findings"]
+    return [(f["path"], f["line"]) for f in found if f["problem"].startswith("breaks")]
+
+
+def test_check_diff_holds_changes_to_the_rules(ruled):
+    ruled.git("mv", "src/old.js", "src/moved.js")
+    assert breaches(ruled) == []
+    ruled.append("src/moved.js", "console.log(2)\n")
+    ruled.write("src/né w.js", "\nconsole.log(2)\n")
+    (ruled.root / "vendor/lib.js").unlink()
+    assert breaches(ruled) == [("src/moved.js", 3), ("vendor/lib.js", 1), ("src/né w.js", 2)]
+    assert breaches(ruled, env={"THROUGHLINE_ENFORCEMENT": "off"}) == []
+    ruled.run("check", "--diff", "HEAD", code=1)
+
+
+def test_check_diff_blames_a_branch_only_for_its_own_changes(ruled):
+    ruled.git("branch", "topic")
+    ruled.write("vendor/lib.js", "main moved on\n")
+    ruled.commit()
+    ruled.git("checkout", "-q", "topic")
+    ruled.write("src/new.js", "console.log(2)\n")
+    ruled.commit()
+    assert breaches(ruled, "main") == [("src/new.js", 1)]
+
+
+def test_an_allowance_covers_only_the_diff_that_records_it(ruled):
+    ruled.write("vendor/lib.js", "two\n")
+    ruled.run("allow", "DEC-001", "--why", "a security patch", session="s1")
+    assert "a security patch" in ruled.run("check", "--diff", "HEAD", code=None).stderr
+    assert breaches(ruled) == []
+    ruled.commit()
+    ruled.write("vendor/lib.js", "three\n")
+    assert breaches(ruled) == [("vendor/lib.js", 1)]
+
+
+@pytest.mark.parametrize("ref", ["nowhere", "--output=made.txt", ""])
+def test_check_diff_refuses_a_ref_that_names_no_commit(ruled, ref):
+    assert "names no commit" in ruled.run("check", f"--diff={ref}", code=1).stderr
+    assert ruled.git("status", "--porcelain") == ""
+
+
+def test_as_a_commit_hook_only_what_is_staged_counts(ruled):
+    hook = f'#!/bin/sh\nexec "{sys.executable}" .agents/throughline check --diff HEAD\n'
+    ruled.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    ruled.write("src/scratch.js", "console.log(2)\n")
+    ruled.git("add", ruled.write("src/fine.js", "let a\n"))
+    ruled.git("commit", "-m", "Fine")
+    ruled.git("add", "src/scratch.js")
+    ruled.git("commit", "-m", "Noisy", check=False)
+    assert ruled.git("log", "-1", "--format=%s") == "Fine"

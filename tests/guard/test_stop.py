@@ -1,0 +1,326 @@
+"""The review at Stop: what commands changed, and claims of being done."""
+
+import shutil
+
+import pytest
+
+from support.guard import attempt, shell
+from support.project import Project
+from throughline.guard.claims import claims_done
+from throughline.guard.effects import Effects
+
+
+@pytest.fixture
+def ruled(project):
+    project.write("vendor/lib.js", "one\n")
+    project.write("src/a.js", "let a\n")
+    project.write(".gitignore", ".env\ndist/\n")
+    project.decide("Frozen", *(f"--forbid-path={path}" for path in ("vendor/**", ".env", "dist/")))
+    project.decide("No logs", "--forbid-text", "console.log", "--affects", "src/**")
+    project.commit()
+    yield project
+    assert project.errors == ""
+
+
+@pytest.mark.parametrize(
+    "command, rule",
+    [
+        ("sed -i s/one/two/ vendor/lib.js", "DEC-001"),
+        ("cd vendor && rm *.js", "DEC-001"),
+        ("git mv vendor/lib.js lib.js", "DEC-001"),
+        ("echo KEY=1 >> .env", "DEC-001"),
+        ("python3 -c \"open('vendor/new.js', 'w')\"", "DEC-001"),
+        ("echo two > vendor/lib.js && git commit -qam Work", "DEC-001"),
+        ("echo 'console.log(a)' >> src/a.js", "DEC-002"),
+        ("printf 'console.%s' log > src/b.js", "DEC-002"),
+        ("ls src/* | xargs sed -i s/let/console.log/; git commit -qam Work", "DEC-002"),
+    ],
+)
+def test_what_a_command_changed_is_caught_once(ruled, session, command, rule):
+    session.prompt("Go.")
+    shell(session, command)
+    assert rule in session.stop().block
+    again = session.stop(active=True)
+    assert not again.block and rule in again.notice
+    session.prompt("Leave it.")
+    shell(session, "python3 -c pass")
+    assert not session.stop().raw
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i s/absent/x/ vendor/lib.js",
+        "sed -i s/one/two/ vendor/lib.js; git checkout vendor",
+        "cp vendor/lib.js copy.js",
+        "python3 -c \"import os; os.mkdir('dist'); open('dist/out.js', 'w')\"",
+        "echo 'console.log(a)' > tool.js",
+    ],
+)
+def test_a_harmless_command_passes(ruled, command):
+    session = ruled.session()
+    session.prompt("Go.")
+    shell(session, command)
+    assert not session.stop().raw
+
+
+@pytest.mark.parametrize("command", ["", "ls vendor", "python3 -c pass"])
+def test_the_users_own_change_is_shown_and_never_blocks(ruled, session, command):
+    session.prompt("Go.")
+    if command:
+        shell(session, command)
+    ruled.write("vendor/lib.js", "mine\n")
+    answer = session.stop("All done.")
+    assert not answer.block and "vendor/lib.js" in answer.notice
+
+
+@pytest.mark.parametrize("command", ["sleep 0", "cat vendor/lib.js", "pytest --version; pytest x"])
+def test_a_save_during_a_command_that_writes_nothing_is_not_the_agents(ruled, command):
+    session = ruled.session()
+    session.prompt("Go.")
+    shell(session, command, meanwhile=lambda: ruled.write("vendor/lib.js", "mine\n"))
+    assert not session.stop().block
+
+
+def test_another_sessions_change_is_not_blamed_on_this_one(ruled, session):
+    other = ruled.session(name="s2", env={"THROUGHLINE_ENFORCEMENT": "warn"})
+    session.prompt("Go.")
+    shell(session, "python3 -c pass", meanwhile=lambda: other.edit("vendor/lib.js", "theirs"))
+    assert not session.stop().block
+
+
+@pytest.mark.parametrize("command", ["git pull -q ../scratch1/other main", "sh sync.sh"])
+def test_a_pull_is_not_blamed(ruled, session, command):
+    ruled.write("sync.sh", "git pull -q ../scratch1/other main")
+    other = ruled.clone("other")
+    other.write("vendor/lib.js", "two\n")
+    other.commit()
+    session.prompt("Go.")
+    shell(session, command)
+    shell(session, "git commit -q --allow-empty -m Work")
+    assert ruled.read("vendor/lib.js") == "two\n" and not session.stop("Done.").block
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash -q && git stash pop -q",
+        "sed -i s/let/const/ src/a.js",
+        "ls src/* | xargs sed -i s/let/const/",
+        "sed -i '2{/console.log/d}' src/a.js",
+        "mv src/a.js src/b.js",
+    ],
+)
+def test_what_was_uncommitted_before_the_turn_is_not_blamed(ruled, command):
+    ruled.write("vendor/lib.js", "mine\n")
+    ruled.append("src/a.js", "console.log(1)\nconsole.log(2)\n")
+    session = ruled.session()
+    session.prompt("Go.")
+    shell(session, command)
+    assert not session.stop().block
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_project_in_a_subfolder_or_without_git_is_covered(ruled, tmp_path, in_git):
+    root = shutil.copytree(ruled.root, tmp_path / "mono/app", ignore=shutil.ignore_patterns(".git"))
+    project = Project(root, ruled.scratch)
+    if in_git:
+        project.git("init", "-q", "..")
+        project.commit()
+    session = project.session()
+    session.prompt("Go.")
+    shell(session, "sed -i s/one/two/ vendor/lib.js")
+    assert "changing vendor/lib.js" in session.stop().block and project.errors == ""
+    assert ("DEC-001" in project.run("check", "--diff", "HEAD", code=1).stdout) == in_git
+
+
+def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
+    session.prompt("Go.")
+    ruled.run("allow", "DEC-001", "--why", "agreed", session="s1")
+    shell(session, "rm vendor/lib.js")
+    assert not session.stop().raw
+
+
+@pytest.fixture
+def edited(project, session):
+    session.prompt("Fix the checkout.")
+    session.edit("src/cart.py", "total = 2\n")
+    yield session
+    assert project.errors == ""
+
+
+def test_an_untested_claim_is_sent_back_once_in_a_turn(edited):
+    block = edited.stop("Done, the total is fixed.").block
+    assert "src/cart.py" in block and "run --" in block and "unverified" in block
+    assert not edited.stop("Done.", active=True).raw and not edited.stop("Done.").raw
+    edited.prompt("Is the checkout done?")
+    assert not edited.stop("Yes, it is done.").raw
+
+
+def test_stop_never_blocks_while_a_stop_hook_is_active(edited):
+    assert not edited.stop("Done.", active=True).raw
+
+
+@pytest.mark.parametrize(
+    "command, code, counts",
+    [
+        ("pytest -q", 0, True),
+        ("pytest", 1, False),
+        ("pytest", None, False),
+        ("pytest|tail", 0, False),
+    ],
+)
+def test_only_a_test_that_clearly_passed_counts(edited, command, code, counts):
+    attempt(edited, command, code, "3 passed")
+    assert bool(edited.stop("All tests pass.").block) != counts
+
+
+def test_a_test_from_before_the_last_change_does_not_count(edited):
+    attempt(edited, "pytest", 0)
+    shell(edited, "sed -i s/2/3/ src/cart.py")
+    assert edited.stop("Fixed.").block
+
+
+@pytest.mark.parametrize(
+    "check, counts", [("python3 src/cart.py", True), ("python3 absent.py", False), ("true", False)]
+)
+def test_run_knows_the_outcome_even_behind_a_pipe(edited, check, counts):
+    shell(edited, f"python3 .agents/throughline run -- {check} | tail -1")
+    assert bool(edited.stop("Done.").block) != counts
+
+
+def test_a_background_test_counts_once_it_reports_a_pass(project):
+    session = project.session()
+    session.prompt("Go.")
+    session.edit("cart.py", "x")
+    attempt(session, "pytest", None)
+    body = '<tool-use-id>call-2</tool-use-id><summary>"pytest" completed (exit code 0)</summary>'
+    session.send("UserPromptSubmit", prompt=f"<task-notification>{body}</task-notification>")
+    assert not session.stop("Done.").block
+
+
+def test_code_that_a_command_wrote_needs_a_test_and_docs_do_not(session):
+    session.prompt("Go.")
+    session.edit("README.md", "Words.")
+    shell(session, "echo more >> docs.md")
+    assert not session.stop("Done.").raw
+    shell(session, "echo 'x = 1' > cart.py")
+    assert session.stop("Done.").block
+
+
+@pytest.mark.parametrize("level", ["warn", "off"])
+def test_the_review_follows_enforcement(ruled, level):
+    session = ruled.session(env={"THROUGHLINE_ENFORCEMENT": level})
+    session.prompt("Go.")
+    shell(session, "echo x > vendor/lib.js")
+    answer = session.stop("Done.")
+    assert not answer.block
+    assert ("DEC-001" in answer.notice) == ("no test" in answer.notice) == (level == "warn")
+
+
+CLAIMS = """
+Done.
+**Done!** The cart now sums its lines.
+All done — anything else?
+I've fixed the rounding in `cart.py`.
+Fixed the bug.
+Implemented the discount and wired it in.
+The feature is complete.
+Implementation complete.
+The bug has been fixed.
+All 12 tests pass.
+Tests are passing now. Want me to commit?
+It works now.
+The checkout now works.
+Everything is working.
+You're all set.
+The change is ready to merge.
+I added the helper, and the tests pass.
+I fixed it so that it does not crash.
+No more crashes, the bug is fixed.
+Done. I did not touch the tests.
+"""
+NOT_CLAIMS = """
+ok
+I changed the total.
+Is it done?
+Should I mark this as fixed?
+I fixed the first half. Which format do you want for the rest?
+This is not done yet.
+It isn't fixed.
+The tests don't pass.
+Not all tests pass.
+Done, but not tested.
+Implemented. I haven't run the tests.
+Fixed it, though I couldn't verify it here.
+Done. I did not get to run the tests.
+The work is done but unverified.
+Done; two tests still fail.
+This should be fixed now.
+I think it is working.
+It is almost done.
+Once the tests pass, it is done.
+Run pytest to confirm that the tests pass.
+The tests pass if the database is up.
+You wrote "it is done" in the ticket.
+The log prints `all tests pass`.
+> All tests pass.
+I am working on the parser.
+The width is fixed at 80 columns.
+Fixed-width columns are next.
+Here is how it works.
+The test passes a list to the parser.
+Validation is done by the server.
+"""
+
+
+def test_claims_are_told_from_questions_hedges_and_quotations():
+    assert [text for text in CLAIMS.strip().split("\n") if not claims_done(text)] == []
+    assert [text for text in NOT_CLAIMS.strip().split("\n") if claims_done(text)] == []
+
+
+TESTS = """
+python3 -m pytest -q 2>&1
+cd web && CI=1 npm test && echo ok
+pnpm --filter api run test:unit
+uv run --frozen pytest > out.txt
+python -m unittest discover
+python3 tests/check.py
+npx vitest run
+go test ./...
+cargo test
+make check
+./gradlew test
+bash scripts/run_tests.sh
+node --test
+timeout 60 .venv/bin/pytest
+docker compose exec app pytest
+set -o pipefail; pytest | tail
+(cd api; pytest)
+"""
+NOT_TESTS = """
+pytest || true
+pytest; echo $?
+pytest 2>&1 | tail -20
+pytest &
+true || pytest
+! pytest
+if pytest; then echo ok; fi
+echo $(pytest)
+bash -c 'pytest | cat'
+sh -c pytest | cat
+pytest --collect-only
+pip install pytest
+npm install test
+test -f a.py
+cat tests/test_a.py
+mkdir tests
+git commit -m test
+python3 -c "print('test')"
+npm run build
+"""
+
+
+def test_tests_are_told_from_other_commands_and_masked_ones():
+    assert [t for t in TESTS.strip().split("\n") if not Effects(t, False, "/").tests] == []
+    assert [t for t in NOT_TESTS.strip().split("\n") if Effects(t, False, "/").tests] == []
