@@ -1,4 +1,4 @@
-"""`Forbid command`. The table goes through the reader in one process, and a sample through hooks."""
+"""`Forbid command`. The table goes through the reader, and a sample through the hooks."""
 
 import random
 
@@ -279,6 +279,9 @@ def test_powershell_is_read_in_its_own_way():
         ("prod/deploy.sh", "bash ./prod/deploy.sh", "./staging/deploy.sh"),
         ("make deploy", "make -j4 deploy", "make -C deploy test"),
         ("make deploy", "make -j 4 deploy", "make -j4 test"),
+        ("chmod 777", "chmod -R 777 build", "chmod -R 755 build"),
+        ("deploy --env prod", "deploy api --env prod", "deploy api --env prod2"),
+        ("git push --force origin", "git push origin --force", "git push --force fork"),
         ("rm -rf /", "rm -rf build /", "rm -rf /tmp/build"),
         ("deploy --env prod", "deploy --fast --env prod", "deploy --env staging"),
         ("deploy --env=prod", "deploy --env prod", "deploy --env=staging prod"),

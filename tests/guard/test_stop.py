@@ -53,6 +53,7 @@ def test_what_a_command_changed_is_caught_once(ruled, session, command, rule):
         "sed -i s/absent/x/ vendor/lib.js",
         "sed -i s/one/two/ vendor/lib.js; git checkout vendor",
         "cp vendor/lib.js copy.js",
+        "mkdir vendor/__pycache__; python3 -c \"open('vendor/__pycache__/a.pyc', 'w')\"",
         "python3 -c \"import os; os.mkdir('dist'); open('dist/out.js', 'w')\"",
         "echo 'console.log(a)' > tool.js",
     ],
@@ -189,6 +190,13 @@ def test_run_knows_the_outcome_even_behind_a_pipe(edited, check, counts):
     assert bool(edited.stop("Done.").block) != counts
 
 
+def test_a_scratch_file_that_is_gone_needs_no_test(edited):
+    attempt(edited, "pytest", 0)
+    edited.edit("probe.py", "print(1)")
+    shell(edited, "rm probe.py")
+    assert not edited.stop("Done.").raw
+
+
 def test_a_background_test_counts_once_it_reports_a_pass(project):
     session = project.session()
     session.prompt("Go.")
@@ -239,6 +247,7 @@ I added the helper, and the tests pass.
 I fixed it so that it does not crash.
 No more crashes, the bug is fixed.
 Done. I did not touch the tests.
+All tests pass, with no test failures.
 """
 NOT_CLAIMS = """
 ok

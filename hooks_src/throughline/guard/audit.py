@@ -13,6 +13,7 @@ from ..memory.record import Finding
 from . import evidence, index
 from . import rules as rulebook
 from .edits import content
+from .tree import is_leftover
 from .wording import forbids
 
 
@@ -90,7 +91,7 @@ def _changed(root: str, base: str, staged: bool) -> list[tuple[str, str]]:
         new = next(fields) if status[0] == "R" else old
         found.append((old * (status != "A"), new * (status != "D")))
     untracked = "" if staged else git(root, "ls-files", "-oz", "--exclude-standard")
-    return found + [("", path) for path in untracked.split("\0") if path]
+    return found + [("", path) for path in untracked.split("\0")[:-1] if not is_leftover(path)]
 
 
 def _new_line(text: str, before: str, after: str) -> int:

@@ -67,7 +67,7 @@ class Changes:
             # Of the files that git ignores, such as `.env`, only those that a command named count.
             if named - found:
                 named -= set(self._git("ls-files", "-z", "--", *named - found).split("\0"))
-        return sorted(path for path in found | named if self.time(path))
+        return sorted(p for p in found | named if not tree.is_leftover(p) and self.time(p))
 
     def old_text(self, path: str) -> str:
         checkout = self._project.checkout

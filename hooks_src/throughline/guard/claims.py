@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from ..base.text import words
 
-_HONEST = """
-untested, unverified, unconfirmed, not tested, not been tested, not yet tested, not verified,
-not been verified, not yet verified, not run, not been run, not yet run, not re run, not rerun,
-not test, not verify, not ran, without running, without testing, no tests were run, no test was run,
-unable to run, unable to test, unable to verify, not able to, ran no tests, no tests to run,
-still fail, still fails, still failing, needs testing, skipped the tests, skipped testing
-"""
+_HONEST = (
+    "untested",
+    "unverified",
+    "unconfirmed",
+    "still fail",
+    "needs testing",
+    "skipped the test",
+)
+_NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
+_TRYING = (
+    "run ran rerun running tested testing verify verified verifying executed confirm confirmed"
+)
 _DOUBTS = """
 not no never nothing none cannot if once when whether until unless before after should would might
 may could will ll probably hopefully likely maybe think believe expect seems appears almost nearly
@@ -43,12 +48,11 @@ _CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci
 
 def claims_done(message: str) -> bool:
     text = _own_words(message[-20_000:].replace("’", "'").replace("n't", " not"))
-    said = f" {' '.join(words(text))} ".replace(" cannot ", " not ")
-    if any(f" {phrase.strip()} " in said for phrase in _HONEST.split(",")):
-        return False
     for stop in (". ", "!", "; ", " — ", " - ", ": "):
         text = text.replace(stop, "\n")
     sentences = [line.strip("*_ ") for line in text.replace("?", "?\n").split("\n") if words(line)]
+    if any(_admits(words(line)) for line in sentences):
+        return False
     stated = [line.lower() for line in sentences if not line.endswith("?")]
     # "No crash, it is fixed": the denial belongs to its own clause.
     claims = {_claim(words(s.partition(", ")[2] or s if s[:3] == "no " else s)) for s in stated}
@@ -57,8 +61,18 @@ def claims_done(message: str) -> bool:
     return "passing" in claims or ("done" in claims and not asks)
 
 
+def _admits(sentence: list[str]) -> bool:
+    """Whether a sentence owns that the work was not tested."""
+    for at, word in enumerate(sentence):
+        trying = _TRYING.split() + ["test"] * (word != "no")
+        if word in _NEGATIONS and any(later in trying for later in sentence[at + 1 : at + 6]):
+            return True
+    return any(phrase in " ".join(sentence) for phrase in _HONEST)
+
+
 def _own_words(text: str) -> str:
     """Without code, quotations and quoted lines."""
+    text = text.replace("ixed-", "ixed")
     for sign in ("```", "`", '"'):
         text = " _ ".join(text.replace("“", '"').replace("”", '"').split(sign)[::2])
     return "\n".join(line for line in text.split("\n") if not line.lstrip().startswith(">"))
@@ -68,9 +82,11 @@ def _claim(sentence: list[str]) -> str:
     doubts, states = _DOUBTS.split(), _STATES.split()
     sentence = [word for word in sentence if word not in _FILLERS]
     found = ""
+    if "if" in sentence or "unless" in sentence:
+        return found
     for at, word in enumerate(sentence):
         if word in doubts:
-            return "" if word in ("if", "unless", "whether") else found
+            break
         before, after = sentence[max(0, at - 4) : at], "".join(sentence[at + 1 : at + 2])
         opens = not at and (word in _DEEDS or after in ("", "i", "the"))
         linked = (

@@ -56,7 +56,11 @@ def _weighed(
 
     asked, named = _subjects(request[:2000]), _subjects(" ".join(edits[:50]))
     told = _subjects(answer[:1000])
-    if shared(asked + named) or shared(told) > 1 or any(p in history["files"] for p in edits):
+    if (
+        shared(asked + named)
+        or shared(told) > bool(request)
+        or any(p in history["files"] for p in edits)
+    ):
         kept = list(dict.fromkeys(history["files"] + edits))[-100:]
         return {**history, "away": 0, "turns": 0, "files": kept}
     # "ok" and "run the tests" have no subject, and count neither way.

@@ -11,6 +11,8 @@ from ..memory.project import Project
 from ..memory.record import FORBIDS, Record
 from . import programs, shell
 
+#: What people type to leave a field empty.
+_FILLER = ("", "-", "none", "n/a", "N/A")
 _EVERYWHERE = ("all", "all files", "all code", "everything", "everywhere", "the whole project")
 
 
@@ -37,7 +39,7 @@ def build(project: Project) -> dict[str, Any]:
         for words in filter(None, map(_words, _commands(rule))):
             names.add(programs.program(words[0]))
             rows.setdefault("run " + programs.program(words[0]), []).append((key, words))
-        scopes = [(_scope(rule), text) for text in rule.all("forbid text")]
+        scopes = [(_scope(rule), text) for text in rule.all("forbid text") if text not in _FILLER]
         for patterns, text in [(rule.globs("forbid path"), ""), *scopes]:
             wanted = [pattern for pattern in patterns if _reaches(pattern)]
             texts.add(text)
@@ -53,7 +55,7 @@ def flaws(rule: Record) -> list[tuple[str, str, str]]:
     found = [
         (name, f"its `{name.capitalize()}` is empty", "Fill it in, or remove the line")
         for name in FORBIDS
-        if name in rule.fields and not "".join(rule.all(name)).strip()
+        if name in rule.fields and "".join(rule.all(name)).strip() in _FILLER
     ]
     for text in _commands(rule):
         if not _words(text):

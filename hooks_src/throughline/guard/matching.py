@@ -56,12 +56,10 @@ def matches(rule: list[str], call: Call) -> bool:
     """The same program and subcommands, with all the rule's options in any position."""
     if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
         return False
-    wanted, wanted_options = _parts(rule[1:], call, is_rule=True)
-    # `--env=prod` is read as two words where the rule spells it so.
-    pairs = {f"{option}={value}": [option, value] for option, value in zip(rule, rule[1:])}
-    args = [word for arg in call.args for word in pairs.get(arg, [arg])]
-    operands, options = _parts(args, call, is_rule=False)
-    options.update(f"{option}={value}" for option, value in zip(args, args[1:]))
+    # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
+    valued = (*_VALUED, *_given_values(rule) & _given_values(call.args))
+    wanted, wanted_options = _parts(rule[1:], rule, call, valued, is_rule=True)
+    operands, options = _parts(call.args, rule, call, valued, is_rule=False)
     asks_help = "--help" in options or (bool(wanted) and call.args[-1:] == ["-h"])
     if not wanted_options <= options or (asks_help and "--help" not in wanted_options):
         return False
@@ -78,7 +76,14 @@ def _folders_differ(*programs: str) -> bool:
     return folders[0] != folders[1] and not {"", ".", "bin"}.intersection(folders)
 
 
-def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[str]]:
+def _given_values(words: list[str]) -> set[str]:
+    pairs = zip(words, [*words[1:], "-"])
+    return {w.partition("=")[0] for w, v in pairs if w[:2] == "--" and ("=" in w or v[:1] != "-")}
+
+
+def _parts(
+    args: list[str], rule: list[str], call: Call, known: tuple[str, ...], is_rule: bool
+) -> tuple[list[str], set[str]]:
     """The operands in order, and the options: each by name, and with its value as `name=value`."""
     operands: list[str] = []
     options: set[str] = set()
@@ -91,7 +96,7 @@ def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[s
             operands.append(word.removeprefix("./").rstrip("/") or word)
         else:
             tool = "docker-compose" if operands == ["compose"] else call.name
-            valued = _VALUED + _VALUED_IN.get(tool, ())
+            valued = known + _VALUED_IN.get(tool, ())
             name, equals, value = word.partition("=")
             names = [name.lower() if call.powershell and len(name) > 4 else name]
             clusters = call.name not in _NO_CLUSTERS and not (call.powershell and "-" in call.name)
@@ -100,7 +105,8 @@ def _parts(args: list[str], call: Call, is_rule: bool) -> tuple[list[str], set[s
                 last = next((at for at, o in enumerate(letters) if o in valued), len(letters))
                 equals, value = equals or name[last + 2 :], value or name[last + 2 :]
                 names = ([] if is_rule else names) + letters[: last + 1]
-            if rest and not equals and (names[-1] in valued or rest[-1].isdigit()):
+            counted = bool(rest) and rest[-1].isdigit() and rest[-1] not in rule
+            if rest and not equals and (names[-1] in valued or counted):
                 value = rest.pop()
             options.update(names, [f"{names[-1]}={value}"] if value else [])
     return operands, options

@@ -16,7 +16,7 @@ _WRAPPERS = {
     "watch": "-n --interval",
     "stdbuf": "-i -o -e",
     "exec": "-a",
-    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "caffeinate"), ""),
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "caffeinate", "source", "."), ""),
 }
 #: With one of these options, the wrapper only looks the program up.
 _IDLE = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}

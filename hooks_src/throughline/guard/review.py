@@ -22,7 +22,7 @@ _GLANCE = 200
 def review(event: Event, project: Project, session: Session, reply: Reply, rules: Table) -> None:
     turn, changes = session.turn, Changes(project, session)
     may_object = not (event.continued or turn.get("sent back"))
-    edited = {p: at for p, at in turn.get("edited", {}).items() if tree.is_code(project, p)}
+    edited = {p: at for p, at in turn.get("edited", {}).items() if tree.needs_test(project, p)}
     claimed = may_object and bool(edited or turn.get("windows")) and _claims_done(event)
     tops = rules.get("tops", [])
     if turn.get("windows"):
@@ -35,7 +35,7 @@ def review(event: Event, project: Project, session: Session, reply: Reply, rules
     paths = changes.paths() if look else []
     objections = _broken_rules(paths, changes, rules, project, session, reply)
     if claimed:
-        ours = (p for p in paths if tree.is_code(project, p) and changes.is_ours(p))
+        ours = (p for p in paths if tree.needs_test(project, p) and changes.is_ours(p))
         # A save by the user after the last command is not the agent's to test.
         edited.update(
             {
@@ -43,6 +43,11 @@ def review(event: Event, project: Project, session: Session, reply: Reply, rules
                 for path in ours
             }
         )
+        # A scratch file that was written and then removed is no change.
+        removed = {path for window in turn.get("windows", ()) for path in window["targets"]}
+        for path in removed.difference(paths):
+            if not os.path.lexists(f"{project.root}/{path}"):
+                edited.pop(path, None)
         objections += _untested(edited, project, session)
     if objections and may_object and project.enforcement == "block":
         turn["sent back"] = True

@@ -96,7 +96,8 @@ def check_retry(event: Event, project: Project, session: Session, reply: Reply) 
 
 def _is_no_failure(event: Event, calls: list[Call]) -> bool:
     polls = _POLLS.split()
-    if any(c.name in polls or (c.name in _SERVICES and _POLLING & set(c.args[:3])) for c in calls):
+    polling = _POLLING.union(polls)
+    if any(c.name in polls or (c.name in _SERVICES and polling & set(c.args[:5])) for c in calls):
         return True
     asks = [
         c.name in _ASKS or (c.name == "git" and c.args[:1] in (["grep"], ["diff"])) for c in calls

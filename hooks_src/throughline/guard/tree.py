@@ -10,13 +10,19 @@ if TYPE_CHECKING:
 
     from ..memory.project import Project
 
-_BY_PRODUCTS = {
-    *(".git", ".agents", ".claude", ".codex", "node_modules", "__pycache__", ".venv", "venv"),
-    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".coverage"),
-    ".DS_Store",
+_LEFTOVERS = {
+    *("node_modules", "__pycache__", ".venv", "venv", ".tox", ".coverage", ".DS_Store"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
 }
+_BY_PRODUCTS = {*_LEFTOVERS, ".git", ".agents", ".claude", ".codex"}
+_UNTESTABLE = (".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", "ignore", ".gitattributes")
 _NOT_CODE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")
 _PAPERS = ("readme", "license", "licence", "changelog", "notice", "authors", "notes", "todo")
+
+
+def is_leftover(path: str) -> bool:
+    """Whether a path is what running a program leaves behind."""
+    return path.endswith(".log") or not _LEFTOVERS.isdisjoint(path.split("/"))
 
 
 def is_own(project: Project, path: str) -> bool:
@@ -28,6 +34,11 @@ def is_code(project: Project, path: str) -> bool:
     name = path.rpartition("/")[2].lower()
     paper = name.endswith(_NOT_CODE) or name.removesuffix(".txt") in _PAPERS
     return not paper and is_own(project, path)
+
+
+def needs_test(project: Project, path: str) -> bool:
+    prose = path.lower().endswith(_UNTESTABLE) or path.startswith(("docs/", "doc/"))
+    return not prose and is_code(project, path)
 
 
 def walk(project: Project, tops: list[str]) -> Iterator[str]:
