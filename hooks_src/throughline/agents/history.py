@@ -30,7 +30,7 @@ def folders() -> list[str]:
 
 
 def read(path: str, ours: Callable[[str], bool]) -> Iterator[tuple[str, str, str]]:
-    """(ISO time, session, text) for each message, if the session began in a folder that is `ours`."""
+    """(ISO time, session, text) for each message, if the session's first folder is `ours`."""
     session = ""
     for entry in _entries(path):
         payload = entry.get("payload")

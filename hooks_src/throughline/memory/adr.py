@@ -9,6 +9,7 @@ from .markdown import sections, visible
 from .record import Record, status_word
 
 _NOT_A_DECISION = re.compile(r"(?i)(?:readme|index|toc|(?:\d+-)?(?:adr-)?template[\w-]*)\.md$")
+_RELATIONS = {"superseded by": "(?:super[sc]eded|replaced) by", "supersedes": "super[sc]edes"}
 _LINK = re.compile(r"\[([^\]\n]{0,200})\]\(([^)\n]{0,300})\)")
 
 
@@ -21,19 +22,29 @@ def read(text: str, path: str) -> Record:
     stem = path.rpartition("/")[2][:-3]
     number = re.match(r"(?i)(?:adr[-_]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)", stem)
     lines = visible(text)
-    heading = next((line for line in lines if line.startswith("#")), stem).strip("# \t")
+    # Front matter has comments that look like headings.
+    start = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
+    headings = (
+        line
+        for line, below in zip(lines[start:], [*lines[start + 1 :], ""])
+        if line.startswith("#") or below.startswith("===")
+    )
+    heading = (_labelled(lines[:start], "title") or next(headings, stem)).strip("# \t\"'")
     title = re.sub(r"(?i)^(?:adr[- ]?\d+[.:]?|\d+[.:])[\s—–-]*", "", heading) or stem
     record = Record("decision", f"ADR-{number[1]}" if number else stem, title, path, 1)
     record.foreign, record.end = True, len(lines)
-    record.text = record.body = text.strip()
+    record.text, record.body = text.strip(), "\n".join(text.split("\n")[start:]).strip()
     parts = sections(text)
-    status = _LINK.sub(r"\2", parts.get("status") or _labelled(lines, "status"))
-    replaced = re.search(r"(?im)^\W*(?:super[sc]eded|replaced) by\W*(.*)", status)
+    status = _labelled(lines[:start], "status") or parts.get("status") or _labelled(lines, "status")
+    links = _LINK.sub(r"\2", f"{status}\n{parts.get('links', '')}")
+    replaced = re.search(r"(?im)^\W*(?:super[sc]eded|replaced) by\b", links)
     word = "superseded" if replaced else status_word("decision", status)
     # An ADR with no status, or one of its own such as "partly superseded", still stands.
     record.fields["status"] = [word if word in ("proposed", "rejected", "superseded") else "active"]
-    if replaced and (successor := re.search(r"\d+", replaced[1].rpartition("/")[2])):
-        record.fields["superseded by"] = [f"ADR-{successor[0]}"]
+    for field, verb in _RELATIONS.items():
+        numbers = re.findall(rf"(?im)^\W*(?:{verb})\W*(?:\S*/)?(?:adr\W?)?(\d{{1,5}})\b", links)
+        if numbers:
+            record.fields[field] = [f"ADR-{number}" for number in numbers]
     chosen = parts.get("decision") or parts.get("decision outcome") or ""
     if chosen:
         record.fields["chosen"] = [" ".join(chosen.partition("\n\n")[0].split())]
@@ -43,5 +54,7 @@ def read(text: str, path: str) -> Record:
 
 def _labelled(lines: list[str], label: str) -> str:
     """A value from the front matter or the list under the title."""
-    found = (re.match(rf"(?i)[-*\s]*{label}\**:[*\s\"']*(.*)", line) for line in lines[:30])
+    found = (
+        re.match(rf"(?i)[-*_|\s]*{label}[*_ ]*[:|][*_\s\"']*(.*)", line) for line in lines[:30]
+    )
     return next((match[1] for match in found if match), "")

@@ -50,7 +50,7 @@ def named(text: str) -> tuple[list[str], list[str]]:
 
 class Checker:
     def __init__(self, project: Project, seconds: float) -> None:
-        """It gives no verdict that would take more than `seconds` of looking through the project."""
+        """No verdict is given that takes more than `seconds` of looking through the project."""
         self._project, self._root = project, os.path.realpath(project.root)
         self._deadline = time.process_time() + seconds
         self._tree: list[str] | None = None

@@ -32,10 +32,10 @@ class Doc:
     clone = ""
     #: What a pointer quotes after the title, where that is not the passage that matched.
     gist = ""
-    #: Paths that it names in fields; the keys of its successors; (link, key) of records one hop off.
+    #: Paths that it names in fields; the keys of its successors, and of the records one hop off.
     files: Iterable[str] = ()
     successors: Iterable[int] = ()
-    links: Iterable[tuple[str, int]] = ()
+    links: Iterable[int] = ()
 
     def __init__(self, key: int, **facts: Any) -> None:
         self.key = key
@@ -55,7 +55,8 @@ class Doc:
         return "" if set(terms(self.id)) <= set(terms(self.title)) else self.id
 
     def analysed(self) -> Doc:
-        stated, asked = [self.text], []
+        stated = [self.text]
+        asked: list[str] = []
         if self.source == MESSAGES and len(self.text) < 2000:
             stated = []
             for sentence in gate.sentences(self.text.removeprefix(self.title)):
@@ -110,11 +111,11 @@ def of_records(project: Project) -> list[Doc]:
         content = zlib.crc32(record.text.encode("utf-8", "replace"))
         return RECORDS + (zlib.crc32(name) % 65536 << 32) + content
 
-    links: dict[int, list[tuple[str, int]]] = {}
+    links: dict[int, list[int]] = {}
     for edge in edges(project):
         if edge.record and edge.link not in ("supersedes", "restores", "parent"):
-            links.setdefault(key(edge.source), []).append((edge.link, key(edge.record)))
-            links.setdefault(key(edge.record), []).append((edge.link, key(edge.source)))
+            links.setdefault(key(edge.source), []).append(key(edge.record))
+            links.setdefault(key(edge.record), []).append(key(edge.source))
     docs = []
     for record in project.records.of():
         fields = [

@@ -14,9 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-#: Vectors are stored as bytes, at this length.
-LENGTH = 400
-
 
 class Embedder:
     def __init__(self, setting: dict[str, Any], patience: float) -> None:
@@ -49,9 +46,7 @@ class Embedder:
         vectors = self._minilm(texts) if self._child else self._ollama(texts)
         if len(vectors) != len(texts) or not all(vectors):
             raise Refusal("the model gave no vector for a text")
-        scales = [LENGTH / (sum(x * x for x in vector) ** 0.5 or 1) for vector in vectors]
-        # A vector with few dimensions would not fit into bytes at full length.
-        scales = [min(s, 127 / (max(map(abs, v)) or 1)) for s, v in zip(scales, vectors)]
+        scales = [127 / (max(map(abs, vector)) or 1) for vector in vectors]
         return [array("b", [round(x * s) for x in v]) for s, v in zip(scales, vectors)]
 
     def _minilm(self, texts: list[str]) -> Any:

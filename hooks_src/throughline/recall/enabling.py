@@ -63,7 +63,7 @@ def disable(project: Project) -> None:
 
 
 def _loopback() -> dict[str, Any]:
-    """Ollama's address. No name is looked up: only an address that is written out can be trusted."""
+    """Ollama's address. No name is looked up: only a written-out address can be trusted."""
     given = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
     try:
         url = urlsplit(given if "://" in given else f"http://{given}")

@@ -53,7 +53,7 @@ def _drop_vectors(project: Project, keys: list[int]) -> None:
 
 
 def _quoting(text: str) -> Callable[[str], bool]:
-    """A test for four of the message's words in a row, or one that looks like a code or a number."""
+    """A test for four of the message's words in a row, or one that looks like a code."""
     said = words(text)
     span = min(4, len(said))
     runs = {tuple(said[at : at + span]) for at in range(len(said) - span + 1) if len(text) > 11}

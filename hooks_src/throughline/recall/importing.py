@@ -21,7 +21,7 @@ _TIME = "%Y-%m-%d %H:%M:%S"
 
 
 def run(project: Project, path: str | None) -> dict[str, Any]:
-    """Import from a session file or a folder of them, or else from where the clients keep theirs."""
+    """Import from a session file or a folder of them, or else from the clients' own."""
     if not project.keeps_transcript:
         raise Refusal("This project keeps no transcript (`transcript: off`), so none is imported.")
     if path and not os.path.exists(path):

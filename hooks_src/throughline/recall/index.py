@@ -1,4 +1,4 @@
-"""The SQLite FTS5 index of one checkout. It is derived: whatever is wrong with it, it is rebuilt."""
+"""The SQLite FTS5 index of one checkout. Whatever is wrong with it, it is rebuilt."""
 
 from __future__ import annotations
 
@@ -197,7 +197,7 @@ _POSTINGS = (
 
 
 def _mark(path: str, offset: int) -> int:
-    """A value that changes if the file is replaced, or the text before `offset` shifts or changes."""
+    """A value that changes if the file is replaced, or the text before `offset` changes."""
     if not os.path.exists(path):
         return 0
     with open(path, "rb") as file:

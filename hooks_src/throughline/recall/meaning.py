@@ -15,14 +15,17 @@ from ..base import files
 from . import index, semantic
 from .documents import MESSAGES, RECORDS, SOURCES, SPAN, Doc
 from .embedding import Embedder
+from .query import LIGHT, Query, subject
+from .terms import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..memory.project import Project
-    from .query import Query
     from .ranking import Hit, Ranking
+
+    Progress = Callable[[int, int], None]
 
 #: `bits` are a vector's signs. The index on them lets a search read little else.
 _SCHEMA = """
@@ -30,11 +33,13 @@ CREATE TABLE IF NOT EXISTS v.vectors(key INTEGER, mark INTEGER, bits BLOB, vecto
 CREATE INDEX IF NOT EXISTS v.signs ON vectors(key, mark, bits);
 """
 _PENDING = """
-SELECT key, mark FROM (SELECT key, mark FROM docs WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT ?) d
+SELECT key, mark
+FROM (SELECT key, mark FROM docs WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT ?) d
 WHERE mark NOT NULL AND NOT EXISTS (SELECT 1 FROM vectors WHERE key = d.key AND mark = d.mark)
 """
 _SIGNS = bytes(b"01"[0 < byte < 128] for byte in range(256))
-M = dict(rec=4.0, msg=1.5, words=60)
+#: How much the cosine adds to a score by keywords. Chat is too loose for it to count for much.
+_WEIGHT_IN_RECORDS, _WEIGHT_ELSEWHERE = 3.0, 1.2
 
 
 class Vectors:
@@ -69,6 +74,31 @@ class Vectors:
             self._db.executemany("DELETE FROM vectors WHERE key = ?", [row[:1] for row in rows])
             self._db.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?)", new)
 
+    def work_off(self, embed: Embedder, progress: Progress | None = None, wait: float = 60) -> int:
+        # `forget` and `semantic disable` call a halt by removing one of these.
+        needed = (self._project.path(index.NAME), semantic.setting_path(self._project))
+        with files.Locked(self._project.path(semantic.LOCK), wait):
+            rows = self.pending()
+            for at in range(0, len(rows), 16):
+                if not all(map(os.path.exists, needed)):
+                    break
+                self.add(embed, rows[at : at + 16])
+                if progress:
+                    progress(min(at + 16, len(rows)), len(rows))
+        return len(rows)
+
+    def keep_up(self, embed: Embedder, rows: list[tuple[int, int]]) -> None:
+        """Embed what little a prompt can wait for, and leave the rest for later."""
+        deadline = time.monotonic() + 0.04
+        try:
+            with files.Locked(self._project.path(semantic.LOCK), 0):
+                while rows and time.monotonic() < deadline:
+                    self.add(embed, [rows.pop(0)])
+        except TimeoutError:
+            return
+        if rows:
+            _finish_later(self._project)
+
     def signs(self, source: int) -> list[tuple[int, int]]:
         ask = "SELECT key, bits FROM vectors WHERE key >= ? AND key < ?"
         rows = self._db.execute(ask, (source, source + SPAN))
@@ -94,109 +124,84 @@ def _bits(vector: array[int]) -> bytes:
 def _passages(doc: Doc) -> list[str]:
     """Overlapping runs of words, each under the title. A long paste is known by its start."""
     lines = (line for line in doc.text[:12_000].split("\n") if not line.startswith(("#", "Date:")))
-    words, step = " ".join(lines).split(), M["words"]
+    words, record = " ".join(lines).split(), doc.source == RECORDS
+    span, most = (30, 40) if record else (60, 4)
     title = f"{doc.title[:200]}. " * (doc.source != MESSAGES)
-    starts = range(0, max(1, len(words) - step // 2), step * 2 // 3)[
-        : 24 if doc.source == RECORDS else 4
-    ]
-    found = [(title + " ".join(words[start : start + step]))[:1500] for start in starts]
-    return found + [title + doc.gist[:400]] * (doc.source == RECORDS)
+    starts = range(0, max(1, len(words) - span // 2), span * 2 // 3)[:most]
+    found = [(title + " ".join(words[start : start + span]))[:1500] for start in starts]
+    return found + [title + doc.gist[:400]] * record
 
 
-def catch_up(
-    project: Project, progress: Callable[[int, int], None] | None = None, wait: float = 60
-) -> int:
+def catch_up(project: Project, progress: Progress | None = None, wait: float = 60) -> int:
     """Embed all that is new, and return how much that was."""
-    with (
-        index.Index(project, float("inf")) as opened,
-        Embedder(semantic.setting(project), 120) as embed,
-    ):
-        return _work_off(project, Vectors(project, opened), embed, progress, wait)
-
-
-def _work_off(
-    project: Project,
-    vectors: Vectors,
-    embed: Embedder,
-    progress: Callable[[int, int], None] | None = None,
-    wait: float = 60,
-) -> int:
-    with files.Locked(project.path(semantic.LOCK), wait):
-        rows = vectors.pending()
-        for at in range(0, len(rows), 16):
-            # `forget` and `semantic disable` remove these files to call a halt.
-            if not all(
-                map(os.path.exists, (project.path(index.NAME), semantic.setting_path(project)))
-            ):
-                break
-            vectors.add(embed, rows[at : at + 16])
-            if progress:
-                progress(min(at + 16, len(rows)), len(rows))
-    return len(rows)
-
-
-def _keep_up(project: Project, vectors: Vectors, embed: Embedder, seconds: float) -> bool:
-    """Embed what little a prompt can wait for. Say whether more is left."""
-    rows, deadline = vectors.pending(300), time.monotonic() + seconds
-    try:
-        with files.Locked(project.path(semantic.LOCK), 0):
-            while rows and time.monotonic() < deadline:
-                vectors.add(embed, rows[:2])
-                del rows[:2]
-    except TimeoutError:
-        return False
-    return bool(rows)
+    with index.Index(project, float("inf")) as opened:
+        with Embedder(semantic.setting(project), 120) as embed:
+            return Vectors(project, opened).work_off(embed, progress, wait)
 
 
 def _finish_later(project: Project) -> None:
     """Leave a backlog to a process that ends when it is through."""
     package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     code = (
-        "import sys; sys.path.append(sys.argv[1]); from throughline.recall import meaning;"
-        "from throughline.memory.project import Project; meaning.catch_up(Project(sys.argv[2]), wait=0)"
+        "import sys; sys.path.append(sys.argv[1]); from throughline.recall import meaning as m;"
+        "m.catch_up(m.index.Project(sys.argv[2]), wait=0)"
     )
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-I", "-S", "-c", code, package, project.root]
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
-def widen(
-    project: Project,
-    opened: index.Index,
-    query: Query,
-    rankings: dict[int, Ranking],
-    hits: list[Hit],
-    asking: int | None,
-    seconds: float,
-) -> list[Hit]:
-    """The hits by keyword and the nearest by meaning, scored by both."""
-    setting, patient = semantic.setting(project), seconds > 60
-    with Embedder(setting, 120 if patient else 2.5) as embed:
-        vectors = Vectors(project, opened)
-        signs = {source: vectors.signs(source) for source in rankings}
-        asked, topic = embed([query.text, " ".join(query.words[:30]) or query.text])
-        fresh = {key for key, _ in vectors.pending(-1 if patient else 300)}
-        if fresh and patient:
-            _work_off(project, vectors, embed)
-            signs, fresh = {source: vectors.signs(source) for source in rankings}, set()
-        elif fresh and _keep_up(project, vectors, embed, 0.05):
-            _finish_later(project)
-    wanted, floor = int.from_bytes(_bits(asked), "big"), setting.get("floor", 0)
-    ones = getattr(int, "bit_count", lambda number: bin(number).count("1"))
-    widened = []
-    for source, ranking in rankings.items():
-        own = {hit.doc.key: hit for hit in hits if hit.doc.source == source}
-        rough = nsmallest(150, [(ones(bits ^ wanted), key) for key, bits in signs[source]])
-        keys = {key for _, key in rough} | {key for key in fresh if key - key % SPAN == source}
-        near = vectors.nearness(asked, keys | set(own))
-        near2 = vectors.nearness(topic, keys | set(own))
-        best = sorted(near, key=lambda key: -near[key])[:15]
-        for hit in ranking.hits(asking, 0, [key for key in best if key not in own]):
-            own.setdefault(hit.doc.key, hit)
-        for key, hit in own.items():
-            if key in near:
-                hit.nearness = (near[key] - floor) / (1 - floor)
-                hit.kw, hit.n2 = hit.score, near2[key]
-                hit.score += M["rec" if source == RECORDS else "msg"] * max(0, hit.nearness)
-        widened += own.values()
-    return widened
+class Meaning:
+    """One question. If it is not `patient`, it waits for no backlog and no slow model."""
+
+    def __init__(self, project: Project, opened: index.Index, query: Query, patient: bool) -> None:
+        self._project, self._index, self._query, self._patient = project, opened, query, patient
+        self._setting = semantic.setting(project)
+
+    def widen(self, rankings: dict[int, Ranking], hits: list[Hit], asking: int | None) -> list[Hit]:
+        """The hits by keyword and the nearest by meaning, scored by both."""
+        with Embedder(self._setting, 120 if self._patient else 2) as embed:
+            vectors = Vectors(self._project, self._index)
+            pending = vectors.pending(-1 if self._patient else 300)
+            if pending and self._patient:
+                vectors.work_off(embed)
+            signs = {source: vectors.signs(source) for source in rankings}
+            asked, fresh = embed([self._query.text])[0], {key for key, _ in pending[:300]}
+            if not self._patient:
+                vectors.keep_up(embed, [row for row in pending if row[0] != asking])
+            wanted = int.from_bytes(_bits(asked), "big")
+            ones = getattr(int, "bit_count", lambda number: bin(number).count("1"))
+            cosines: dict[Hit, float | None] = {}
+            for source, ranking in rankings.items():
+                own = {hit.doc.key: hit for hit in hits if hit.doc.source == source}
+                rough = nsmallest(200, ((ones(bits ^ wanted), key) for key, bits in signs[source]))
+                keys = {key for _, key in rough} | {k for k in fresh if 0 <= k - source < SPAN}
+                near = vectors.nearness(asked, keys | set(own))
+                best = sorted(near, key=lambda key: -near[key])[:15]
+                own = {**{hit.doc.key: hit for hit in ranking.hits(asking, 0, best)}, **own}
+                cosines.update({hit: near.get(key) for key, hit in own.items()})
+            for hit, value in cosines.items():
+                if value is not None:
+                    hit.nearness = self._above_chance(value)
+                    hit.trusted = self._query.english and "host" not in self._setting
+                    weight = _WEIGHT_IN_RECORDS if hit.doc.source == RECORDS else _WEIGHT_ELSEWHERE
+                    hit.score += weight * max(0, hit.nearness)
+            self._match_word(embed, sorted(cosines, key=lambda hit: -hit.score)[:4])
+        return list(cosines)
+
+    def _above_chance(self, value: float) -> float:
+        floor: float = self._setting.get("floor", 0)
+        return (value - floor) / (1 - floor)
+
+    def _match_word(self, embed: Embedder, hits: list[Hit]) -> None:
+        """One word is never near a whole passage, so compare it with words: "login" with "auth"."""
+        strong = [term for term, weight in self._query.weights.items() if weight > LIGHT]
+        if len(strong) != 1 or any(hit.matched.get(strong[0]) == 1 for hit in hits):
+            return
+        word = next((w for w in self._query.words if strong[0] in terms(w)), strong[0])
+        for hit in (hit for hit in hits if (hit.nearness or 0) >= 0.15):
+            heard = [w for w in subject(f"{hit.doc.title} {hit.doc.text[:200]}") if terms(w)]
+            asked, *others = embed([word, *dict.fromkeys(heard)][:11])
+            if any(self._above_chance(cosine(asked, other)) >= 0.54 for other in others):
+                hit.matched, hit.score = dict.fromkeys(hit.weights, 1.0), hit.score + 0.5
+                return

@@ -28,6 +28,7 @@ class Query:
         #: The dates that it asks about, from and to, as ISO text; or None.
         self.period = _period(said)
         self.asks_when = said[:1] == ["when"] or said[:2] == ["how", "long"]
+        self.english = "".join(said).isascii() and not _cues(self.text)
         self.weights: dict[str, float] = {}
         #: The words as they were typed, to show what was looked for.
         self.words: list[str] = []
@@ -96,11 +97,14 @@ class Query:
         return {**found, term: 1.0}
 
 
+def _cues(text: str) -> list[str]:
+    lowered = f" {' '.join(split(text.lower()))} "
+    return [cue for cue in gate.ABROAD + gate.ABROAD_ASKED if cue in lowered]
+
+
 def subject(text: str, dated: bool = False) -> list[str]:
     """The words of a text that are about something."""
-    lowered = f" {' '.join(split(text.lower()))} "
-    cues = [cue for cue in gate.ABROAD if cue in lowered]
-    skipped = set(_FRAME)
+    cues, skipped = _cues(text), set(_FRAME)
     if cues or not text.isascii():
         skipped.update(lexicon.ABROAD.split(), " ".join(cues).split())
     if text and is_unspaced(max(text)):

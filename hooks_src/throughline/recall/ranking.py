@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from math import log
 
-from .documents import MESSAGES, RECORDS, Doc
+from .documents import MESSAGES, Doc
 from .index import MOST_POSTINGS
+from .query import SYNONYM, Query
 from .terms import is_unspaced, terms
 
 TYPE_CHECKING = False
@@ -13,32 +14,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from .index import Index
-    from .query import Query
     from .scan import Scan
 
-P = dict(
-    k1=1.2,
-    b=0.6,
-    bm=0.3,
-    title=3,
-    asked=0.4,
-    p1=0.3,
-    pq=0.8,
-    n1=0.2,
-    p2=0.25,
-    n2=0.1,
-    label=1.5,
-    when=1.4,
-    period=1.6,
-    pair=0.3,
-    prefix=0.7,
-    coord=0.5,
-    length=0.1,
-    pool=40,
-    prior=10,
-    win=40,
-    ww=0.3,
-)
+_K1, _B, _B_MESSAGES = 1.2, 0.75, 0.3
+#: What a use counts for: in a title, in a question, and in the messages this many steps away.
+_TITLE, _ASKED, _NEIGHBOURS = 3, 0.4, {-2: 0.25, -1: 0.3, 1: 0.2, 2: 0.1}
+#: The factor for a message with the right label, for a date where one is asked for, and so on.
+_CUE = 1.5
+_PASSAGE = 40
 _TIMES = frozenset(
     terms(
         "yesterday today tomorrow tonight last next ago since recently week weekend month year "
@@ -50,14 +33,19 @@ _TIMES = frozenset(
 class Hit:
     """`score` orders hits. `matched` gives, for each term, how surely the hit has it: 0 to 1."""
 
-    def __init__(self, doc: Doc, score: float = 0.0) -> None:
-        self.doc, self.score = doc, score
+    def __init__(self, doc: Doc) -> None:
+        self.doc = doc
+        self.score = self.by_words = 0.0
         self.matched: dict[str, float] = {}
         #: What each term of the question weighs in the hit's source; 1 if it occurs once.
         self.weights: dict[str, float] = {}
         #: The cosine between question and hit, where search by meaning ran.
         self.nearness: float | None = None
-        #: How it was reached, if not by its own words; and CONFIRMED, STALE or None.
+        #: Whether a low cosine may overrule the keywords: only MiniLM's, and only in English.
+        self.trusted = False
+        #: The share of the question that occurs nowhere in the hit's source.
+        self.unknown = 0.0
+        #: How it was reached, if not by its own words; what makes it STALE; what to quote.
         self.via = self.missing = self.passage = self.superseded_by = ""
         #: Whether it is good enough to be given as an answer.
         self.answers = False
@@ -83,6 +71,7 @@ class Ranking:
         #: For each term that may occur, the question's terms that it stands for, and how far.
         self._meanings: dict[str, dict[str, float]] = {}
         self._rough: dict[int, float] = {}
+        self._unknown = 0.0
         found = {term: index.postings(source, term) for term in query.weights}
         rarest = sorted(found, key=lambda term: (not found[term][0], found[term][0]))[:16]
         for term in (term for term in found if term in rarest):
@@ -96,13 +85,13 @@ class Ranking:
 
     def _rarity(self, count: int) -> float:
         # As if there were some unrelated documents too, or in a tiny memory no term would count.
-        total = self._count + P["prior"]
+        total = self._count + 10
         return log((total + 1) / (max(count, 1) + 0.5)) / log((total + 1) / 1.5)
 
     def _gather(self, term: str, count: int, keys: list[int]) -> None:
         variants = self._query.variants(term)
         if count < MOST_POSTINGS and (len(term) > 3 or is_unspaced(term[0])) and term.isalpha():
-            variants = {**dict.fromkeys(self._index.longer(term), P["prefix"]), **variants}
+            variants = {**dict.fromkeys(self._index.longer(term), SYNONYM), **variants}
         self._weights[term] = weight = self._query.weights[term] * self._rarity(count)
         best = dict.fromkeys(keys, weight)
         for variant, share in variants.items():
@@ -111,6 +100,7 @@ class Ranking:
                 share *= min(1.0, self._rarity(uses) / self._rarity(count))
                 best = {**dict.fromkeys(keys, weight * share), **best}
             self._meanings.setdefault(variant, {})[term] = share
+        self._unknown += 0 if best else self._query.weights[term]
         for key, value in best.items():
             self._rough[key] = self._rough.get(key, 0) + value
 
@@ -152,33 +142,34 @@ class Ranking:
         self, doc: Doc, docs: dict[int, Doc], counts: dict[int, list[dict[str, float]]]
     ) -> Hit:
         title, stated, asked = counts[doc.key]
-        b = P["bm"] if self._source == MESSAGES else P["b"]
+        b = _B_MESSAGES if self._source == MESSAGES else _B
         length = 1 - b + b * len(doc.terms) / self._usual
-        parts = [(title, P["title"]), (stated, 1 / length), (asked, P["asked"] / length)]
+        parts = [(title, _TITLE), (stated, 1 / length), (asked, _ASKED / length)]
         if self._source == MESSAGES:
             # A message often leaves its subject to those around it, above all to a question.
-            for step, share in ((-1, P["p1"]), (1, P["n1"]), (-2, P["p2"]), (2, P["n2"])):
+            for step, share in _NEIGHBOURS.items():
                 if doc.key + step in docs and docs[doc.key + step].session == doc.session:
                     near = counts[doc.key + step]
-                    parts += [(near[1], share), (near[2], P["pq"] if step == -1 else share)]
+                    parts += [(near[1], share), (near[2], 1 if step == -1 else share)]
         uses: dict[str, float] = {}
         for found, share in parts:
             for term, count in found.items():
                 uses[term] = uses.get(term, 0) + count * share
         hit = Hit(doc)
         hit.weights = weights = self._weights
+        hit.unknown = self._unknown / (sum(self._query.weights[term] for term in weights) or 1)
         if not uses:
             return hit
-        score = sum(weights[term] * n * (P["k1"] + 1) / (n + P["k1"]) for term, n in uses.items())
+        score = sum(weights[term] * n * (_K1 + 1) / (n + _K1) for term, n in uses.items())
         hit.matched, pairs = self._closest(doc) if title or stated or asked else ({}, 0)
-        score += P["pair"] * pairs + P["ww"] * hit.evidence
+        score += 0.3 * pairs
         if self._source == MESSAGES:
-            score *= (P["label"] if title else 1) * (len(doc.terms[:400]) / 100) ** P["length"]
+            score *= (_CUE if title else 1) * (len(doc.terms[:400]) / 100) ** 0.1
             if self._query.asks_when and not _TIMES.isdisjoint(doc.terms.split()):
-                score *= P["when"]
+                score *= _CUE
         if self._query.period and self._query.period[0] <= doc.when[:10] <= self._query.period[1]:
-            score *= P["period"]
-        hit.score = score / sum(weights.values())
+            score *= _CUE
+        hit.score = hit.by_words = score / sum(weights.values())
         return hit
 
     def _closest(self, doc: Doc) -> tuple[dict[str, float], float]:
@@ -200,8 +191,8 @@ class Ranking:
         }
         heading = len(doc.terms.partition("\n")[0].split())
         best: tuple[float, dict[str, float]] = (0, {})
-        for start in {at - at % (P["win"] // 2) for at, _, _ in places}:
-            inside = (p for p in places if p[0] < heading or 0 <= p[0] - start < P["win"])
+        for start in {at - at % (_PASSAGE // 2) for at, _, _ in places}:
+            inside = (p for p in places if p[0] < heading or 0 <= p[0] - start < _PASSAGE)
             matched = {term: share for _, term, share in sorted(inside, key=lambda p: p[2])}
             value = sum(weights[term] * share for term, share in matched.items())
             best = (value, matched) if value > best[0] else best

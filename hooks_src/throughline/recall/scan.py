@@ -1,4 +1,4 @@
-"""The index's stand-in, where there is no FTS5 or nothing can be written: one pass, newest first."""
+"""The index's stand-in, where there is no FTS5 or no writing: one pass, newest first."""
 
 from __future__ import annotations
 

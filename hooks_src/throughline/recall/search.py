@@ -65,19 +65,10 @@ class Search:
             try:
                 if not isinstance(source, index.Index):
                     raise OSError("it needs the index")
-                from .meaning import widen
+                from .meaning import Meaning
 
-                hits = self._ordered(
-                    widen(
-                        self._project,
-                        source,
-                        self.query,
-                        rankings,
-                        hits,
-                        self.asking,
-                        self._seconds,
-                    )
-                )
+                asked = Meaning(self._project, source, self.query, patient=self._seconds > 60)
+                hits = self._ordered(asked.widen(rankings, hits, self.asking))
             except Exception as error:
                 why = clip(one_line(str(error)), 80)
                 self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
@@ -101,37 +92,36 @@ class Search:
         for source in SOURCES:
             own = [hit for hit in hits if hit.doc.source == source]
             for place, hit in enumerate(own):
-                hit.answers = (
-                    place < 5 and hit.score > own[0].score / 2 and _answers(hit, self.context)
-                )
-            if source == RECORDS and own and not own[0].answers:
-                for hit in own:
-                    hit.answers = False
+                # A record that the best one outranks is no answer where that one is none.
+                close = place < 5 and hit.score > own[0].score * 0.6
+                led = not place or own[0].answers or source != RECORDS
+                hit.answers = close and led and self._answers(hit)
             standing[source] = _STANDING[source] * (1 if any(h.answers for h in own) else 0.1)
         lowest = min((h.score for h in hits if h.answers and h.doc.source == RECORDS), default=99)
 
         def rank(hit: Hit) -> float:
-            known = hit.doc.key in self.context or (
-                hit.doc.kind == "episode" and hit.doc.msg in self.context
-            )
+            known = hit.doc.source != RECORDS and hit.doc.msg in self.context
             score = hit.score * standing[hit.doc.source] * (0.2 if known else 1)
             return min(score, lowest * 0.99) if hit.doc.source == EPISODES else score
 
         return sorted((hit for hit in hits if hit.score > 0), key=rank, reverse=True)
 
+    def _answers(self, hit: Hit) -> bool:
+        """A record may miss words of a long question, unless the memory has never heard of them.
 
-def _answers(hit: Hit, context: list[int]) -> bool:
-    """Most of the question must be there; in a record, more than one rare word's worth will do."""
-    if hit.doc.source != RECORDS:
-        sure = hit.coverage >= 0.65 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
-    else:
-        sure = hit.coverage >= 0.55 or (hit.coverage >= 0.3 and hit.evidence >= 1.2)
-        sure = sure or hit.score >= 1.2 or (bool(context) and hit.coverage >= 0.3)
-    return (
-        sure
-        if hit.nearness is None
-        else hit.coverage >= 0.8 or hit.nearness + 0.3 * hit.coverage >= 0.5
-    )
+        Among thousands of messages some share a few words by chance, so they need most.
+        """
+        record = hit.doc.source == RECORDS
+        if hit.coverage >= 0.85 or (self.context and hit.coverage >= 0.3):
+            return True
+        if record:
+            sure = hit.coverage >= 0.25 and hit.by_words + hit.evidence - hit.unknown >= 1.35
+        else:
+            sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
+        if hit.nearness is None:
+            return sure
+        near = hit.nearness + 0.15 * min(3, hit.evidence) >= (0.53 if record else 0.68)
+        return near or (sure and not (record and hit.trusted))
 
 
 def _in_doubt(hits: list[Hit]) -> bool:
@@ -165,7 +155,7 @@ def _followed(source: index.Index | Scan, hits: list[Hit], count: int) -> list[H
             chosen.setdefault(link.doc.key, link)
     result = list(chosen.values())
     if result and result[0].answers:
-        linked = source.docs(key for _, key in result[0].doc.links).values()
+        linked = source.docs(result[0].doc.links).values()
         standing = [doc for doc in linked if doc.status not in ("superseded", "rejected")]
         standing.sort(key=lambda doc: doc.kind not in ("lesson", "failure"))
         extra = [reached(doc, result[0], "linked to") for doc in standing[:2]]
@@ -176,7 +166,8 @@ def _followed(source: index.Index | Scan, hits: list[Hit], count: int) -> list[H
 
 def _passage(doc: Doc, query: Query) -> str:
     """The text from the sentence that has most of the question beyond the title; else the gist."""
-    wanted = {t: w for t, w in query.weights.items() if t not in terms(doc.title)}
+    titled = terms(doc.title)
+    wanted = {term: weight for term, weight in query.weights.items() if term not in titled}
     if len(doc.text) < 120 and not doc.gist:
         return one_line(doc.text)
     parts = [part for part in gate.sentences(doc.text) if part.strip() and part[0] != "#"]
