@@ -65,6 +65,26 @@ def test_a_function_that_a_flow_names_must_exist(shop):
     assert "finding" in brief(shop)
 
 
+def test_a_fact_must_name_source_that_exists_unless_git_ignores_it(shop):
+    shop.write(".gitignore", "src/built.py\n")
+    shop.run("add", "fact", "The build writes src/built.py from upstream's lib/core.js")
+    assert problems(shop) == []
+    shop.run("add", "fact", "Rates live in src/rates.py")
+    assert "src/rates.py" in the_problem(shop)
+
+
+def test_documents_that_were_in_the_folder_before_the_memory_are_left_alone(project):
+    shutil.rmtree(project.root / ".git")
+    project.git("init", "-q")
+    project.write("DOCS/guide.md", "See [the API](api.html).\n")
+    project.git("add", "DOCS/guide.md")
+    project.git("commit", "-qm", "Write a guide")
+    assert problems(project) == []
+    project.write("DOCS/stray.md", "Notes\n")
+    project.commit()
+    assert "DOCS/stray.md" in the_problem(project)
+
+
 def test_a_dangling_link_is_found(shop):
     body = (
         "See [the cart](../../src/cart.py), [docs](https://a.invalid/x.md), `[x](y.md)`, a[i](b.c)"

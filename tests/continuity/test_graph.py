@@ -33,6 +33,12 @@ def test_graph_id_shows_one_hop_both_ways(linked):
     linked.run("graph", "nothing-such", code=1)
 
 
+def test_a_plan_and_a_flow_of_one_name_are_two_nodes(linked):
+    linked.run("add", "flow", "Checkout", "--body", "src/cart.py:total")
+    shown = linked.run("graph", "flow:checkout").stdout
+    assert "flow:checkout relates-to src/cart.py" in shown and "REQ-001" not in shown
+
+
 def test_the_catalogue_is_newest_first(project):
     project.append("DOCS/DECISIONS.md", "\n## DEC-001 — Old\n- Why: x\n- Date: 3 May 2020\n")
     project.run("add", "fact", "VAT is 20%", "--tags", "money")

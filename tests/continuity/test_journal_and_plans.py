@@ -72,6 +72,7 @@ def test_the_brief_gives_the_top_plan_and_its_next_item(project):
         "\ufeff* search - In Progress\r\n* Cart: planned\r\n",
         "| Plan | Status |\n|---|---|\n| Cart | Done |\n| `plans/search.md` | active |\n",
         "## Paused\n- [[cart]]\n\n## In progress\n- **Search** (plans\\search.md)\n",
+        "1. Cart (on hold)\n2. Search\n",
         "- [x] Cart\n- [ ] Search\n",
     ],
 )
@@ -121,6 +122,13 @@ def test_a_model_is_minded_as_soon_as_it_is_known(project):
     talker = project.session("claude", "s2")
     assert talker.stop(model="claude-haiku-5").block == ""
     assert "ask the user" in talker.prompt("go on").context
+
+
+def test_a_model_pinned_during_a_session_is_minded_at_the_next_prompt(project):
+    session = project.session("codex")
+    session.start(model="gpt-5.5")
+    pin(project, "opus")
+    assert "ask the user" in session.prompt("go", model="gpt-5.5").context
 
 
 def test_a_pinned_model_needs_a_reason(project):

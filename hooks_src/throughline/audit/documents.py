@@ -16,6 +16,7 @@ from ..memory.project import UNTRACKED, Project
 from ..memory.record import Finding
 
 _INDEX, _OTHERS = "INDEX.md", "## Other files"
+_UNREACHED = "no index reaches it"
 _ROOTS = (_INDEX, "README.md", "RULEBOOK.md", "CURRENT_STATE.md", "ALLOWANCES.md", tracker.NAME)
 #: What was true on its day is not held to the present.
 _HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
@@ -26,6 +27,7 @@ _NAMED = re.compile(r"\[\[([\w-]+)\]\]")
 def findings(code: Codebase) -> list[Finding]:
     project = code.project
     texts, found = _read(code)
+    loose = []
     for name, text in texts.items():
         path, clean = f"{project.memory_dir}/{name}", redact(text)
         if clean != text:
@@ -37,15 +39,25 @@ def findings(code: Codebase) -> list[Finding]:
         if name.endswith(".md") and not name.startswith(_HISTORY):
             for line, target in _dangling(code, path, text):
                 problem = f"a dangling link to {redact(target)}"
-                found.append(Finding(path, line, problem, "Correct or remove it"))
+                loose.append(Finding(path, line, problem, "Correct or remove it"))
     remedy = f"Link it from {_INDEX}, as `check --fix` does, or move it to its kind's home"
     for name in _unreached(project, texts):
-        found.append(Finding(f"{project.memory_dir}/{name}", 1, "no index reaches it", remedy))
-    return found
+        loose.append(Finding(f"{project.memory_dir}/{name}", 1, _UNREACHED, remedy))
+    others = _here_before(code) if loose else set()
+    return found + [finding for finding in loose if finding.path not in others]
+
+
+def _here_before(code: Codebase) -> set[str]:
+    """A folder chosen for the memory may have held other documents, which are not held to ours."""
+    memory = f":(literal){code.project.memory_dir}"
+    added = code.git("log", "--diff-filter=A", "--format=%H^", "--", f"{memory}/.gitignore").split()
+    before = added[-1] if added else "HEAD"
+    return set(code.git("ls-tree", "-rz", "--name-only", before, "--", memory).split("\0"))
 
 
 def fix(project: Project) -> list[str]:
-    names = _unreached(project, _read(Codebase(project))[0])
+    found = (f.path for f in findings(Codebase(project)) if f.problem == _UNREACHED)
+    names = [path[len(project.memory_dir) + 1 :] for path in found]
 
     def change(text: str) -> str:
         heading = f"\n{_OTHERS}\n\n" * (_OTHERS not in text)

@@ -46,8 +46,6 @@ def fix(project: Project) -> list[str]:
             tracker.note(project, writer.update(project, row.plan, {"status": [status]}))
             done.append(f"Marked {row.plan.id} as {status} in {tracker.NAME}.")
     for plan in _unlisted(project):
-        if tracker.finished(plan):
-            plan = writer.update(project, plan, {"status": ["done"]})
         tracker.note(project, plan)
         done.append(f"Listed {plan.id} in {tracker.NAME}.")
     return done + documents.fix(project)
@@ -63,8 +61,8 @@ def _overdue(project: Project) -> list[tracker.Row]:
 def _unlisted(project: Project) -> list[Record]:
     """A plan that has ended may leave the board."""
     listed = {row.plan for row in tracker.rows(project)}
-    plans = project.records.of("plan")
-    return [plan for plan in plans if plan not in listed and plan.status not in ("done", "dropped")]
+    plans = (plan for plan in project.records.of("plan") if plan not in listed)
+    return [plan for plan in plans if plan.status != "dropped" and not tracker.finished(plan)]
 
 
 def _plans(project: Project) -> list[Finding]:

@@ -1,7 +1,7 @@
 """Paths and functions that records name and the code no longer has.
 
 A record may name what is yet to be written, so a path counts as gone only if git once had it.
-The exception is a flow's `file:function`, which describes the code as it is.
+But a flow or a fact describes the code as it is, so a source file that it names must be there.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ def findings(code: Codebase) -> list[Finding]:
 
 
 def _gone(code: Codebase, record: Record) -> dict[str, int]:
-    gone = {}
+    gone, root = {}, code.project.root
     for pattern in record.globs():
         if pattern[0] == "!" or ".." in pattern.split("/"):
             continue
@@ -43,9 +43,11 @@ def _gone(code: Codebase, record: Record) -> dict[str, int]:
             continue
         files = code.present.named(path)[:10]
         code.sought.update(files or [path])
-        certain = record.kind == "flow" and function and _SOURCE.search(path)
-        if not files and not os.path.exists(os.path.join(code.project.root, path)):
-            if certain or path in code.former.all:
+        # With no function, only a folder of this project tells that the file is meant to be here.
+        ours = function or os.path.isdir(os.path.join(root, path.partition("/")[0]))
+        certain = record.kind in ("flow", "fact") and ours and _SOURCE.search(path)
+        if not files and not os.path.exists(os.path.join(root, path)):
+            if path in code.former.all or (certain and not code.git("check-ignore", "--", path)):
                 gone.setdefault(path, line)
         elif files and function:
             name = re.split(r"\.|::", function)[-1]

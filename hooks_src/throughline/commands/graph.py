@@ -33,7 +33,7 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     near = list(filter(touches, edges(project)))
     if not records and not near:
         raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
-    nodes, links = graph.nodes(records, near), [graph.link(edge) for edge in near]
+    nodes, links = graph.nodes(project, records, near), [graph.link(project, edge) for edge in near]
     lines = [f"{node['id']} ({node['type']}) {node['title']}".rstrip() for node in nodes]
     lines += ["", *([" ".join(link.values()) for link in links] or ["No links."])]
     return Result("\n".join(lines), {"nodes": nodes, "links": links})

@@ -18,25 +18,37 @@ _DERIVED = "Derived from the records and redrawn when they change. Edit them, no
 _LINKS = {"parent": "depends-on", "restores": "relates-to"}
 
 
-def node_type(kind: str) -> str:
+def _type(kind: str) -> str:
     return "task" if kind == "plan" else kind
 
 
-def link(edge: Edge) -> dict[str, str]:
-    return {"from": edge.source.id, "link": _LINKS.get(edge.link, edge.link), "to": edge.target}
+def _name(project: Project, record: Record) -> str:
+    """A plan and a flow are often called alike; commands then take `kind:name`."""
+    namesakes = () if record.number else project.records.named(record.id)
+    clash = any(other.kind != record.kind and other.id == record.id for other in namesakes)
+    return f"{record.kind}:{record.id}" if clash else record.id
 
 
-def nodes(records: list[Record], links: list[Edge]) -> list[dict[str, str]]:
+def link(project: Project, edge: Edge) -> dict[str, str]:
+    source = _name(project, edge.source)
+    target = _name(project, edge.record) if edge.record else edge.target
+    return {"from": source, "link": _LINKS.get(edge.link, edge.link), "to": target}
+
+
+def nodes(project: Project, records: list[Record], links: list[Edge]) -> list[dict[str, str]]:
     """The records, and whatever is at either end of a link."""
     ends = [end for edge in links for end in (edge.source, edge.record) if end]
-    found = [(r.id, node_type(r.kind), r.title, r.status) for r in records + ends]
+    found = [(_name(project, r), _type(r.kind), r.title, r.status) for r in records + ends]
     found += [(edge.target, edge.kind, "", "") for edge in links if not edge.record]
     return [dict(zip(("id", "type", "title", "status"), node)) for node in dict.fromkeys(found)]
 
 
 def draw(project: Project) -> dict[str, list[dict[str, str]]]:
     records, links = project.records.of(*DRAWN), edges(project)
-    graph = {"nodes": nodes(records, links), "links": [link(edge) for edge in links]}
+    graph = {
+        "nodes": nodes(project, records, links),
+        "links": [link(project, edge) for edge in links],
+    }
     drawn = [
         *("# Graph", _DERIVED, "## Nodes"),
         _table("Node | Type | Title | Status", [list(node.values()) for node in graph["nodes"]]),
@@ -72,7 +84,7 @@ def _catalogue(project: Project, records: list[Record], links: list[Edge]) -> li
     for record in sorted(records, key=lambda r: os.path.getmtime(f"{project.root}/{r.path}")):
         summary = facts.description(record) if record.kind == "fact" else record.title
         where, tags = f"{record.path}:{record.line}", ", ".join(record.items("tags"))
-        rows.append([record.id, where, summary, tags, touched[record]])
+        rows.append([_name(project, record), where, summary, tags, touched[record]])
     return sorted(rows, key=lambda row: row[-1])[::-1]
 
 

@@ -49,9 +49,10 @@ def _draft(kind: str, title: str, fields: Fields, body: str) -> Record:
 
 
 def _fact(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    # A title that is only a name leaves the saying to the first of several lines.
+    # The title is the description, unless it is only a name above several lines.
     first, _, rest = body.partition("\n")
-    fields = {"description": [first if rest and " " not in title else title], **fields}
+    if " " not in title:
+        fields = {"description": [first if rest else title], **fields}
     draft = _draft("fact", title, fields, body)
     for later, twin in likeness.twins([*project.records.of("fact"), draft]):
         if later is draft:
@@ -145,10 +146,7 @@ def _flow(project: Project, title: str, fields: Fields, body: str, name: str) ->
 
 def _change(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
     records, draft = project.records, _draft("change", title, fields, body)
-    runs = sorted(
-        records.of("run"),
-        key=lambda run: (run.date, os.path.getmtime(f"{project.root}/{run.path}")),
-    )
+    runs = records.of("run")
     # The requirement that is named or, failing that, the one last worked on, or the only one.
     requirements = records.of("requirement")
     guesses = [*draft.links("implements"), *(m[0] for m in ID.finditer(title)), title]

@@ -21,18 +21,20 @@ def mind_model(event: Event, project: Project, session: Session, reply: Reply) -
     """Claude names its model only in some events, and one heard at Stop must wait for a prompt."""
     if event.agent:
         return
-    model = session.data["model"] = event.model or session.data.get("model", "")
-    if model == session.data.get("model minded", "") or event.kind == "stop":
+    data = session.data
+    known = "" if event.kind == "start" and event.source != "compact" else data.get("model", "")
+    model = data["model"] = event.model or known
+    # Between prompts, only a new model is worth a look at the plans.
+    due = event.kind in ("start", "prompt") or (event.kind != "stop" and model != known)
+    if not (model and due and os.path.isdir(project.path("plans"))):
         return
-    pin = None
-    if os.path.isdir(project.path("plans")):
-        version = stamp(project, ("plan",), ("BUILD_TRACKER.md",))
-        pin = Table(project, "model", version, _build).get("pin")
-    if pin and not any(_is(model, wanted) for wanted in pin[0]):
-        ask = f"This session runs on {model[:80]}: ask the user whether to switch or go on."
-        if not reply.tell_agent(f"Throughline: {pin[1]}. {ask}"):
-            return
-    session.data["model minded"] = model
+    version = stamp(project, ("plan",), ("BUILD_TRACKER.md",))
+    accepted, pinned = Table(project, "model", version, _build).get("pin", ([], ""))
+    ask = f"This session runs on {model[:80]}: ask the user whether to switch or go on."
+    said = f"Throughline: {pinned}. {ask}"
+    fits = not pinned or any(_is(model, wanted) for wanted in accepted)
+    if not fits and said != data.get("model told") and reply.tell_agent(said):
+        data["model told"] = said
 
 
 def _is(model: str, wanted: str) -> bool:

@@ -133,10 +133,13 @@ def keep_copies(project: Project) -> None:
     """Bring this worktree's notes, and its word on what was resumed, to the main checkout."""
     notes = _notes(project)
     resumed = {note.key: note for note in notes if note.record.status == "resumed"}
-    for note in notes:
-        if note.tree is project and (note.private or note.key not in resumed):
-            text = resumed.get(note.key, note).record.text + "\n"
-            _keep(project.shared(f"{COPIES}/{note.name}.md"), text)
+    for note in (note for note in notes if note.tree is project):
+        copy = project.shared(f"{COPIES}/{note.name}.md")
+        if note.key in resumed:
+            if note.private or os.path.exists(copy):
+                _keep(copy, resumed[note.key].record.text + "\n")
+        elif not note.private and note.record.get("branch") == branch(project.checkout):
+            _keep(copy, note.record.text + "\n")
 
 
 def _keep(path: str, text: str) -> None:

@@ -39,7 +39,7 @@ def parked(event: Event, project: Project, session: Session) -> list[Section]:
 
 
 def died(event: Event, project: Project, session: Session) -> list[Section]:
-    title = "Automatic note, not a handoff: an earlier session died in the middle of a turn."
+    title = "Automatic note, not a handoff: an earlier session ended in the middle of a turn."
     return (
         [] if event.agent else [Section(title, cut_short.notes(event, project, session), 18, 900)]
     )
@@ -64,7 +64,7 @@ def health(project: Project, audit: Callable[[Project], dict[str, Any]]) -> list
             project.log_error(f"saving {_HEALTH}")
     count = known["findings"]
     line = f"The memory has {count} finding{'s' * (count > 1)}: run `{project.command} check`."
-    return [Section(**known["facts"]), Section("", [line] * bool(count), 25, 400)]
+    return [Section(**known["facts"]), Section("Audit:", [line] * bool(count), 25, 400)]
 
 
 def _look(project: Project, known: dict[str, Any]) -> str:

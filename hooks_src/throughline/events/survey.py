@@ -17,7 +17,10 @@ from ..memory.record import Record
 #: Seconds. In a huge repository git may need longer than the client waits for the whole brief.
 _PATIENCE = 4
 _MOST_WATCHED = 1000
-_SET_UP = ("CLAUDE.md", "AGENTS.md", ".claude/settings.json", ".codex/hooks.json")
+_SET_UP = (
+    *("CLAUDE.md", "AGENTS.md", "START_HERE.md", ".claude/rules/throughline.md"),
+    *(".claude/settings.json", ".codex/hooks.json"),
+)
 
 
 def survey(project: Project) -> dict[str, Any]:
@@ -36,7 +39,7 @@ def survey(project: Project) -> dict[str, Any]:
     worker = threading.Thread(target=audit, daemon=True)
     worker.start()
     worker.join(_PATIENCE)
-    opened = [*_SET_UP, *sorted(code.opened)[:_MOST_WATCHED]]
+    opened = [*_SET_UP, f"{project.memory_dir}/.gitignore", *sorted(code.opened)[:_MOST_WATCHED]]
     if project.checkout and sum(counts):
         # A commit alone can end a finding.
         opened.append(os.path.join(project.checkout.git_dir, "logs", "HEAD"))

@@ -38,7 +38,8 @@ def files_of(code: Codebase, fact: Record) -> list[str]:
     # A new file shows in its folder's time.
     code.opened.update(os.path.dirname(path) for path in paths - set(patterns))
     code.sought.update(pattern for pattern in patterns if "*" not in pattern)
-    paths.update(path for path, _, _ in mentions(fact) if path in code.present.all)
+    named = (code.present.named(path) for path, _, _ in mentions(fact))
+    paths.update(found[0] for found in named if len(found) == 1)
     return sorted(paths)[:_MOST_FILES]
 
 

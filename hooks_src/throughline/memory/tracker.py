@@ -17,8 +17,14 @@ BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
 BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](?!\()\s*(\S.*)")
 _FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
 _LINK = re.compile(r"\[(?:\\.|[^\]]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
+_SYNONYMS = {
+    **dict.fromkeys(("blocked", "on hold", "parked"), "paused"),
+    **dict.fromkeys(("todo", "to do", "not started", "queued", "backlog"), "planned"),
+    **dict.fromkeys(("cancelled", "abandoned"), "dropped"),
+    **dict.fromkeys(("complete", "completed", "finished", "shipped"), "done"),
+}
 _STATE = re.compile(
-    r"(?i)\b(?:in[ -]progress|active|planned|paused|dropped|done|completed?|finished)\b"
+    rf"(?i)\b(?:in[ -]progress|{'|'.join([*KINDS['plan'].statuses, *_SYNONYMS])})\b"
 )
 
 
@@ -52,7 +58,8 @@ def rows(project: Project) -> list[Row]:
         plan = next((plans[slug(name)] for name in names if slug(name) in plans), None)
         if file or (plan and (bullet or "|" in line)) or (bullet and line[0] != " "):
             state = _state(line, plan) or _STATE.search(group)
-            word = "done" if box and box[1] else state[0] if state else ""
+            word = "done" if box and box[1] else state[0].lower() if state else ""
+            word = _SYNONYMS.get(word, word)
             found.append(Row(number, plan, status_word("plan", word), "](" in line))
     return found
 
