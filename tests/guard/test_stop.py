@@ -232,6 +232,10 @@ Done.
 All done — anything else?
 I've fixed the rounding in `cart.py`.
 Fixed the bug.
+✅ Done
+Tests: 12 passed
+Feature implemented and tested.
+Done, let me know if you want more.
 Implemented the discount and wired it in.
 The feature is complete.
 Implementation complete.
@@ -268,6 +272,11 @@ Done; two tests still fail.
 This should be fixed now.
 I think it is working.
 It is almost done.
+Step 1 is done.
+I fixed a typo, next I'll do the parser.
+Implemented, 2 tests are failing.
+Work in progress: the parser is done.
+The tests passed before my change.
 Once the tests pass, it is done.
 Run pytest to confirm that the tests pass.
 The tests pass if the database is up.
