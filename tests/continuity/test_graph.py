@@ -39,6 +39,10 @@ def test_a_plan_and_a_flow_of_one_name_are_two_nodes(linked):
     assert "flow:checkout relates-to src/cart.py" in shown and "REQ-001" not in shown
 
 
+def test_recall_of_a_task_brings_the_lesson_that_it_caused(linked):
+    assert "LES-001" in [hit["id"] for hit in linked.json("recall", "checkout")["hits"]]
+
+
 def test_the_catalogue_is_newest_first(project):
     project.append("DOCS/DECISIONS.md", "\n## DEC-001 — Old\n- Why: x\n- Date: 3 May 2020\n")
     project.run("add", "fact", "VAT is 20%", "--tags", "money")

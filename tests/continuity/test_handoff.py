@@ -67,6 +67,20 @@ def test_checkpoint_needs_no_commit_and_no_identity(project):
     assert "Nothing has changed" in project.run("resume").stdout
 
 
+def test_a_project_in_a_subfolder_of_its_repository_hands_off_and_is_audited(make_project):
+    project = make_project("repo/my app")
+    shutil.move(project.root / ".git", project.root.parent / ".git")
+    project.write("cart.py", "one\n")
+    project.decide("Sum in one place", "--affects", "cart.py", why="simple")
+    project.commit()
+    assert park(project)["checkpoint"]
+    (project.root / "cart.py").unlink()
+    assert project.json("resume")["files"] == ["missing: my app/cart.py"]
+    project.write("DOCS/DECISIONS.md", project.read("DOCS/DECISIONS.md").replace("simple", "fast"))
+    found = project.run("check", code=1).stdout
+    assert "names cart.py" in found and "rewritten" in found and "2 to mend" in found
+
+
 def test_without_git_the_note_is_written_and_the_gap_stated(project):
     shutil.rmtree(project.root / ".git")
     assert "not in a git repository" in park(project)["gap"]

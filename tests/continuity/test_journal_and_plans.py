@@ -51,6 +51,13 @@ def test_archive_moves_past_years_and_loses_nothing(project):
     project.run("check")
 
 
+def test_an_archived_entry_is_still_recalled(project):
+    project.append("DOCS/PROJECT_LOG.md", entry("2020-03-04", "dropped the fax gateway"))
+    project.run("archive")
+    hit = project.json("recall", "fax gateway")["hits"][0]
+    assert hit["path"] == "DOCS/archive/PROJECT_LOG-2020.md"
+
+
 def test_the_brief_gives_the_top_plan_and_its_next_item(project):
     project.run("add", "plan", "Checkout", "--body", "Sum the cart\nAdd VAT\nTake payment")
     project.run("add", "plan", "Search", "--body", "- Index the titles")

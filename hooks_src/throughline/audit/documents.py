@@ -20,7 +20,9 @@ _UNREACHED = "no index reaches it"
 _ROOTS = (_INDEX, "README.md", "RULEBOOK.md", "CURRENT_STATE.md", "ALLOWANCES.md", tracker.NAME)
 #: What was true on its day is not held to the present.
 _HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
-_LINK = re.compile(r"(?<![\w\\\]])\[(?:\\.|[^\]\n]){0,600}\]\((?:<([^>#\n]+)|([^\s)#]+))[^)\n]*\)")
+_LINK = re.compile(
+    r"(?<![\w\\\]])\[(?:\\.|[^\]\\]){0,600}\]\((?:<([^>#\n]+)|([^\s)#]+))[^)]{0,99}\)"
+)
 _NAMED = re.compile(r"\[\[([\w-]+)\]\]")
 
 

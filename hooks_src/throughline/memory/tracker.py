@@ -16,7 +16,7 @@ NAME = "BUILD_TRACKER.md"
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
 BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](?!\()\s*(\S.*)")
 _FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
-_LINK = re.compile(r"\[(?:\\.|[^\]]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
+_LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
 _SYNONYMS = {
     **dict.fromkeys(("blocked", "on hold", "parked"), "paused"),
     **dict.fromkeys(("todo", "to do", "not started", "queued", "backlog"), "planned"),
