@@ -44,7 +44,7 @@ _RECURRING = (
     " as last | like last | as before | from before | from earlier | way we did | like we did "
     "| one we used | where we were | back to what we "
 ).split("|")
-_ASKING = (
+ASKING = (
     " remind me| remind us| you remember| u remember| you recall| refresh my memory| jog my memory"
     "| catch me up| cant remember| dont remember| cant recall| dont recall| trying to remember"
     "| i forget | i forgot wh| i forgot how| ive forgotten| dig up| dig that| dig out| we leave off"
@@ -64,16 +64,16 @@ ABROAD = (
     "valde vi|przypomnij|pamiętasz|vermiştik|seçmiştik|konuşmuştuk|hatırlıyor|kita putuskan|"
     "kita memilih|đã quyết định|đã chọn|решили|выбрали|напомни |договорились|договаривались|"
     "обсуждали|помнишь|почему мы|зачем мы|вирішили|обрали|нагадай|чому ми|домовились|قررنا|اخترنا|"
-    "اتفقنا|החלטנו|तय किया|फैसला किया|αποφασίσαμε|为什么选|为什么用|我们为什么|为什么我们|為什麼選|"
-    "怎么决定|怎么定的|还记得|還記得|当初|當初|讨论过|討論過|说过|說過|我们之前|之前决定|之前说|"
-    "之前讨论|来着|っけ|決めた|決めまし|決まった|選んだ|にした理由|にしたの|したんです|覚えて|話した|"
-    "했었|했더라|였지|뭐였|했지|했죠|결정했|정했|기억나|지난번"
+    "اتفقنا|החלטנו|तय किया|फैसला किया|αποφασίσαμε|为什么选|为什么用|我们为什么|为什么我们|"
+    "為什麼選|怎么决定|怎么定的|还记得|還記得|当初|當初|讨论过|討論過|说过|說過|我们之前|之前决定|"
+    "之前说|之前讨论|来着|っけ|決めた|決めまし|決まった|選んだ|にした理由|にしたの|したんです|"
+    "覚えて|話した|했었|했더라|였지|뭐였|했지|했죠|결정했|정했|기억나|지난번"
 ).split("|")
 #: These look back only in a question: "last time", "have we".
 ABROAD_ASKED = (
     "última vez|dernière fois|letztes mal|letzte mal|haben wir|sind wir|nutzen wir|verwenden wir|"
-    "hebben we|gebruiken we|lembra|liśmy|verdik|seçtik|jsme|прошлый раз|चुना|上次|当时|之前|决定|決定|"
-    "前回|以前|했나요|기억해"
+    "hebben we|gebruiken we|lembra|liśmy|verdik|seçtik|jsme|прошлый раз|चुना|上次|当时|之前|决定|"
+    "決定|前回|以前|했나요|기억해"
 ).split("|")
 _ABROAD_WH = _set("warum wieso welche waarom dlaczego neden что как почему")
 _ENDS = {"? ": "?\n", "! ": "\n", ". ": "\n", "？": "?\n", "؟": "?\n", "。": "\n", "！": "\n"}
@@ -105,11 +105,15 @@ def only_asks(sentence: str) -> bool:
 
 def is_question(sentence: str) -> bool:
     """By its mark, or by how any of its clauses opens."""
-    clauses = sentence.replace("'", "").replace(": ", ",").replace(" - ", ",").split(",")
+    clauses = _unmarked(sentence).replace(": ", ",").replace(" - ", ",").split(",")
     openings = ([word for word in words(part) if word not in _LEAD][:2] for part in clauses)
     return sentence.rstrip().endswith(("?", "吗", "呢", "か")) or any(
         map(_opens_question, openings)
     )
+
+
+def _unmarked(sentence: str) -> str:
+    return sentence.replace("'", "").replace("’", "")
 
 
 def _opens_question(opening: list[str]) -> bool:
@@ -120,7 +124,7 @@ def _opens_question(opening: list[str]) -> bool:
 
 
 def shape(sentence: str) -> int:
-    said = words("".join(sentence.replace("'", "").replace("’", "").split('"')[::2]))
+    said = words("".join(_unmarked(sentence).split('"')[::2]))
     while said and said[0] in _LEAD:
         del said[0]
     if not said:
@@ -132,7 +136,7 @@ def shape(sentence: str) -> int:
         return CLEAR
     if any(cue in line for cue in ABROAD_ASKED):
         return CLEAR if question or has & _ABROAD_WH or "什么" in line else MAYBE
-    if any(cue in line for cue in _ASKING) and " me to " not in line:
+    if any(cue in line for cue in ASKING) and " me to " not in line:
         return MAYBE if has & _HERE and "reason" in has else CLEAR
     if first in ("remember", "remeber", "rember", "recall"):
         return CLEAR if question or first == "recall" or pairs[0][1] in _WH | {"the"} else NO
@@ -143,7 +147,8 @@ def shape(sentence: str) -> int:
     verbs = {verb for at, word in enumerate(said) if word in _WE for verb in said[at + 1 : at + 3]}
     if verbs & _TOLD or (verbs & _DONE and (then or said[-1] == "before")):
         # "We decided to use pnpm" tells, and "do what you suggested" means what was just said.
-        return CLEAR if question or then or ("we" in has and first != "we") else MAYBE
+        refers = question or then or ("we" in has and first != "we") or first in _FETCH
+        return CLEAR if refers else MAYBE
     if question:
         return _question(said, pairs, then or said[-1] in ("again", "before"))
     pointing = any(a == "that" and _VAGUE & set(said[n : n + 4]) for n, a in enumerate(said))
@@ -163,8 +168,10 @@ def _question(said: list[str], pairs: list[tuple[str, str]], then: bool) -> int:
         return CLEAR
     if has & _PAST and (has & (_TELL | _TOLD | _RULING) or (then and has & _WE)):
         return CLEAR
+    if first in _MODAL and has & _FETCH and has & _ARCHIVE and "about" in has:
+        return CLEAR
     if has & _MODAL or opening.startswith(_ADVICE):
-        return MAYBE if has & _RULING or then else NO
+        return MAYBE if (has & _RULING or then) and ours else NO
     if any(a in _RULING and b in ("on", "behind", "about") for a, b in pairs):
         return CLEAR
     if ours and (has & _RULING or has & {"why", "y", "still"}) and not has & _TROUBLE:

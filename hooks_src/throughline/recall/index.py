@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 import zlib
 
@@ -35,13 +36,25 @@ PRAGMA user_version={_VERSION};
 """
 
 
-def connect(path: str, wait: float) -> sqlite3.Connection:
-    # The `sqlite3` package would load `datetime` and `collections` as well.
-    import _sqlite3
+def _driver() -> Any:
+    """SQLite's C module. The `sqlite3` package, and the `functools` that the C module loads just
+    for a cache that is in C too, would together cost most of an interpreter's start."""
+    if "functools" in sys.modules:
+        return __import__("_sqlite3")
+    cached = __import__("_functools")._lru_cache_wrapper
+    stand_in: Any = type(sys)("functools")
+    stand_in.lru_cache = lambda size: lambda function: cached(function, size, False, tuple)
+    sys.modules["functools"] = stand_in
+    try:
+        return __import__("_sqlite3")
+    finally:
+        del sys.modules["functools"]
 
+
+def connect(path: str, wait: float) -> sqlite3.Connection:
     if not os.path.exists(path):
         files.append(path, b"")
-    db: sqlite3.Connection = _sqlite3.connect(path, wait, isolation_level=None)
+    db: sqlite3.Connection = _driver().connect(path, wait, isolation_level=None)
     db.executescript("PRAGMA synchronous=OFF; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY")
     return db
 

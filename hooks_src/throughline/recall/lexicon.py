@@ -7,30 +7,32 @@ suggest recommend remember remind recall forget forgot reason reasoning rational
 conclusion verdict stance earlier ago yesterday previously originally already anymore nothing
 thing stuff think know wonder guess rather really actually exactly anyway maybe anything
 something anyone someone somewhere whether pls plz btw hey wait hmm sorry wat wht whyd howd
-whatd werent havent cant dig going went happen happened around regarding versus vs kind sort
-many much often long ones way refresh jog story deal supposed conversation chat stand sure
-quick describe propose opt abandon ditch explain punt
+whatd werent havent cant dig going went happen happened around regarding versus vs kind many
+much often ones way supposed stand sure quick describe propose opt abandon ditch explain punt
+chose chosen went wanted idea knew vaguely
 """
 #: Words that may be the subject, but more often only carry the sentence.
 LIGHT = """
-make take give put keep set run end land come look find show try stop start add handle work
-ask approach plan rule policy convention strategy option idea question issue problem bug fix
-solve last time first new old own right good day week month year three two few several call
-thought back prevent avoid support commit tool message switch move drop change pull bring mean
-live allow
+make take give put keep set run end land come look find show try stop start add handle work ask
+approach plan rule policy convention strategy option question issue problem bug fix solve last
+time first new old own right good day week month year three two few several call thought back
+prevent avoid tool message switch move drop change pull bring mean live allow long notes history
+search status
 """
 #: Function words, and the verbs of asking, in other languages that put spaces between words.
 ABROAD = """
-que qué por porque para sobre con del los las una uno el la lo de en al se nos cual cuál como
-cómo cuando donde era fue es usamos vez os da das dos na em com um uma foi qual gente le les
-des du un une et est ce pour pourquoi quoi quel quelle sur avec au aux nous avait avons été
-déjà décidé choisi dit comment propos qu sujet der die den dem ein eine einen und oder für
-über zu zum zur mit von uns wir warum wieso wie welche welchen welches wann ist war bei im
-beim wegen nochmal noch eigentlich entschieden beschlossen gewählt besprochen vereinbart statt
-il di che cosa perché per sul sulla deciso scelto het een wat waarom voor besloten gekozen van
-vad varför om vi co dlaczego czy na neden hakkında için ne karar что мы почему зачем как какой
-какую какие где когда про по для на не это об насчет насчёт поводу был было была вместо тогда
-мне ми що чому щодо ماذا لماذا بشأن हमने क्या क्यों था के बारे में 우리 우리가 왜 대해 어떻게 뭐로 무엇을 하기로
+que qué por porque para sobre con del los las una uno el la lo de en al se nos cual
+cuál como cómo cuando donde era fue es usamos vez os da das dos na em com um uma foi
+qual gente le les des du un une et est ce pour pourquoi quoi quel quelle sur avec au
+aux nous avait avons été déjà décidé choisi dit comment propos qu sujet der die den
+dem ein eine einen und oder für über zu zum zur mit von uns wir warum wieso wie welche
+welchen welches wann ist war bei im beim wegen nochmal noch eigentlich entschieden
+beschlossen gewählt besprochen vereinbart statt il di che cosa perché per sul sulla
+deciso scelto het een wat waarom voor besloten gekozen van vad varför om vi co
+dlaczego czy na neden hakkında için ne karar что мы почему зачем как какой какую какие
+где когда про по для на не это об насчет насчёт поводу был было была вместо тогда мне
+ми що чому щодо ماذا لماذا بشأن हमने क्या क्यों था के बारे में 우리 우리가 왜 대해 어떻게 뭐로 무엇을
+하기로
 """
 #: The same where there are no spaces. Longer ones come first.
 UNSPACED = """

@@ -10,8 +10,8 @@ from .terms import is_unspaced, split, stem, terms
 
 _MOST_TERMS = 48
 _FRAME, _LIGHT = frozenset(lexicon.FRAME.split()), frozenset(map(stem, lexicon.LIGHT.split()))
-_FRAME_STEMS = frozenset(stem(word) for word in _FRAME if len(word) > 4)
 _MONTHS = "january february march april may june july august september october november december"
+_POINTERS = frozenset("it that this those them same last again thing bug issue problem".split())
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = "last a one two three four five six seven eight nine ten".split()
 LIGHT, SYNONYM = 0.4, 0.6
@@ -52,7 +52,9 @@ class Query:
 
     @property
     def vague(self) -> bool:
-        return all(weight <= LIGHT for weight in self.weights.values())
+        """Whether it names no subject, or only points at one: "that bug"."""
+        pointing = not self.weights or not _POINTERS.isdisjoint(split(self.text.lower()))
+        return pointing and all(weight <= LIGHT for weight in self.weights.values())
 
     def add(self, text: str, weight: float = 1.0) -> None:
         for word in subject(text, dated=bool(self.period)):
@@ -78,15 +80,12 @@ class Query:
             self.add(typed[term], (mentions[term] / mentions[top[0]]) ** 2)
             self.text += f" {typed[term]}"
 
-    def repeats(self, text: str) -> bool:
-        """Whether a message looks back too, and has next to nothing to say beyond the question."""
-        if len(text) > 2 * len(self.whole) + 80:
+    def repeats(self, text: str, own: set[str]) -> bool:
+        """Whether a message with these terms only asks the question too."""
+        asked = set(terms(self.whole))
+        if len(own - asked - _LIGHT) > len(own) // 4 or not gate.looks_back(text):
             return False
-        own, asked = set(terms(text)), set(terms(self.whole))
-        if len(own - asked - _LIGHT - _FRAME_STEMS) > len(own) // 4:
-            return False
-        shape = gate.looks_back(text)
-        return shape > gate.NO and (own == asked and self.asks or gate.is_question(text))
+        return (own == asked and self.asks) or gate.is_question(text)
 
     def variants(self, term: str) -> dict[str, float]:
         """The term, its synonyms and its compound, each with how far it counts."""
@@ -95,6 +94,11 @@ class Query:
             if term[:3] in group and term in (stems := terms(group)):
                 found = {**dict.fromkeys(stems, SYNONYM), **found}
         return {**found, term: 1.0}
+
+
+def _is_frame(word: str) -> bool:
+    bare = (word.removesuffix(ending) for ending in ("s", "d", "ed", "ing"))
+    return any(len(root) > 3 and (root in _FRAME or root + "e" in _FRAME) for root in bare)
 
 
 def _cues(text: str) -> list[str]:
@@ -107,6 +111,8 @@ def subject(text: str, dated: bool = False) -> list[str]:
     cues, skipped = _cues(text), set(_FRAME)
     if cues or not text.isascii():
         skipped.update(lexicon.ABROAD.split(), " ".join(cues).split())
+    lowered = f" {' '.join(split(text.lower()))} "
+    skipped.update(word for cue in gate.ASKING if cue in lowered for word in cue.split())
     if text and is_unspaced(max(text)):
         for cue in [*(cue for cue in cues if is_unspaced(cue[0])), *lexicon.UNSPACED.split()]:
             text = text.replace(cue, " ")
@@ -121,7 +127,7 @@ def subject(text: str, dated: bool = False) -> list[str]:
         word
         for word in split(text)
         if not (word.lower() in skipped or "".join(sorted(word.lower())) in jumbled)
-        and stem(word.lower()) not in _FRAME_STEMS
+        and not _is_frame(word.lower())
     ]
 
 

@@ -125,7 +125,7 @@ class Ranking:
             or self._rough.get(doc.key, 0) < sum(self._weights.values()) / 2
         ):
             return False
-        return self._query.repeats(doc.text)
+        return self._query.repeats(doc.text, set(doc.terms.split()))
 
     def _counts(self, doc: Doc) -> list[dict[str, float]]:
         """How often each of the question's terms is in the title, is stated, and is asked."""

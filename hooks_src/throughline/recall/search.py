@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 #: Records hold exact values, messages what was said, episodes only stories.
 _STANDING = {RECORDS: 1.0, MESSAGES: 0.7, EPISODES: 0.55}
-_POOL = 40
 
 
 class Search:
@@ -57,7 +56,7 @@ class Search:
         return self._search(Scan(project, wanted, max(deadline, time.monotonic() + 0.2)), count)
 
     def _search(self, source: index.Index | Scan, count: int) -> Search:
-        pool = max(_POOL, count)
+        pool = min(8 * max(3, count), 40 + count)
         rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
         hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
         hits = self._ordered(hits)
@@ -116,6 +115,7 @@ class Search:
             return True
         if record:
             sure = hit.coverage >= 0.25 and hit.by_words + hit.evidence - hit.unknown >= 1.35
+            sure = sure or (hit.coverage >= 0.5 and hit.by_words >= 0.75)
         else:
             sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
         if hit.nearness is None:

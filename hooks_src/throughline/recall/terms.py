@@ -20,7 +20,10 @@ _IRREGULAR = dict(
         "people>person indices>index thought>think hid>hide hidden>hide froze>freeze sold>sell"
     ).split()
 )
-_ENDINGS = "ization isation ational ation ition ment ness ship ful ive ize ise ate ity ion al er ly"
+_ENDINGS = (
+    *("ization", "isation", "ational", "ation", "ition", "ment", "ness", "ship", "ful", "ive"),
+    *("ize", "ise", "ate", "ity", "ion", "al", "er", "ly"),
+)
 _known: dict[str, list[str]] = {}
 
 
@@ -87,7 +90,7 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) > 2 and not word.endswith("eed"):
             word = word[: -len(ending)]
             word += "e" * word.endswith(("at", "iz", "is")) * (len(word) > 5)
-    for ending in _ENDINGS.split():
+    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
         if word.endswith(ending) and len(word) - len(ending) > 4:
             word = word[: -len(ending)]
     if len(word) > 3 and word[-1] == "e":
