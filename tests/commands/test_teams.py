@@ -38,7 +38,8 @@ def test_twin_records_from_two_clones_merge_whole_and_in_force(make_project, lay
         merged = ours.json("show", record["uid"])
         assert (merged["text"], merged["status"]) == (record["text"], "active")
     assert "is also the id" in ours.run("check", code=1).stdout
-    ours.run("check", "--fix")
+    # Two records that say the same are then still reported, as near-duplicates.
+    ours.run("check", "--fix", code=int(title == "pnpm only"))
     assert sorted(record["id"] for record in ours.json("list")) == ["DEC-001", "DEC-002"]
 
 

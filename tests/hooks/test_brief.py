@@ -89,3 +89,11 @@ def test_codex_gets_the_agreement_beside_a_projects_own_rulebook(project):
     project.write("DOCS/RULEBOOK.md", project.read("AGENTS.md"))
     project.write("AGENTS.md", "Our own rules.\n")
     assert "DOCS/RULEBOOK.md" in project.session("codex", "s2").start().context
+
+
+def test_a_session_that_ends_leaves_the_next_brief_ready(project, session):
+    project.decide("pnpm only")
+    session.end()
+    before = {path: path.stat().st_mtime_ns for path in project.memory.glob(".cache/*.*")}
+    assert "pnpm only" in project.session(session.client, "next").start().context
+    assert before and all(path.stat().st_mtime_ns == when for path, when in before.items())

@@ -113,6 +113,8 @@ def _unreached(project: Project, texts: dict[str, str]) -> list[str]:
     """A record is reached by its kind's index, and any file by a reached one that names it."""
     homes = {writer.home_of(project, record) for record in project.records.of()}
     homes.update(_ROOTS, (kind.ledger for kind in KINDS.values()))
+    # A folder's README describes the folder, and the legacy archive is only kept.
+    homes.update(n for n in texts if n.endswith("/README.md") or n.startswith("archive/legacy/"))
     left, reached = [name for name in texts if name not in homes], list(homes & texts.keys())
     while left and reached:
         text = unquote("\n".join(texts[name] for name in reached))

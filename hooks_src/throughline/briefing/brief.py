@@ -17,7 +17,6 @@ from .reminders import note_rules
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from ..agents import Event, Reply
     from ..memory.project import Project
@@ -31,33 +30,29 @@ the third identical failure; state every fallback; say "not found" rather than i
 
 
 def give(
-    event: Event,
-    project: Project,
-    session: Session,
-    reply: Reply,
-    standing: Callable[[Project], list[Section]],
-    live: list[Section],
+    event: Event, project: Project, session: Session, reply: Reply, offered: list[Section]
 ) -> None:
-    """`standing` makes the sections that can be cached, `live` are those of this moment."""
     sections = _requests(project, session) if event.source == "compact" else []
     opening = "Throughline, after a compaction."
-    if not _just_briefed(event, session):
+    whole = not _just_briefed(event, session)
+    if whole:
         if event.source != "resume":
             session.context.clear()
-
-        def build(project: Project) -> dict[str, Any]:
-            return {"sections": standing(project)}
-
-        version = stamp(project, tuple(KINDS), ("CURRENT_STATE.md", "BUILD_TRACKER.md"))
-        cached = Table(project, "brief", version, build).get("sections")
-        sections += live + [Section(**section) for section in cached]
+        sections += offered
         opening = _opening(event, project)
     text, given, reply.left_out = fit(sections, reply.room - size(opening) - 3, project.command)
     if text and reply.tell_agent(f"{opening}\n\n{text}"):
         session.context["seen"] = session.context.get("seen", []) + rulebook.unseen(session, given)
-    if not event.agent:
+    if whole and not event.agent:
         session.data["changed"] = []
         note_rules(rulebook.table(project), session)
+
+
+def cached(project: Project, make: Callable[[Project], list[Section]]) -> list[Section]:
+    """Sections that follow from the memory's files alone, made again only when those change."""
+    version = stamp(project, tuple(KINDS), ("CURRENT_STATE.md", "BUILD_TRACKER.md"))
+    table = Table(project, "brief", version, lambda project: {"sections": make(project)})
+    return [Section(**section) for section in table.get("sections")]
 
 
 def _just_briefed(event: Event, session: Session) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..base import globs
+from ..base.secrets import redact
 from ..base.text import clip, one_line, size, terms
 from ..memory.project import Project
 from ..memory.record import FORBIDS, Record
@@ -39,7 +40,7 @@ def line(record: Record) -> str:
             parts.append(f"{name}: {value}")
     if record.body and (record.kind == "lesson" or len(parts) == 1):
         parts.append(record.body)
-    text = one_line(" | ".join(parts))
+    text = redact(one_line(" | ".join(parts))[: 2 * _LONGEST_LINE])
     return (
         f"- {text}" if size(text) <= _LONGEST_LINE else f"- {parts[0]} (long: `show {record.id}`)"
     )

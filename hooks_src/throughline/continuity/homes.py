@@ -129,8 +129,8 @@ def _flow(project: Project, title: str, fields: Fields, body: str, name: str) ->
     body = body if draft.all("entry") else _numbered(body)
     if not old:
         return writer.add(project, "flow", title, fields, body)
-    stamp = writer._stamp(project, fields, old.uid or os.urandom(3).hex())
-    steps = writer._contained(redact(body))
+    stamp = writer.recorded_line(project, fields, old.uid or os.urandom(3).hex())
+    steps = writer.contained(redact(body))
     if not steps or size(body) + size(repr(fields)) > writer.MAX_RECORD:
         limit = f"{writer.MAX_RECORD:,} bytes"
         raise Refusal(f"This rewrites {old.id}, so --body must give all its steps, within {limit}.")

@@ -52,6 +52,8 @@ def _answer(data: bytes, arguments: list[str]) -> dict[str, Any]:
         return {}
     session = Session(project, event.session, event.agent).open()
     reply = Reply(_BRIEF_BUDGET if event.kind == "start" else _BUDGET)
+    session.data.update(client=event.client, root=project.root)
+    session.data.setdefault("fired", {})[event.name] = time.time()
     for step in (*_load("events", event.kind).STEPS, _note_event):
         try:
             step(event, project, session, reply)
@@ -70,11 +72,9 @@ def _load(package: str, name: str) -> Any:
 
 
 def _note_event(event: Event, project: Project, session: Session, reply: Reply) -> None:
-    """What `doctor` shows: when each event fired, and a receipt for all that was said."""
+    """Keep a receipt of all that was said, for `doctor --session`."""
     now = time.time()
-    session.data.update(client=event.client, root=project.root)
     session.data["last"] = (event.kind, event.source, now)
-    session.data.setdefault("fired", {})[event.name] = now
     if reply.context or reply.block or reply.left_out:
         said = "\n".join([*reply.context, reply.block]).strip()
         words = (word.strip("():,.") for word in said.split())

@@ -23,16 +23,16 @@ def keep_private(event: Event, project: Project, session: Session, reply: Reply)
 
 
 def give_brief(event: Event, project: Project, session: Session, reply: Reply) -> None:
-    live: list[Section] = []
-    for find in (continuity.parked, continuity.died, _health):
+    sections: list[Section] = []
+    for find in (standing, continuity.parked, continuity.died, health):
         try:
-            live += find(event, project, session)
+            sections += find(event, project, session)
         except Exception:
             project.log_error(f"{event.name}: {find.__name__}")
-    brief.give(event, project, session, reply, _standing, live)
+    brief.give(event, project, session, reply, sections)
 
 
-def _health(event: Event, project: Project, session: Session) -> list[Section]:
+def health(event: Event, project: Project, session: Session) -> list[Section]:
     def audit(project: Project) -> dict[str, Any]:
         from .survey import survey
 
@@ -41,11 +41,14 @@ def _health(event: Event, project: Project, session: Session) -> list[Section]:
     return continuity.health(project, audit)
 
 
-def _standing(project: Project) -> list[Section]:
-    from ..briefing import standing
-    from ..continuity import sections
+def standing(event: Event, project: Project, session: Session) -> list[Section]:
+    def make(project: Project) -> list[Section]:
+        from ..briefing.standing import sections
+        from ..continuity.sections import standing
 
-    return standing.sections(project) + sections.standing(project)
+        return sections(project) + standing(project)
+
+    return brief.cached(project, make)
 
 
 STEPS = (keep_private, mind_model, give_brief, *guard.STEPS)

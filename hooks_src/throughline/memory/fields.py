@@ -64,7 +64,10 @@ def read(record: Record, lines: list[str], hidden: list[str], start: int, end: i
     name, indent, bulleted, listing = "", 0, False, False
     for at in range(start, end):
         line = lines[at].rstrip()
-        if hidden[at] == "comment" or (not hidden[at] and _RULER.match(line)):
+        if hidden[at] == "comment":
+            continue
+        if not hidden[at] and _RULER.match(line):
+            name = ""
             continue
         if not line or hidden[at] or line.startswith(">"):
             if line or (name and record.fields[name][-1]):

@@ -41,7 +41,7 @@ def add(
     if len(title) > MAX_TITLE or size(body) + size("".join(lines)) > MAX_RECORD:
         limits = f"{MAX_TITLE} characters for a title and {MAX_RECORD:,} bytes for a record"
         raise Refusal(f"Too long: the limits are {limits}. Put the detail in a file, and name it.")
-    stamp = _stamp(project, fields, uid)
+    stamp = recorded_line(project, fields, uid)
     if not kind.ledger:
         return _add_file(project, kind, slug(name or title), title, [*lines, stamp], body)
     elsewhere = ids.highest_elsewhere(project, kind) if kind.prefix and not name else 0
@@ -60,7 +60,7 @@ def add(
             rewrite(project, home, lambda _: "\n".join([*block, ""]))
         else:
             if kind.name == "flow":
-                block += ["", *_contained(body)]
+                block += ["", *contained(body)]
             else:
                 block = [f"<!-- {uid} -->", *_spaced(block, uid)]
             home, above = kind.ledger, _insert(project, kind, block)
@@ -140,7 +140,7 @@ def field_lines(fields: Fields) -> list[str]:
     return lines
 
 
-def _stamp(project: Project, fields: Fields, uid: str) -> str:
+def recorded_line(project: Project, fields: Fields, uid: str) -> str:
     if "recorded" in fields:
         return f"- Recorded: {one_line(''.join(fields['recorded']))} · uid {uid}"
     parts = [time.strftime("%Y-%m-%d")]
@@ -172,7 +172,7 @@ def _spaced(block: list[str], uid: str) -> list[str]:
     return lines
 
 
-def _contained(body: str) -> list[str]:
+def contained(body: str) -> list[str]:
     """Prose for a section, in which no line can start another section or hide the next."""
     lines = body.split("\n") if body else []
     while unclosed := mask(lines)[1]:
