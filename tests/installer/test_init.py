@@ -8,7 +8,6 @@ import pytest
 from support.copies import (
     AGREEMENT,
     LIVED_IN,
-    check,
     commit,
     contents,
     installer,
@@ -159,11 +158,10 @@ def test_lives_beside_another_copier_template(template, init, tmp_path):
 
 def test_a_memory_folder_with_its_own_ignore_file_still_hides_the_transcript(init, tmp_path):
     project = write(tmp_path, {"DOCS/.gitignore": "*.pdf", "DOCS/.gitattributes": "*.md text\n"})
-    init(project)
+    assert "All checks passed" in init(project)
     commit(write(project, {"DOCS/_raw/user_messages.txt": "private", "DOCS/a.pdf": ""}))
     assert git(project, "ls-files", "DOCS/_raw", "DOCS/a.pdf") == ""
     assert "union" in git(project, "check-attr", "merge", "DOCS/DECISIONS.md")
-    assert check(project).returncode == 0
 
 
 def test_a_legacy_project_loses_nothing_and_is_told_to_import(init, tmp_path):
