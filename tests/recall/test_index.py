@@ -1,6 +1,8 @@
 """The index follows the files, and recall outlives it."""
 
+import os
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -11,6 +13,7 @@ from throughline.recall import health
 from throughline.recall.answer import prepare
 
 INDEX = "DOCS/.cache/recall.db"
+PYTHONS = os.environ.get("THROUGHLINE_TEST_PYTHONS", sys.executable).split(os.pathsep)
 
 
 @pytest.fixture
@@ -81,3 +84,10 @@ def test_a_prompt_builds_a_slice_and_says_so_while_the_verb_waits_for_all(projec
     hurried = prepare(Project(str(project.root)), "pnpm", None, seconds=0).run(3)
     assert hurried.found and "not searched yet" in hurried.notes[0]
     assert ids(project, "zeppelin")[0] == "msg 502"
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_the_hook_uses_the_index_on_each_python(project, python):
+    session = project.session(env={"THROUGHLINE_PYTHON": python})
+    told = session.prompt("what did I say about the staging port?").context
+    assert "8443" in told and "scanned" not in told and project.errors == ""

@@ -157,3 +157,8 @@ def test_any_text_is_a_plain_query(project):
         assert found.notes == [] and all("\n" not in pointer(hit, 175) for hit in found.hits)
 
     search()
+
+
+def test_a_statement_that_only_sounds_like_a_question_is_kept(project):
+    say(project, "we chose sqlite, which was simpler", "what we decided is one zeppelin")
+    assert ids(project, "sqlite") == ["msg 1"] and ids(project, "zeppelin") == ["msg 2"]

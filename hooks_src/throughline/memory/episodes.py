@@ -55,7 +55,7 @@ class Episodes:
         """Add an episode, or replace the one with this number. Return its number."""
         with self._lock:
             if not number:
-                before = self.latest(3000) or self.latest(self.size())
+                before = self.latest(3000) or self.latest(50_000) or self.latest(self.size())
                 number = before[-1]["n"] + 1 if before else 1
             entries = [{"kind": "episode", "n": number, **entry}]
             if number % FOLD == 0:

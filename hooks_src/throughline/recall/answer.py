@@ -64,7 +64,7 @@ def _convincing(hit: Hit, search: Search, session: Session) -> bool:
     if search.context:
         return hit.doc.session != session.id
     if hit.doc.source == RECORDS:
-        return hit.score >= 1.4 and hit.coverage >= 0.6
+        return hit.score >= 1 and hit.coverage >= 0.5
     return hit.coverage >= 0.9 and hit.evidence >= 1.5 and hit.doc.session != session.id
 
 
@@ -72,7 +72,9 @@ def not_found(query: Query) -> str:
     sought = (
         clip(redact(", ".join(query.words[:8])), 120) if query.whole == redact(query.whole) else ""
     )
-    return f"No match found for {sought or 'this question'}. Say so rather than invent an answer."
+    return (
+        f"No match found for {sought or 'this question'}. Do not invent what was said or decided."
+    )
 
 
 def pointer(hit: Hit, limit: int) -> str:

@@ -27,18 +27,18 @@ def forget(project: Project, message: Message) -> None:
     keys = [message.number]
     for number in Episodes(project).remove(draws_on_it):
         keys += [episode_key(number, False), episode_key(number + -number % FOLD, True)]
-    for checkout in index.checkouts(project):
-        # FTS5 keeps the words of a deleted row, so the whole index goes.
-        index.discard(checkout)
-        if os.path.exists(checkout.path(semantic.VECTORS)):
-            with files.Locked(checkout.path(semantic.LOCK), 60):
-                _drop_vectors(checkout, keys)
     for session in sessions.recent(project):
         if _scrubbed(session.peek().data, quotes) != session.data or session.id == message.session:
             session.open().data = _scrubbed(session.data, quotes)
             if session.data.get("turn", {}).get("msg") == message.number:
                 session.turn["commands"] = []
             session.save()
+    for checkout in index.checkouts(project):
+        # FTS5 keeps the words of a deleted row, so the whole index goes.
+        index.discard(checkout)
+        if os.path.exists(checkout.path(semantic.VECTORS)):
+            with files.Locked(checkout.path(semantic.LOCK), 60):
+                _drop_vectors(checkout, keys)
 
 
 def _drop_vectors(project: Project, keys: list[int]) -> None:

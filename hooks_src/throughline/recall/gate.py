@@ -13,36 +13,60 @@ def _set(text: str) -> frozenset[str]:
 
 
 _LEAD = _set("so ok okay and but hey hi wait hmm um also btw pls please sorry now actually just oh")
-_WH = _set("what whats wat wht why whyd y which who whos when where wheres how howd whatd whered")
+_WH = _set(
+    "what whats wat wht why whyd y whatever which who whos when where wheres how howd whatd whered"
+)
 _PAST = _set("did didnt was wasnt were werent had hadnt whyd howd whatd whered happened")
 _AUX = _PAST | _set("is isnt are arent do dont does doesnt have havent has hasnt any anything")
 _MODAL = _set("should can could would will shall cant wont")
-_TROUBLE = _set("fail failed failing fails crash broken break broke wrong slow just getting died")
-_HERE = _TROUBLE | _set("this these here")
-_OUTPUT = _set("output exit result line changed deleted modified")
+_TROUBLE = _set(
+    "fail failed failing fails crash crashes crashing broken break broke wrong slow getting died "
+    "blank empty undefined null missing hang hangs hanging working throw throws throwing red stuck"
+)
+_HERE = _set("this these just")
+_BEING = _set("is are be get gets the a an it not")
+_PROJECT = _set("project repo repository codebase app product team morning week month year")
+_HABIT = _set("using use going on call name handle handling normally usually always")
+_WANTS = _set("need next now")
+_OUTPUT = _set("output exit line")
 _WE = _set("we i you u weve ive youve wed")
 _TOLD = _set(
     "decided agreed discussed said told mentioned talked chose chosen picked settled suggested "
     "recommended proposed described asked gave concluded rejected ruled landed promised explained "
     "wanted planned opted specified noted pasted listed spoke ditched abandoned parked postponed"
 )
-_DONE = _set("had did tried used went fixed solved hit made dropped switched wrote found saw were")
+_DONE = _set(
+    "had did tried used went fixed solved hit made dropped switched wrote found saw were won got "
+    "took kept left came built ran thought"
+)
 _TELL = _set("decide agree discuss say tell mention choose pick settle suggest recommend ask want")
 _RULING = _set(
-    "decision decisions policy convention conventions rule rules reason reasoning rationale stance "
-    "verdict agreement consensus conclusion outcome plan history standard position"
+    "decision policy convention conventions rule rules reason reasoning rationale stance verdict "
+    "agreement consensus conclusion outcome plan story requirements history background thinking"
 )
-_THEN = _set("yesterday earlier ago previously originally already ever initially")
-_WHEN = _set("time week month year night session sprint monday tuesday wednesday thursday friday")
+_THEN = _set("yesterday yesterdays earlier ago previously originally already ever initially")
+_WHEN = _set(
+    "time week weeks month year night session sprint draft attempt monday tuesday wednesday "
+    "thursday friday morning"
+)
+_BEFORE = _set("last previous on first this")
 _VAGUE = _set("bug issue thing problem error idea approach stuff discussion workaround")
-_FETCH = _set("find search look pull show summarize summarise recap")
-_ARCHIVE = _set("decisions decision notes history discussion conversation")
+_FETCH = _set("find search look pull show summarize summarise recap give list check tell review")
+_ARCHIVE = _set("decisions notes discussion conversation recap lessons gotcha gotchas")
 _FIND_IT = (" find it ", " find that ", " look it up ", " look that up ", " search for it ")
 _RETRIEVE = ("remind", "recall", "find ", "pls re", "please re", "tell me", "dig ", "напомни")
-_ADVICE = ("how do i", "how do you", "why dont we", "what if", "what do you", "whats the best")
+_ADVICE = (" how do i ", " how do you ", " why dont we ", " what if ", " whats the best ")
+_JUST_NOW = tuple(" did you | did it | did that | did the | how many | why isnt ".split("|"))
+_SETTLED = (
+    " deliberate| intentional| on purpose| by design| off the table| on the table| we allowed"
+    "| i allowed| still open| still the plan| still stand| still true| supposed to be| ruled out"
+    "| the status of| the latest on| the original | ever get| before in| up before"
+    "| this before| the thing about"
+).split("|")
 _RECURRING = (
     " as last | like last | as before | from before | from earlier | way we did | like we did "
     "| one we used | where we were | back to what we "
+    "| same trick | same fix | same approach | bring back the "
 ).split("|")
 ASKING = (
     " remind me| remind us| you remember| u remember| you recall| refresh my memory| jog my memory"
@@ -51,7 +75,9 @@ ASKING = (
     "| we left off| things stand| we stand| how come we| the story with| the story behind"
     "| ring a bell| ring any| the message where| our discussion| our conversation| i recall"
     "| the decision about| the decision on| the decision to| thought we| the deal with| any reason"
-    "| there a reason| vaguely re| we know about| i remember "
+    "| there a reason| vaguely re| we know about| i remember | as i said| as i mentioned"
+    "| like i said| i told you| i already told| i already said| my exact| the exact word"
+    "| the exact phras| as discussed| as agreed| the usual way| our usual"
 ).split("|")
 #: "We decided", "do you remember" and "why did we" in other languages.
 ABROAD = (
@@ -71,11 +97,13 @@ ABROAD = (
 ).split("|")
 #: These look back only in a question: "last time", "have we".
 ABROAD_ASKED = (
-    "última vez|dernière fois|letztes mal|letzte mal|haben wir|sind wir|nutzen wir|verwenden wir|"
+    " мы | ми |говорил|просил|a gente|nosotros|última vez|"
+    "dernière fois|letztes mal|letzte mal|haben wir|sind wir|nutzen wir|verwenden wir|"
     "hebben we|gebruiken we|lembra|liśmy|verdik|seçtik|jsme|прошлый раз|चुना|上次|当时|之前|决定|"
     "決定|前回|以前|했나요|기억해"
 ).split("|")
-_ABROAD_WH = _set("warum wieso welche waarom dlaczego neden что как почему")
+_ABROAD_WH = "warum wieso welche waarom dlaczego neden что как почему 什么 怎么 哪 谁".split()
+_MARKS = ("?", " right", "吗", "呢", "か")
 _ENDS = {"? ": "?\n", "! ": "\n", ". ": "\n", "？": "?\n", "؟": "?\n", "。": "\n", "！": "\n"}
 
 
@@ -93,23 +121,25 @@ def request(text: str) -> list[str]:
 
 
 def looks_back(text: str) -> int:
+    if len(text) <= 1200 and text.count('"') % 2 == 0:
+        text = "".join(text.split('"')[::2])
     return max(map(shape, request(text)), default=NO)
 
 
 def only_asks(sentence: str) -> bool:
     """Whether a sentence asks about the past, and so says nothing about it."""
-    if not (is_question(sentence) or sentence.lower().lstrip().startswith(_RETRIEVE)):
-        return False
-    return shape(sentence) == CLEAR
+    opening = sentence.partition(",")[0]
+    asks = sentence.endswith("?") or opening.lower().lstrip().startswith(_RETRIEVE)
+    return (asks or is_question(opening)) and shape(sentence) == CLEAR
 
 
 def is_question(sentence: str) -> bool:
     """By its mark, or by how any of its clauses opens."""
     clauses = _unmarked(sentence).replace(": ", ",").replace(" - ", ",").split(",")
-    openings = ([word for word in words(part) if word not in _LEAD][:2] for part in clauses)
-    return sentence.rstrip().endswith(("?", "吗", "呢", "か")) or any(
-        map(_opens_question, openings)
-    )
+    openings = [[word for word in words(part) if word not in _LEAD][:2] for part in clauses]
+    # ", which was faster" asks nothing.
+    openings[1:] = [o for o in openings[1:] if o[:1] not in (["which"], ["who"]) or "one" in o]
+    return sentence.rstrip().endswith(_MARKS) or any(map(_opens_question, openings))
 
 
 def _unmarked(sentence: str) -> str:
@@ -120,6 +150,8 @@ def _opens_question(opening: list[str]) -> bool:
     first, second, *_ = *opening, "", ""
     if first in ("do", "dont", "have", "any"):
         return second in ("we", "you", "i", "u", "reason", "idea")
+    if second in _WE and first in ("what", "how", "whatever"):
+        return False
     return first in _AUX or (first in _WH and (first not in ("when", "where") or second in _AUX))
 
 
@@ -135,51 +167,60 @@ def shape(sentence: str) -> int:
     if any(cue in line for cue in ABROAD):
         return CLEAR
     if any(cue in line for cue in ABROAD_ASKED):
-        return CLEAR if question or has & _ABROAD_WH or "什么" in line else MAYBE
+        return CLEAR if question or any(word in line for word in _ABROAD_WH) else MAYBE
     if any(cue in line for cue in ASKING) and " me to " not in line:
         return MAYBE if has & _HERE and "reason" in has else CLEAR
     if first in ("remember", "remeber", "rember", "recall"):
-        return CLEAR if question or first == "recall" or pairs[0][1] in _WH | {"the"} else NO
+        return CLEAR if question or first == "recall" or pairs[0][1] in _WH else NO
     if any(a in ("dec", "req", "les", "adr") and b.isdigit() for a, b in pairs):
         return CLEAR if question else MAYBE
-    then = bool(has & _THEN) or " other day " in line or " back then " in line
-    then = then or any(a in ("last", "previous", "on") and b in _WHEN for a, b in pairs)
-    verbs = {verb for at, word in enumerate(said) if word in _WE for verb in said[at + 1 : at + 3]}
-    if verbs & _TOLD or (verbs & _DONE and (then or said[-1] == "before")):
-        # "We decided to use pnpm" tells, and "do what you suggested" means what was just said.
-        refers = question or then or ("we" in has and first != "we") or first in _FETCH
-        return CLEAR if refers else MAYBE
-    if question:
-        return _question(said, pairs, then or said[-1] in ("again", "before"))
+    then = bool(has & _THEN) or said[-1] in ("again", "before") or " other day " in line
+    then = then or any(a in _BEFORE and b in _WHEN for a, b in pairs)
     pointing = any(a == "that" and _VAGUE & set(said[n : n + 4]) for n, a in enumerate(said))
-    if any(cue in line for cue in _RECURRING) or (first in ("that", "same") and then):
+    if question:
+        if any(cue in line for cue in _SETTLED):
+            return CLEAR
+        weight = _pastness(said, pairs, line) + 1.5 * then + pointing
+        return CLEAR if weight >= 2 else MAYBE if weight >= 0 else NO
+    verbs = {verb for at, word in enumerate(said) if word in _WE for verb in said[at + 1 : at + 4]}
+    if verbs & _TOLD or (verbs & _DONE and then and not line.startswith(" i already ")):
+        # "We decided to use pnpm" tells, and "do what you suggested" means what was just said.
+        refers = then or first in _FETCH or ("we" in has and first != "we")
+        return CLEAR if refers else MAYBE
+    if any(cue in line for cue in _RECURRING) or (first in ("that", "same", "pick") and then):
         return CLEAR
-    if first in _FETCH and (pointing or has & _ARCHIVE or line in _FIND_IT):
-        return CLEAR if has & {"our", "about", "that", "it"} or first != "show" else MAYBE
-    if pointing and first == "that" and has & {"again", "back"}:
-        return CLEAR
-    return MAYBE if pointing or ("we" in has and verbs & _DONE) else NO
+    if first in _FETCH and (pointing or has & _ARCHIVE or "again" in has or line in _FIND_IT):
+        return MAYBE if has & _HERE else CLEAR
+    return MAYBE if pointing or ("we" in has and verbs & _DONE) or (then and "from" in has) else NO
 
 
-def _question(said: list[str], pairs: list[tuple[str, str]], then: bool) -> int:
-    has, first, opening = set(said), said[0], " ".join(said[:3])
-    present, ours = bool(has & _HERE), bool(has & {"we", "our"})
-    if any(a in _PAST | {"have", "havent"} and b == "we" for a, b in pairs):
-        return CLEAR
-    if has & _PAST and (has & (_TELL | _TOLD | _RULING) or (then and has & _WE)):
-        return CLEAR
-    if first in _MODAL and has & _FETCH and has & _ARCHIVE and "about" in has:
-        return CLEAR
-    if has & _MODAL or opening.startswith(_ADVICE):
-        return MAYBE if (has & _RULING or then) and ours else NO
-    if any(a in _RULING and b in ("on", "behind", "about") for a, b in pairs):
-        return CLEAR
-    if ours and (has & _RULING or has & {"why", "y", "still"}) and not has & _TROUBLE:
-        return CLEAR
-    if first in ("why", "y") and 1 < len(said) < 7 and not has & (_AUX | _TROUBLE):
-        return CLEAR
-    if present:
-        return NO if not then else CLEAR if has & {"come", "happened", "same", "seen"} else MAYBE
-    if has & _PAST and len(said) > 2 and (first in _WH | _PAST - {"did", "was"} or "there" in has):
-        return MAYBE if has & _OUTPUT or opening.startswith("how many") else CLEAR
-    return CLEAR if has & _TOLD or (said[-1] == "again" and first in _WH) else MAYBE
+def _pastness(said: list[str], pairs: list[tuple[str, str]], line: str) -> float:
+    """What speaks for a question being about the project's past, less what speaks against."""
+    has, first = set(said), said[0]
+    tense = has & _PAST or any(a in ("have", "havent") and b == "we" for a, b in pairs)
+    bygone = any(b in _DONE or (b.endswith("ed") and a not in _BEING) for a, b in pairs)
+    why = bool(has & {"why", "y"}) or " how come " in line
+    ours = bool(has & {"we", "our", "weve", "us"})
+    signs = (
+        (2, tense),
+        (1.5 if first in _WH else 1, bygone and not tense),
+        (2, has & _TOLD or (tense and has & _TELL)),
+        (1.5, has & (_RULING | _ARCHIVE)),
+        (0.5, any(a in _RULING and b in ("on", "for", "behind", "about") for a, b in pairs)),
+        (1.5 if tense else 1, ours),
+        (0.5, has & {"my", "still"} or (tense and "i" in has)),
+        (1.5, why),
+        (0.5, why and (has & {"the", "there", "theres"} or not has & _AUX)),
+        (
+            1,
+            first in ("isnt", "arent", "dont", "any", "anything", "who") and len(said) > 2,
+        ),
+        (1, ours and has & _HABIT),
+        (-1, why and not (ours or tense) and any(word.endswith("ing") for word in said[3:])),
+        # "This project" points at nothing on the screen.
+        (-1, any(a in _HERE and b not in _PROJECT for a, b in pairs)),
+        (-1.5, has & _TROUBLE and not (tense and ours)),
+        (-2, first in _MODAL or (not tense and has & _MODAL) or line.startswith(_ADVICE)),
+        (-1, has & _OUTPUT or line.startswith(_JUST_NOW) or (has & _WANTS and not tense)),
+    )
+    return sum(weight for weight, present in signs if present)

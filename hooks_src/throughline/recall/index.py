@@ -54,7 +54,7 @@ def _driver() -> Any:
 def connect(path: str, wait: float) -> sqlite3.Connection:
     if not os.path.exists(path):
         files.append(path, b"")
-    db: sqlite3.Connection = _driver().connect(path, wait, isolation_level=None)
+    db: sqlite3.Connection = _driver().connect(path, timeout=wait, isolation_level=None)
     db.executescript("PRAGMA synchronous=OFF; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY")
     return db
 

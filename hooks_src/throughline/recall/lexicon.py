@@ -10,6 +10,7 @@ something anyone someone somewhere whether pls plz btw hey wait hmm sorry wat wh
 whatd werent havent cant dig going went happen happened around regarding versus vs kind many
 much often ones way supposed stand sure quick describe propose opt abandon ditch explain punt
 chose chosen went wanted idea knew vaguely
+deliberate intentional deliberately reject purpose exact wording original allowed
 """
 #: Words that may be the subject, but more often only carry the sentence.
 LIGHT = """

@@ -16,6 +16,7 @@ from . import index, semantic
 from .documents import MESSAGES, RECORDS, SOURCES, SPAN, Doc
 from .embedding import Embedder
 from .query import LIGHT, Query, subject
+from .ranking import FEW, Hit, Ranking
 from .terms import terms
 
 TYPE_CHECKING = False
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..memory.project import Project
-    from .ranking import Hit, Ranking
 
     Progress = Callable[[int, int], None]
 
@@ -39,7 +39,7 @@ WHERE mark NOT NULL AND NOT EXISTS (SELECT 1 FROM vectors WHERE key = d.key AND 
 """
 _SIGNS = bytes(b"01"[0 < byte < 128] for byte in range(256))
 #: How much the cosine adds to a score by keywords. Chat is too loose for it to count for much.
-_WEIGHT_IN_RECORDS, _WEIGHT_ELSEWHERE = 3.0, 1.2
+_WEIGHT_IN_RECORDS, _WEIGHT_ELSEWHERE = 2.2, 1.2
 
 
 class Vectors:
@@ -171,23 +171,30 @@ class Meaning:
                 vectors.keep_up(embed, [row for row in pending if row[0] != asking])
             wanted = int.from_bytes(_bits(asked), "big")
             ones = getattr(int, "bit_count", lambda number: bin(number).count("1"))
-            cosines: dict[Hit, float | None] = {}
+            widened: list[Hit] = []
             for source, ranking in rankings.items():
                 own = {hit.doc.key: hit for hit in hits if hit.doc.source == source}
                 rough = nsmallest(200, ((ones(bits ^ wanted), key) for key, bits in signs[source]))
                 keys = {key for _, key in rough} | {k for k in fresh if 0 <= k - source < SPAN}
-                near = vectors.nearness(asked, keys | set(own))
+                sample = {key for key, _ in signs[source][:: len(signs[source]) // 60 + 1]}
+                near = vectors.nearness(asked, keys | sample | set(own))
                 best = sorted(near, key=lambda key: -near[key])[:15]
                 own = {**{hit.doc.key: hit for hit in ranking.hits(asking, 0, best)}, **own}
-                cosines.update({hit: near.get(key) for key, hit in own.items()})
-            for hit, value in cosines.items():
-                if value is not None:
-                    hit.nearness = self._above_chance(value)
-                    hit.trusted = self._query.english and "host" not in self._setting
-                    weight = _WEIGHT_IN_RECORDS if hit.doc.source == RECORDS else _WEIGHT_ELSEWHERE
-                    hit.score += weight * max(0, hit.nearness)
-            self._match_word(embed, sorted(cosines, key=lambda hit: -hit.score)[:4])
-        return list(cosines)
+                self._weigh(own, near, sorted(near[key] for key in sample if key in near))
+                widened += own.values()
+            self._match_word(embed, sorted(widened, key=lambda hit: -hit.score)[:4])
+        return widened
+
+    def _weigh(self, hits: dict[int, Hit], near: dict[int, float], sample: list[float]) -> None:
+        """Where all is about one subject all is near, so only the lead over the median counts."""
+        usual = self._above_chance(sample[len(sample) // 2]) if len(sample) >= FEW else 0
+        for key in hits.keys() & near.keys():
+            hit, value = hits[key], self._above_chance(near[key])
+            hit.nearness = value - usual
+            hit.trusted = self._query.english and "host" not in self._setting
+            hit.score += max(0, value) * (
+                _WEIGHT_IN_RECORDS if key >= RECORDS else _WEIGHT_ELSEWHERE
+            )
 
     def _above_chance(self, value: float) -> float:
         floor: float = self._setting.get("floor", 0)
@@ -199,7 +206,7 @@ class Meaning:
         if len(strong) != 1 or any(hit.matched.get(strong[0]) == 1 for hit in hits):
             return
         word = next((w for w in self._query.words if strong[0] in terms(w)), strong[0])
-        for hit in (hit for hit in hits if (hit.nearness or 0) >= 0.15):
+        for hit in (hit for hit in hits if (hit.nearness or 0) >= 0.1):
             heard = [w for w in subject(f"{hit.doc.title} {hit.doc.text[:200]}") if terms(w)]
             asked, *others = embed([word, *dict.fromkeys(heard)][:11])
             if any(self._above_chance(cosine(asked, other)) >= 0.54 for other in others):

@@ -22,6 +22,8 @@ _TITLE, _ASKED, _NEIGHBOURS = 3, 0.4, {-2: 0.25, -1: 0.3, 1: 0.2, 2: 0.1}
 #: The factor for a message with the right label, for a date where one is asked for, and so on.
 _CUE = 1.5
 _PASSAGE = 40
+#: With fewer documents than this, a source says little about what is usual.
+FEW = 20
 _TIMES = frozenset(
     terms(
         "yesterday today tomorrow tonight last next ago since recently week weekend month year "
@@ -39,12 +41,12 @@ class Hit:
         self.matched: dict[str, float] = {}
         #: What each term of the question weighs in the hit's source; 1 if it occurs once.
         self.weights: dict[str, float] = {}
-        #: The cosine between question and hit, where search by meaning ran.
+        #: Where search by meaning ran: how far the cosine is above the source's usual one.
         self.nearness: float | None = None
         #: Whether a low cosine may overrule the keywords: only MiniLM's, and only in English.
         self.trusted = False
-        #: The share of the question that occurs nowhere in the hit's source.
-        self.unknown = 0.0
+        #: The share of the question that occurs nowhere in its source, and the source's size.
+        self.unknown, self.among = 0.0, 0
         #: How it was reached, if not by its own words; what makes it STALE; what to quote.
         self.via = self.missing = self.passage = self.superseded_by = ""
         #: Whether it is good enough to be given as an answer.
@@ -156,7 +158,8 @@ class Ranking:
             for term, count in found.items():
                 uses[term] = uses.get(term, 0) + count * share
         hit = Hit(doc)
-        hit.weights = weights = self._weights
+        weights = self._weights
+        hit.weights, hit.among = weights, self._count
         hit.unknown = self._unknown / (sum(self._query.weights[term] for term in weights) or 1)
         if not uses:
             return hit

@@ -9,7 +9,7 @@ from ..memory.transcript import Transcript
 from . import gate, index, semantic
 from .checking import Checker
 from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, Doc
-from .ranking import Hit, Ranking
+from .ranking import FEW, Hit, Ranking
 from .terms import terms
 
 TYPE_CHECKING = False
@@ -110,18 +110,21 @@ class Search:
 
         Among thousands of messages some share a few words by chance, so they need most.
         """
-        record = hit.doc.source == RECORDS
+        record, length = hit.doc.source == RECORDS, min(5, sum(hit.weights.values()))
         if hit.coverage >= 0.85 or (self.context and hit.coverage >= 0.3):
             return True
         if record:
-            sure = hit.coverage >= 0.25 and hit.by_words + hit.evidence - hit.unknown >= 1.35
-            sure = sure or (hit.coverage >= 0.5 and hit.by_words >= 0.75)
+            weight = hit.by_words + hit.evidence + 0.1 * length - hit.unknown
+            sure = hit.coverage >= 0.2 and weight >= 1.75
+            # A small memory has not heard of most words, so there half a question in a title does.
+            sure = sure or (hit.among < FEW and hit.coverage >= 0.5 and hit.by_words >= 0.75)
         else:
             sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
         if hit.nearness is None:
             return sure
-        near = hit.nearness + 0.15 * min(3, hit.evidence) >= (0.53 if record else 0.68)
-        return near or (sure and not (record and hit.trusted))
+        weight = hit.nearness + 0.1 * (min(3, hit.evidence) + length / 2 - hit.unknown)
+        overruled = record and hit.trusted and hit.among >= FEW
+        return weight >= (0.45 if record else 0.58) or (sure and not overruled)
 
 
 def _in_doubt(hits: list[Hit]) -> bool:
