@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import time
 
 import pytest
@@ -18,6 +19,7 @@ from support.copies import (
     load,
     plain_copier,
     read,
+    run,
     write,
 )
 from support.project import git
@@ -182,3 +184,17 @@ def test_private_and_derived_files_never_show_in_git(with_options):
     write(with_options / "DOCS", dict.fromkeys(names, "private"))
     write(with_options, {".agents/throughline/base/__pycache__/x.pyc": ""})
     assert git(with_options, "status", "--porcelain") == ""
+
+
+def test_every_command_that_the_documents_spell_out_exists(with_options):
+    permitted = load(with_options / ".claude/settings.json")["permissions"]["allow"]
+    verbs = {rule.split()[2] for rule in permitted} | {"run", "allow", "forget", "rollback"}
+    text = "".join(read(path) for path in with_options.rglob("*.md"))
+    flags = {verb: set() for verb in verbs}
+    for verb, rest in re.findall(r"(?m)(?:`|throughline )([a-z]+) ([^`\n]*)", text):
+        if verb in verbs:
+            flags[verb] |= set(re.findall(r"--[a-z-]+", rest))
+    assert "--forbid-command" in flags["add"]
+    for verb in verbs:
+        manual = run(sys.executable, ".agents/throughline", verb, "--help", cwd=with_options).stdout
+        assert not [flag for flag in {"--json", *flags[verb]} if flag not in manual], verb
