@@ -1,0 +1,148 @@
+"""Return the code to a decision's commit, by a new commit, and note the dead end.
+
+Without --apply it only previews. The memory, the rulebook and the hooks are never rolled back.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import tempfile
+from typing import Any
+
+from ..base import Refusal, UsageError
+from ..base.text import one_line
+from ..guard import goal
+from ..memory.project import Project
+from ..rollback import decisions, worktree
+from ..rollback.journal import Journal
+from ..rollback.plan import Plan, back_to
+from ..rollback.repo import ABSENT, Repo
+from ..views.refresh import refresh
+from . import Result
+
+EXAMPLE = "rollback DEC-003 --apply"
+_MOST_SHOWN, _LONGEST_WHY = 40, 2000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("id", nargs="?", metavar="ID", help="a decision")
+    which.add_argument("--msg", type=int, metavar="N", help="the decision that a message produced")
+    which.add_argument("--undo", action="store_true", help="take back the last rollback, at once")
+    for flag, purpose in (
+        ("--only", "undo just the commits that name it or its children"),
+        ("--keep", "leave the decision itself in force"),
+        ("--apply", "do it"),
+    ):
+        parser.add_argument(flag, action="store_true", help=purpose)
+    parser.add_argument("--why", default="", metavar="TEXT", help="why it was a dead end")
+
+
+def run(args: argparse.Namespace, project: Project) -> Result:
+    if args.undo and (args.only or args.keep or args.why):
+        raise UsageError("--undo takes back the whole of the last rollback, and takes no options.")
+    if len(args.why) > _LONGEST_WHY:
+        raise UsageError(f"--why is over its limit of {_LONGEST_WHY:,} characters. Shorten it.")
+    acting, request = args.apply or args.undo, repr((args.id, args.msg, args.only, args.keep))
+    with contextlib.ExitStack() as stack:
+        repo = Repo(project, stack.enter_context(tempfile.TemporaryDirectory()))
+        journal, lines = Journal(repo), []
+        if acting or journal.pending:
+            worktree.require_quiet(repo)
+            stack.callback(os.close, journal.lock())
+        if journal.pending:
+            step = journal.resume()
+            if step:
+                lines = ["Finished what was interrupted.", *_done(project, step), ""]
+            if step and step["request"] == request:
+                return Result("\n".join(lines).strip(), {"applied": True, **_outcome(step)})
+            lines = lines or ["Dropped an interrupted rollback that had not taken effect.", ""]
+        try:
+            result = _fresh(args, repo, journal, request)
+        except Refusal as refusal:
+            raise Refusal("\n".join([*lines, str(refusal)])) from None
+    return Result("\n".join([*lines, result.text]), result.data)
+
+
+def _fresh(args: argparse.Namespace, repo: Repo, journal: Journal, request: str) -> Result:
+    project, acting = repo.project, args.apply or args.undo
+    if not acting:
+        repo.only_look()
+    if args.undo:
+        plan = journal.undoing()
+    else:
+        by_id = args.msg is None
+        roots = [decisions.named(project, args.id)] if by_id else None
+        roots = roots or decisions.of_message(project, args.msg)
+        plan = back_to(repo, roots, args.only, args.keep, args.why)
+    data = _facts(plan)
+    if not (plan.changes or plan.gone or args.undo):
+        return Result("Nothing to roll back: the code and the decisions are already so.", data)
+    try:
+        worktree.require_quiet(repo)
+        worktree.require_clean(repo)
+        worktree.require_room(repo, plan.changes)
+    except Refusal as refusal:
+        if acting:
+            raise
+        data["obstacle"] = str(refusal)
+    lines = _preview(plan, data)
+    if acting:
+        step = journal.apply(plan, request)
+        return Result("\n".join(lines + _done(project, step)), {**data, **_outcome(step)})
+    then = (
+        f"--apply would refuse. {data['obstacle']}" if data["obstacle"] else "Add --apply to act."
+    )
+    return Result("\n".join([*lines, f"This is a preview: nothing was changed. {then}"]), data)
+
+
+def _facts(plan: Plan) -> dict[str, Any]:
+    def verb(old: str, new: str) -> str:
+        return "restore" if old.startswith(ABSENT) else "delete" if new[:6] == ABSENT else "change"
+
+    return {
+        "applied": False,
+        "target": plan.base or None,
+        "commits": [{"id": c.id, "subject": c.message.partition("\n")[0]} for c in plan.commits],
+        "files": [{"path": c.path, "action": verb(c.old, c.new)} for c in plan.changes],
+        "superseded": [record.id for record in plan.gone],
+        "restored": [record.id for record in plan.restored],
+        "pinned": [record.id for record in plan.spared],
+        "warnings": plan.warnings,
+        "obstacle": None,
+    }
+
+
+def _preview(plan: Plan, data: dict[str, Any]) -> list[str]:
+    lines = [plan.subject + f", commit {plan.base[:7]}" * bool(plan.base), ""]
+    for title, items in (
+        ("Commits undone", [f"{c['id'][:7]} {c['subject']}" for c in data["commits"]]),
+        ("Files changed", [f"{file['action']:7} {file['path']}" for file in data["files"]]),
+        ("Decisions superseded", [f"{r.id} {one_line(r.title)}" for r in plan.gone]),
+        ("Back in force", [f"{r.id} {one_line(r.title)}" for r in plan.restored]),
+        ("Pinned, so left in force", [f"{r.id} {one_line(r.title)}" for r in plan.spared]),
+    ):
+        if items:
+            more = [f"and {len(items) - _MOST_SHOWN} more (--json lists all)"]
+            shown = items[:_MOST_SHOWN] + more * (len(items) > _MOST_SHOWN)
+            lines += [f"{title} ({len(items)}):", *(f"  {item}" for item in shown), ""]
+    return lines + plan.warnings
+
+
+def _outcome(step: dict[str, Any]) -> dict[str, Any]:
+    commit = step["new"] if step["new"] != step["old"] else None
+    return {"applied": True, "commit": commit, "records": step["records"]}
+
+
+def _done(project: Project, step: dict[str, Any]) -> list[str]:
+    try:
+        refresh(project, goal.assess(project)[0], force=True)
+    except OSError:
+        project.log_error("redrawing after a rollback")
+    code = f"Committed {step['new'][:7]}." if step["new"] != step["old"] else "No code differed."
+    if not step["notes"]:
+        return [f"{code} The decisions stand as they did before the rollback."]
+    note = f"{', '.join(step['records'])} notes the dead end: commit it with the memory."
+    return [f"{code} {note} `rollback --undo` brings everything back."]

@@ -1,0 +1,1 @@
+"""Returning the code to a decision, by a new commit, and back again."""

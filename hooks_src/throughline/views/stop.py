@@ -1,3 +1,0 @@
-"""Steps at the stop event."""
-
-STEPS = ()

@@ -1,0 +1,108 @@
+import shutil
+
+from support.project import Project
+from support.rollback import code, everything, in_force, sources
+
+DEAD_END = "Dead end: DEC-002 (Use a cache)"
+
+
+def test_a_preview_names_commits_files_and_decisions_and_changes_nothing(built):
+    before = everything(built)
+    preview = built.json("rollback", "--msg", 2)
+    assert [commit["subject"] for commit in preview["commits"]][-1] == "Use a cache"
+    assert len(preview["commits"]) == len(preview["files"]) == 4
+    assert (preview["superseded"], preview["pinned"]) == (
+        ["DEC-002", "DEC-003", "DEC-004"],
+        ["DEC-005"],
+    )
+    assert "src/cache.py" in built.run("rollback", "DEC-002").stdout
+    assert everything(built) == before
+
+
+def test_apply_makes_a_new_commit_and_notes_the_dead_end(built):
+    built.append("AGENTS.md", "- Our own rule.\n")
+    head = built.commit()
+    built.run("rollback", "DEC-002", "--apply", "--why", "stale prices")
+    assert built.git("rev-parse", "HEAD^") == head and sources(built) == ["base.py"]
+    assert in_force(built) == ["Base", DEAD_END, "Never force-push"]
+    assert "Our own rule" in built.read("AGENTS.md")
+    assert "stale prices" in built.session(name="next").start().context
+    assert "Use a cache  [superseded by DEC-006]" in built.read("DOCS/decision_tree.txt")
+    built.run("check")
+
+
+def test_keep_leaves_the_decision_itself_in_force(built):
+    built.run("rollback", "DEC-002", "--keep", "--apply")
+    assert "Use a cache" in in_force(built) and "Warm it nightly" not in in_force(built)
+
+
+def test_a_pinned_child_falls_and_what_was_replaced_returns(built):
+    built.decide("Pinned child", "--pin", "--parent", "DEC-003", "--supersedes", "DEC-001")
+    built.run("rollback", "DEC-002", "--apply")
+    assert in_force(built) == ["Base", DEAD_END, "Never force-push"]
+
+
+def test_only_keeps_unrelated_later_work(built):
+    built.run("rollback", "DEC-002", "--only", "--apply")
+    assert sources(built) == ["base.py", "ci.yml", "theme.css"]
+    assert in_force(built) == ["Base", "Dark theme", DEAD_END, "Never force-push"]
+
+
+def test_undo_restores_code_and_decisions_and_keeps_later_work(built):
+    before, rules = code(built), in_force(built)
+    built.run("rollback", "DEC-002", "--apply")
+    built.write("later.txt", "later")
+    built.commit()
+    shutil.rmtree(built.memory / ".cache")
+    built.run("rollback", "--undo")
+    assert (code(built), in_force(built)) == ({**before, "later.txt": b"later"}, rules)
+    assert "no rollback to undo" in built.run("rollback", "--undo", code=1).stderr
+    built.run("check")
+
+
+def test_untracked_and_ignored_files_and_uncommitted_memory_are_kept(built):
+    built.append(".git/info/exclude", "*.env\n")
+    built.write("src/notes.txt", "mine")
+    built.write("src/local.env", "mine")
+    built.append("DOCS/CURRENT_STATE.md", "\nAn uncommitted note.\n")
+    built.git("add", "DOCS/CURRENT_STATE.md")
+    built.run("rollback", "DEC-001", "--apply")
+    assert sources(built) == ["local.env", "notes.txt"]
+    assert "M  DOCS/CURRENT_STATE.md" in built.git("status", "--porcelain")
+    assert "uncommitted note" in built.read("DOCS/CURRENT_STATE.md")
+
+
+def test_merges_binary_files_and_renames_are_undone(built):
+    built.write("logo.png", b"\x89PNG\0\1")
+    built.commit()
+    before = code(built)
+    decision = built.decide("Rebrand")
+    built.commit()
+    built.git("switch", "-qc", "brand")
+    built.write("logo.png", b"\x89PNG\0\2")
+    built.git("mv", "src/base.py", "src/çore file.py")
+    built.commit()
+    built.git("switch", "-q", "main")
+    built.git("merge", "--no-ff", "-qm", f"Rebrand\n\nDecision: {decision}", "brand")
+    for flags in (["--only"], []):
+        built.run("rollback", decision, "--apply", *flags)
+        assert code(built) == before
+        built.run("rollback", "--undo")
+        assert "çore file.py" in sources(built)
+
+
+def test_a_project_in_a_subfolder_leaves_its_siblings_alone(make_project):
+    project = make_project("repo/apps/shop")
+    top = Project(project.root.parents[1], project.scratch)
+    shutil.move(project.root / ".git", top.root / ".git")
+    top.commit()
+    decision = project.decide("Use a cache")
+    project.write("src/cache.py", "x")
+    top.write("apps/blog/post.md", "committed")
+    top.commit(f"Both\n\nDecision: {decision}")
+    top.write("apps/blog/post.md", "uncommitted")
+    for flags in (["--only"], []):
+        project.run("rollback", decision, "--apply", *flags)
+        assert sources(project) == [] and top.read("apps/blog/post.md") == "uncommitted"
+        assert top.git("show", "HEAD:apps/blog/post.md") == "committed"
+        project.run("rollback", "--undo")

@@ -1,0 +1,99 @@
+"""Kills at every step, and random histories."""
+
+import itertools
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from support.project import Project
+from support.rollback import code, in_force, sources
+
+# Dies just before the given one of its steps that start git or replace a file, after planning.
+KILLED = """
+import os, sys
+sys.path.insert(0, ".agents")
+from throughline.commands import main
+left, begun = int(sys.argv[1]), False
+def watch(event, args):
+    global left, begun
+    begun = begun or (event == "subprocess.Popen" and "commit-tree" in args[1])
+    if begun and event in ("subprocess.Popen", "os.rename"):
+        left -= 1
+        if left < 0:
+            os._exit(9)
+sys.addaudithook(watch)
+sys.exit(main(["rollback", "DEC-002", "--apply"]))
+"""
+
+
+def test_after_a_kill_at_any_step_the_next_call_finishes(built, tmp_path):
+    before, rules = code(built), in_force(built)
+    for step in itertools.count():
+        project = Project(shutil.copytree(built.root, tmp_path / f"copy{step}"), built.scratch)
+        command = [project.python, "-c", KILLED, str(step)]
+        if not subprocess.run(
+            command, cwd=project.root, env=project.env, capture_output=True
+        ).returncode:
+            break
+        project.run("rollback", "DEC-002", "--apply")
+        assert sources(project) == ["base.py"]
+        assert in_force(project) == ["Base", "Dead end: DEC-002 (Use a cache)", "Never force-push"]
+        assert project.git("status", "--porcelain") == "M DOCS/DECISIONS.md"
+        project.run("rollback", "--undo")
+        assert (code(project), in_force(project)) == (before, rules)
+    assert step > 10
+
+
+def change_something(project, chance):
+    name = "src/" + chance.choice(["a", "a/b", "c.txt", "d/e f.bin", "d/g", "ü"])
+    path, tracked = project.root / name, project.git("ls-files", "-z", "src").split("\0")[:-1]
+    if tracked and chance.random() < 0.4:
+        verb = chance.choice([["rm", "-qf"], ["mv"]])
+        project.git(
+            *verb,
+            chance.choice(tracked),
+            *[f"src/moved{chance.randrange(99)}"] * (verb == ["mv"]),
+            check=False,
+        )
+    elif not path.is_dir() and not path.parent.is_file():
+        project.write(name, chance.randbytes(20)).chmod(chance.choice([0o644, 0o755]))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rollback_and_undo_lose_nothing_in_a_random_history(project, seed):
+    chance, states = random.Random(seed), {}
+    for step in range(6):
+        flags = ["--pin"] * (chance.random() < 0.2)
+        flags += (
+            [chance.choice(["--parent", "--supersedes"]), chance.choice(list(states))]
+            if states
+            else []
+        )
+        decision = project.decide(f"Step {step}", *flags)
+        states[decision] = code(project)
+        merging = chance.random() < 0.3
+        if merging:
+            project.git("switch", "-qc", f"side{step}")
+        for _ in range(3):
+            change_something(project, chance)
+        project.commit(f"Step\n\nDecision: {decision}")
+        if merging:
+            project.git("switch", "-q", "main")
+            project.git("merge", "-q", "--no-ff", "--no-edit", f"side{step}")
+    project.write("untracked.txt", "mine")
+    before, rules, tree = code(project), in_force(project), project.git("ls-files", "-s", "src")
+    head, target = project.git("rev-parse", "HEAD"), chance.choice(list(states))
+    project.run("rollback", target, "--apply")
+    assert code(project) == {**states[target], "untracked.txt": b"mine"}
+    project.run("rollback", "--undo")
+    only = project.run("rollback", target, "--only", "--apply", code=None)
+    if "--undo" in only.stdout:
+        project.run("rollback", "--undo")
+    assert (code(project), in_force(project), project.git("ls-files", "-s", "src")) == (
+        before,
+        rules,
+        tree,
+    )
+    project.git("merge-base", "--is-ancestor", head, "HEAD")
