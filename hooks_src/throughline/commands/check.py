@@ -7,6 +7,7 @@ import argparse
 from ..audit import drift, governance, renumber, setup
 from ..guard import audit as guard
 from ..memory.project import Project
+from ..views import tree
 from . import Result
 
 EXAMPLE = "check --diff origin/main"
@@ -22,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, project: Project) -> Result:
     fixed = renumber.fix(project) + drift.fix(project) if args.fix else []
     findings = [] if args.diff is None else guard.diff_findings(project, args.diff)
-    for audit in (setup, governance, guard, drift):
+    for audit in (setup, governance, tree, guard, drift):
         findings += audit.findings(project)
     summary = f"{len(findings)} to mend." if findings else "All checks passed."
     data = {"ok": not findings, "findings": findings, "fixed": fixed}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ..continuity import stop as continuity
+from ..guard import goal
 from ..guard import stop as guard
 from ..recall import stop as recall
-from ..views import stop as views
+from ..views.refresh import refresh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +15,12 @@ if TYPE_CHECKING:
     from ..memory.session import Session
 
 
+def refresh_views(event: Event, project: Project, session: Session, reply: Reply) -> None:
+    refresh(project, goal.assess(project)[0])
+
+
 def end_turn(event: Event, project: Project, session: Session, reply: Reply) -> None:
     session.turn["open"] = bool(reply.block) and not event.continued
 
 
-STEPS = (*guard.STEPS, *recall.STEPS, *views.STEPS, *continuity.STEPS, end_turn)
+STEPS = (*guard.STEPS, *recall.STEPS, refresh_views, *continuity.STEPS, end_turn)

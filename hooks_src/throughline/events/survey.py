@@ -13,6 +13,7 @@ from ..memory import facts
 from ..memory.codebase import Codebase
 from ..memory.project import Project
 from ..memory.record import Record
+from ..views import tree
 
 #: Seconds. In a huge repository git may need longer than the client waits for the whole brief.
 _PATIENCE = 4
@@ -31,7 +32,7 @@ def survey(project: Project) -> dict[str, Any]:
     def audit() -> None:
         try:
             stale.extend(facts.stale(code))
-            counts.extend(len(part.findings(project)) for part in (setup, governance, guard))
+            counts.extend(len(part.findings(project)) for part in (setup, governance, tree, guard))
             counts.append(len(drift.findings(project, code)))
         except Exception:
             project.log_error("auditing for the brief")

@@ -1,0 +1,145 @@
+import json
+import shutil
+import unicodedata
+from xml.etree import ElementTree
+
+MARKUP = '</text><script>alert("x")</script> & `a` ]"; click d1\x07'
+DRAWING = """\
+  │
+  ├── DEC-001 (msg 1) Orders live in Postgres
+  │   │   [x] Postgres (chosen)
+  │   │   [ ] MongoDB — no joins
+  │   ├── DEC-002 (msg 3) Migrate with raw SQL  [superseded by DEC-004]
+  │   │       [x] SQL files (chosen)
+  │   └── DEC-004 (msg 4) Migrate with Alembic
+  │           [x] Alembic (chosen)
+"""
+
+
+def derived(project):
+    paths = [*project.memory.glob("decision_tree*"), *project.memory.glob("decision_tree/*")]
+    paths.append(project.memory / "_raw/decisions.jsonl")
+    return {path.name: path.read_bytes() for path in paths if path.is_file()}
+
+
+def test_a_turn_draws_the_tree_from_root_to_goal_check(forked):
+    text = forked.read("DOCS/decision_tree.txt")
+    assert (
+        text.index("Sell books online") < text.index(DRAWING) < text.index("Goal check: ON-TRACK")
+    )
+    assert forked.run("tree").stdout == text
+    assert forked.errors == "" and "decision_tree" not in forked.git("status", "--porcelain")
+
+
+def test_the_same_input_gives_the_same_bytes(forked):
+    before = derived(forked)
+    assert {"msg_1.svg", "msg_3.svg", "msg_4.svg"} == {name for name in before if ".svg" in name}
+    shutil.rmtree(forked.memory / ".cache")
+    shutil.rmtree(forked.memory / "decision_tree")
+    forked.run("tree")
+    assert derived(forked) == before
+
+
+def test_wide_characters_line_up(make_project):
+    text = make_project(goal="在线卖书 📚 café " * 12).run("tree").stdout
+    boxed = [line for line in text.splitlines() if line[-1] in "│┐┘" and len(line) > 3]
+    assert len(boxed) > 8
+    assert (
+        len({sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) for line in boxed})
+        == 1
+    )
+
+
+def test_every_message_is_tagged_and_a_quiet_turn_only_appends(forked):
+    kept = {path: path.stat().st_ino for path in forked.memory.glob("decision_tree*")}
+    session = forked.session()
+    session.prompt("One more\nthing.")
+    session.stop()
+    lines = forked.read("DOCS/decision_tree_FULL.txt").splitlines()[2:]
+    tags = [
+        "[DEC-001]",
+        "(no decision)",
+        "[DEC-002, DEC-003]",
+        "[DEC-004, DEC-005]",
+        "(no decision)",
+    ]
+    assert all(tag in line for tag, line in zip(tags, lines)) and lines[4].endswith(
+        "One more thing."
+    )
+    assert {path: path.stat().st_ino for path in forked.memory.glob("decision_tree*")} == kept
+    appended = derived(forked)
+    forked.run("tree")
+    assert derived(forked) == appended
+
+
+def test_a_change_keeps_a_snapshot_and_the_history_is_bounded(forked):
+    before = forked.read("DOCS/decision_tree.txt")
+    for n in range(60):
+        forked.write(f"DOCS/decision_tree_history/2020-01-01_{n:06}_decision_tree.txt", "old")
+    forked.decide("One more")
+    forked.session().stop()
+    history = sorted((forked.memory / "decision_tree_history").iterdir())
+    assert len(history) == 40 and history[-2].read_text("utf-8") == before
+
+
+def test_the_json_lines_hold_each_decision(forked):
+    rows = [json.loads(line) for line in forked.read("DOCS/_raw/decisions.jsonl").splitlines()]
+    assert [(row["id"], row["msg"], row["parent"], row["status"]) for row in rows[:2]] == [
+        ("DEC-001", 1, "ROOT", "active"),
+        ("DEC-002", 3, "DEC-001", "superseded"),
+    ]
+    assert (rows[0]["options"], rows[0]["chosen"]) == (["Postgres", "MongoDB"], "Postgres")
+    assert forked.git("rev-parse", "HEAD").startswith(rows[0]["commit"]) and rows[0]["ts"]
+
+
+def test_another_clones_message_numbers_do_not_resolve(forked):
+    forked.commit()
+    clone = forked.clone("theirs")
+    clone.session(name="theirs").prompt("Their first message.")
+    assert "msg 1" not in clone.run("tree").stdout
+    assert "(no decision)" in clone.read("DOCS/decision_tree_FULL.txt")
+
+
+def test_markup_stays_text_in_svg_and_mermaid(project):
+    project.session().prompt(MARKUP)
+    project.decide(MARKUP, "--chosen", MARKUP)
+    last = project.run("tree", "--mermaid").stdout.splitlines()[3]
+    assert not set(last.partition('["')[2].removesuffix('"]').replace("<br>", "")) & set('<>"`]&')
+    picture = ElementTree.parse(project.memory / "decision_tree/msg_1.svg").getroot()
+    assert "<script>" in "".join(picture.itertext())
+    assert not [element for element in picture.iter() if element.tag.endswith("script")]
+
+
+def test_a_missing_parent_and_a_cycle_hang_under_root_and_are_reported(project):
+    entry = "## DEC-00{0} — Number {0}\n- Why: w\n- Parent: DEC-00{1}\n\n"
+    project.write(
+        "DOCS/DECISIONS.md", "".join(entry.format(*p) for p in ((1, 2), (2, 1), (3, 9), (4, 4)))
+    )
+    text = project.run("tree").stdout
+    assert "\n  ├── DEC-001 Number 1  [parent cycle with DEC-002]\n  │   └── DEC-002" in text
+    assert "\n  ├── DEC-003 Number 3  [parent DEC-009 is missing]" in text and "── DEC-004" in text
+    found = project.run("check", code=1).stdout
+    assert found.count("its own ancestor") == 2 and "DEC-009" in found
+
+
+def test_a_long_chain_is_drawn_in_linear_space(project):
+    entry = "## DEC-{0} — Step {0}\n- Why: w\n- Parent: DEC-{1}\n\n"
+    project.write("DOCS/DECISIONS.md", "".join(entry.format(n, n - 1) for n in range(1, 1500)))
+    text = project.run("tree").stdout
+    assert "DEC-1499 Step 1499  [under DEC-1498]" in text and len(text) < 150 * 1500
+    project.run("report")
+
+
+def test_a_forgotten_message_leaves_every_view_in_every_worktree(forked):
+    forked.commit()
+    other = forked.worktree("other")
+    for place in (forked, other):
+        place.run("tree")
+        place.decide("Another")
+        place.run("tree")
+        place.run("report", "--with-transcript")
+    forked.run("forget", "--msg", 1)
+    for place in (forked, other):
+        files = [path for path in place.memory.rglob("*") if path.is_file()]
+        assert [path for path in files if b"private aside" in path.read_bytes()] == []
+    assert "Thanks." in other.read("DOCS/decision_tree_FULL.txt")
