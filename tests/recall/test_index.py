@@ -91,3 +91,13 @@ def test_the_hook_uses_the_index_on_each_python(project, python):
     session = project.session(env={"THROUGHLINE_PYTHON": python})
     told = session.prompt("what did I say about the staging port?").context
     assert "8443" in told and "scanned" not in told and project.errors == ""
+
+
+def test_a_scan_answers_in_codexs_read_only_sandbox(project, real_codex):
+    # Started in a subfolder, the agent can write nothing above it.
+    folder = project.write("sub/keep", "").parent
+    command = "python3 ../.agents/throughline recall staging port > answer.txt"
+    replies = [real_codex.Shell(command), real_codex.Say("Ok.")]
+    real_codex.run_session(project.root, ["Go on."], replies, cwd=folder)
+    answer = project.read("sub/answer.txt")
+    assert "8443" in answer and "scanned" in answer

@@ -21,6 +21,7 @@ def read(text: str, path: str) -> Record:
     """The id is `ADR-` and the file's number: headings are often copied with the wrong one."""
     stem = path.rpartition("/")[2][:-3]
     number = re.match(r"(?i)(?:adr[-_]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)", stem)
+    text = text.replace("\xa0", " ")
     lines = visible(text)
     # Front matter has comments that look like headings.
     start = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0

@@ -134,7 +134,7 @@ class Index:
                 self._delete(key, key)
         # However long the records took to read, each slice gets some of them in.
         for count, key in enumerate(sorted(wanted)):
-            if count < 200 or self._in_time():
+            if count < 2000 or self._in_time():
                 self._insert(wanted[key])
 
     def _resume(self, source: int, path: str) -> int:

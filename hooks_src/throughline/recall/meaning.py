@@ -78,6 +78,7 @@ class Vectors:
         # `forget` and `semantic disable` call a halt by removing one of these.
         needed = (self._project.path(index.NAME), semantic.setting_path(self._project))
         with files.Locked(self._project.path(semantic.LOCK), wait):
+            self._db.execute("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM docs)")
             rows = self.pending()
             for at in range(0, len(rows), 16):
                 if not all(map(os.path.exists, needed)):
@@ -182,7 +183,7 @@ class Meaning:
                 own = {**{hit.doc.key: hit for hit in ranking.hits(asking, 0, best)}, **own}
                 self._weigh(own, near, sorted(near[key] for key in sample if key in near))
                 widened += own.values()
-            self._match_word(embed, sorted(widened, key=lambda hit: -hit.score)[:4])
+            self._match_word(embed, sorted(widened, key=lambda hit: -hit.score)[:3])
         return widened
 
     def _weigh(self, hits: dict[int, Hit], near: dict[int, float], sample: list[float]) -> None:
@@ -208,7 +209,7 @@ class Meaning:
         word = next((w for w in self._query.words if strong[0] in terms(w)), strong[0])
         for hit in (hit for hit in hits if (hit.nearness or 0) >= 0.1):
             heard = [w for w in subject(f"{hit.doc.title} {hit.doc.text[:200]}") if terms(w)]
-            asked, *others = embed([word, *dict.fromkeys(heard)][:11])
+            asked, *others = embed([word, *dict.fromkeys(heard)][:9])
             if any(self._above_chance(cosine(asked, other)) >= 0.54 for other in others):
                 hit.matched, hit.score = dict.fromkeys(hit.weights, 1.0), hit.score + 0.5
                 return

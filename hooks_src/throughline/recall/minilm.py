@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -30,11 +31,14 @@ def tokens(text: str, vocabulary: dict[str, int]) -> list[int]:
 
 
 def serve(folder: str) -> None:
+    # Starting up is most of the work, and collecting, threads and optimising only add to it.
+    gc.disable()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     numpy, runtime = map(importlib.import_module, ("numpy", "onnxruntime"))
     runtime.disable_telemetry_events()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     model = runtime.InferenceSession(
         os.path.join(folder, "model_quantized.onnx"), options, ["CPUExecutionProvider"]
     )
