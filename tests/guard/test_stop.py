@@ -252,6 +252,11 @@ I fixed it so that it does not crash.
 No more crashes, the bug is fixed.
 Done. I did not touch the tests.
 All tests pass, with no test failures.
+The bug is fixed in cart.py.
+I'm done with the refactor.
+The build is green.
+Done. No tests fail.
+All tests pass. Please try it.
 """
 NOT_CLAIMS = """
 ok
@@ -289,6 +294,22 @@ Fixed-width columns are next.
 Here is how it works.
 The test passes a list to the parser.
 Validation is done by the server.
+The promise is resolved with the user id.
+Completed orders are now hidden.
+Here's what I've done: edited a.py.
+I finished reading the code and have two questions.
+I'm working through the list.
+I verified that the file exists.
+Implemented. Please run `pytest` to verify.
+Done; this repo has no tests.
+Done. I have no way to test this here.
+Fixed, pending verification.
+Done. 2 tests fail, as they do on main.
+Done. I did not execute anything.
+Done. Testing is left to you.
+Done. You'll need to test this on a device.
+The tests are running in the background; the work is done.
+Fixed. I only checked it by reading the code.
 """
 
 

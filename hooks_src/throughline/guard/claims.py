@@ -10,19 +10,34 @@ untested, unverified, unconfirmed, needs testing, skipped the tests, still fail,
 still failing, are failing, is failing, in progress, not done, not finished, not complete, not yet,
 still need, still needs, next i ll, next i will, left to do, remains to, before my change
 """
+#: These leave the checking open, which is honest beside "done" and not beside "the tests pass".
+_OPEN = """
+no tests, no test suite, no way to, pending, please run, please test, please verify, please check,
+please try, to verify, to confirm, to test this, to test it, left to you, by reading, so far,
+tests are running, tests skipped, skipped tests, skipped testing, tests fail, test fails,
+tests failed, test failed, not checked, not check it, not validated, not tried, needs verification,
+needs a test, you should run, you should test, recommend running, still running
+"""
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
-_TRYING = "run ran rerun running tested testing verify verified verifying executed confirm"
+_TRYING = """
+run ran rerun running tested testing verify verified verifying verification execute executed confirm
+confirmed
+"""
 _DOUBTS = """
 not no never nothing none cannot once when whether until before after should would might may could
 will ll probably hopefully likely maybe think believe expect seems appears almost nearly partly
 partially half mostly need needs must ensure sure said says previously earlier yet to step part
+what
 """
-_DEEDS = ("fixed", "implemented", "finished", "completed", "resolved", "solved", "verified")
+_DEEDS = ("fixed", "implemented", "finished", "completed", "resolved", "solved")
 _STATES = (*_DEEDS, "done", "complete", "working", "ready", "satisfied")
 _LINKS = ("is", "are", "s", "re", "m", "ve", "i", "have", "has", "been", "now", "all", "place")
+#: After these, "is done" and "is resolved" describe how the code works.
+_MEANS = ("on", "by", "at", "in", "with", "through", "via", "using", "from", "against", "to")
+_STUDIES = ("reading", "reviewing", "investigating", "looking", "exploring")
 _WORK = ("bug", "task", "feature", "implementation", "work", "fix", "refactor")
 _FILLERS = ("successfully", "fully", "also", "just", "ok", "okay", "and", "finally")
-_CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci")
+_CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci", "build")
 
 
 def claims_done(message: str) -> bool:
@@ -38,7 +53,8 @@ def claims_done(message: str) -> bool:
     claims = {_claim(words(line)) for line in stated}
     # Ending on a question hands the turn back, unless the claim was beyond doubt.
     asks = bool(sentences) and sentences[-1].endswith("?") and "else" not in sentences[-1]
-    return "passing" in claims or ("done" in claims and not asks)
+    defers = any(_says(words(line), _OPEN) for line in stated)
+    return "passing" in claims or ("done" in claims and not (asks or defers))
 
 
 def _own_words(text: str) -> str:
@@ -54,8 +70,12 @@ def _admits(sentence: list[str]) -> bool:
             trying = _TRYING.split() + ["test"] * (word != "no")
             if any(later in trying for later in sentence[at + 1 : at + 6]):
                 return True
+    return _says(sentence, _HONEST)
+
+
+def _says(sentence: list[str], phrases: str) -> bool:
     said = f" {' '.join(sentence)} "
-    return any(f" {phrase.strip()} " in said for phrase in _HONEST.split(","))
+    return any(f" {phrase.strip()} " in said for phrase in phrases.split(","))
 
 
 def _claim(sentence: list[str]) -> str:
@@ -68,8 +88,14 @@ def _claim(sentence: list[str]) -> str:
         if word in doubts:
             break
         before, after = sentence[max(0, at - 4) : at], "".join(sentence[at + 1 : at + 2])
-        opens = not at and (word in _DEEDS or after in ("", "i", "the"))
-        linked = at > 0 and before[-1] in _LINKS + _WORK and after not in ("on", "by", "at", "in")
+        if after in _STUDIES:
+            break
+        # In "Completed orders are hidden", the first word is an adjective.
+        deed = word in _DEEDS and not {"is", "are"}.intersection(sentence[2:3])
+        opens = not at and (deed or after in ("", "i", "the"))
+        of_work = word != "working" and any(subject in before for subject in (*_WORK, "i"))
+        means = after in _MEANS and word != "ready" and not of_work
+        linked = at > 0 and before[-1] in _LINKS + _WORK and not means
         if word in ("pass", "passes", "passed", "passing", "green"):
             if any(check in before for check in _CHECKS) and after not in ("a", "the", "it", "to"):
                 return "passing"
