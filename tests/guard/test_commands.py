@@ -48,6 +48,10 @@ env -u HOME npm install
 env -S 'npm install'
 sudo npm install
 sudo -u deploy -E npm install
+sudo -Eu deploy npm install
+bash -xeo pipefail -c 'npm install'
+echo 'npm install' | bash
+cat <<'EOF' | sh⏎npm install⏎EOF
 sudo env CI=1 nice -n 5 npm install
 time npm install
 time (npm install)
@@ -202,6 +206,10 @@ git help push --force
 rm -r build
 rm -f a.txt
 rm -- -rf
+find . -name '*.pyc' -exec rm -f {} \; -print
+echo 'npm install' | bash script.sh
+echo 'npm install' | grep npm | wc -l
+echo 'npm install'; bash
 git rm -rf --cached build
 rmdir -rf x
 docker compose up -d
@@ -262,12 +270,15 @@ def test_every_violating_command_is_denied():
 
 def test_powershell_is_read_in_its_own_way():
     assert {line: denied(line, powershell=True) for line in POWERSHELL} == POWERSHELL
+    assert denied("$out = yarn", ["yarn"], True) and not denied("$tool = 'yarn'", ["yarn"], True)
 
 
 @pytest.mark.parametrize(
     "rule, hit, miss",
     [
         ("sudo", "ls && sudo ls", "echo sudo"),
+        ("git checkout --", "git checkout -- a.py", "git checkout main"),
+        ("git checkout -- .", "git checkout .", "git checkout -- a.py"),
         ("pytest", "pytest -q", "uv run pytest"),
         ("git commit -n", "git commit -anm x", "git commit -mnote"),
         ("git commit --no-verify", "git commit -m x --no-verify", "git commit -m --no-verify"),

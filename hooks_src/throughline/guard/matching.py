@@ -9,21 +9,11 @@ if TYPE_CHECKING:
     from ..memory.table import Table
 
 #: Options whose value is never a subcommand or another option, whatever the program.
-_VALUED = (
-    *("-C", "-m", "--message", "--prefix", "--cwd", "--dir", "--directory", "--filter", "--title"),
-    *("--workspace", "--git-dir", "--work-tree", "--namespace", "--context", "--profile", "--body"),
-    *(
-        "--region",
-        "--project",
-        "--registry",
-        "--config",
-        "--file",
-        "--host",
-        "--grep",
-        "--env-file",
-    ),
-    *("--kubeconfig", "--loglevel", "--cache", "--python", "--repo", "--project-name"),
-)
+_VALUED = """
+-C -m --message --prefix --cwd --dir --directory --filter --title --workspace --git-dir --work-tree
+--namespace --context --profile --body --region --project --registry --config --file --host --grep
+--env-file --kubeconfig --loglevel --cache --python --repo --project-name
+"""
 #: Options that take a value in some programs only.
 _VALUED_IN = {
     "git": ("-c", "-S", "-G", "-F"),
@@ -57,7 +47,7 @@ def matches(rule: list[str], call: Call) -> bool:
     if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
         return False
     # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
-    valued = (*_VALUED, *_given_values(rule) & _given_values(call.args))
+    valued = (*_VALUED.split(), *_given_values(rule) & _given_values(call.args))
     wanted, wanted_options = _parts(rule[1:], rule, call, valued, is_rule=True)
     operands, options = _parts(call.args, rule, call, valued, is_rule=False)
     asks_help = "--help" in options or (bool(wanted) and call.args[-1:] == ["-h"])
@@ -91,7 +81,8 @@ def _parts(
     while rest:
         word = rest.pop()
         if word == "--":
-            return operands + rest[::-1], options
+            # Only at the end of a rule does it matter: `git checkout --` is not every checkout.
+            return operands + rest[::-1], options | (set() if is_rule and rest else {word})
         if word[:1] != "-" or word == "-":
             operands.append(word.removeprefix("./").rstrip("/") or word)
         else:

@@ -45,12 +45,15 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
         commands = read(line, powershell)
     except ValueError:
         return []
+    for source, command in zip(commands, commands[1:]):
+        if command.piped and not source.writes and source.words[:1] in (["echo"], ["cat"]):
+            echoed = " ".join(split(source.words[1:], [])[1]) * (source.words[0] == "echo")
+            command.stdin = command.stdin or echoed or source.stdin
     return [call for c in commands for call in _unwrap(c.words, c, powershell, depth)]
 
 
 def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> list[Call]:
-    start = next((at for at, word in enumerate(words) if not _assigns(word)), len(words))
-    call = Call(words[start:], source, powershell)
+    call = Call(words[assignments(words) :], source, powershell)
     inner = _inner(call) if depth < _DEEPEST else []
     if isinstance(inner, str):
         nested = call.name in ("pwsh", "powershell", "cmd", "iex", "invoke-expression")
@@ -63,8 +66,10 @@ def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> 
     return [call, *found]
 
 
-def _assigns(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].rstrip("+").isidentifier()
+def assignments(words: list[str]) -> int:
+    """How many `NAME=value` words stand before the program."""
+    sets = ["=" in word and word.partition("=")[0].rstrip("+").isidentifier() for word in words]
+    return [*sets, False].index(False)
 
 
 def _inner(call: Call) -> list[str] | str:
@@ -77,7 +82,7 @@ def _inner(call: Call) -> list[str] | str:
         rest = rest[name == "timeout" :]
         return " ".join(rest) if name == "watch" or (name == "env" and "-S" in options) else rest
     if name in _SHELLS:
-        options, rest = split(args, ["-o", "-O", "-eo", "-euo", "-euxo", "--rcfile"])
+        options, rest = split(args, ["-o", "-O", "--rcfile"])
         letters = "".join(option for option in options if option[:2] != "--")
         if "n" in letters or not rest:
             return "" if "n" in letters else call.stdin
@@ -89,7 +94,8 @@ def _inner(call: Call) -> list[str] | str:
     if name in ("eval", "iex", "invoke-expression"):
         return " ".join(args)
     if name == "find":
-        return next((args[at + 1 :] for at, a in enumerate(args) if a in ("-exec", "-execdir")), [])
+        rest = next((args[at + 1 :] for at, a in enumerate(args) if a in ("-exec", "-execdir")), [])
+        return next((rest[:at] for at, word in enumerate(rest) if word in (";", "+")), rest)
     if (verb := own_verb(call))[:1] == ["run"]:
         options, rest = split(verb[1:], ["--for", "--level"])
         return [] if "--help" in options else rest[0] if len(rest) == 1 else rest
@@ -108,5 +114,6 @@ def split(args: list[str], valued: list[str]) -> tuple[list[str], list[str]]:
     at = 0
     while at < len(args) and args[at].startswith("-") and "--" not in options[-1:]:
         options.append(args[at])
-        at += 1 + (args[at] in valued)
+        last = f"-{args[at][-1]}" if args[at][1:].isalpha() and len(args[at]) < 6 else args[at]
+        at += 1 + (last in valued)
     return options, args[at:]

@@ -17,6 +17,7 @@ class Command:
         #: The files that its output is redirected to, and the text of its here-document.
         self.writes: list[str] = []
         self.stdin = ""
+        self.piped = False
 
 
 def read(line: str, powershell: bool = False) -> list[Command]:
@@ -72,17 +73,17 @@ class _Reader:
             start = len(self.found)
             if self.text[self.at] in ")}" or start > _MOST_COMMANDS:
                 raise ValueError("a stray bracket, or too many commands")
-            doubtful |= self.command(operator == "call")
+            doubtful |= self.command(operator)
             operator = ""
             if doubtful:
                 self.mask(start)
         if closer:
             raise ValueError(f"no closing {closer}")
 
-    def command(self, called: bool) -> bool:
+    def command(self, operator: str) -> bool:
         """Read one command, and say whether a keyword puts its exit code to another use."""
         command, tested = Command([]), False
-        words = command.words
+        words, command.piped = command.words, operator == "|"
         while self.skip() < len(self.text):
             char = self.text[self.at]
             if self.take("<(", ">("):
@@ -99,8 +100,9 @@ class _Reader:
                 if word.isdigit() and self.text[self.at] in "<>":
                     continue
                 if words or char in "'\"":
-                    # To PowerShell, a quoted first word is only a string.
-                    words += [word] if words or called or not self.powershell else ["echo", word]
+                    # To PowerShell, a quoted word where the program would be is only a string.
+                    first = self.powershell and words[1:] == ["="] * bool(words)
+                    words += ["echo"] * (first and char in "'\"@" and operator != "call") + [word]
                 elif word == "{":
                     self.sequence("}")
                 elif word in _KEYWORDS:
