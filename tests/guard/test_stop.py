@@ -183,7 +183,14 @@ def test_a_test_from_before_the_last_change_does_not_count(edited):
 
 
 @pytest.mark.parametrize(
-    "check, counts", [("python3 src/cart.py", True), ("python3 absent.py", False), ("true", False)]
+    "check, counts",
+    [
+        ("python3 src/cart.py", True),
+        ("grep -q total src/cart.py", True),
+        ("python3 absent.py", False),
+        ("'python3 absent.py | grep -v x || true'", False),
+        ("true", False),
+    ],
 )
 def test_run_knows_the_outcome_even_behind_a_pipe(edited, check, counts):
     shell(edited, f"python3 .agents/throughline run -- {check} | tail -1")
@@ -195,6 +202,20 @@ def test_a_scratch_file_that_is_gone_needs_no_test(edited):
     edited.edit("probe.py", "print(1)")
     shell(edited, "rm probe.py")
     assert not edited.stop("Done.").raw
+
+
+def test_what_a_program_puts_out_needs_no_test(edited):
+    attempt(edited, "pytest", 0)
+    shell(edited, "python3 src/cart.py > totals.csv; touch shop.db")
+    assert not edited.stop("Done.").raw
+
+
+def test_a_patch_that_failed_changed_no_code(project):
+    session = project.session("codex")
+    session.prompt("Go.")
+    tool, given = session.edit_call("cart.py", "x", None)
+    session.send("PostToolUse", tool_name=tool, tool_input=given, tool_response="Exit code: 1\n")
+    assert not session.stop("Done.").raw
 
 
 def test_a_background_test_counts_once_it_reports_a_pass(project):
@@ -323,6 +344,10 @@ python3 -m pytest -q 2>&1
 cd web && CI=1 npm test && echo ok
 pnpm --filter api run test:unit
 uv run --frozen pytest > out.txt
+uv run --with httpx python -m pytest
+conda run -n shop pytest
+coverage run -m pytest
+npm run e2e
 python -m unittest discover
 python3 tests/check.py
 npx vitest run
@@ -350,6 +375,8 @@ bash -c 'pytest | cat'
 sh -c pytest | cat
 pytest --collect-only
 pip install pytest
+uv add pytest
+uv run app.py
 npm install test
 test -f a.py
 cat tests/test_a.py

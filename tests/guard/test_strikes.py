@@ -36,8 +36,9 @@ def test_the_third_strike_cites_the_matching_failure(project, session):
         lambda session: attempt(session, "./serve &", code=None),
         lambda session: attempt(session, "echo X=1 >> .env", code=0),
         lambda session: attempt(session, "sleep 5", code=0),
+        lambda session: attempt(session, "export DB=test", code=0),
     ],
-    ids=["edit", "message", "failure", "service", "background", "redirect", "wait"],
+    ids=["edit", "message", "failure", "service", "background", "redirect", "wait", "export"],
 )
 def test_a_change_allows_one_more_try(session, change):
     strike_out(session)
@@ -90,6 +91,8 @@ def test_strikes_follow_enforcement(project):
         ("[9:05:01] 127.0.0.1:50123", "[10:15:31] 127.0.0.1:4099"),
         ("id 3f2a9c1e-aaaa-4bbb-8ccc-0123456789ab", "id 77e0b1d2-1234-4abc-9def-ba9876543210"),
         ("thread 'main' (1234) panicked", "thread 'main' (99) panicked"),
+        ("goroutine 17 [running]:", "goroutine 6 [running]:"),
+        ("Total time: 01:12 min, Cart@1b6d358", "Total time: 02:03 min, Cart@74a1448"),
     ],
 )
 def test_one_failure_is_recognised_despite_its_noise(one, other):
@@ -104,6 +107,7 @@ def test_one_failure_is_recognised_despite_its_noise(one, other):
         ("2 failed in 1s", "1 failed in 1s"),
         ("FAILED test_a", "FAILED test_b"),
         ("KeyError: 'a'", "KeyError: 'b'"),
+        ("a.py:10:1: error", "a.py:20:1: error"),
         ("shape 3x4", "shape 3x5"),
     ],
 )

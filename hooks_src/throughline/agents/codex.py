@@ -19,7 +19,9 @@ def decode(payload: dict[str, Any]) -> Event:
     event.queues_starts = True
     command = string(payload.get("tool_input"), "command")
     if event.tool == "apply_patch":
-        event.edits = read_patch(command, event)
+        result = string(payload, "tool_response")
+        failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0")
+        event.edits = [] if failed else read_patch(command, event)
     elif event.tool == "Bash":
         event.command = command
         event.dialect = "powershell" if os.name == "nt" else "sh"

@@ -9,37 +9,35 @@ from .programs import Call, calls, own_verb, split
 _LOOKS = """
 : [ test true false echo printf cat head tail less more ls tree pwd cd pushd popd grep egrep fgrep
 rg ag fd find wc sort uniq cut tr awk sed jq nl diff cmp stat file du df which type command date
-env printenv export set exit ps pgrep whoami id uname basename dirname realpath readlink tee od xxd
+env printenv set exit ps pgrep whoami id uname basename dirname realpath readlink tee od xxd
 get-content get-childitem select-string write-host write-output dir set-location
 """
 #: These may mend what a command needs, but leave the project's files alone.
-_WAITS = (
-    "sleep start-sleep wait kill ping nc ss lsof mkdir docker kubectl systemctl service gh curl"
-)
+_WAITS = """
+sleep start-sleep wait kill ping nc ss lsof mkdir docker kubectl systemctl service gh curl export
+unset
+"""
+#: For these, exit code 1 is the answer "no".
+ASKS = "grep egrep fgrep rg ag diff cmp test [ which command type"
 _GIT_LOOKS = "status diff log show blame grep ls-files rev-parse describe shortlog reflog"
 _GIT_MOVES = """
 pull checkout switch stash merge rebase reset restore revert cherry-pick am bisect worktree
 submodule clone clean
 """
-_RUNNERS = ("npx", "bunx", "uvx", "xvfb-run", "cross-env")
-_TESTERS = (
-    "pytest py.test tox nox unittest jest vitest mocha ava rspec phpunit pest ctest bats behave"
-)
+_RUNNERS = ("npx", "bunx", "uvx", "xvfb-run", "cross-env", "dotenv")
+#: After `run` or `exec`, these start another program, which their own options may precede.
+_HOSTS = "uv poetry pdm pipenv hatch bundle coverage conda mamba pixi rye mise docker podman"
+_TESTERS = """
+pytest py.test tox nox unittest doctest jest vitest mocha ava rspec phpunit pest ctest bats behave
+invoke-pester gotestsum
+"""
 _BUILDERS = """
 npm pnpm yarn bun deno go cargo make just task mvn mvnw gradle gradlew dotnet swift mix rake rails
 sbt bazel flutter dart composer zig stack cabal lein hatch pdm poetry turbo nx ng playwright cypress
 manage.py artisan xcodebuild meson ninja
 """
-_INTERPRETERS = ("python", "py", "node", "tsx", "ruby", "php", "perl", "coverage", "pwsh")
-_ONLY_ASKING = (
-    "--help",
-    "--version",
-    "--collect-only",
-    "--co",
-    "--no-run",
-    "--listTests",
-    "--list",
-)
+_INTERPRETERS = ("python", "py", "node", "tsx", "ruby", "php", "perl", "pwsh")
+_ONLY_ASKING = "--help --version --collect-only --co --no-run --listTests --list"
 
 
 class Effects:
@@ -65,7 +63,9 @@ class Effects:
     @property
     def checks(self) -> bool:
         """Whether success says anything of the code, if the line is offered as a check."""
-        return any(not call.masked and _kind(call) != "looks" for call in self.calls)
+        shown = [call for call in self.calls if not call.masked]
+        asks = shown == self.calls and any(call.name in ASKS.split() for call in shown)
+        return asks or any(_kind(call) != "looks" for call in shown)
 
 
 def _kind(call: Call) -> str:
@@ -78,7 +78,7 @@ def _kind(call: Call) -> str:
         return "moves" if own[0] == "rollback" else "looks"
     if call.name in ("gh", "copier", "throughline") and {"checkout", "update"} & set(call.args):
         return "moves"
-    if any(arg in _ONLY_ASKING for arg in call.args):
+    if any(arg in _ONLY_ASKING.split() for arg in call.args):
         return "looks"
     if call.name in _LOOKS.split() and "-delete" not in call.args and not _in_place(call):
         return "looks"
@@ -111,22 +111,22 @@ def _targets(call: Call) -> list[str]:
 
 def _is_test(call: Call) -> bool:
     words = [call.name, *(arg for arg in call.args if arg[:1] != "-" and not {*" (\n"} & {*arg})]
-    while words[1:]:
-        runs = words[1] in ("run", "exec")
-        if runs and words[0] in ("uv", "poetry", "pdm", "pipenv", "hatch", "bundle", "coverage"):
-            words = words[2:] or words[1:]
-        elif words[0] in _RUNNERS or words[0].rstrip("0123456789.") in _INTERPRETERS:
-            words = words[1:]
-        else:
-            break
-    if call.name.startswith("docker") and {"run", "exec"}.intersection(words):
-        return any(word in ("test", *_TESTERS.split()) for word in words)
+    hosted = call.name.removesuffix("-compose") in _HOSTS.split()
+    if call.name in _RUNNERS or (hosted and {"run", "exec"}.intersection(words)):
+        rests = (words[at:] for at in range(1, min(len(words), 12)))
+        return any(rest == ["test"] or _runs_tests(rest) for rest in rests)
+    return _runs_tests(words) or (call.name == "node" and "--test" in call.args)
+
+
+def _runs_tests(words: list[str]) -> bool:
+    while words[1:] and words[0].rstrip("0123456789.") in _INTERPRETERS:
+        words = words[1:]
     if os.path.basename(words[0]) in _BUILDERS.split():
         installs = {"install", "add", "remove", "i", "new", "build"}.intersection(words[1:2])
-        named = any(w in ("t", "verify", "nextest") or _says_test(w) for w in words[1:5])
-        return (named and not installs) or words[:2] in (["make", "check"], ["cypress", "run"])
-    direct = words[0] not in ("test", "[") and _says_test(words[0])
-    return direct or (call.name == "node" and "--test" in call.args)
+        named = any(w in ("t", "verify", "nextest", "e2e") or _says_test(w) for w in words[1:5])
+        usual = (["make", "check"], ["gradlew", "check"], ["cypress", "run"])
+        return (named and not installs) or words[:2] in usual
+    return words[0] not in ("test", "[") and _says_test(words[0])
 
 
 def _says_test(word: str) -> bool:

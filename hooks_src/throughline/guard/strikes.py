@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..base.text import clip, terms
 from ..memory.kinds import stamp
+from .effects import ASKS
 from .marks import mark
 
 TYPE_CHECKING = False
@@ -15,42 +16,29 @@ if TYPE_CHECKING:
     from .programs import Call
 
 _STRIKES = 3
-#: For these, exit code 1 is the answer "no".
-_ASKS = (
-    "grep",
-    "egrep",
-    "fgrep",
-    "rg",
-    "ag",
-    "diff",
-    "cmp",
-    "test",
-    "[",
-    "which",
-    "command",
-    "type",
-)
 #: These wait on the world outside, where the same try may rightly be made again.
 _POLLS = """
 sleep start-sleep curl wget http nc ping pg_isready redis-cli mysqladmin pgrep lsof ss wait-on
 invoke-webrequest test-netconnection
 """
 _SERVICES = ("gh", "kubectl", "docker", "systemctl", "aws", "gcloud", "az")
-_POLLING = {
-    "checks",
-    "watch",
-    "view",
-    "wait",
-    "get",
-    "status",
-    "ps",
-    "inspect",
-    "logs",
-    "is-active",
-}
+_POLLING = "checks watch view wait get status ps inspect logs is-active"
 _TEMPORARY = ("/tmp/", "/var/folders/", "\\temp\\")
-_UNITS = ("s", "ms", "us", "µs", "ns", "m", "sec", "secs", "second", "seconds", "milliseconds")
-_LABELS = ("pid", "process", "thread", "seed", "time", "took", "duration", "duration_ms", "elapsed")
+_UNITS = (
+    "s",
+    "ms",
+    "us",
+    "µs",
+    "ns",
+    "m",
+    "min",
+    "sec",
+    "secs",
+    "second",
+    "seconds",
+    "milliseconds",
+)
+_LABELS = "pid process thread goroutine seed time took duration duration_ms elapsed"
 _SIGNS = str.maketrans(dict.fromkeys("()[]{}<>,;='\"", " "))
 
 
@@ -96,11 +84,11 @@ def check_retry(event: Event, project: Project, session: Session, reply: Reply) 
 
 def _is_no_failure(event: Event, calls: list[Call]) -> bool:
     polls = _POLLS.split()
-    polling = _POLLING.union(polls)
+    polling = {*_POLLING.split(), *polls}
     if any(c.name in polls or (c.name in _SERVICES and polling & set(c.args[:5])) for c in calls):
         return True
     asks = [
-        c.name in _ASKS or (c.name == "git" and c.args[:1] in (["grep"], ["diff"])) for c in calls
+        c.name in ASKS.split() or c.words[:2] in (["git", "grep"], ["git", "diff"]) for c in calls
     ]
     return event.exit_code == 1 and any(asks[-1:] if event.output.strip() else asks)
 
@@ -124,12 +112,16 @@ def _varies(before: str, word: str, after: str) -> bool:
     shape = "".join("9" if char.isdigit() else char for char in word[:200])
     if "9" not in shape:
         return False
-    unit = shape.lstrip("9.+").removeprefix("m9").lstrip("9.")
-    timing = unit in _UNITS or (not unit and (after in (*_UNITS, "panicked") or before in _LABELS))
+    unit = shape.lstrip("9.:+").removeprefix("m9").lstrip("9.")
+    labelled = after in (*_UNITS, "panicked") or before in _LABELS.split()
+    timing = unit in _UNITS or (not unit and labelled)
     hexes = "".join(char if char in "9abcdef" else " " for char in shape).split()
     generated = any("9" in run and len(run) >= (8 if run.strip("9") else 10) for run in hexes)
     places = ("9:99:99", "9999-99-99", "9.9.9.9:9", "localhost:9", "node:9")
-    return timing or generated or "0x" in word or any(place in shape for place in places)
+    address = "0x" in word or (
+        "@" in word and not word.rpartition("@")[2].strip("0123456789abcdef")
+    )
+    return timing or generated or address or any(place in shape for place in places)
 
 
 def _known(event: Event, project: Project) -> str:

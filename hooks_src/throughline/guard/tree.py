@@ -15,7 +15,11 @@ _LEFTOVERS = {
     *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
 }
 _BY_PRODUCTS = {*_LEFTOVERS, ".git", ".agents", ".claude", ".codex"}
-_UNTESTABLE = (".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", "ignore", ".gitattributes")
+#: Pictures, data and what programs put out.
+_UNTESTABLE = """
+.txt .png .jpg .jpeg .gif .svg .webp .ico .pdf .csv .tsv .jsonl .db .sqlite .sqlite3 .out .pid .bak
+.tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes
+"""
 _NOT_CODE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")
 _PAPERS = ("readme", "license", "licence", "changelog", "notice", "authors", "notes", "todo")
 
@@ -37,7 +41,7 @@ def is_code(project: Project, path: str) -> bool:
 
 
 def needs_test(project: Project, path: str) -> bool:
-    prose = path.lower().endswith(_UNTESTABLE) or path.startswith(("docs/", "doc/"))
+    prose = path.lower().endswith(tuple(_UNTESTABLE.split())) or path.startswith(("docs/", "doc/"))
     return not prose and is_code(project, path)
 
 
