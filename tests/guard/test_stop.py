@@ -135,6 +135,17 @@ def test_a_project_in_a_subfolder_or_without_git_is_covered(ruled, tmp_path, in_
     assert ("DEC-001" in project.run("check", "--diff", "HEAD", code=1).stdout) == in_git
 
 
+def test_a_rule_holds_only_for_commands_after_it_was_recorded(ruled, session):
+    session.prompt("Drop a.js, and leave src alone from now on.")
+    shell(session, "rm src/a.js")
+    shell(session, "python3 .agents/throughline add decision Src --why x --forbid-path 'src/**'")
+    assert not session.stop().raw
+    session.prompt("Leave lib alone too.")
+    shell(session, "python3 .agents/throughline add decision Lib --why x --forbid-path lib.py")
+    shell(session, "touch lib.py")
+    assert "DEC-004" in session.stop().block
+
+
 def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
     session.prompt("Go.")
     ruled.run("allow", "DEC-001", "--why", "agreed", session="s1")

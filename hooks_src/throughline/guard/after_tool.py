@@ -20,10 +20,14 @@ def note_outcome(event: Event, project: Project, session: Session, reply: Reply)
     if "throughline" in event.command or any(map(project.in_memory, paths)):
         from .rules import current
 
-        current(project, session, reply)
+        known = session.data.get("blocking")
+        ids = current(project, session, reply).get("ids", [])
+        # A rule that the agent records now cannot have been broken earlier in the turn.
+        for rule in set(ids).difference(known[1].split()) if known else ():
+            session.turn.setdefault("recorded", {})[rule] = time.time()
     if event.command:
         _note_command(event, project, session, reply)
-    else:
+    elif paths or event.from_user:
         session.turn.setdefault("edited", {}).update(
             dict.fromkeys(filter(None, paths), time.time())
         )

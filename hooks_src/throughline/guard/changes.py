@@ -73,10 +73,11 @@ class Changes:
         checkout = self._project.checkout
         return self._git("cat-file", "blob", f"{self._base}:./{path}") if checkout else ""
 
-    def is_ours(self, path: str) -> bool:
+    def is_ours(self, path: str, since: float = 0) -> bool:
         """Only on strong evidence: a command named it to write, or was running as it changed."""
         when = self.time(path)
-        for window in self._windows:
+        windows = [window for window in self._windows if window["start"] >= since]
+        for window in windows:
             for target in window["targets"]:
                 folder = os.path.isdir(f"{self._project.root}/{target}")
                 during = window["start"] - _LAG <= when <= window["end"]
@@ -87,7 +88,7 @@ class Changes:
             and window["start"] - _LAG <= when <= window["end"] < window["start"] + _LONGEST_WINDOW
             and all(action.startswith("commit") for _, action in self._log(*window["log"]))
             and not self._has_rival(path, when)
-            for window in self._windows
+            for window in windows
         )
 
     def _has_rival(self, path: str, when: float) -> bool:

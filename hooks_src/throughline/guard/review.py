@@ -89,14 +89,14 @@ def _broken_rules(
         sure = True
         if text:
             now = texts[path] = texts.get(path) or content(f"{project.root}/{path}")
-            held = _held(path, text, rule, rules, project, session) if text in now else 0
-            if now.count(text) <= (held or 0) or now.count(text) <= changes.old_text(path).count(
-                text
-            ):
+            count = now.count(text)
+            held = _held(path, text, rule, rules, project, session) if count else 0
+            if count <= (held or 0) or count <= changes.old_text(path).count(text):
                 continue
             sure = held is not None or text in turn.get("spelled", ())
         if sure and changes.is_ours(path):
-            ours.setdefault(rule, forbids(path, text))
+            if changes.is_ours(path, since=turn.get("recorded", {}).get(rule, 0)):
+                ours.setdefault(rule, forbids(path, text))
         elif path not in turn["edits"] and f"{rule} {path}" not in shown:
             shown[:] = [*shown[-200:], f"{rule} {path}"]
             others.setdefault(rule, forbids(path, text))
