@@ -134,3 +134,16 @@ def test_a_claim_follows_enforcement(shop, level, warned):
     env = {"THROUGHLINE_ENFORCEMENT": level}
     done = shop.run("set", "REQ-001", "--status", "satisfied", env=env)
     assert ("no passing run" in done.stderr) == warned
+
+
+def test_run_takes_variables_before_the_command(project):
+    script = "import os; print(os.environ['MODE'])"
+    assert project.run("run", "--", "MODE=a b", project.python, "-c", script).stdout == "a b\n"
+
+
+def test_a_run_that_is_evidence_for_a_record_also_backs_a_claim_of_done(project, session):
+    project.run("add", "requirement", "Cart", "--accept", "it is there")
+    session.prompt("Go.")
+    session.edit("cart.py", "x")
+    project.run("run", "--for", "REQ-001", "--", "ls", "cart.py")
+    assert not session.stop("Done.").block

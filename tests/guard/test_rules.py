@@ -217,3 +217,13 @@ def test_as_a_commit_hook_only_what_is_staged_counts(ruled):
     ruled.git("add", "src/scratch.js")
     ruled.git("commit", "-m", "Noisy", check=False)
     assert ruled.git("log", "-1", "--format=%s") == "Fine"
+
+
+def test_a_diff_does_not_take_a_moved_file_for_new_text(project):
+    old = project.write("web/a.js", "console.log(1)\n")
+    project.decide("No logs", "--forbid-text", "console.log", "--affects", "web/**")
+    project.commit()
+    old.rename(old.with_name("b.js"))
+    project.run("check", "--diff", "HEAD")
+    project.write("web/c.js", "console.log(2)\n")
+    assert "web/c.js" in project.run("check", "--diff", "HEAD", code=1).stdout

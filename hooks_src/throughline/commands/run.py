@@ -22,6 +22,7 @@ from ..base import UsageError, git
 from ..base.secrets import redact
 from ..base.text import clip
 from ..guard.effects import Effects
+from ..guard.programs import assignments
 from ..guard.snapshot import Snapshot
 from ..memory import runs
 from ..memory.project import Project
@@ -43,13 +44,17 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     if not "".join(words[:1]).strip():
         raise UsageError("Nothing to run. Put the command after `--`.")
     targets = [project.records.get(name) for name in args.ids or ()]
-    program = shutil.which(words[0])
+    start = assignments(words[:-1])
+    env = {**os.environ, **dict(word.split("=", 1) for word in words[:start])}
+    program = shutil.which(words[start], path=env.get("PATH"))
     line = words[0] if len(words) == 1 and not program and " " in words[0] else ""
-    code, output = _stream(line or [program or words[0], *words[1:]], args.json)
+    code, output = _stream(line or [program or words[start], *words[start + 1 :]], env, args.json)
     command = clip(redact(line or shlex.join(words)), 2000)
     result = {"command": command, "exit": code, "level": args.level, "at": time.time()}
-    # `run -- true` checks nothing, and neither does a test whose exit code the line hides.
-    result["checks"] = Effects(line or shlex.join(words), False, os.getcwd()).checks
+    # A bare `run -- true` checks nothing, and neither does a test whose exit code the line hides.
+    effects = Effects(line or shlex.join(words), False, os.getcwd())
+    offered = bool(targets) and not any(call.masked for call in effects.calls)
+    result["checks"] = offered or effects.checks
     now = Snapshot(project)
     result.update(commit=git.head(project.root), files=now.mark([]), tail=_tail(output))
     paths = []
@@ -65,11 +70,12 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     return Result("", {**result, "for": [target.id for target in targets], "paths": paths}, code)
 
 
-def _stream(command: str | list[str], quiet: bool) -> tuple[int, str]:
+def _stream(command: str | list[str], env: dict[str, str], quiet: bool) -> tuple[int, str]:
     """Pass the output on as it comes. Return the exit code, as a shell gives it, and the end."""
     pipe, held = subprocess.PIPE, bytearray()
+    shell = isinstance(command, str)
     try:
-        child = subprocess.Popen(command, shell=isinstance(command, str), stdout=pipe, stderr=pipe)
+        child = subprocess.Popen(command, shell=shell, env=env, stdout=pipe, stderr=pipe)
     except OSError as error:
         print(f"throughline run: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126, str(error)

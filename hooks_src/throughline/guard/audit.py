@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
 
 from ..base import Refusal
 from ..base.git import ask, git
@@ -47,7 +48,13 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
     granted = {*allowances.read(text_now(ledger))} - {*allowances.read(text_at(base, ledger))}
     lifted = {rule: why for rule, _, why in granted}
     found = []
-    for old, new in _changed(root, base, staged):
+    changed = _changed(root, base, staged)
+    # git cannot see a move to an untracked file, so text that a deleted file held is not new.
+    gone = {old: rulebook.for_path(rules, project, old) for old, new in changed if not new}
+    spare: Counter[tuple[str, str]] = Counter()
+    for old, over in gone.items():
+        spare.update({(r, t): text_at(base, old).count(t) for r, t in over if t})
+    for old, new in changed:
         source, target = (rulebook.for_path(rules, project, path) for path in (old, new))
         broken = {
             (r, ""): (old if (r, t) in source else new, 1) for r, t in source + target if not t
@@ -56,7 +63,9 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
         for rule, text in target:
             if text and text in after and "\0" not in after[:8000]:
                 before = text_at(base, old) if (rule, text) in source else ""
-                if after.count(text) > before.count(text):
+                if not old and after.count(text) <= spare[rule, text]:
+                    spare[rule, text] -= after.count(text)
+                elif after.count(text) > before.count(text):
                     broken[rule, text] = (new, _new_line(text, before, after))
         for (rule, text), (path, line) in broken.items():
             name = rule.partition("#")[0]
