@@ -287,6 +287,9 @@ All tests pass, with no test failures.
 The bug is fixed in cart.py.
 I'm done with the refactor.
 The build is green.
+Done. Pending orders now show first.
+Fixed the bug where the tests failed on Windows.
+12 tests passed, 0 failed.
 Done. No tests fail.
 All tests pass. Please try it.
 """
@@ -331,6 +334,15 @@ Completed orders are now hidden.
 Here's what I've done: edited a.py.
 I finished reading the code and have two questions.
 I'm working through the list.
+Done. No tests exist for this.
+The server is ready on port 3000.
+Goal: all tests pass.
+TODO: make the tests pass
+- [ ] tests pass
+The tests pass None as the id.
+Only 3 of 5 tests pass.
+3 tests passed, 2 failed.
+Tests pass on main but fail here.
 I verified that the file exists.
 Implemented. Please run `pytest` to verify.
 Done; this repo has no tests.

@@ -12,10 +12,10 @@ still need, still needs, next i ll, next i will, left to do, remains to, before 
 """
 #: These leave the checking open, which is honest beside "done" and not beside "the tests pass".
 _OPEN = """
-no tests, no test suite, no way to, pending, please run, please test, please verify, please check,
-please try, to verify, to confirm, to test this, to test it, left to you, by reading, so far,
+no tests, no test suite, no way to, is pending, please run, please test, please verify, please check,
+please try, to verify, pending verification, to test this, to test it, left to you, by reading, so far,
 tests are running, tests skipped, skipped tests, skipped testing, tests fail, test fails,
-tests failed, test failed, not checked, not check it, not validated, not tried, needs verification,
+pending your, pending a, not checked, not check it, not validated, not tried, needs verification,
 needs a test, you should run, you should test, recommend running, still running
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
@@ -27,7 +27,7 @@ _DOUBTS = """
 not no never nothing none cannot once when whether until before after should would might may could
 will ll probably hopefully likely maybe think believe expect seems appears almost nearly partly
 partially half mostly need needs must ensure sure said says previously earlier yet to step part
-what
+what todo goal remaining next only some get getting make trying
 """
 _DEEDS = ("fixed", "implemented", "finished", "completed", "resolved", "solved")
 _STATES = (*_DEEDS, "done", "complete", "working", "ready", "satisfied")
@@ -42,7 +42,10 @@ _CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci
 
 def claims_done(message: str) -> bool:
     text = _own_words(message[-20_000:].lower().replace("’", "'").replace("n't", " not"))
-    text = text.replace("tests: ", "tests ").replace("fixed-", "fixed").replace("?", "?\n")
+    for label in ("tests", "todo", "goal", "remaining", "next"):
+        text = text.replace(f"{label}: ", f"{label} ")
+    text = text.replace("[ ]", "todo").replace("no tests fail", "tests pass")
+    text = text.replace("fixed-", "fixed").replace("?", "?\n")
     for stop in (". ", "!", "; ", " — ", " - ", ": ", "let me know"):
         text = text.replace(stop, "\n")
     sentences = [line.strip("*_ ") for line in text.split("\n") if words(line)]
@@ -53,7 +56,7 @@ def claims_done(message: str) -> bool:
     claims = {_claim(words(line)) for line in stated}
     # Ending on a question hands the turn back, unless the claim was beyond doubt.
     asks = bool(sentences) and sentences[-1].endswith("?") and "else" not in sentences[-1]
-    defers = any(_says(words(line), _OPEN) for line in stated)
+    defers = any(_says(words(line), _OPEN) for line in sentences)
     return "passing" in claims or ("done" in claims and not (asks or defers))
 
 
@@ -94,10 +97,13 @@ def _claim(sentence: list[str]) -> str:
         deed = word in _DEEDS and not {"is", "are"}.intersection(sentence[2:3])
         opens = not at and (deed or after in ("", "i", "the"))
         of_work = word != "working" and any(subject in before for subject in (*_WORK, "i"))
-        means = after in _MEANS and word != "ready" and not of_work
+        means = after in _MEANS and (word, after) != ("ready", "to") and not of_work
         linked = at > 0 and before[-1] in _LINKS + _WORK and not means
         if word in ("pass", "passes", "passed", "passing", "green"):
-            if any(check in before for check in _CHECKS) and after not in ("a", "the", "it", "to"):
+            rest = zip(sentence[at:], sentence[at + 1 :])
+            fails = any(b.startswith("fail") and a not in ("0", "no", "test") for a, b in rest)
+            gives = after in ("a", "the", "it", "to", "none")
+            if any(check in before for check in _CHECKS) and not (fails or gives):
                 return "passing"
         elif (word in _STATES and (opens or linked)) or (word, *before[-1:]) == ("set", "all"):
             found = "done"
