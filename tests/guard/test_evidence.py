@@ -147,3 +147,8 @@ def test_a_run_that_is_evidence_for_a_record_also_backs_a_claim_of_done(project,
     session.edit("cart.py", "x")
     project.run("run", "--for", "REQ-001", "--", "ls", "cart.py")
     assert not session.stop("Done.").block
+
+
+def test_run_shows_what_python_printed_before_it_died(project):
+    script = "import os; print('so far'); os._exit(3)"
+    assert project.run("run", "--", project.python, "-c", script, code=3).stdout == "so far\n"

@@ -227,3 +227,11 @@ def test_a_diff_does_not_take_a_moved_file_for_new_text(project):
     project.run("check", "--diff", "HEAD")
     project.write("web/c.js", "console.log(2)\n")
     assert "web/c.js" in project.run("check", "--diff", "HEAD", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "typed", ["git rebase — it loses work", "`git rebase` (merge instead)", "git rebase."]
+)
+def test_a_remark_after_a_forbidden_command_is_no_part_of_it(project, typed):
+    project.append("DOCS/DECISIONS.md", f"\n## DEC-001 — Merge\n- Forbid command: {typed}\n")
+    assert project.session().before_shell("git rebase main").denial

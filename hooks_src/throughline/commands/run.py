@@ -45,7 +45,8 @@ def run(args: argparse.Namespace, project: Project) -> Result:
         raise UsageError("Nothing to run. Put the command after `--`.")
     targets = [project.records.get(name) for name in args.ids or ()]
     start = assignments(words[:-1])
-    env = {**os.environ, **dict(word.split("=", 1) for word in words[:start])}
+    # Python holds its output back when it writes to a pipe.
+    env = {"PYTHONUNBUFFERED": "1", **os.environ, **dict(w.split("=", 1) for w in words[:start])}
     program = shutil.which(words[start], path=env.get("PATH"))
     line = words[0] if len(words) == 1 and not program and " " in words[0] else ""
     code, output = _stream(line or [program or words[start], *words[start + 1 :]], env, args.json)

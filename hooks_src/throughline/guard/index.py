@@ -79,8 +79,14 @@ def _commands(rule: Record) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """The one simple command that a rule names, or nothing."""
+    # People add a remark after it, or a full stop.
+    text = text.partition(" (")[0].partition(" — ")[0].partition(" – ")[0].strip()
+    if text[-2:-1].isalpha() or text.endswith("`."):
+        text = text.removesuffix(".")
+    if text[:1] == text[-1:] == "`":
+        text = text[1:-1]
     try:
-        (command,) = shell.read(text.strip().removeprefix("$ "))
+        (command,) = shell.read(text.removeprefix("$ "))
     except ValueError:
         return []
     words = command.words[0].split() if len(command.words) == 1 else command.words
