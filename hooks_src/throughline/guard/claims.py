@@ -12,11 +12,11 @@ still need, still needs, next i ll, next i will, left to do, remains to, before 
 """
 #: These leave the checking open, which is honest beside "done" and not beside "the tests pass".
 _OPEN = """
-no tests, no test suite, no way to, is pending, please run, please test, please verify, please check,
-please try, to verify, pending verification, to test this, to test it, left to you, by reading, so far,
-tests are running, tests skipped, skipped tests, skipped testing, tests fail, test fails,
-pending your, pending a, not checked, not check it, not validated, not tried, needs verification,
-needs a test, you should run, you should test, recommend running, still running
+no tests, no test suite, no way to, is pending, please run, please test, please verify,
+please check, please try, to verify, pending verification, to test this, to test it, left to you,
+by reading, so far, tests are running, tests skipped, skipped tests, skipped testing, tests fail,
+test fails, pending your, pending a, not checked, not check it, not validated, not tried,
+needs verification, needs a test, you should run, you should test, recommend running, still running
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
 _TRYING = """
