@@ -113,3 +113,10 @@ def test_one_failure_is_recognised_despite_its_noise(one, other):
 )
 def test_different_failures_stay_apart(one, other):
     assert signature(one) != signature(other)
+
+
+def test_an_mcp_tool_may_have_mended_it(project):
+    session = project.session()
+    strike_out(session)
+    session.send("PostToolUse", tool_name="mcp__db__migrate", tool_input={}, tool_response={})
+    assert not session.before_shell("pytest -q").denial

@@ -35,8 +35,7 @@ def decode(payload: dict[str, Any]) -> Event:
         event.text = "\n".join(f"[asked: {ask}] {answer}" for ask, answer in answers.items())
         event.from_user = bool(answers)
     elif path := string(given, "file_path") or string(given, "notebook_path"):
-        failed = event.name == "PostToolUseFailure"
-        event.edits = [] if failed else _edits(event.tool, event.absolute(path), given)
+        event.edits = _edits(event.tool, event.absolute(path), given)
     return event
 
 

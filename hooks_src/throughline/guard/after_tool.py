@@ -27,7 +27,7 @@ def note_outcome(event: Event, project: Project, session: Session, reply: Reply)
             session.turn.setdefault("recorded", {})[rule] = time.time()
     if event.command:
         _note_command(event, project, session, reply)
-    elif paths or event.from_user:
+    else:
         session.turn.setdefault("edited", {}).update(
             dict.fromkeys(filter(None, paths), time.time())
         )
