@@ -65,15 +65,13 @@ def lines(path: Path) -> list[Any]:
     return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
 
 
-def decisions(project: Project, folder: Path, part: slice, semantic: bool) -> None:
+def decisions(project: Project, folder: Path, semantic: bool) -> None:
     texts = {f"docs/adr/{path.name}": path.read_text("utf-8") for path in folder.glob("*.md")}
     for name, text in texts.items():
         project.write(name, text)
     documents = {name: text.partition("\n")[::2] for name, text in sorted(texts.items())}
     for method, search in methods(project, documents, "path", semantic):
-        asked = [
-            (q["answer_file"], *search(q["q"])) for q in lines(folder / "questions.jsonl")[part]
-        ]
+        asked = [(q["answer_file"], *search(q["q"])) for q in lines(folder / "questions.jsonl")]
         known = [(f"docs/adr/{name}", found, hits) for name, found, hits in asked if name]
         print(
             f"ADR, {method}:",
@@ -123,18 +121,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--semantic", action="store_true", help="also with MiniLM; it downloads")
-    parser.add_argument("--held-out", action="store_true", help="only what was not developed on")
+    parser.add_argument(
+        "--held-out", action="store_true", help="LoCoMo from its fourth conversation"
+    )
     args = parser.parse_args()
-    part = slice(1, None, 2) if args.held_out else slice(None)
     with generated() as project:
         project.env = {**os.environ, **project.env}
         if (path := args.data / "locomo/conversations.json").exists():
             samples = json.loads(path.read_text("utf-8"))
             conversations(project, samples[3 * args.held_out :], args.semantic)
         if (path := args.data / "adr").exists():
-            decisions(project, path, part, args.semantic)
+            decisions(project, path, args.semantic)
         if (path := args.data / "gate.jsonl").exists():
-            gate(project, lines(path)[part])
+            gate(project, lines(path))
 
 
 if __name__ == "__main__":

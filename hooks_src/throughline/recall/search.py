@@ -124,7 +124,7 @@ class Search:
             return sure
         weight = hit.nearness + 0.1 * (min(3, hit.evidence) + length / 2 - hit.unknown)
         overruled = record and hit.trusted and hit.among >= FEW
-        return weight >= (0.45 if record else 0.58) or (sure and not overruled)
+        return weight >= (0.48 if record else 0.62) or (sure and not overruled)
 
 
 def _in_doubt(hits: list[Hit]) -> bool:
