@@ -16,23 +16,32 @@ CODEX_READS_BYTES = 32768
 
 
 def add_blocks(plan: Plan, answers: Answers, files: Files) -> None:
-    for name, body in _bodies(plan, answers, files).items():
+    for name, body in bodies(plan, answers, files).items():
         marked = Marked(name, plan.read(name) or b"")
         if marked.body is None:
-            content = marked.with_block(body)
-            plan.write(name, content, "append")
-            if name == "AGENTS.md" and len(content) > CODEX_READS_BYTES:
-                plan.notes.append("Codex reads only 32 KiB of AGENTS.md: move our block higher")
+            _append(plan, name, marked.with_block(body))
 
 
-def refresh_blocks(plan: Plan, answers: Answers, base: Files, new: Files) -> None:
-    """Only blocks that are there: one that the user took out stays out."""
-    earlier = _bodies(plan, answers, base)
-    for name, body in _bodies(plan, answers, new).items():
+def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:
+    """A block that the user took out stays out; one for a newly chosen agent is added."""
+    for name, body in wanted.items():
         marked = Marked(name, plan.read(name) or b"")
         if marked.body is not None:
             merged = text.merge(marked.body, earlier.get(name, marked.body), body)
             plan.write(name, marked.with_block(merged), label_for(merged))
+        elif name not in earlier:
+            _append(plan, name, marked.with_block(body))
+    # CLAUDE.md's block goes once its import of AGENTS.md brings the agreement.
+    for name in () if plan.same_file(*RULEBOOKS) else earlier.keys() - wanted.keys():
+        marked = Marked(name, plan.read(name) or b"")
+        if marked.body == earlier[name]:
+            plan.write(name, marked.without_block(), "trim")
+
+
+def _append(plan: Plan, name: str, content: bytes) -> None:
+    plan.write(name, content, "append")
+    if name == "AGENTS.md" and len(content) > CODEX_READS_BYTES:
+        plan.notes.append("Codex reads only 32 KiB of AGENTS.md: move our block higher")
 
 
 def drop_second_copy(plan: Plan) -> None:
@@ -53,16 +62,18 @@ def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
             plan.write(path, marked.with_block(text.lf(source.read_bytes())), "append")
 
 
-def _bodies(plan: Plan, answers: Answers, files: Files) -> Files:
+def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
     """Codex expands no imports, so its block is the whole agreement; Claude's is an import."""
     own = [name for name in RULEBOOKS if name in answers["own_files"] and _takes_block(plan, name)]
+    if plan.same_file(*RULEBOOKS) and any(name in files for name in RULEBOOKS):
+        return {}  # another name for the rulebook that we wrote
     agreement = files.get(f"{answers['memory_dir']}/RULEBOOK.md")
-    bodies = {}
+    found = {}
     if "AGENTS.md" in own and uses(answers, "codex") and agreement:
-        bodies["AGENTS.md"] = agreement
-    if "CLAUDE.md" in own and CLAUDE_RULE in files and not (bodies and _claude_reads_agents(plan)):
-        bodies["CLAUDE.md"] = files[CLAUDE_RULE].replace(b"@../../", b"@")
-    return bodies
+        found["AGENTS.md"] = agreement
+    if "CLAUDE.md" in own and CLAUDE_RULE in files and not (found and _claude_reads_agents(plan)):
+        found["CLAUDE.md"] = files[CLAUDE_RULE].replace(b"@../../", b"@")
+    return found
 
 
 def _takes_block(plan: Plan, name: str) -> bool:
@@ -74,6 +85,6 @@ def _claude_reads_agents(plan: Plan) -> bool:
     claude = plan.read("CLAUDE.md")
     return (
         claude is None  # ours will import it
-        or (plan.root / "CLAUDE.md").resolve() == (plan.root / "AGENTS.md").resolve()
+        or plan.same_file(*RULEBOOKS)
         or bool(re.search(rb"(?<![\w`])@(\./)?AGENTS\.md\b", claude))
     )

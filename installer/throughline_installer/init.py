@@ -92,7 +92,10 @@ def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
     if hidden := repository.ignored(plan.root, list(plan.changes)):
         places = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in hidden}))
-        notes.append(f"git ignores files in {places}: un-ignore them for your teammates")
+        notes.append(
+            f"git ignores files in {places}: un-ignore them, or teammates will not get them "
+            "and `copier update` will delete them (`throughline update` is safe)"
+        )
     return notes
 
 

@@ -24,6 +24,9 @@ class Plan:
     def is_inside(self, name: str) -> bool:
         return (self.root / name).resolve().is_relative_to(self.root)
 
+    def same_file(self, name: str, other: str) -> bool:
+        return (self.root / name).resolve() == (self.root / other).resolve()
+
     def write(self, name: str, content: bytes, label: str = "update") -> None:
         before = self.read(name)
         if content == before:

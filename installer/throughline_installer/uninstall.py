@@ -70,7 +70,9 @@ def _remove_agreement(plan: Plan, name: str, rendered: bytes | None) -> None:
     if rendered is None:
         plan.write(name, Marked(name, mine).without_block(), "trim")
     elif not text.added_lines(mine, rendered).strip():
-        plan.remove(name)
+        for same in RULEBOOKS:
+            if plan.same_file(name, same):
+                plan.remove(same)
     else:
         # The import stays, or what is left of CLAUDE.md would hide AGENTS.md from Claude Code.
         plan.write(name, text.added_lines(mine, rendered.removeprefix(b"@AGENTS.md\n")), "trim")

@@ -33,7 +33,8 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
-    agreement.refresh_blocks(plan, answers, base, new)
+    had = agreement.bodies(plan, {**recorded, "memory_dir": answers["memory_dir"]}, base)
+    agreement.refresh_blocks(plan, had, agreement.bodies(plan, answers, new))
     agreement.drop_second_copy(plan)
     agreement.add_git_rules(plan, source, answers)
     # Last, so that an update which is killed midway can be run again.

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.copies import (
+    AGREEMENT,
     LIVED_IN,
     OWN_HOOK,
     append,
@@ -155,3 +156,49 @@ def test_init_after_uninstall_gives_the_same_project_back(template, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "DOCS"]
     tool(template, "init", tmp_path, "--data", "created=2020-01-02")
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "claude", ["# Ours\n", "@AGENTS.md\n", None], ids=["own", "import", "link"]
+)
+def test_adding_codex_puts_the_agreement_in_the_projects_own_rulebook(template, tmp_path, claude):
+    project = write(tmp_path, {"AGENTS.md": "# Ours too\n"})
+    if claude:
+        write(project, {"CLAUDE.md": claude})
+    else:
+        (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    before = contents(project)
+    tool(template, "init", project)
+
+    tool(template, "update", project, "--data", "agent=both")
+
+    assert read(project / "AGENTS.md").count(AGREEMENT) == 1
+    assert ("@DOCS/RULEBOOK.md" in read(project / "CLAUDE.md")) == (claude == "# Ours\n")
+    assert check(project).returncode == 0
+    tool(template, "uninstall", project)
+    assert {name: (project / name).read_bytes() for name in before} == before
+
+
+def test_our_rulebook_under_two_names_is_updated_once_and_removed_whole(template, later, tmp_path):
+    tool(template, "init", tmp_path)
+    (tmp_path / "CLAUDE.md").rename(tmp_path / "AGENTS.md")
+    (tmp_path / "CLAUDE.md").symlink_to("AGENTS.md")
+
+    tool(later, "update", tmp_path, "--data", "agent=both")
+
+    assert read(tmp_path / "AGENTS.md").count(AGREEMENT) == 1
+    assert "A better rule." in read(tmp_path / "AGENTS.md")
+    tool(later, "uninstall", tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "DOCS"]
+
+
+def test_files_that_git_ignores_are_warned_of_and_keep_their_edits(template, later, tmp_path):
+    project = commit(write(tmp_path, {".gitignore": ".claude/\nCLAUDE.md\n"}))
+    assert "`copier update` will delete them" in tool(template, "init", project)
+    append(project / "CLAUDE.md", "Be brief.\n")
+
+    tool(later, "update", commit(project))
+
+    assert "Be brief." in read(project / "CLAUDE.md")
+    assert "A better rule." in read(project / "CLAUDE.md")
+    assert (project / ".claude/skills/rollback/SKILL.md").exists()
