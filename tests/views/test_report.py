@@ -98,3 +98,10 @@ def test_300_decisions_fit_a_phone_in_light_and_dark(project, show):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
+
+
+def test_it_claims_no_transcript_where_none_is_kept(make_project):
+    project = make_project(transcript="off")
+    project.session().prompt("A private aside.")
+    assert project.json("report", "--with-transcript")["transcript"] is False
+    assert "Holds no transcript" in project.read("DOCS/report.html")

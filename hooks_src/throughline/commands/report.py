@@ -7,6 +7,7 @@ import argparse
 from ..base import files
 from ..guard import evidence, goal
 from ..memory.project import Project
+from ..memory.transcript import Transcript
 from ..views.forgetting import REPORT
 from ..views.report import Report
 from . import Result
@@ -19,8 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, project: Project) -> Result:
-    page = Report(project, evidence.for_record).page(*goal.assess(project), args.with_transcript)
+    private = args.with_transcript and Transcript(project).size() > 0
+    page = Report(project, evidence.for_record).page(*goal.assess(project), private)
     files.write(project.path(REPORT), page.encode("utf-8", "replace"))
     path = f"{project.memory_dir}/{REPORT}"
-    warning = " It holds your messages, so do not share it." * args.with_transcript
-    return Result(f"Wrote {path}.{warning}", {"path": path, "transcript": args.with_transcript})
+    warning = " It holds your messages, so do not share it." * private
+    return Result(f"Wrote {path}.{warning}", {"path": path, "transcript": private})
