@@ -77,3 +77,16 @@ def test_codexs_sandbox_previews_and_asks_for_approval_to_apply(built, real_code
     preview, applied = run.requests[-1].tool_outputs()
     assert "src/cache.py" in preview and "with approval" in applied
     assert everything(built) == before
+
+
+def test_a_decision_from_before_the_first_commit(project):
+    project.git("update-ref", "-d", "HEAD")
+    project.decide("First")
+    project.commit()
+    assert "before the first commit" in refused(project, "DEC-001")
+
+
+def test_no_git_identity(built):
+    built.env = {name: value for name, value in built.env.items() if not name.endswith("_EMAIL")}
+    built.git("config", "user.useConfigOnly", "true")
+    assert "user.email" in refused(built)

@@ -106,3 +106,85 @@ def test_a_project_in_a_subfolder_leaves_its_siblings_alone(make_project):
         assert sources(project) == [] and top.read("apps/blog/post.md") == "uncommitted"
         assert top.git("show", "HEAD:apps/blog/post.md") == "committed"
         project.run("rollback", "--undo")
+
+
+def test_only_undoes_a_commit_with_several_trailers_once(project):
+    for title in "ABC":
+        project.decide(title)
+    for name, trailers in (("ab", "DEC-001\nDecision: DEC-002"), ("c", "dec-003, DEC-0021")):
+        project.write(f"src/{name}", "the same text\n")
+        project.commit(f"Work\n\nDecision: {trailers}")
+    assert "also carries out DEC-001" in project.run("rollback", "DEC-002", "--only").stdout
+    project.run("rollback", "DEC-002", "--only", "--apply")
+    assert project.json("rollback", "DEC-001", "--only", "--apply")["commits"] == []
+    assert sources(project) == ["c"] and "A" not in in_force(project)
+    project.run("rollback", "--undo")
+    project.run("rollback", "--undo")
+    project.run("rollback", "DEC-001", "--only", "--apply")
+    assert sources(project) == ["c"]
+
+
+def test_only_undoes_just_the_second_try_at_a_kept_decision(built):
+    built.run("rollback", "DEC-004", "--keep", "--apply")
+    built.write("src/theme.css", "Another try\n")
+    built.commit("Again\n\nDecision: DEC-004")
+    built.write("src/later.py", "Dark theme\n")
+    built.commit()
+    undone = built.json("rollback", "DEC-004", "--only", "--apply")["commits"]
+    assert [commit["subject"] for commit in undone] == ["Again"]
+    assert sources(built) == ["base.py", "cache.py", "later.py", "warm.py"]
+
+
+def test_keep_leaves_every_decision_of_the_message_in_force(project):
+    project.session().prompt("Use Postgres, and cents.")
+    project.decide("Postgres")
+    project.decide("Cents")
+    project.write("src/db.py", "work")
+    project.commit()
+    assert project.json("rollback", "--msg", 1, "--keep", "--apply")["superseded"] == []
+    assert sources(project) == []
+
+
+def test_the_file_that_a_rulebook_links_to_is_not_rolled_back(built):
+    built.write("team/rules.md", built.read("AGENTS.md"))
+    (built.root / "AGENTS.md").unlink()
+    (built.root / "AGENTS.md").symlink_to("team/rules.md")
+    built.commit()
+    built.run("rollback", "DEC-002", "--apply")
+    assert "working agreement" in built.read("AGENTS.md")
+
+
+def test_files_folders_and_links_swap_places_on_a_detached_head(project):
+    src = project.root / "src"
+    project.write("src/file", "file")
+    project.write("src/folder/inner", "inner")
+    (src / "link").symlink_to("folder")
+    project.commit()
+    project.decide("Reshape")
+    before = code(project)
+    shutil.rmtree(src)
+    for name in ("file/inner", "folder", "link/inner"):
+        project.write(f"src/{name}", "new")
+    project.commit()
+    project.git("switch", "-q", "--detach")
+    after = code(project)
+    project.run("rollback", "DEC-001", "--apply", cwd=src / "file")
+    assert code(project) == before and (src / "link").is_symlink()
+    project.run("rollback", "--undo")
+    assert code(project) == after
+
+
+def test_two_rollbacks_in_a_worktree_with_the_files_layout_undo_in_turn(make_project):
+    main = make_project(record_layout="files")
+    for title in "ABC":
+        main.decide(title)
+        main.write(f"src/{title}", title)
+        main.commit()
+    side = main.worktree("side")
+    side.run("rollback", "DEC-003", "--apply")
+    side.run("rollback", "DEC-002", "--apply")
+    assert (sources(side), sources(main)) == (["A"], ["A", "B", "C"])
+    side.run("rollback", "--undo")
+    assert sources(side) == ["A", "B"]
+    side.run("rollback", "--undo")
+    assert sources(side) == in_force(side) == ["A", "B", "C"]

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.project import Project
-from support.rollback import code, in_force, sources
+from support.rollback import code, everything, in_force, sources
 
 # Dies just before the given one of its steps that start git or replace a file, after planning.
 KILLED = """
@@ -44,6 +44,14 @@ def test_after_a_kill_at_any_step_the_next_call_finishes(built, tmp_path):
         project.run("rollback", "--undo")
         assert (code(project), in_force(project)) == (before, rules)
     assert step > 10
+
+
+def test_undo_after_an_early_kill_leaves_the_rollback_before_it_alone(built):
+    built.run("rollback", "DEC-004", "--apply")
+    before = everything(built)
+    subprocess.run([built.python, "-c", KILLED, "2"], cwd=built.root, env=built.env)
+    assert "Dropped an interrupted rollback" in built.run("rollback", "--undo").stdout
+    assert everything(built) == before
 
 
 def change_something(project, chance):

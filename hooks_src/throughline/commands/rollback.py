@@ -53,12 +53,16 @@ def run(args: argparse.Namespace, project: Project) -> Result:
             worktree.require_quiet(repo)
             stack.callback(os.close, journal.lock())
         if journal.pending:
-            step = journal.resume()
-            if step:
+            was_apply = bool(journal.pending["notes"])
+            if step := journal.resume():
                 lines = ["Finished what was interrupted.", *_done(project, step), ""]
-            if step and step["request"] == request:
-                return Result("\n".join(lines).strip(), {"applied": True, **_outcome(step)})
-            lines = lines or ["Dropped an interrupted rollback that had not taken effect.", ""]
+                if step["request"] == request:
+                    return Result("\n".join(lines).strip(), _outcome(step))
+            else:
+                lines = ["Dropped an interrupted rollback that had not taken effect.", ""]
+                # That was the one to undo, and not the rollback before it.
+                if args.undo and was_apply:
+                    return Result(lines[0], {"applied": False, "commit": None, "records": []})
         try:
             result = _fresh(args, repo, journal, request)
         except Refusal as refusal:

@@ -14,7 +14,7 @@ from ..base import Refusal, files, jsonio
 from ..base.git import GitError
 from ..memory import writer
 from . import decisions, worktree
-from .plan import Plan, undoing
+from .plan import UNDOES, Plan, undoing
 from .repo import Repo
 
 _MOST_KEPT = 50
@@ -86,8 +86,8 @@ class Journal:
 
     def _commit(self, plan: Plan) -> str:
         repo = self._repo
-        listed = [f"{c.id[:7]} {c.message.partition(chr(10))[0]}" for c in plan.commits[:100]]
-        message = "\n".join([plan.subject, "", "This undoes:", *listed, ""])
+        listed = [f"{c.id[:7]} {c.message.partition(chr(10))[0]}" for c in plan.commits]
+        message = "\n".join([plan.subject, "", UNDOES, *listed, ""])
         sign = ["-S"] * (repo.ask("config", "--bool", "commit.gpgsign") == "true")
         tree = f"{plan.tree}^{{tree}}"
         try:

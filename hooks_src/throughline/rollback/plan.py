@@ -11,6 +11,8 @@ from . import decisions
 from .repo import Repo
 
 _TRAILER = re.compile(r"(?im)^decisions?[ \t]*:(.+)")
+#: In a rollback's commit, the line above the commits that it undoes.
+UNDOES = "This undoes:"
 
 
 class Commit(NamedTuple):
@@ -44,7 +46,7 @@ def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str) -
         plan.spared = [r for r in project.records.rules() if r in later and r.pinned]
         reached |= {record for record in later if not record.pinned}
     keep = keep or bool(first.get(decisions.MARK))
-    plan.gone = decisions.undone(project, reached - {first} if keep else reached)
+    plan.gone = decisions.undone(project, reached - set(roots) if keep else reached)
     replaced = decisions.restored(project, plan.gone)
     plan.restored = [
         old
@@ -60,8 +62,9 @@ def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str) -
 def _whole(repo: Repo, record: Record) -> Plan:
     if not re.fullmatch("[0-9a-f]+", record.commit):
         raise Refusal(
-            f"{record.id} names no commit to return to. Give it a line such as `- Recorded: "
-            "2026-12-31 · commit 3f2a9c1`, or use --only to undo the commits that name it."
+            f"{record.id} names no commit to return to: it was typed by hand, or recorded before "
+            "the first commit. Use --only to undo the commits that name it, or give it a line "
+            "with the last commit before its work: `- Recorded: DATE · commit HASH`."
         )
     base = repo.commit(record.commit)
     if not repo.holds(base):
@@ -82,7 +85,11 @@ def _only(repo: Repo, record: Record, family: set[Record]) -> Plan:
     live = {r for r in family if not any(later.get(decisions.MARK) for later in r.successors)}
     tree, commits, warnings = repo.head, [], []
     merged: set[str] = set()
-    for commit in _log(repo, "-i", "--grep=^decision", repo.head):
+    undone: set[str] = set()
+    found = record not in live
+    for commit in _log(repo, "-i", "--grep=^decision", f"--grep=^{UNDOES}", repo.head):
+        if commit.id[:7] not in undone:
+            undone.update(line[:7] for line in commit.message.partition(UNDOES)[2].splitlines())
         draft = Record("", "", "", "", 0)
         draft.fields["names"] = _TRAILER.findall(commit.message)
         names = repo.project.records.targets(draft, "names")
@@ -95,12 +102,15 @@ def _only(repo: Repo, record: Record, family: set[Record]) -> Plan:
         # A monorepo's other projects number their decisions from 1 too.
         if not repo.changes(parent or repo.tree({}), commit.id):
             continue
+        found = True
+        if commit.id[:7] in undone:
+            continue
         if len(commit.parents) > 1:
             merged.update(repo.run("rev-list", f"{parent}..{commit.id}").split())
         warnings += [f"Commit {commit.id[:7]} also carries out {other}." for other in others]
         tree = repo.without(tree, commit.id, parent)
         commits.append(commit)
-    if not commits and record in live:
+    if not found:
         remedy = "Leave out --only to return to its commit, or use `git revert`"
         missing = f"No commit to the code has the trailer `Decision: {record.id}`. {remedy}."
         raise _lost(repo, record) if lost else Refusal(missing)

@@ -8,7 +8,7 @@ import tempfile
 from typing import NamedTuple
 
 from ..base import Refusal, git, jsonio
-from ..memory.project import SETTINGS, VENDORED, Project
+from ..memory.project import SETTINGS, VENDORED, Project, within
 
 ABSENT = "000000"
 #: The agreement and its machinery stay as they are, like the memory.
@@ -41,6 +41,11 @@ class Repo:
             raise Refusal("This git repository has no commit yet, so there is none to return to.")
         self.scope = [f":(literal){project.prefix}" if project.prefix else "."]
         self._keep(_literal(project.memory_dir), *_KEPT)
+        for name in ("CLAUDE.md", "AGENTS.md"):
+            rulebook, root = os.path.join(project.root, name), os.path.realpath(project.root)
+            if os.path.islink(rulebook) and within(root, rulebook):
+                target = os.path.relpath(os.path.realpath(rulebook), root)
+                self._keep(_literal(target.replace(os.sep, "/")))
         adrs = {os.path.dirname(r.path) for r in project.records.of("decision") if r.foreign}
         self._keep(*(f"{_literal(folder)}/*.md" for folder in sorted(adrs)))
 
