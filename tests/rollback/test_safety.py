@@ -1,6 +1,7 @@
 """Kills at every step, and random histories."""
 
 import itertools
+import os
 import random
 import shutil
 import subprocess
@@ -52,6 +53,19 @@ def test_undo_after_an_early_kill_leaves_the_rollback_before_it_alone(built):
     subprocess.run([built.python, "-c", KILLED, "2"], cwd=built.root, env=built.env)
     assert "Dropped an interrupted rollback" in built.run("rollback", "--undo").stdout
     assert everything(built) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="kills a process group")
+def test_a_kill_while_git_moves_the_branch_leaves_no_lock_behind(built):
+    hook = built.write(".git/hooks/reference-transaction", "#!/bin/sh\nkill -9 0\n")
+    hook.chmod(0o755)
+    command = [built.python, ".agents/throughline", "rollback", "DEC-002", "--apply"]
+    subprocess.run(command, cwd=built.root, env=built.env, start_new_session=True)
+    hook.unlink()
+    assert (built.root / ".git/refs/heads/main.lock").exists()
+    built.run("rollback", "DEC-002", "--apply")
+    assert sources(built) == ["base.py"]
+    built.commit()
 
 
 def change_something(project, chance):

@@ -73,7 +73,7 @@ class Journal:
         step = {"subject": plan.subject, "old": repo.head, "new": new, "mark": mark}
         self._save({**step, "request": request, "notes": plan.notes})
         try:
-            with worktree.index_locked(repo):
+            with worktree.index_locked(repo, new):
                 repo.run("update-ref", "-m", plan.subject, "HEAD", new, repo.head)
                 repo.head = new
                 worktree.place(repo, plan.changes)
@@ -98,7 +98,7 @@ class Journal:
     def resume(self) -> dict[str, Any]:
         """Finish the pending step and return it; or, if its commit is not here, drop it."""
         repo, step = self._repo, self.pending
-        with worktree.index_locked(repo):
+        with worktree.index_locked(repo, step["new"]):
             arrived = repo.holds(step["new"])
             if arrived and not step.get("placed"):
                 changes = repo.changes(step["old"], step["new"], [])

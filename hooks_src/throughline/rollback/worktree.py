@@ -86,15 +86,22 @@ def _cut_short(repo: Repo, change: Change) -> bool:
 
 
 @contextlib.contextmanager
-def index_locked(repo: Repo) -> Iterator[None]:
+def index_locked(repo: Repo, commit: str) -> Iterator[None]:
     """Take git's own lock, signed, so that one left by a kill is known to be ours."""
     lock = os.path.join(repo.checkout.git_dir, "index.lock")
-    if files.read_text(lock, 1 << 40) != _OUR_LOCK:
+    if files.read_text(lock, 1 << 40) == _OUR_LOCK:
+        # The kill may have caught git as it moved the branch to `commit`.
+        branch = os.path.join(repo.checkout.common, repo.ask("symbolic-ref", "-q", "HEAD"))
+        for left in (os.path.join(repo.checkout.git_dir, "HEAD.lock"), f"{branch}.lock"):
+            if files.read_text(left).strip() in ("", commit):
+                files.remove(left)
+    else:
         try:
             with open(lock, "x", encoding="utf-8") as file:
                 file.write(_OUR_LOCK)
         except FileExistsError:
-            raise Refusal(f"Another git command holds {lock}. Wait for it to end.") from None
+            remedy = "Wait for it to end or, if none is running, delete that file"
+            raise Refusal(f"Another git command holds {lock}. {remedy}.") from None
     try:
         yield
     finally:
