@@ -40,6 +40,17 @@ def test_the_same_input_gives_the_same_bytes(forked):
     assert derived(forked) == before
 
 
+def test_a_deleted_view_comes_back_after_the_next_turn(forked):
+    before, session = derived(forked), forked.session()
+    shutil.rmtree(forked.memory / "decision_tree")
+    session.stop()
+    assert derived(forked) == before
+    for name in ("decision_tree.txt", "decision_tree_FULL.txt", "_raw/decisions.jsonl"):
+        (forked.memory / name).unlink()
+        session.stop()
+        assert derived(forked) == before
+
+
 def test_wide_characters_line_up(make_project):
     text = make_project(goal="在线卖书 📚 café " * 12).run("tree").stdout
     boxed = [line for line in text.splitlines() if line[-1] in "│┐┘" and len(line) > 3]

@@ -31,22 +31,27 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
                 if new
                 else offset == transcript.size()
             )
-            current = was == version and follows and os.path.getsize(full) == size
+            views = [
+                TREE,
+                "_raw/decisions.jsonl",
+                *[f"decision_tree/msg_{cited}.svg"] * bool(cited),
+            ]
+            whole = all(os.path.exists(f"{project.path()}/{name}") for name in views)
+            current = was == version and follows and whole and os.path.getsize(full) == size
         except (OSError, ValueError, TypeError):
             current = False
-        if force or not current or not os.path.exists(project.path(TREE)):
+        if force or not current:
             from .redraw import redraw
 
             offset, number, cited = redraw(project, status)
+            size = os.path.getsize(full)
         elif new:
-            files.append(full, "".join(timeline.line(message, []) for message in new).encode())
-            offset, number = new[-1].end, new[-1].number
+            added = "".join(timeline.line(message, []) for message in new).encode()
+            files.append(full, added)
+            offset, number, size = new[-1].end, new[-1].number, size + len(added)
         else:
             return
-        files.write(
-            project.path(DRAWN),
-            jsonio.dumps([version, offset, number, cited, os.path.getsize(full)]),
-        )
+        files.write(project.path(DRAWN), jsonio.dumps([version, offset, number, cited, size]))
 
 
 def locked(project: Project) -> files.Locked:
