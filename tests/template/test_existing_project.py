@@ -109,3 +109,15 @@ def test_another_templates_answers_are_never_overwritten(template, tmp_path):
     assert plain_copier("copy", "--defaults", *ours, template, project).returncode == 0
     assert read(project / ".copier-answers.yml") == theirs[".copier-answers.yml"]
     assert load(project / ".agents/throughline/settings.json")["owner"] == ""
+
+
+def test_the_projects_ignore_patterns_keep_no_code_or_evidence_out_of_git(project):
+    project.write(".gitignore", "report.html\n*.js\nsettings.json\nevents/\nruns/\n")
+    project.run("add", "requirement", "Cart", "--accept", "it adds")
+    project.run("run", "--for", "REQ-001", "--", "git", "--version")
+    project.git("rm", "-rq", "--cached", ".agents")
+    project.commit()
+    teammate = project.clone("teammate")
+    assert contents(teammate.root / ".agents") == contents(project.root / ".agents")
+    assert list((teammate.memory / "runs").iterdir())
+    assert "pyc" not in project.git("ls-files")
