@@ -33,6 +33,14 @@ _SHAPES = (
         ("uthorization",),
         r"([Aa]uthorization[\"']?: *[\"']?(?:Basic|Bearer|[Tt]oken) )[\w.~+/=-]{8,}",
     ),
+    (("://",), r"(https?://)(?=[A-Za-z_-]{0,99}\d)[\w-]{20,200}(?=@[\w.-]{0,40}git)"),
+    (("mysql",), r"(\bmysql\w{0,5} [^\n|;&]{0,200}?(?<= )-p)(?![$<\[]|\d+:)[^\s\"'`]{4,}"),
+    (("Pwd=", "PWD=", "pwd="), r"(;\s?(?i:pwd)=)(?![$<{%/\[])[^\s;\"']+"),
+    (("assword>",), r"(<[Pp]assword>)(?![$<{%\[])[^\s<]{4,200}(?=</)"),
+    (
+        ("_KEY=",),
+        r"((?<!PUBLIC)_KEY=[\"']?)(?=[A-Za-z]{0,99}\d)(?=\d{0,99}[A-Za-z])[A-Za-z\d+=]{12,}(?![\w./-])",
+    ),
     (("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]{20,}"),
     (("curl ",), r"(\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+"),
 )
@@ -40,8 +48,10 @@ _NAMED = (
     r"(?i)(?P<name>token|secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|auth|account|master)[_ -]?key(?:_base)?)"
     r"(?P<sign>[\"']?[ \t]{0,9}(?::=|=>|[=:])[ \t]{0,9}| is | )"
-    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|[^\s\"'`,;&]{1,4000})"
+    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|[^\s\"'`,;&]{1,80})"
 )
+#: A bare value is judged by its start, which keeps a long paste linear. This is the rest of it.
+_REST = r"[^\s\"'`,;&]*(?:&\w+(?!\S))?"
 _NOT_A_VALUE = (
     r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|string|required|x+|your[_-].*)$"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
@@ -59,7 +69,8 @@ def replace(text: str) -> str:
         if _is_secret(match):
             quote = match["value"][0] in "\"'"
             kept += [text[done : match.start("value") + quote], REDACTED]
-            done = at = match.end() - quote
+            rest = None if quote else re.compile(_REST).match(text, match.end())
+            done = at = rest.end() if rest else match.end() - 1
     return "".join(kept) + text[done:]
 
 
@@ -69,11 +80,12 @@ def _is_secret(match: re.Match[str]) -> bool:
     before = match.string[max(0, match.start() - 40) : match.start()].rpartition(" ")[2]
     if not value or (sign == " " and not before.startswith("--")):
         return False
-    mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value) and len(value) > 5
+    mixed = len(value) > 5 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     password = "pass" in name.lower()
     if value != match["value"] and sign != " is ":
         literal = value[0] not in "$<{%*[" and len(value) > 3
-        return literal and (mixed or ((password or name.isupper()) and " " not in value))
+        phrase = name.isupper() and sign == "=" and name not in value.upper()
+        return literal and (mixed or phrase or ((password or name.isupper()) and " " not in value))
     if re.match(_NOT_A_VALUE, value):
         return False
     if sign == "=" and name.isupper():
