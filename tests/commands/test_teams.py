@@ -89,3 +89,16 @@ def test_a_fresh_crlf_clone_works_with_no_install_step(project, client):
     assert session.before_shell("npm install").denial
     clone.run("check")
     assert clone.git("status", "--porcelain") == ""
+
+
+def test_renumbering_follows_a_mention_by_the_commit_that_wrote_it(project):
+    other = project.clone("other")
+    for clone, name in ((project, "tabs"), (other, "spaces")):
+        clone.decide(f"Use {name}")
+        clone.run("add", "runbook", name, "--body", "Follow DEC-001")
+        clone.commit(name)
+    project.git("pull", "--no-rebase", "--no-edit", other.root, "main")
+    project.run("check", "--fix", code=None)
+    for name in ("tabs", "spaces"):
+        decision = project.json("show", f"Use {name}")["id"]
+        assert f"Follow {decision}" in project.read(f"DOCS/runbooks/{name}.md")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from ..base import git
 from ..memory import ids, writer
 from ..memory.kinds import KINDS
 from ..memory.project import Project
@@ -40,10 +41,10 @@ def _renumber(project: Project, kept: Record, moved: Record) -> str:
         cites = any(canonical_id(match[0]) == moved.id for match in ID.finditer(record.text))
         if record.foreign or record is kept or not (cites or record is moved):
             continue
-        if record is moved or _means(record, moved, kept):
+        if record is moved or _means(project, record, moved, kept):
             home = writer.home_of(project, record)
             lines.setdefault(home, set()).update(range(record.line, record.end + 1))
-        elif not _means(record, kept, moved):
+        elif not _means(project, record, kept, moved):
             unsure.append(f"{record.path}:{record.line}")
 
     def renamed(match: re.Match[str]) -> str:
@@ -65,8 +66,19 @@ def _renumber(project: Project, kept: Record, moved: Record) -> str:
     return f'Renumbered {moved.id} "{moved.title}" as {new_id}.{note}'
 
 
-def _means(record: Record, one: Record, other: Record) -> bool:
-    """By the uid in its `Recorded` line or, failing that, by the clone that it was written in."""
+def _means(project: Project, record: Record, one: Record, other: Record) -> bool:
+    """By the uid in its `Recorded` line or, failing that, by where it was written."""
     if one.uid in record.refs or other.uid in record.refs:
         return one.uid in record.refs
-    return bool(record.clone) and record.clone == one.clone != other.clone
+    if record.clone and record.clone == one.clone != other.clone:
+        return True
+    if not (project.checkout and record.uid and one.uid and other.uid):
+        return False
+    # The commit that brought the record may have known only one of the two.
+    search = ("log", "--format=%H", f"-Suid {record.uid}", "--", record.path)
+    commit = git.ask(project.root, *search).split()[-1:]
+    held = [
+        bool(git.ask(project.root, "grep", "-lF", f"uid {uid}", *commit, "--", project.memory_dir))
+        for uid in (one.uid, other.uid)
+    ]
+    return held == [True, False]
