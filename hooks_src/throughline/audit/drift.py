@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..base import files
 from ..base.dates import split_date
 from ..base.text import clip
 from ..memory import facts, likeness, tracker, writer
@@ -76,6 +77,12 @@ def _plans(project: Project) -> list[Finding]:
         Finding(board, row.line, "this line names no plan's file", "Link it, or use `add plan`")
         for row in tracker.rows(project)
         if not row.plan and row.status == "active" and not row.linked
+    ]
+    lines = enumerate(files.read_text(project.path(tracker.NAME)).split("\n"), 1)
+    found += [
+        Finding(board, number, "a merge conflict", "Keep both sides, unmarked")
+        for number, line in lines
+        if line.startswith("<<<<<<< ")
     ]
     found += [_at(plan, f"is not listed in {tracker.NAME}", mend) for plan in _unlisted(project)]
     for plan in project.records.of("plan"):

@@ -43,6 +43,14 @@ _FIELD = re.compile(
     r"[ \t]{0,16}(?:(?:[-*+•–]|\d{1,3}[.)])[ \t\xa0]{1,8}|-)?(\*{1,2}|__?)?"
     r"([A-Za-z][A-Za-z \xa0_-]{0,30}?)(?(1)(?:\1 ?[:：]| ?[:：] ?\1)| ?[:：](?!//))(.*)"
 )
+#: A field as a row of two cells, or as a bold label with no colon.
+_UNMARKED = re.compile(
+    r"\|[ *]*([A-Za-z ]{3,30})[* :]*\|([^|]*)\|$|\*\*([A-Za-z ]{3,30})\*\*( [^:].*|)$"
+)
+#: A status that follows another field on its line.
+_INLINE_STATUS = re.compile(
+    r"(?i)[|·•;,.] [*_]{0,2}status[*_]{0,2}:[*_ ]{1,3}(proposed|rejected|superseded)\b"
+)
 _RULER = re.compile(r"\s*(?:[-*_=] ?){3,}$|[<>|]{7}(?: |$)")
 _SPANS = re.compile(r"(?:`[^`]+`(?:,? (?:or |and )?|,)?)+\.?")
 
@@ -53,8 +61,15 @@ def known_name(typed: str) -> str:
 
 def field_in(line: str) -> str:
     """The known field that a line opens, or ""."""
-    match = _FIELD.match(line)
+    match = _FIELD.match(_marked(line))
     return known_name(match[2]) if match else ""
+
+
+def _marked(line: str) -> str:
+    match = _UNMARKED.match(line.rstrip()) if line.startswith(("|", "**")) else None
+    if match and known_name(name := match[1] or match[3]):
+        return f"{name.strip()}: {match[2] or match[4] or ''}"
+    return line
 
 
 def read(record: Record, lines: list[str], hidden: list[str], start: int, end: int) -> None:
@@ -75,7 +90,7 @@ def read(record: Record, lines: list[str], hidden: list[str], start: int, end: i
             prose.append(line)
             continue
         depth, bullet = len(line) - len(line.lstrip()), _BULLET.match(line)
-        heading, match = HEADING.match(line), _FIELD.match(line)
+        heading, match = HEADING.match(line), _FIELD.match(_marked(line))
         opened = known_name(heading[2].strip("#*: ") if heading else match[2] if match else "")
         inside = name and not heading and (depth > indent or (listing and not bulleted))
         item = inside and (bullet or depth > indent)
@@ -85,6 +100,8 @@ def read(record: Record, lines: list[str], hidden: list[str], start: int, end: i
             value = match[3].strip() if match and not heading else ""
             name, indent, bulleted, listing = opened, depth, bool(bullet), not value
             record.fields.setdefault(name, []).append(value)
+            if name in ("date", "owner", "author") and (status := _INLINE_STATUS.search(value)):
+                record.implied = status[1]
         elif inside and bullet:
             record.fields[name].append(line[bullet.end() :])
         elif inside and listing and name in (*FORBIDS, "affects"):

@@ -10,7 +10,7 @@ from ..base.text import clip, one_line, slug
 from . import fields
 from .kinds import KINDS, Kind
 from .markdown import HEADING, mask
-from .record import ID, Finding, Record, canonical_id
+from .record import ID, Finding, Record, canonical_id, status_word
 
 _EDGES = " \t\xa0:：.|·-‐‑‒–—―−"
 _BROKEN_ID = re.compile(r"(?:DEC|REQ|FAIL|LES)[-_]", re.IGNORECASE)
@@ -18,6 +18,10 @@ _NOT_A_RECORD = re.compile(
     r"(?i)(?:how |about|notes?\b|format|template|example|legend|index|contents|table of|rules\b"
     r"|fields|status|archive|active\b|superseded|decisions|requirements|failures|lessons)"
 )
+_ENDED = r"(superseded|rejected|proposed|deprecated)"
+_TAGGED = re.compile(rf"(?i)[(\[]{_ENDED}(?: by [^)\]]{{1,40}})?[)\]]\W*$")
+_GROUP = re.compile(rf"(?i)\W*{_ENDED}(?: decisions| lessons| requirements)?\W*$")
+_LISTED = re.compile(r"(?:[-*+|]|\d{1,3}\.) [*_`]{0,2}(.*)")
 _PREFIXES = {kind.prefix: kind.name for kind in KINDS.values() if kind.prefix}
 
 
@@ -29,7 +33,8 @@ class Heading:
         text = one_line(text)
         if text.rstrip("#").endswith(" "):
             text = text.rstrip("#")
-        self.date, text = split_date(text)
+        self.struck = text.startswith("~~") and text.rstrip().endswith("~~")
+        self.date, text = split_date(text.strip("~ ") if self.struck else text)
         text = text.lstrip(_EDGES) if self.date != "" else text
         marked = text.lstrip("*_[`")
         match = ID.match(marked)
@@ -92,11 +97,20 @@ def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Fi
     above = range(heads[0].at if heads else len(lines))
     if stray := [at for at in above if not hidden[at] and fields.field_in(lines[at]) == "why"]:
         problems.append(Finding(path, stray[0] + 1, "a field with no heading", _give_heading(kind)))
-    records = []
+    problems += _unheaded(lines, hidden, spans, kind, path)
+    records, groups = [], _groups(heads)
     for head, end in spans:
+        if kind.name == "journal" and head.title.startswith("YYYY-MM-DD"):
+            continue
         name = _PREFIXES[head.id.partition("-")[0]] if head.id and kind.prefix else kind.name
         record = Record(name, head.id if kind.prefix else "", head.title, path, head.at + 1)
+        if kind.prefix:
+            tagged = _TAGGED.search(head.title)
+            said = "superseded" if head.struck else tagged[1] if tagged else groups[head]
+            record.implied = said if status_word(name, said) in KINDS[name].statuses else ""
         _fill(record, head, lines, hidden, end)
+        if kind.prefix and head.date and not record.title:
+            record.title = clip(record.get("chosen"), 300)
         if not kind.prefix and head.id:
             record.title = f"{head.id} {head.title}".strip()
         dated = f"{record.date} {record.title}" if kind.name == "journal" else record.title
@@ -128,6 +142,32 @@ def _fill(record: Record, head: Heading, lines: list[str], hidden: list[str], en
     record.date, record.end = head.date or "", end
     fields.read(record, lines, hidden, head.at + 1, end)
     record.text = "\n".join(lines[at] for at in range(head.at, end) if hidden[at] != "comment")
+
+
+def _groups(heads: list[Heading]) -> dict[Heading, str]:
+    """For each heading, the status named by one that it is under, such as `## Superseded`."""
+    found, status, level = {}, "", 0
+    for head in heads:
+        found[head] = status = status if head.level > level else ""
+        if not head.certain and (group := _GROUP.match(head.title)):
+            status, level = group[1], head.level
+    return found
+
+
+def _unheaded(
+    lines: list[str], hidden: list[str], spans: list[tuple[Heading, int]], kind: Kind, path: str
+) -> list[Finding]:
+    """Entries typed as a list or a table. One that only points to a record is an index."""
+    inside = {at for head, end in spans if head.certain for at in range(head.at, end)}
+    known = {head.id for head, _ in spans}
+    for at, line in enumerate(lines):
+        if at in inside or hidden[at] or "](" in line or not (item := _LISTED.match(line)):
+            continue
+        entry = Heading(at, 2, item[1])
+        if entry.id not in {"", *known} if kind.prefix else kind.name == "journal" and entry.date:
+            remedy = _give_heading(kind) if kind.prefix else "Head it `## 2026-12-31 — Title`"
+            return [Finding(path, at + 1, "an entry in a list or a table is not read", remedy)]
+    return []
 
 
 def _give_heading(kind: Kind) -> str:

@@ -23,6 +23,14 @@ _STATUS_WORDS = {
     **dict.fromkeys(("deprecated", "replaced", "superceded", "obsolete"), "superseded"),
     **dict.fromkeys(("draft", "pending"), "proposed"),
 }
+#: Other words for a plan's status.
+PLAN_WORDS = {
+    **dict.fromkeys(("in progress", "in-progress", "doing", "wip"), "active"),
+    **dict.fromkeys(("blocked", "on hold", "parked"), "paused"),
+    **dict.fromkeys(("todo", "to do", "not started", "queued", "backlog"), "planned"),
+    **dict.fromkeys(("cancelled", "abandoned"), "dropped"),
+    **dict.fromkeys(("complete", "completed", "finished", "shipped"), "done"),
+}
 
 
 class Finding:
@@ -53,6 +61,8 @@ class Record:
         self.msg: int | None = None
         self.refs: list[str] = []
         self.successors: list[Record] = []
+        #: The status that its heading, or the heading above, gives a record with no such field.
+        self.implied = ""
         #: An ADR is read in place and never changed.
         self.foreign = False
 
@@ -70,7 +80,7 @@ class Record:
     @property
     def written_status(self) -> str:
         """The status in the record's own text, in the kind's words if it is one of them."""
-        return status_word(self.kind, (self.all("status") or [""])[-1])
+        return status_word(self.kind, (self.all("status") or [self.implied])[-1])
 
     @property
     def status(self) -> str:
@@ -111,6 +121,11 @@ class Record:
     def links(self, name: str) -> list[str]:
         """The ids and names that a link field points to."""
         found = []
+        # "none; see DEC-002" replaces nothing.
+        if name == "supersedes" and re.match(
+            r"(?i)\W*(?:none|nothing|n/a) ?[;,.(—–]", self.get(name)
+        ):
+            return []
         for item in self.items(name):
             found += [canonical_id(match[0]) for match in ID.finditer(item)] or [item]
         return list(dict.fromkeys(found))
@@ -135,8 +150,10 @@ def canonical_id(name: str) -> str:
 def status_word(kind: str, typed: str) -> str:
     """`**Accepted** (2026)` as `active`. A word that the kind does not know comes back as it is."""
     statuses = KINDS[kind].statuses
-    match = re.search(r"in progress|[^\W\d_]+", typed.lower().replace("in-progress", "in progress"))
-    word = _STATUS_WORDS.get(match[0], match[0]) if match else statuses[0]
+    others = {**_STATUS_WORDS, **PLAN_WORDS} if kind == "plan" else _STATUS_WORDS
+    phrase = r"in progress|on hold|to do|not started|[^\W\d_]+"
+    match = re.search(phrase, typed.lower().replace("-", " "))
+    word = others.get(match[0], match[0]) if match else statuses[0]
     if word in ("done", "complete", "completed", "finished", "resolved", "closed"):
         return next((s for s in statuses if s in ("satisfied", "fixed", "done")), word)
     return statuses[0] if word in ("active", "open") else word

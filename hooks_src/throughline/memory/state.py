@@ -15,7 +15,7 @@ class State:
     def __init__(self, project: Project) -> None:
         text = files.read_text(project.path(NAME))
         self._sections, self._lines = sections(text), visible(text)
-        self.goal = self._part("(?:root |project |primary |the )?(?:goal|objective)")
+        self.goal = self._part("(?:root |project |primary |the )?(?:goal|objective)(?! status)")
         self.focus = self._part("(?:current )?focus")
         self.verified = self._part("(?:what is )?verified(?: now)?")
 

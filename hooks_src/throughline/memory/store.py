@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..base import Refusal, files
 from ..base.text import slug
@@ -67,7 +68,8 @@ class Records:
             found += self._read_kind(KINDS[name])
         if "decision" in kinds:
             found += self._read_adrs()
-        found.sort(key=lambda record: (record.date, record.number, record.path, -record.line))
+        rising = kinds == ("journal",) and _oldest_first(found)
+        found.sort(key=lambda r: (r.date, r.number, r.path, r.line if rising else -r.line))
         for name in kinds:
             self._loaded[name] = [record for record in found if record.kind == name]
         for record in found:
@@ -147,6 +149,17 @@ class Records:
             undone = linked(record, "supersedes")
             for old in linked(record, "restores"):
                 old.successors = [later for later in old.successors if later not in undone]
+
+
+def _oldest_first(entries: list[Record]) -> bool:
+    """Whether a journal grows at the bottom, which decides the order of one day's entries."""
+    # What the writer adds always goes on top.
+    if any(entry.uid for entry in entries):
+        return False
+    dated = [entry for entry in entries if entry.date and entry.path == entries[0].path]
+    clocks = (re.search(r"\b\d\d:\d\d\b(?! ?[AaPp][Mm])", e.text.partition("\n")[0]) for e in dated)
+    times = [(entry.date, clock[0] if clock else "") for entry, clock in zip(dated, clocks)]
+    return bool(times) and times[0] < times[-1]
 
 
 def meant(record: Record, candidates: list[Record]) -> list[Record]:

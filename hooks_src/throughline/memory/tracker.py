@@ -10,22 +10,14 @@ from . import writer
 from .kinds import KINDS
 from .markdown import HEADING, visible
 from .project import Project
-from .record import Record, status_word
+from .record import PLAN_WORDS, Record, status_word
 
 NAME = "BUILD_TRACKER.md"
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
 BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](?!\()\s*(\S.*)")
 _FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
 _LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
-_SYNONYMS = {
-    **dict.fromkeys(("blocked", "on hold", "parked"), "paused"),
-    **dict.fromkeys(("todo", "to do", "not started", "queued", "backlog"), "planned"),
-    **dict.fromkeys(("cancelled", "abandoned"), "dropped"),
-    **dict.fromkeys(("complete", "completed", "finished", "shipped"), "done"),
-}
-_STATE = re.compile(
-    rf"(?i)\b(?:in[ -]progress|{'|'.join([*KINDS['plan'].statuses, *_SYNONYMS])})\b"
-)
+_STATE = re.compile(rf"(?i)(?<!not )\b(?:{'|'.join([*KINDS['plan'].statuses, *PLAN_WORDS])})\b")
 
 
 class Row:
@@ -59,7 +51,6 @@ def rows(project: Project) -> list[Row]:
         if file or (plan and (bullet or "|" in line)) or (bullet and line[0] != " "):
             state = _state(line, plan) or _STATE.search(group)
             word = "done" if box and box[1] else state[0].lower() if state else ""
-            word = _SYNONYMS.get(word, word)
             found.append(Row(number, plan, status_word("plan", word), "](" in line))
     return found
 
