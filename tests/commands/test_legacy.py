@@ -148,3 +148,11 @@ def test_a_damaged_log_line_is_named_and_the_log_stays(legacy):
     legacy.append("DOCS/_raw/decisions.jsonl", '{"id": "DEC-0')
     assert "decisions.jsonl:6" in legacy.run("import", "legacy", code=1).stderr
     assert "_comment" in legacy.read("DOCS/_raw/decisions.jsonl")
+
+
+def test_the_legacy_index_and_state_lose_no_goal_and_raise_no_finding(legacy):
+    legacy.write("DOCS/INDEX.md", "# Index\n\nSee STATECHART.md.\n")
+    legacy.write("DOCS/CURRENT_STATE.md", "# State\n\n- Primary objective: `Ship by May`\n")
+    legacy.run("import", "legacy")
+    assert_taken_over(legacy)
+    assert "Ship by May" in legacy.read("DOCS/CURRENT_STATE.md")

@@ -50,11 +50,12 @@ def test_entries_in_a_list_or_a_table_are_named(project, name, text):
 
 
 def test_a_journal_that_grows_downward_gives_its_last_entries(project):
-    example = "\n## YYYY-MM-DD — Example\n- Status: DONE / TODO\n"
+    example = "\n## Entry template\n\n---\n## YYYY-MM-DD — Example\n- Status: DONE / TODO\n"
     entries = (f"\n## 2026-03-02 {hour}:00 — At {hour}\nMoved: x\n" for hour in (10, 11, 12))
     project.append("DOCS/PROJECT_LOG.md", example + "".join(entries))
     brief = project.session().start().context
     assert "At 12" in brief and "At 11" in brief and "At 10" not in brief
+    assert len(project.json("list", "journal")) == 3
     project.run("check")
 
 

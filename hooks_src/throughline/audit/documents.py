@@ -18,6 +18,11 @@ from ..memory.record import Finding
 _INDEX, _OTHERS = "INDEX.md", "## Other files"
 _UNREACHED = "no index reaches it"
 _ROOTS = (_INDEX, "README.md", "RULEBOOK.md", "CURRENT_STATE.md", "ALLOWANCES.md", tracker.NAME)
+#: The template's guides, which an index that the project already had does not know.
+_GUIDES = (
+    *("ANTI_DRIFT_PROTOCOL.md", "BOOTSTRAP_PROMPT.md", "CHANGE_POLICY.md", "GIT_RUNBOOK.md"),
+    *("CHANGE_RECORD_TEMPLATE.md", "HANDOVER_RUNBOOK.md", "STARTUP_MESSAGE.md"),
+)
 #: What was true on its day is not held to the present.
 _HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
 _LINK = re.compile(
@@ -112,7 +117,7 @@ def _dangling(code: Codebase, path: str, text: str) -> list[tuple[int, str]]:
 def _unreached(project: Project, texts: dict[str, str]) -> list[str]:
     """A record is reached by its kind's index, and any file by a reached one that names it."""
     homes = {writer.home_of(project, record) for record in project.records.of()}
-    homes.update(_ROOTS, (kind.ledger for kind in KINDS.values()))
+    homes.update(_ROOTS, _GUIDES, (kind.ledger for kind in KINDS.values()))
     # A folder's README describes the folder, and the legacy archive is only kept.
     homes.update(n for n in texts if n.endswith("/README.md") or n.startswith("archive/legacy/"))
     left, reached = [name for name in texts if name not in homes], list(homes & texts.keys())

@@ -117,5 +117,7 @@ def _set_goal(project: Project, goal: str) -> None:
         before, found, after = text.partition("## ROOT goal\n")
         return before + section + after if found else f"{text.rstrip()}\n\n{section}"
 
-    if goal.strip() and not state.State(project).goal:
+    # Their `Primary objective` is another statement, and stays beside it.
+    stated = "root goal" in files.read_text(project.path(state.NAME)).lower()
+    if goal.strip() and not (stated and state.State(project).goal):
         writer.rewrite(project, state.NAME, change)

@@ -16,6 +16,7 @@ _EDGES = " \t\xa0:：.|·-‐‑‒–—―−"
 _BROKEN_ID = re.compile(r"(?:DEC|REQ|FAIL|LES)[-_]", re.IGNORECASE)
 _NOT_A_RECORD = re.compile(
     r"(?i)(?:how |about|notes?\b|format|template|example|legend|index|contents|table of|rules\b"
+    r"|\w+ template$"
     r"|fields|status|archive|active\b|superseded|decisions|requirements|failures|lessons)"
 )
 _ENDED = r"(superseded|rejected|proposed|deprecated)"
@@ -81,7 +82,7 @@ def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Fi
         # A date with nothing of its own below it only groups the records that follow.
         head.certain = head.certain and bool(head.id or below or not kind.prefix)
         title = head.level == 1 and not index and not head.certain
-        hollow = not below and "template" in head.title.lower()
+        hollow = not "".join(below).strip("- ") and "template" in head.title.lower()
         deeper = current is not None and head.level > current.level
         if deeper and not head.certain and not (kind.prefix and named & held):
             spans[-1] = (spans[-1][0], end)
