@@ -36,6 +36,14 @@ def test_a_look_back_gets_a_cited_and_checked_pointer(project, session):
         "почему мы отказались от докера",
         "我们为什么不用 redis",
         "前回の方針は何でしたっけ",
+        "explain why we moved off firebase",
+        "waht did we deicde on caching",
+        "use the port I gave you",
+        "would that go against an earlier decision",
+        "go back to the approach from tuesday",
+        "what's our branching model",
+        "¿por qué descartamos mongo?",
+        "wieso nehmen wir postgres",
     ],
 )
 def test_these_clearly_look_back(prompt):
@@ -53,6 +61,11 @@ def test_these_clearly_look_back(prompt):
         "delete rows that were added earlier than 2020",
         "fix it\n```\n# why did we do this?\n```",
         "исправь ошибку в форме",
+        "how to center text in flutter",
+        "how can we speed up CI",
+        "what is a monad",
+        "schedule the job on monday mornings",
+        "explain why we need a lock",
         "",
     ],
 )
@@ -60,10 +73,11 @@ def test_these_do_not(prompt):
     assert gate.looks_back(prompt) == gate.NO
 
 
-def test_an_ordinary_prompt_loads_no_search(project):
+@pytest.mark.parametrize("prompt", ["make this button blue", "how to sort a list?"])
+def test_an_ordinary_prompt_loads_no_search(project, prompt):
     session = project.session()
     session.prompt("hello")
-    payload = json.dumps(session.payload("UserPromptSubmit", prompt="make this button blue"))
+    payload = json.dumps(session.payload("UserPromptSubmit", prompt=prompt))
     command = [project.python, "-ISX", "importtime", ".agents/throughline/hook.py", "claude"]
     done = subprocess.run(
         command, input=payload, cwd=project.root, env=project.env, capture_output=True, text=True

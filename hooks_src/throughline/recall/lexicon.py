@@ -6,7 +6,7 @@ decide decision agree discuss discussion say said tell told mention talk choose 
 suggest recommend remember remind recall forget forgot reason reasoning rationale conclude
 conclusion verdict stance earlier ago yesterday previously originally already anymore nothing
 thing stuff think know wonder guess rather really actually exactly anyway maybe anything
-something anyone someone somewhere whether pls plz btw hey wait hmm sorry wat wht whyd howd
+something anyone someone somewhere whether pls plz btw hey wait hmm sorry wat wht wy whyd howd
 whatd werent havent cant dig going went happen happened around regarding versus vs kind many
 much often ones way supposed stand sure quick describe propose opt abandon ditch explain punt
 chose chosen went wanted idea knew vaguely

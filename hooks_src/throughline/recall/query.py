@@ -103,7 +103,8 @@ def _is_frame(word: str) -> bool:
 
 def _cues(text: str) -> list[str]:
     lowered = f" {' '.join(split(text.lower()))} "
-    return [cue for cue in gate.ABROAD + gate.ABROAD_ASKED if cue in lowered]
+    sure, asked = gate.cues_abroad(lowered)
+    return sure + asked
 
 
 def subject(text: str, dated: bool = False) -> list[str]:
@@ -121,13 +122,11 @@ def subject(text: str, dated: bool = False) -> list[str]:
         text = bare if any(letter.isalnum() for letter in bare) else text
     if dated:
         skipped.update(_COUNTS, _DAYS, (unit + "s" for unit in _DAYS))
-    # Two letters that changed places still make the same word.
-    jumbled = {"".join(sorted(word)) for word in ("decide", "decided", "remember", "remeber")}
+    meant = ((word, gate.respelled(word.lower())) for word in split(text))
     return [
         word
-        for word in split(text)
-        if not (word.lower() in skipped or "".join(sorted(word.lower())) in jumbled)
-        and not _is_frame(word.lower())
+        for word, plain in meant
+        if plain == word.lower() and plain not in skipped and not _is_frame(plain)
     ]
 
 
