@@ -60,3 +60,9 @@ def test_a_superseded_adr_leads_to_its_successor(project, old, new):
     project.write("docs/adr/0001-queue.md", NYGARD.format(1, "Queue on RabbitMQ", old))
     project.write("docs/adr/0002-outbox.md", NYGARD.format(2, "An outbox table", new))
     assert ids(project, "rabbitmq") == ["ADR-0001", "ADR-0002"]
+
+
+def test_a_pointer_quotes_the_outcome_and_no_headings(project):
+    project.write("docs/decisions/0001-queue.md", MADR.format("accepted"))
+    told = ask(project, "why rabbitmq?")
+    assert "because we run it already" in told and "#" not in told

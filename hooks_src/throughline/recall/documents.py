@@ -124,7 +124,8 @@ def of_records(project: Project) -> list[Doc]:
             for value in values
             if name not in _UNSAID and not record.foreign
         ]
-        gist = (record.get(name) for name in ("chosen", "why", "cause", "accept") if record.number)
+        summed_up = record.number or record.foreign
+        gist = (record.get(name) for name in ("chosen", "why", "cause", "accept") if summed_up)
         doc = Doc(
             key(record),
             title=redact(record.title[:2000]),
