@@ -18,7 +18,7 @@ make take give put keep set run end land come look find show try stop start add 
 approach plan rule policy convention strategy option question issue problem bug fix solve last
 time first new old own right good day week month year three two few several call thought back
 prevent avoid tool message switch move drop change pull bring mean live allow long notes history
-search status
+search status replace adopt prefer
 """
 #: Function words, and the verbs of asking, in other languages that put spaces between words.
 ABROAD = """
