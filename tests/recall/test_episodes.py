@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.recall import ask, holding, ids
 
 
@@ -92,3 +94,16 @@ def test_a_message_forgotten_during_its_turn_leaves_no_episode(project):
     project.run("forget", "--msg", 1)
     session.stop("I have forgotten plum zeppelin.")
     assert holding("zeppelin", project.memory) == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["where did we leave off?", "what were we working on last session?", "recap"]
+)
+def test_a_question_with_no_subject_gets_the_latest_turns(project, prompt):
+    session = project.session()
+    for request, closing in (("add avatars", "Avatars are in."), ("add coupons", "Half done.")):
+        session.prompt(request)
+        session.stop(closing)
+    assert "Half done." in ask(project, prompt).split("\n")[1]
+    assert "No match found" in ask(project, "what did we do three months ago?", "second")
+    assert project.errors == ""

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from datetime import date, timedelta
 
 import pytest
 
@@ -168,3 +169,17 @@ def test_the_pointer_reaches_a_real_model(project, real_claude, real_codex):
     assert "8443" in real_claude.run_session(project.root, [prompt], ["Ok."]).seen(0)
     run = real_codex.run_session(project.root, [prompt], [real_codex.Say("Ok.")])
     assert "8443" in run.requests[0].text("developer")
+
+
+def test_a_time_with_no_subject_gets_the_decisions_of_that_time(project):
+    yesterday = date.today() - timedelta(1)
+    ledger = f"### {yesterday} — pnpm only\nWhy: speed\n\n### 2020-01-01 — Tabs\nWhy: habit\n"
+    project.write("DOCS/DECISIONS.md", ledger)
+    told = ask(project, "what did we decide yesterday?")
+    assert "pnpm only" in told and "Tabs" not in told
+    assert "No match found" in ask(project, "what did we decide about kafka yesterday?", "second")
+
+
+def test_one_chinese_character_is_found_inside_a_sentence(project):
+    say(project, "价格不含税费")
+    assert project.json("recall", "税")["found"]

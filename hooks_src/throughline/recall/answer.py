@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..memory.transcript import Transcript
-from . import gate
+from . import gate, recent
 from .documents import EPISODES, MESSAGES, RECORDS
 from .query import Query
 from .search import Search
@@ -42,9 +42,12 @@ def give(text: str, shape: int, project: Project, session: Session, reply: Reply
 def prepare(project: Project, text: str, session: Session | None, seconds: float) -> Search:
     """A search for `text`. Where that is vague, the session's latest turns give the subject."""
     search = Search(project, Query(text), seconds)
+    said = []
     if search.query.vague and session:
         said = Transcript(project).latest(session.id, 9, reach=500)
         said = [message for message in said if message.number != session.turn["msg"]]
+    search.by_time = recent.asks_for_latest(search.query, talked=bool(said))
+    if search.query.vague and session and not search.by_time:
         search.query.resolve(
             [message.text for message in said] or [" ".join(_edited(project, session))]
         )

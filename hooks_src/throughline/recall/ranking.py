@@ -93,7 +93,9 @@ class Ranking:
     def _gather(self, term: str, count: int, keys: list[int]) -> None:
         variants = self._query.variants(term)
         if count < MOST_POSTINGS and (len(term) > 3 or is_unspaced(term[0])) and term.isalpha():
-            variants = {**dict.fromkeys(self._index.longer(term), SYNONYM), **variants}
+            # One character is indexed only as part of a pair.
+            part = 1.0 if len(term) == 1 else SYNONYM
+            variants = {**dict.fromkeys(self._index.longer(term), part), **variants}
         self._weights[term] = weight = self._query.weights[term] * self._rarity(count)
         best = dict.fromkeys(keys, weight)
         for variant, share in variants.items():

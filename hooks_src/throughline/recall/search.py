@@ -6,7 +6,7 @@ import time
 
 from ..base.text import clip, one_line
 from ..memory.transcript import Transcript
-from . import gate, index, semantic
+from . import gate, index, recent, semantic
 from .checking import Checker
 from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, Doc
 from .ranking import FEW, Hit, Ranking
@@ -33,6 +33,8 @@ class Search:
         self.asking: int | None = None
         self.context: list[int] = []
         self.by_meaning = True
+        #: Whether it asks for the latest turns or decisions, whatever they were about.
+        self.by_time = False
 
     @property
     def found(self) -> bool:
@@ -59,8 +61,9 @@ class Search:
         pool = min(8 * max(3, count), 40 + count)
         rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
         hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
-        hits = self._ordered(hits)
-        if self.by_meaning and _in_doubt(hits) and semantic.setting(self._project):
+        newest = recent.latest(self._project, self.query) if self.by_time else []
+        hits = newest or self._ordered(hits)
+        if self.by_meaning and not newest and _in_doubt(hits) and semantic.setting(self._project):
             try:
                 if not isinstance(source, index.Index):
                     raise OSError("it needs the index")
