@@ -39,7 +39,7 @@ WHERE mark NOT NULL AND NOT EXISTS (SELECT 1 FROM vectors WHERE key = d.key AND 
 """
 _SIGNS = bytes(b"01"[0 < byte < 128] for byte in range(256))
 #: How much the cosine adds to a score by keywords. Chat is too loose for it to count for much.
-_WEIGHT_IN_RECORDS, _WEIGHT_ELSEWHERE = 3.5, 1.2
+_WEIGHT_IN_RECORDS, _WEIGHT_ELSEWHERE = 2.2, 1.2
 
 
 class Vectors:

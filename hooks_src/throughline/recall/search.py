@@ -125,9 +125,9 @@ class Search:
             sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
         if hit.nearness is None:
             return sure
-        weight = hit.nearness + 0.1 * min(3, hit.evidence)
+        weight = hit.nearness + 0.1 * (min(3, hit.evidence) + length / 2 - hit.unknown)
         overruled = record and hit.trusted and hit.among >= FEW
-        return weight >= (0.4 if record else 0.54) or (sure and not overruled)
+        return weight >= (0.48 if record else 0.62) or (sure and not overruled)
 
 
 def _in_doubt(hits: list[Hit]) -> bool:
