@@ -83,6 +83,18 @@ def test_every_message_is_tagged_and_a_quiet_turn_only_appends(forked):
     assert derived(forked) == appended
 
 
+def test_a_message_cited_ahead_of_the_transcript_is_tagged_when_it_comes(project):
+    project.write("DOCS/DECISIONS.md", "## DEC-001 — Tabs\n- Why: w\n- Recorded: msg 3\n")
+    session, full = project.session(), project.memory / "decision_tree_FULL.txt"
+    files = []
+    for text in ("One.", "Two.", "Three."):
+        session.prompt(text)
+        session.stop()
+        files.append(full.stat().st_ino)
+    assert files[0] == files[1]
+    assert "[DEC-001]" in full.read_text("utf-8").splitlines()[-1]
+
+
 def test_a_change_keeps_a_snapshot_and_the_history_is_bounded(forked):
     before = forked.read("DOCS/decision_tree.txt")
     for n in range(60):

@@ -19,8 +19,8 @@ _MOST_FILES, _MOST_BYTES = 40, 4_000_000
 _LARGEST_SNAPSHOT = 500_000
 
 
-def redraw(project: Project, status: str) -> tuple[int, int, int]:
-    """Return the end and the number of the last message drawn, and the highest number cited."""
+def redraw(project: Project, status: str) -> tuple[int, int, list[int]]:
+    """Return the end and the number of the last message drawn, and the numbers that are cited."""
     tree = Tree(project)
     drawing, cited = text.drawing(tree, status), tree.by_message()
     if os.path.exists(project.path(TREE)) and files.read_text(project.path(TREE)) != drawing:
@@ -37,7 +37,7 @@ def redraw(project: Project, status: str) -> tuple[int, int, int]:
     if not logged or all('"drawn_by": "throughline"' in line for line in logged if line[:1] == "{"):
         _update(project, LEGACY_LOG, text.json_lines(tree))
     _update(project, TREE, drawing)
-    return end, last, max(cited, default=0)
+    return end, last, list(cited)
 
 
 def _update(project: Project, name: str, content: str) -> None:

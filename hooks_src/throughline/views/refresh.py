@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ..base import files, jsonio
 from ..memory.kinds import RULE_KINDS, stamp
@@ -23,11 +24,12 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
         transcript, full = Transcript(project), project.path(timeline.NAME)
         version = f"{status} {stamp(project, RULE_KINDS, ('CURRENT_STATE.md',))}"
         try:
-            was, offset, number, cited, size = jsonio.loads(files.read_text(project.path(DRAWN)))
+            drawn = jsonio.loads(files.read_text(project.path(DRAWN)))
+            was, offset, number, cited, awaited, size = drawn
             new = list(transcript.messages(offset))
             # Only an append to the transcript leaves the next message where the last one ended.
             follows = (
-                new[0].start == offset and new[0].number > max(number, cited)
+                new[0].start == offset and number < new[0].number and new[-1].number < awaited
                 if new
                 else offset == transcript.size()
             )
@@ -43,7 +45,10 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
         if force or not current:
             from .redraw import redraw
 
-            offset, number, cited = redraw(project, status)
+            offset, number, numbers = redraw(project, status)
+            cited = max(numbers, default=0)
+            # A record may cite a message that is yet to come, whose line must then be tagged.
+            awaited = min((n for n in numbers if n > number), default=sys.maxsize)
             size = os.path.getsize(full)
         elif new:
             added = "".join(timeline.line(message, []) for message in new).encode()
@@ -51,7 +56,8 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
             offset, number, size = new[-1].end, new[-1].number, size + len(added)
         else:
             return
-        files.write(project.path(DRAWN), jsonio.dumps([version, offset, number, cited, size]))
+        drawn = [version, offset, number, cited, awaited, size]
+        files.write(project.path(DRAWN), jsonio.dumps(drawn))
 
 
 def locked(project: Project) -> files.Locked:
