@@ -14,6 +14,7 @@ LIVE = "\n## DEC-002 — Use spaces\nWhy: w\n"
         ("## DEC-001 — Use tabs\nDate: 2026-01-01 | Status: rejected\nWhy: w\n", "rejected"),
         ("## DEC-001 — Use tabs\n| Status | proposed |\n|---|---|\n| Why | w |\n", "proposed"),
         ("## DEC-001 — Use tabs\n**Why** w\n**Status** proposed\n", "proposed"),
+        ("## DEC-001 — Use tabs\n- Why: w\n- Status - proposed\n", "proposed"),
     ],
 )
 def test_a_decision_marked_as_not_in_force_is_no_rule(project, text, status):
@@ -29,6 +30,19 @@ def test_superseding_nothing_ends_no_rule(project):
     text = "## DEC-003 — Wrap\nWhy: w\nSupersedes: nothing; see DEC-002\n"
     project.write("DOCS/DECISIONS.md", text + LIVE)
     assert project.json("show", "DEC-002")["status"] == "active"
+
+
+def test_a_subheading_that_repeats_the_id_is_part_of_the_record(project):
+    project.write("DOCS/DECISIONS.md", LIVE + "\n### DEC-002 follow-up\nMakefiles keep tabs.\n")
+    assert "Makefiles keep tabs." in project.json("show", "DEC-002")["body"]
+    project.run("check")
+
+
+def test_an_ignored_scratch_file_needs_no_index(project):
+    project.write("DOCS/mine.local.md", "Notes\n")
+    assert "no index reaches it" in project.run("check", code=1).stdout
+    project.write(".gitignore", "*.local.md\n")
+    project.run("check")
 
 
 def test_a_decision_under_a_bare_date_is_named_by_its_choice(project):

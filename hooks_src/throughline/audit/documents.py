@@ -50,16 +50,20 @@ def findings(code: Codebase) -> list[Finding]:
     remedy = f"Link it from {_INDEX}, as `check --fix` does, or move it to its kind's home"
     for name in _unreached(project, texts):
         loose.append(Finding(f"{project.memory_dir}/{name}", 1, _UNREACHED, remedy))
-    others = _here_before(code) if loose else set()
+    others = _not_memory(code) if loose else set()
     return found + [finding for finding in loose if finding.path not in others]
 
 
-def _here_before(code: Codebase) -> set[str]:
-    """A folder chosen for the memory may have held other documents, which are not held to ours."""
+def _not_memory(code: Codebase) -> set[str]:
+    """Documents that the folder held before it was the memory, and files that git ignores."""
     memory = f":(literal){code.project.memory_dir}"
     added = code.git("log", "--diff-filter=A", "--format=%H^", "--", f"{memory}/.gitignore").split()
     before = added[-1] if added else "HEAD"
-    return set(code.git("ls-tree", "-rz", "--name-only", before, "--", memory).split("\0"))
+    earlier = code.git("ls-tree", "-rz", "--name-only", before, "--", memory)
+    ignored = code.git("ls-files", "-zoi", "--exclude-standard", "--", memory)
+    # A project may keep its whole memory out of git.
+    whole = f"{code.project.memory_dir}/{_INDEX}" in ignored.split("\0")
+    return set(earlier.split("\0")) | set(() if whole else ignored.split("\0"))
 
 
 def fix(project: Project) -> list[str]:

@@ -47,6 +47,8 @@ _FIELD = re.compile(
 _UNMARKED = re.compile(
     r"\|[ *]*([A-Za-z ]{3,30})[* :]*\|([^|]*)\|$|\*\*([A-Za-z ]{3,30})\*\*( [^:].*|)$"
 )
+#: A status after a dash. Other labels are common words, with which a sentence may begin so.
+_DASHED_STATUS = re.compile(r"(?i)((?:[-*+] )?)[*_]{0,2}status[*_]{0,2} [-–—=] (.*)")
 #: A status that follows another field on its line.
 _INLINE_STATUS = re.compile(
     r"(?i)[|·•;,.] [*_]{0,2}status[*_]{0,2}:[*_ ]{1,3}(proposed|rejected|superseded)\b"
@@ -66,6 +68,8 @@ def field_in(line: str) -> str:
 
 
 def _marked(line: str) -> str:
+    if "tatus" in line[:12].lower() and (dashed := _DASHED_STATUS.match(line)):
+        return f"{dashed[1]}Status: {dashed[2]}"
     match = _UNMARKED.match(line.rstrip()) if line.startswith(("|", "**")) else None
     if match and known_name(name := match[1] or match[3]):
         return f"{name.strip()}: {match[2] or match[4] or ''}"

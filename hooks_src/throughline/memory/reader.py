@@ -84,7 +84,9 @@ def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Fi
         title = head.level == 1 and not index and not head.certain
         hollow = not "".join(below).strip("- ") and "template" in head.title.lower()
         deeper = current is not None and head.level > current.level
-        if deeper and not head.certain and not (kind.prefix and named & held):
+        # `### DEC-001 follow-up` under DEC-001 is a part of it.
+        part = not head.certain or (current and head.id and head.id == current.id)
+        if deeper and part and not (kind.prefix and named & held):
             spans[-1] = (spans[-1][0], end)
             held |= named
         elif head.certain or (

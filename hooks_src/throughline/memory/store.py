@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 
 from ..base import Refusal, files
 from ..base.text import slug
@@ -24,17 +25,20 @@ class Records:
 
     def of(self, *kinds: str) -> list[Record]:
         """The records of these kinds, or of all; oldest first within each kind."""
+        self._need(*kinds)
+        return [record for kind in kinds or KINDS for record in self._loaded[kind]]
+
+    def _need(self, *kinds: str) -> None:
         for kind in kinds or KINDS:
             if kind not in self._loaded:
                 self._load(_NUMBERED if kind in _NUMBERED else (kind,))
-        return [record for kind in kinds or KINDS for record in self._loaded[kind]]
 
     def rules(self) -> list[Record]:
         return [record for record in self.of(*RULE_KINDS) if record.is_rule]
 
     def problems(self, *kinds: str) -> list[Finding]:
         """What could not be read, or was read only in part."""
-        self.of(*kinds)
+        self._need(*kinds)
         return [found for kind in kinds or KINDS for found in self._problems[kind]]
 
     def named(self, name: str) -> list[Record]:
@@ -42,7 +46,7 @@ class Records:
         kind, colon, rest = name.partition(":")
         if colon and kind in KINDS:
             return [record for record in self.named(rest) if record.kind == kind]
-        self.of(*(_NUMBERED if ID.fullmatch(name.strip()) else ()))
+        self._need(*(_NUMBERED if ID.fullmatch(name.strip()) else ()))
         return self._indexed(name)
 
     def _indexed(self, name: str) -> list[Record]:
@@ -73,10 +77,8 @@ class Records:
         for name in kinds:
             self._loaded[name] = [record for record in found if record.kind == name]
         for record in found:
-            for key in {_key(record.id), record.uid, "title " + slug(record.title)} - {
-                "",
-                "title ",
-            }:
+            keys = {_key(record.id), record.uid, "title " + slug(record.title)}
+            for key in keys - {"", "title "}:
                 self._names.setdefault(key, []).append(record)
         if kinds == _NUMBERED:
             self._supersede(found)
@@ -124,12 +126,13 @@ class Records:
                     if not within(root, os.path.join(place, name)):
                         raise PermissionError("it leads out of the project")
                     text = files.read_text(os.path.join(place, name))
-                    records.append(adr.read(text, f"{folder}/{name}"))
+                    if text.strip():
+                        records.append(adr.read(text, f"{folder}/{name}"))
                 except OSError as error:
                     self._problems["decision"].append(_unreadable(f"{folder}/{name}", error))
-        ids = [record.id for record in records]
+        uses = Counter(record.id for record in records)
         for record in records:
-            if ids.count(record.id) > 1:
+            if uses[record.id] > 1:
                 record.id = record.path.rpartition("/")[2][:-3]
         return records
 
@@ -164,7 +167,8 @@ def _oldest_first(entries: list[Record]) -> bool:
 
 def meant(record: Record, candidates: list[Record]) -> list[Record]:
     """Of several records with one id, those that `record` was written about."""
-    return [found for found in candidates if found.uid in record.refs] or candidates
+    named = [found for found in candidates if found.uid in record.refs] if record.refs else []
+    return named or candidates
 
 
 def _key(name: str) -> str:
