@@ -22,6 +22,7 @@ SECRETS = [
     ("https://bob:{}@example.invalid/x", "p@ss:word"),
     ("https://example.invalid/?access_token={}&page=2", "a1b2c3d4"),
     ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+    ("curl -H 'Cookie: {}' localhost", "theme=dark; sid=9f8e7d6c5b4a39281706"),
     ("curl -s -u bob:{} example.invalid", "opensesame"),
     ("use {} here", "sk-ant-" + "api03-aB3d" * 4),
     ("use {} here", "sk_live_" + "aB3d" * 6),

@@ -7,7 +7,7 @@ _NAMED = ("=", ":", " is ", "--")
 _MARKS = (
     *("PRIVATE KEY", "sk-", "k_live_", "k_test_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
     *("github_pat_", "glpat-", "xox", "AKIA", "ASIA", "AIza", "eyJ", "npm_", "pypi-", "hf_", "SG."),
-    *("earer ", "hooks.slack.com", " -u ", "--user ", "mysql", "assword>"),
+    *("earer ", "hooks.slack.com", " -u ", "--user ", "mysql", "assword>", "ookie: "),
 )
 
 
