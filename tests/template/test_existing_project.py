@@ -59,6 +59,15 @@ def test_memory_goes_beside_an_existing_docs_folder(template, tmp_path):
     assert "DOCS" not in [path.name for path in project.iterdir()]
 
 
+def test_a_rulebook_of_the_projects_own_is_never_overwritten(template, tmp_path):
+    write(tmp_path, {"CLAUDE.md": "Ours.\n", "DOCS/RULEBOOK.md": "House rules.\n"})
+    with pytest.raises(ValueError, match="the project's own"):
+        copy(template, tmp_path, memory_dir="DOCS")
+    project = copy(template, tmp_path)
+    assert read(project / "DOCS/RULEBOOK.md") == "House rules.\n"
+    assert (project / "MEMORY/RULEBOOK.md").exists()
+
+
 def test_files_already_in_the_memory_folder_are_kept(template, tmp_path):
     own = {"INDEX.md": "Our index.\n", "DECISIONS.md": "Ours.\n", ".gitignore": "*.pdf\n"}
     write(tmp_path / "mémoire", own)
