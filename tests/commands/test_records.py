@@ -91,3 +91,7 @@ def test_every_verb_has_help_with_an_example_and_json(project):
     for verb in VERBS:
         printed = project.run(verb, "--help").stdout
         assert f"python3 .agents/throughline {verb}" in printed and "--json" in printed
+
+
+def test_wrong_usage_is_json_too_when_that_was_asked_for(project):
+    assert "--colour" in project.json("list", "--colour", code=2)["error"]

@@ -14,6 +14,7 @@ import io
 import json
 import os
 import sys
+from typing import NoReturn
 
 from ..base import Refusal, UsageError
 from ..memory.project import VENDORED, Project, vendored_root
@@ -51,6 +52,12 @@ class Result:
         self.text, self.data, self.code = text, data, code
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise UsageError(message)
+
+
 def main(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -63,7 +70,7 @@ def main(arguments: list[str]) -> int:
     module = importlib.import_module(
         f".{verb}" + "_" * (verb in ("import", "list", "set")), __name__
     )
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"throughline {verb}",
         description=module.__doc__,
         epilog=f"example:\n  python3 {VENDORED} {module.EXAMPLE}",
@@ -72,12 +79,13 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     module.configure(parser)
-    args = parser.parse_args(arguments[1:])
+    args = argparse.Namespace(json="--json" in arguments)
     try:
+        args = parser.parse_args(arguments[1:])
         result: Result = module.run(args, _project())
     except KeyboardInterrupt:
         return 130
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         message = _explain(error, verb)
         print(f"throughline {verb}: {message}", file=sys.stderr)
         result = Result("", {"error": message}, 2 if isinstance(error, UsageError) else 1)
