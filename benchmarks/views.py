@@ -59,9 +59,7 @@ def measure(decisions: int, messages: int) -> str:
 
 
 if __name__ == "__main__":
-    print(
-        "| Decisions / messages | Added to Stop | Full redraw | Report | With transcript |"
-    )
+    print("| Decisions / messages | Added to Stop | Full redraw | Report | With transcript |")
     print("|---" * 5 + "|")
     for size in SIZES:
         print(measure(*size), flush=True)

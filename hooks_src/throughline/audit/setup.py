@@ -71,7 +71,9 @@ def _read(project: Project, name: str) -> str:
 
 def _gutted(name: str, text: str) -> Iterator[Finding]:
     visible = " ".join(re.sub(r"(?s)<!--.*?(-->|\Z)", "", text).split())
-    lost = [rule for rule, words in _CORE_RULES.items() if not re.search(words, visible, re.I)]
+    lost = [
+        rule for rule, words in _CORE_RULES.items() if not re.search(words, visible, re.IGNORECASE)
+    ]
     if lost:
         remedy = f"Put it back, in any words; `git log -p -- {name}` shows the earlier text"
         yield Finding(name, 1, f"the working agreement no longer says: {'; '.join(lost)}", remedy)

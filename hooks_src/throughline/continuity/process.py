@@ -50,7 +50,9 @@ def _ask_ps(pid: str) -> list[str]:
     import subprocess
 
     command = ["/bin/ps", "-o", "state=", "-o", "ppid=", "-o", "lstart=", "-o", "comm=", "-p", pid]
-    done = subprocess.run(command, capture_output=True, env={"LC_ALL": "C", "TZ": "UTC"})
+    done = subprocess.run(
+        command, check=False, capture_output=True, env={"LC_ALL": "C", "TZ": "UTC"}
+    )
     fields = done.stdout.decode("utf-8", "replace").strip().split(None, 7)
     if not fields or fields[0][0] == "Z":
         return []

@@ -49,8 +49,10 @@ def check(project: Project) -> list[Line]:
         lines.append(
             (
                 "note",
-                "This is a subfolder. Claude Code started here loads no hooks: start it in "
-                f"{project.root}.",
+                (
+                    "This is a subfolder. Claude Code started here loads no hooks: start it in "
+                    f"{project.root}."
+                ),
             )
         )
     return lines

@@ -85,6 +85,8 @@ def _errors(project: Project) -> Line:
     last = "".join(f"\n    {entry[0]}: {entry[-1][:200]}" for entry in entries[-3:])
     return (
         "problem",
-        f"{len(entries)} errors were logged in the last week. Read {log}, and delete it once they "
-        f"are mended. The latest:{last}",
+        (
+            f"{len(entries)} errors were logged in the last week. Read {log}, and delete it "
+            f"once they are mended. The latest:{last}"
+        ),
     )

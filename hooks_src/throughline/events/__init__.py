@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> None:
         return
     try:
         answer = _answer(data, arguments)
-    except Exception:
+    except Exception:  # noqa: BLE001
         project = Project(vendored_root())
         if os.path.isdir(project.path()):
             project.log_error("reading a payload")
@@ -57,7 +57,7 @@ def _answer(data: bytes, arguments: list[str]) -> dict[str, Any]:
     for step in (*_load("events", event.kind).STEPS, _note_event):
         try:
             step(event, project, session, reply)
-        except Exception:
+        except Exception:  # noqa: BLE001
             project.log_error(f"{event.name}: {step.__name__}")
     try:
         session.save()

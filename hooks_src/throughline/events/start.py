@@ -27,7 +27,7 @@ def give_brief(event: Event, project: Project, session: Session, reply: Reply) -
     for find in (standing, continuity.parked, continuity.died, health):
         try:
             sections += find(event, project, session)
-        except Exception:
+        except Exception:  # noqa: BLE001
             project.log_error(f"{event.name}: {find.__name__}")
     brief.give(event, project, session, reply, sections)
 

@@ -34,7 +34,7 @@ def survey(project: Project) -> dict[str, Any]:
             stale.extend(facts.stale(code))
             counts.extend(len(part.findings(project)) for part in (setup, governance, tree, guard))
             counts.append(len(drift.findings(project, code)))
-        except Exception:
+        except Exception:  # noqa: BLE001
             project.log_error("auditing for the brief")
 
     worker = threading.Thread(target=audit, daemon=True)

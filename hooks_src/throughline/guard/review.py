@@ -139,7 +139,9 @@ def _untested(
     return [
         (
             f"The work is called done, but no test has passed since {last} changed.",
-            f"Run the tests{example}, with no pipe to hide the exit code, or through "
-            f"`{project.command} run -- COMMAND`. If you cannot, state that it is unverified.",
+            (
+                f"Run the tests{example}, with no pipe to hide the exit code, or through "
+                f"`{project.command} run -- COMMAND`. If you cannot, state that it is unverified."
+            ),
         )
     ]

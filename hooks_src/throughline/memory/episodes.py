@@ -72,7 +72,7 @@ class Episodes:
             gone = [n for (kind, n), e in entries.items() if kind == "episode" and doomed(e)]
             for number in gone:
                 entries["episode", number].update(
-                    request="", closing="", **dict.fromkeys(_LISTS, [])
+                    request="", closing="", **{key: [] for key in _LISTS}
                 )
             for last in {number + -number % FOLD for number in gone}:
                 keys = [("episode", number) for number in range(last - FOLD + 1, last + 1)]

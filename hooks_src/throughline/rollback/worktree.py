@@ -12,7 +12,9 @@ from .repo import ABSENT, Change, Repo, some
 
 _UNDER_WAY = {
     **dict.fromkeys(("rebase-merge", "rebase-apply"), "rebase"),
-    **{"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"},
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
 }
 _SUBMODULE = "160000"
