@@ -188,3 +188,9 @@ def test_two_rollbacks_in_a_worktree_with_the_files_layout_undo_in_turn(make_pro
     assert sources(side) == ["A", "B"]
     side.run("rollback", "--undo")
     assert sources(side) == in_force(side) == ["A", "B", "C"]
+
+
+def test_the_dead_end_rejects_no_later_decision_on_another_matter(built):
+    built.run("rollback", "DEC-002", "--apply")
+    rejected = built.json("show", "DEC-006")["fields"]["rejected"]
+    assert rejected == ["redis — rolled back", "Warm it nightly — rolled back"]

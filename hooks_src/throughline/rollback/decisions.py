@@ -105,7 +105,9 @@ def notes(
 
     what = f"{clip(subject.id, 60)} ({clip(subject.title, 120)})"
     title = f"Dead end: the work after {what}" if keep else f"Dead end: {what}"
-    tried = [r for r in gone if r is subject or not r.successors][:3]
+    # Later decisions on other matters end with the code, but were not found wanting.
+    own = family(project, [subject])
+    tried = [r for r in gone if r is subject or (r in own and not r.successors)][:3]
     parents = [subject] if keep else project.records.targets(subject, "parent")[:1]
     fields = {
         "why": [why or "It was tried, and the user rolled it back."],
