@@ -102,3 +102,41 @@ def test_renumbering_follows_a_mention_by_the_commit_that_wrote_it(project):
     for name in ("tabs", "spaces"):
         decision = project.json("show", f"Use {name}")["id"]
         assert f"Follow {decision}" in project.read(f"DOCS/runbooks/{name}.md")
+
+
+def test_a_line_that_a_merge_dropped_from_a_typed_record_is_reported(project):
+    theirs = project.clone("theirs")
+    for clone, heading in ((project, "DEC-001 — GraphQL"), (theirs, "DEC-002 — Mongo")):
+        clone.append(
+            "DOCS/DECISIONS.md", f"\n## {heading}\n- Why: w{heading[6]}\n- Status: rejected\n"
+        )
+    pull(project, theirs)
+    assert "DEC-001 lost `Status: rejected` in merge" in project.run("check", code=1).stdout
+    project.run("set", "DEC-001", "--status", "rejected")
+    project.run("check")
+
+
+def test_two_statuses_from_two_clones_are_reported(project):
+    project.decide("Use Mongo", "--status", "proposed")
+    project.commit()
+    theirs = project.clone("theirs")
+    project.run("set", "DEC-001", "--status", "active")
+    theirs.run("set", "DEC-001", "--status", "rejected")
+    pull(project, theirs)
+    assert "several statuses, active and rejected" in project.run("check", code=1).stdout
+    project.run("set", "DEC-001", "--status", "active")
+    project.run("check")
+
+
+def test_rollback_tells_apart_the_commits_of_two_decisions_that_had_one_id(project):
+    theirs = project.clone("theirs")
+    for clone, name in ((project, "ann"), (theirs, "bob")):
+        clone.decide(f"Keep {name}")
+        clone.write(f"{name}.py", name)
+        clone.commit("Work\n\nDecision: DEC-001")
+    pull(project, theirs)
+    project.run("check", "--fix")
+    project.commit()
+    for name, other in (("ann", "bob"), ("bob", "ann")):
+        preview = project.run("rollback", f"Keep {name}", "--only").stdout
+        assert f"{name}.py" in preview and f"{other}.py" not in preview

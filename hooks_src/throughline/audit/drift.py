@@ -9,7 +9,7 @@ from ..memory import facts, likeness, tracker, writer
 from ..memory.codebase import Codebase
 from ..memory.project import Project
 from ..memory.record import Finding, Record
-from . import documents, references, rewrites
+from . import documents, merges, references, rewrites
 
 _COMPARED = ("fact", "runbook", "decision", "lesson", "requirement")
 
@@ -17,6 +17,7 @@ _COMPARED = ("fact", "runbook", "decision", "lesson", "requirement")
 def findings(project: Project, code: Codebase | None = None) -> list[Finding]:
     code = code or Codebase(project)
     found = references.findings(code) + documents.findings(code) + rewrites.findings(code)
+    found += merges.findings(code)
     for fact, paths in facts.stale(code).items():
         problem = f"is stale: {clip(' or '.join(paths), 150)} changed after it was written"
         remedy = f"Edit it, `forget` it or, if it still holds, `set {fact.id} --status active`"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..memory.kinds import KINDS
 from ..memory.project import Project
-from ..memory.record import ID, LINKS, Finding, Record
+from ..memory.record import ID, LINKS, Finding, Record, status_word
 
 #: These may name something that is not a record, such as "the release".
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
@@ -19,7 +19,7 @@ def findings(project: Project) -> list[Finding]:
             remedy = "Run `check --fix` to renumber one" if record.number else "Rename one"
             found.append(_at(record, f"is also the id at {twin.path}:{twin.line}", remedy))
         if not record.foreign:
-            found += _unresolved(project, record) + _incomplete(record)
+            found += _unresolved(project, record) + _incomplete(record) + _two_statuses(record)
         if KINDS[record.kind].prefix:
             found += _succession(record)
     return found
@@ -45,6 +45,15 @@ def _incomplete(record: Record) -> list[Finding]:
     ):
         return []
     return [_at(record, f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
+
+
+def _two_statuses(record: Record) -> list[Finding]:
+    """A union merge keeps the lines of both branches."""
+    said = dict.fromkeys(status_word(record.kind, typed) for typed in record.all("status"))
+    if len(said) < 2 or not KINDS[record.kind].prefix:
+        return []
+    remedy = f"The last counts. Choose with `set {record.id} --status STATUS`"
+    return [_at(record, f"has several statuses, {' and '.join(said)}", remedy, "status")]
 
 
 def _succession(record: Record) -> list[Finding]:

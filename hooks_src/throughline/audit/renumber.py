@@ -62,6 +62,10 @@ def _renumber(project: Project, kept: Record, moved: Record) -> str:
         renamed_file = project.path(f"{folder}/{ID.sub(renamed, name, count=1)}")
         os.replace(project.path(f"{folder}/{name}"), renamed_file)
     project.reload()
+    if moved.kind == "decision":
+        # Commits name it by the old id, which `rollback --only` must still find.
+        former = [", ".join([*moved.links("formerly"), moved.id])]
+        writer.update(project, project.records.get(new_id), {"formerly": former})
     note = f" Not changed, as either could be meant: {', '.join(unsure)}." if unsure else ""
     return f'Renumbered {moved.id} "{moved.title}" as {new_id}.{note}'
 

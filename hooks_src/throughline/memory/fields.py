@@ -15,7 +15,7 @@ _PROSE = (
 )
 KNOWN = (
     *(*_PROSE, *FORBIDS, *LINKS, "status", "affects", "pin", "tags", "level", "test", "recorded"),
-    *("date", "source", "entry", "model", "entity"),
+    *("date", "source", "entry", "model", "entity", "formerly"),
 )
 _SPELLINGS = {
     "why": "reason, rationale, because",
@@ -33,7 +33,15 @@ _SPELLINGS = {
     "supersedes": "supercedes, replaces",
     "entry": "entry point",
     "changed": "changed this pass",
-    **{name: f"{name}s, forbidden {name[7:]}, forbidden {name[7:]}s" for name in FORBIDS},
+    **{
+        f"forbid {what[0]}": ", ".join(
+            f"{verb} {noun}{plural}"
+            for verb in ("forbid", "forbids", "forbidden")
+            for noun in what
+            for plural in ("", "s")
+        )
+        for what in (("command", "cmd"), ("path", "file"), ("text", "string"))
+    },
 }
 _NAMES = {name: name for name in KNOWN}
 _NAMES.update({other: name for name, others in _SPELLINGS.items() for other in others.split(", ")})

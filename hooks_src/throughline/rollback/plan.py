@@ -9,8 +9,8 @@ from ..base import Refusal
 from ..memory.record import Record
 from . import decisions
 from .repo import Repo
+from .trailers import Trailers
 
-_TRAILER = re.compile(r"(?im)^decisions?[ \t]*:(.+)")
 #: In a rollback's commit, the line above the commits that it undoes.
 UNDOES = "This undoes:"
 
@@ -86,13 +86,11 @@ def _only(repo: Repo, record: Record, family: set[Record]) -> Plan:
     tree, commits, warnings = repo.head, [], []
     merged: set[str] = set()
     undone: set[str] = set()
-    found = record not in live
+    found, trailers = record not in live, Trailers(repo)
     for commit in _log(repo, "-i", "--grep=^decision", f"--grep=^{UNDOES}", repo.head):
         if commit.id[:7] not in undone:
             undone.update(line[:7] for line in commit.message.partition(UNDOES)[2].splitlines())
-        draft = Record("", "", "", "", 0)
-        draft.fields["names"] = _TRAILER.findall(commit.message)
-        names = repo.project.records.targets(draft, "names")
+        names = trailers.meant(commit.id, commit.message)
         if commit.id in merged or live.isdisjoint(names):
             continue
         others = [other.id for other in names if other not in family]
