@@ -290,6 +290,17 @@ def test_powershell_is_read_in_its_own_way():
         ("prod/deploy.sh", "bash ./prod/deploy.sh", "./staging/deploy.sh"),
         ("make deploy", "make -j4 deploy", "make -C deploy test"),
         ("make deploy", "make -j 4 deploy", "make -j4 test"),
+        ("make deploy", "make ENV=prod build deploy", "make build TARGET=deploy"),
+        ("git stash", "git stash push -m list", "git stash list"),
+        ("git rebase", "git rebase main", "git rebase --abort"),
+        ("git commit -n", "git commit -n -uno", "git commit -uno -m x"),
+        ("npm publish", "npm publish --dry-run=false", "npm publish --dry-run"),
+        ("yarn", "yarn add x --version", "yarn --version"),
+        (
+            "python3",
+            "python3 .agents/throughline run -- python3 a",
+            "python3 .agents/throughline list",
+        ),
         ("chmod 777", "chmod -R 777 build", "chmod -R 755 build"),
         ("deploy --env prod", "deploy api --env prod", "deploy api --env prod2"),
         ("git push --force origin", "git push origin --force", "git push --force fork"),
@@ -308,6 +319,12 @@ def test_the_hooks_agree_with_the_table(ruled, session):
         for line in lines(table)[session.client == "codex" :: 4]:
             assert bool(session.before_shell(line).denial) == expected, line
     assert ruled.errors == ""
+
+
+def test_npx_hides_no_subcommand_and_may_be_what_a_bare_rule_asks_for(project, session):
+    project.decide("Tools", "--forbid-command", "prisma db push", "--forbid-command", "eslint")
+    assert session.before_shell("npx -y prisma db push").denial
+    assert not session.before_shell("npx eslint src").denial
 
 
 def test_a_denial_gives_the_id_the_why_and_the_way_forward(ruled, session):

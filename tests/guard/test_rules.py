@@ -235,3 +235,31 @@ def test_a_diff_does_not_take_a_moved_file_for_new_text(project):
 def test_a_remark_after_a_forbidden_command_is_no_part_of_it(project, typed):
     project.append("DOCS/DECISIONS.md", f"\n## DEC-001 — Merge\n- Forbid command: {typed}\n")
     assert project.session().before_shell("git rebase main").denial
+
+
+def test_a_commit_hook_audits_only_the_files_being_committed(project):
+    project.append("DOCS/DECISIONS.md", "\n## DEC-001 — No reason\n")
+    project.commit()
+    hook = f'#!/bin/sh\nexec "{sys.executable}" .agents/throughline check --diff HEAD\n'
+    project.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    project.write("a.py", "")
+    project.commit("Unrelated")
+    project.append("DOCS/DECISIONS.md", "\n## DEC-002 — Nor here\n")
+    project.git("commit", "-am", "Related", check=False)
+    assert project.git("log", "-1", "--format=%s") == "Unrelated"
+
+
+def test_another_spelling_of_a_forbid_line_blocks_or_is_reported(project, session):
+    lines = "- Why: w\n- Forbids cmd: gulp\n- Forbid file: a.js\n- Forbid: yarn\n"
+    project.append("DOCS/DECISIONS.md", f"\n## DEC-001 — Tools\n{lines}")
+    assert session.before_shell("gulp").denial and session.before_edit("a.js", "x").denial
+    assert "`Forbid` is no kind of rule" in project.run("check", code=1).stdout
+
+
+def test_set_adds_a_spelling_to_a_rule_and_refuses_a_wildcard(project, session):
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    project.commit()
+    project.run("set", "DEC-001", "--forbid-command", "npm i")
+    assert session.before_shell("npm i").denial and session.before_shell("npm install").denial
+    assert "wildcard" in project.run("set", "DEC-001", "--forbid-command", "npm *", code=1).stderr
+    project.run("check")

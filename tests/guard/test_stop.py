@@ -294,6 +294,9 @@ Done. No tests fail.
 All tests pass. Please try it.
 """
 NOT_CLAIMS = """
+Done. I haven't been able to check it in a browser.
+Done. pytest isn't installed here.
+Done. The tests need a database that isn't available.
 ok
 I changed the total.
 Is it done?

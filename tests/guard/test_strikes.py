@@ -53,6 +53,8 @@ def test_a_change_allows_one_more_try(session, change):
         ("curl -sf localhost:3000/health", 7, "Connection refused"),
         ("sleep 2 && ./ready.sh", 1, "not yet"),
         ("gh pr checks 12", 8, "pending"),
+        ("kill -0 123", 1, "No such process"),
+        ("npx wait-on tcp:3000", 1, "Timed out"),
         ("grep -r TODO src", 1, ""),
         ("cd src && git grep TODO && echo found", 1, ""),
         ("pytest -q", None, "1 failed"),

@@ -23,8 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, project: Project) -> Result:
     fixed = renumber.fix(project) + drift.fix(project) if args.fix else []
     findings = [] if args.diff is None else guard.diff_findings(project, args.diff)
-    for audit in (setup, governance, tree, guard, drift):
-        findings += audit.findings(project)
+    audits = (setup, governance, tree, guard, drift)
+    audited = [finding for audit in audits for finding in audit.findings(project)]
+    findings += audited if args.diff is None else guard.being_committed(project, audited)
     summary = f"{len(findings)} to mend." if findings else "All checks passed."
     data = {"ok": not findings, "findings": findings, "fixed": fixed}
     return Result("\n".join([*fixed, *map(str, findings), summary]), data, int(bool(findings)))

@@ -7,6 +7,7 @@ import sys
 
 from ..base import Refusal, UsageError
 from ..base.secrets import redact
+from ..guard import index
 from ..memory.kinds import KINDS
 from ..memory.project import Project
 from ..memory.record import FORBIDS, ID, LINKS, Record, status_word
@@ -71,6 +72,8 @@ def read(args: argparse.Namespace, project: Project, kind: str) -> dict[str, lis
     for name in _ON_ONE_LINE:
         if name in fields:
             fields[name] = [", ".join(fields[name])]
+    if flaws := index.flaws(draft):
+        raise Refusal(f"The rule cannot be used: {flaws[0][1]}. {flaws[0][2]}.")
     if args.pin is not None:
         fields["pin"] = ["yes"] if args.pin else []
     return fields

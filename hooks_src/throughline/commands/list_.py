@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _singular(word: str) -> str:
-    return word.lower().removesuffix("s")
+    singular = word.lower().removesuffix("s")
+    return singular if singular in (*KINDS, "rule") else word
 
 
 def run(args: argparse.Namespace, project: Project) -> Result:

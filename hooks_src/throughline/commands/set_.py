@@ -14,7 +14,7 @@ from ..memory.record import FORBIDS, LINKS, Record
 from . import Result, flags
 
 EXAMPLE = "set REQ-002 --status satisfied"
-_SUBSTANCE = ("why", "chosen", "rejected", "quote", *FORBIDS)
+_SUBSTANCE = ("why", "chosen", "rejected", "quote")
 _GROWING = ("tags", "entity", *(link for link in LINKS if link != "parent"))
 
 
@@ -34,6 +34,9 @@ def run(args: argparse.Namespace, project: Project) -> Result:
             fields[name] = [
                 ", ".join(dict.fromkeys(record.items(name) + fields[name][0].split(", ")))
             ]
+    for name in FORBIDS if record.status != "proposed" else ():
+        if name in fields:
+            fields[name] = list(dict.fromkeys(record.all(name) + fields[name]))
     if "quote" in fields:
         fields["source"] = [quotes.source(project, quote) for quote in fields["quote"]]
     if "status" in fields:

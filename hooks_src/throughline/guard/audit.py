@@ -35,8 +35,7 @@ def findings(project: Project) -> list[Finding]:
 def diff_findings(project: Project, ref: str) -> list[Finding]:
     """What breaks a rule between the working tree and the point at which it left `ref`."""
     root, base, rules = project.root, _base(project, ref), rulebook.table(project)
-    # git sets this for a commit hook, where only what is being committed counts.
-    staged = "GIT_INDEX_FILE" in os.environ
+    staged = _in_commit_hook()
 
     def text_at(commit: str, path: str) -> str:
         return ask(root, "cat-file", "blob", f"{commit}:./{path}")
@@ -75,6 +74,18 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
             problem = f"breaks {rules.get('about ' + rule)} It forbids {forbids(path, text)}"
             found.append(Finding(path, line, problem, f"Undo the change, or supersede {name}"))
     return _enforced(project, found)
+
+
+def being_committed(project: Project, found: list[Finding]) -> list[Finding]:
+    """In a commit hook, a finding in a file that the commit leaves alone must not stop it."""
+    if not _in_commit_hook():
+        return found
+    staged = git(project.root, "diff", "--cached", "--name-only", "-z", "--relative").split("\0")
+    return [finding for finding in found if finding.path in staged]
+
+
+def _in_commit_hook() -> bool:
+    return "GIT_INDEX_FILE" in os.environ
 
 
 def _base(project: Project, ref: str) -> str:

@@ -16,7 +16,8 @@ no tests, no test suite, no way to, is pending, please run, please test, please 
 please check, please try, to verify, pending verification, to test this, to test it, left to you,
 by reading, so far, tests are running, tests skipped, skipped tests, skipped testing, tests fail,
 test fails, pending your, pending a, not checked, not check it, not validated, not tried,
-needs verification, needs a test, you should run, you should test, recommend running, still running
+needs verification, needs a test, you should run, you should test, recommend running, still running,
+not been able to, not able to check, could not check, not installed, not available, unavailable
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
 _TRYING = """

@@ -11,7 +11,6 @@ from ..base import Refusal
 from ..memory.project import Project
 from ..memory.record import Record
 from ..memory.store import Records
-from . import index
 from .snapshot import Snapshot
 
 _CLAIMS = (("requirement", "satisfied"), ("failure", "fixed"))
@@ -68,8 +67,6 @@ def lack(project: Project, record: Record) -> tuple[str, str] | None:
 
 def require(project: Project, record: Record) -> None:
     """Refuse unless the runs back the status that `record`, as it is about to be saved, claims."""
-    if not record.id and (flaws := index.flaws(record)):
-        raise Refusal(f"The rule cannot be used: {flaws[0][1]}. {flaws[0][2]}.")
     if project.enforcement == "off" or (record.kind, record.status) not in _CLAIMS:
         return
     if missing := lack(project, record):

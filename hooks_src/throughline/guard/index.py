@@ -57,10 +57,17 @@ def flaws(rule: Record) -> list[tuple[str, str, str]]:
         for name in FORBIDS
         if name in rule.fields and "".join(rule.all(name)).strip() in _FILLER
     ]
+    for name in rule.fields:
+        if name.partition(" ")[0] == "forbid" and name not in FORBIDS and rule.get(name):
+            remedy = "Write `Forbid command`, `Forbid path` or `Forbid text`"
+            found.append((name, f"`{name.capitalize()}` is no kind of rule", remedy))
     for text in _commands(rule):
-        if not _words(text):
+        if not (words := _words(text)):
             remedy = "Give one program and its arguments, with no pipe, list or redirection"
             found.append(("forbid command", f'"{clip(text, 60)}" is not one command', remedy))
+        elif _is_pattern(words):
+            remedy = "Leave the wildcard out: a rule already covers any further arguments"
+            found.append(("forbid command", f'"{clip(text, 60)}" is read as typed', remedy))
     remedy = "Give a gitignore pattern from the project's root, such as `src/**`"
     paths = rule.globs("forbid path")
     lost = [path for path in paths if path[0] != "!" and not _reaches(path)]
@@ -70,6 +77,12 @@ def flaws(rule: Record) -> list[tuple[str, str, str]]:
     if rule.all("forbid text") and not any(map(_reaches, _scope(rule))):
         found.append(("affects", "its `Affects` names no file for `Forbid text`", remedy))
     return found
+
+
+def _is_pattern(words: list[str]) -> bool:
+    """`npm *` and `push.*--force` are; `rm *` and `git add *` are what people really type."""
+    anything = words[1:] == ["*"] and words[0] not in ("rm", "del", "shred", "cat")
+    return anything or any(".*-" in word for word in words)
 
 
 def _commands(rule: Record) -> list[str]:

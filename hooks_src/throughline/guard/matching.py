@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .programs import Call, calls, program
+from .programs import Call, calls, own_verb, program, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,17 +28,24 @@ _VALUED_IN = {
 }
 #: Programs whose long options have one dash, so that `-race` is not `-r -a -c -e`.
 _NO_CLUSTERS = ("find", "go", "java", "terraform", "tofu", "gcc", "clang", "ffmpeg", "openssl")
+_UNTRACKED_MODES = ("-uno", "-unormal", "-uall")
+#: Programs that fetch a tool and run it.
+_HOSTS = ("npx", "bunx", "pnpx")
 #: Subcommands that take a list, in which a name may stand anywhere.
 _LISTING = ("install", "i", "add", "uninstall", "remove", "rm", "push")
 
 
 def broken_by_line(line: str, powershell: bool, rules: Table) -> list[tuple[str, str]]:
     """Each rule that a line would break, with what the rule forbids."""
+    found = calls(line, powershell)
+    hosts = (call for call in found if call.name in _HOSTS)
+    hosted = [Call(split(call.args, ["-p", "--package"])[1], call, powershell) for call in hosts]
     return [
         (rule, f"`{' '.join(words)[:120]}`")
-        for call in calls(line, powershell)
+        for call in found + hosted
         for rule, words in rules.get("run " + call.name, ())
-        if matches(words, call)
+        # A rule against the bare `eslint` may well be asking for `npx eslint`.
+        if matches(words, call) and (words[1:] or call not in hosted)
     ]
 
 
@@ -46,18 +53,32 @@ def matches(rule: list[str], call: Call) -> bool:
     """The same program and subcommands, with all the rule's options in any position."""
     if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
         return False
+    # Under a rule against `python3`, the ways out that a denial offers must stay open.
+    if own_verb(call) and "throughline" not in map(program, rule):
+        return False
     # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
     valued = (*_VALUED.split(), *_given_values(rule) & _given_values(call.args))
     wanted, wanted_options = _parts(rule[1:], rule, call, valued, is_rule=True)
     operands, options = _parts(call.args, rule, call, valued, is_rule=False)
-    asks_help = "--help" in options or (bool(wanted) and call.args[-1:] == ["-h"])
-    if not wanted_options <= options or (asks_help and "--help" not in wanted_options):
+    if not wanted_options <= options or (wanted and call.args[-1:] == ["-h"]):
+        return False
+    if _is_harmless(call, operands[len(wanted) :], options - wanted_options):
         return False
     for at, word in enumerate(wanted):
-        loose = call.name == "rm" or (at > 0 and wanted[at - 1] in _LISTING)
+        loose = call.name in ("rm", "make") or (at > 0 and wanted[at - 1] in _LISTING)
         if word not in (operands[at:] if loose else operands[at : at + 1]):
             return False
     return True
+
+
+def _is_harmless(call: Call, operands: list[str], options: set[str]) -> bool:
+    """Whether what a call has beyond the rule's words makes it only look, or back out."""
+    if "--help" in options or (options == {"--version"} and len(call.args) == 1):
+        return True
+    if "--dry-run" in options and options.isdisjoint(("--dry-run=false", "--dry-run=none")):
+        return True
+    looks = operands[:1] in (["list"], ["show"]) and "stash" in call.args
+    return call.name == "git" and (looks or "--abort" in options)
 
 
 def _folders_differ(*programs: str) -> bool:
@@ -91,6 +112,7 @@ def _parts(
             name, equals, value = word.partition("=")
             names = [name.lower() if call.powershell and len(name) > 4 else name]
             clusters = call.name not in _NO_CLUSTERS and not (call.powershell and "-" in call.name)
+            clusters = clusters and not (call.name == "git" and name in _UNTRACKED_MODES)
             if clusters and name[1:].isalpha() and len(name) <= (5 if is_rule else 8):
                 letters = [f"-{letter}" for letter in name[1:]]
                 last = next((at for at, o in enumerate(letters) if o in valued), len(letters))

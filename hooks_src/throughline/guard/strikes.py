@@ -19,9 +19,9 @@ _STRIKES = 3
 #: These wait on the world outside, where the same try may rightly be made again.
 _POLLS = """
 sleep start-sleep curl wget http nc ping pg_isready redis-cli mysqladmin pgrep lsof ss wait-on
-invoke-webrequest test-netconnection
+invoke-webrequest test-netconnection ps kill
 """
-_SERVICES = ("gh", "kubectl", "docker", "systemctl", "aws", "gcloud", "az")
+_SERVICES = ("gh", "kubectl", "docker", "systemctl", "aws", "gcloud", "az", "npx")
 _POLLING = "checks watch view wait get status ps inspect logs is-active"
 _TEMPORARY = ("/tmp/", "/var/folders/", "\\temp\\")
 _UNITS = (

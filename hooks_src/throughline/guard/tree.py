@@ -18,8 +18,10 @@ _BY_PRODUCTS = {*_LEFTOVERS, ".git", ".agents", ".claude", ".codex"}
 #: Pictures, data and what programs put out.
 _UNTESTABLE = """
 .txt .png .jpg .jpeg .gif .svg .webp .ico .pdf .csv .tsv .jsonl .db .sqlite .sqlite3 .out .pid .bak
-.tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes
+.tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes .gitkeep .editorconfig codeowners
+.mailmap .example .sample
 """
+_PROSE_FOLDERS = ("docs/", "doc/", ".github/ISSUE_TEMPLATE/")
 _NOT_CODE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")
 _PAPERS = ("readme", "license", "licence", "changelog", "notice", "authors", "notes", "todo")
 
@@ -41,7 +43,7 @@ def is_code(project: Project, path: str) -> bool:
 
 
 def needs_test(project: Project, path: str) -> bool:
-    prose = path.lower().endswith(tuple(_UNTESTABLE.split())) or path.startswith(("docs/", "doc/"))
+    prose = path.lower().endswith(tuple(_UNTESTABLE.split())) or path.startswith(_PROSE_FOLDERS)
     return not prose and is_code(project, path)
 
 
