@@ -90,7 +90,9 @@ def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
         notes.append(f"the project's own files are kept: {', '.join(answers['own_files'])}")
     if answers_file != DEFAULT:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
-    if hidden := repository.ignored(plan.root, list(plan.changes)):
+    # The vendored folder brings a .gitignore that frees its files, unless it is itself ignored.
+    names = [name for name in plan.changes if not name.startswith(VENDORED + "/")]
+    if hidden := repository.ignored(plan.root, [*names, VENDORED + "/"]):
         places = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in hidden}))
         notes.append(
             f"git ignores files in {places}: un-ignore them, or teammates will not get them "

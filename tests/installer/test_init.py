@@ -51,6 +51,11 @@ def test_a_verb_outside_a_project_says_to_init(template, tmp_path):
     assert result.returncode == 1 and "throughline init" in result.stderr
 
 
+def test_patterns_that_our_own_gitignore_overrules_raise_no_alarm(template, tmp_path):
+    commit(write(tmp_path, {".gitignore": "*.js\n*.css\n"}))
+    assert "git ignores" not in installer(template, "init", tmp_path, "--dry-run").stdout
+
+
 def test_dry_run_shows_the_plan_and_changes_nothing(template, tmp_path):
     before = contents(commit(write(tmp_path, {**LIVED_IN, ".gitignore": ".agents/\n"})))
     said = installer(template, "init", tmp_path, "--dry-run").stdout
