@@ -255,3 +255,15 @@ def test_a_damaged_cache_costs_nothing(shop):
     brief(shop)
     shop.write("DOCS/.cache/health.json", '{"version": 3')
     assert "Totals are in pence" in brief(shop)
+
+
+def test_counterparts_are_no_near_duplicates(project):
+    for title in ("User can log in", "User can log out", "Pay with a card", "Pay without a card"):
+        project.run("add", "requirement", title, "--accept", "it works")
+    assert project.json("check")["ok"]
+
+
+def test_a_table_row_in_progress_with_no_plan_is_named(project):
+    table = "| # | Item | Status |\n|---|---|---|\n| 1 | Tax engine | in progress |\n"
+    project.write("DOCS/BUILD_TRACKER.md", table)
+    assert "BUILD_TRACKER.md:3: this line names no plan" in project.run("check", code=1).stdout

@@ -223,3 +223,10 @@ def test_only_the_bare_word_asks_for_a_handoff(session):
         assert "handoff --stopped" in session.prompt(word).context
     for other in ("what is a handoff?", "fix the handover page", "ok"):
         assert session.prompt(other).context == ""
+
+
+def test_an_id_in_a_title_is_no_settled_decision(project):
+    project.decide("Use a cache")
+    project.decide("Finish the DEC-001 removal", "--supersedes", "DEC-001")
+    project.run("handoff", "--stopped", "Halfway", "--next", "Go on")
+    assert "now superseded" not in project.run("resume").stdout

@@ -71,6 +71,9 @@ def test_a_journal_that_grows_downward_gives_its_last_entries(project):
     assert "At 12" in brief and "At 11" in brief and "At 10" not in brief
     assert len(project.json("list", "journal")) == 3
     project.run("check")
+    project.run("handoff", "--stopped", "Halfway", "--next", "Go on")
+    titles = [entry["title"] for entry in project.json("list", "journal")]
+    assert "At 12" in titles[1] and "At 10" in titles[3]
 
 
 def test_a_plan_takes_the_same_status_words_as_the_tracker(project):

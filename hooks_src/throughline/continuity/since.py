@@ -12,7 +12,8 @@ from .parking import Note
 
 def decisions(project: Project, note: Note) -> list[str]:
     """The note lists the newest decisions of its day, so a higher number is a later one."""
-    settled = {canonical_id(match[0]) for match in ID.finditer(note.record.body)}
+    listed = (ID.match(line.lstrip("-* ")) for line in note.record.body.split("\n"))
+    settled = {canonical_id(match[0]) for match in listed if match}
     found = project.records.of("decision")
     last = max((record.number for record in found if record.id in settled), default=0)
     lines = []

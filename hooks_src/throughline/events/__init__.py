@@ -77,7 +77,7 @@ def _note_event(event: Event, project: Project, session: Session, reply: Reply) 
     session.data["last"] = (event.kind, event.source, now)
     if reply.context or reply.block or reply.left_out:
         said = "\n".join([*reply.context, reply.block]).strip()
-        words = (word.strip("():,.") for word in said.split())
+        words = (word.strip("():;,.") for word in said.split())
         ids = [w for w in words if w.startswith(("DEC-", "LES-", "REQ-", "FAIL-", "ADR-"))]
         entry = {
             "at": now,

@@ -11,6 +11,18 @@ from .record import LINKS, Record
 
 #: Verbs that stand for "is", and for each other.
 _LIGHT = set(terms("runs listens lives located hosted stored kept sits found served happens goes"))
+#: Small words that `terms` drops, and that turn a statement into its counterpart.
+_OPPOSITES = "in/out in/up on/off up/down with/without before/after over/under to/from"
+
+
+def _said(record: Record) -> str:
+    return (description(record) if record.kind == "fact" else record.title)[:600]
+
+
+def _opposed(one: Record, other: Record) -> bool:
+    ours, theirs = set(words(_said(one))), set(words(_said(other)))
+    pairs = (set(pair.split("/")) for pair in _OPPOSITES.split())
+    return any(pair & (ours - theirs) and pair & (theirs - ours) for pair in pairs)
 
 
 def _wording(text: str) -> frozenset[str]:
@@ -39,15 +51,15 @@ def _alike(one: frozenset[str], other: frozenset[str], loosely: bool) -> bool:
 
 
 def _distinct(one: Record, other: Record) -> bool:
-    """Records that are linked, or that govern different files, are apart on purpose."""
+    """Records that are linked or opposed, or govern different files, are apart on purpose."""
     pairs = ((one, other), (other, one))
     linked = any(b.id in a.links(field) for a, b in pairs for field in LINKS)
-    return linked or (one.kind != "fact" and one.globs() != other.globs())
+    return linked or _opposed(one, other) or (one.kind != "fact" and one.globs() != other.globs())
 
 
 def twins(records: list[Record]) -> Iterator[tuple[Record, Record]]:
     """Each record that nearly repeats an earlier one, with that one."""
-    said = {r: _wording(description(r) if r.kind == "fact" else r.title) for r in records}
+    said = {r: _wording(_said(r)) for r in records}
     uses = Counter(word for wording in said.values() for word in wording)
     bodies: dict[frozenset[str], Record] = {}
     earlier: dict[str, list[Record]] = {}

@@ -73,7 +73,13 @@ class Records:
         if "decision" in kinds:
             found += self._read_adrs()
         rising = kinds == ("journal",) and _oldest_first(found)
-        found.sort(key=lambda r: (r.date, r.number, r.path, r.line if rising else -r.line))
+
+        def place(record: Record) -> tuple[bool, int]:
+            # What the writer adds always goes on top.
+            written = rising and bool(record.uid)
+            return written, record.line if rising and not written else -record.line
+
+        found.sort(key=lambda r: (r.date, r.number, r.path, place(r)))
         for name in kinds:
             self._loaded[name] = [record for record in found if record.kind == name]
         for record in found:
@@ -156,10 +162,7 @@ class Records:
 
 def _oldest_first(entries: list[Record]) -> bool:
     """Whether a journal grows at the bottom, which decides the order of one day's entries."""
-    # What the writer adds always goes on top.
-    if any(entry.uid for entry in entries):
-        return False
-    dated = [entry for entry in entries if entry.date and entry.path == entries[0].path]
+    dated = [e for e in entries if e.date and not e.uid and e.path == entries[0].path]
     clocks = (re.search(r"\b\d\d:\d\d\b(?! ?[AaPp][Mm])", e.text.partition("\n")[0]) for e in dated)
     times = [(entry.date, clock[0] if clock else "") for entry, clock in zip(dated, clocks)]
     return bool(times) and times[0] < times[-1]

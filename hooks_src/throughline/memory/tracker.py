@@ -18,6 +18,7 @@ BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](
 _FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
 _LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
 _STATE = re.compile(rf"(?i)(?<!not )\b(?:{'|'.join([*KINDS['plan'].statuses, *PLAN_WORDS])})\b")
+_CELL = re.compile(r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)")
 
 
 class Row:
@@ -48,7 +49,9 @@ def rows(project: Project) -> list[Row]:
         text = box[2] if box else line[bullet.end() :] if bullet else line
         names = [file[1].replace("%20", " ")] if file else [text, *re.split(r"[|—–:(]| - ", text)]
         plan = next((plans[slug(name)] for name in names if slug(name) in plans), None)
-        if file or (plan and (bullet or "|" in line)) or (bullet and line[0] != " "):
+        # A table's row is told from its header, and from a blank example, by its status.
+        row = "|" in line and (plan or ("<" not in line and _CELL.search(line)))
+        if file or row or (bullet and (plan or line[0] != " ")):
             state = _state(line, plan) or _STATE.search(group)
             word = "done" if box and box[1] else state[0].lower() if state else ""
             found.append(Row(number, plan, status_word("plan", word), "](" in line))
