@@ -152,3 +152,13 @@ def test_a_run_that_is_evidence_for_a_record_also_backs_a_claim_of_done(project,
 def test_run_shows_what_python_printed_before_it_died(project):
     script = "import os; print('so far'); os._exit(3)"
     assert project.run("run", "--", project.python, "-c", script, code=3).stdout == "so far\n"
+
+
+def test_a_line_that_hides_the_exit_code_is_no_evidence(shop):
+    def run(line):
+        return shop.run("run", "--for", "REQ-001", "--level", "E3", "--", line)
+
+    assert "no evidence" in run("sh -c 'exit 1' | tail -5").stderr
+    satisfy(shop, code=1)
+    run("sh -c 'echo ok' | grep ok")
+    satisfy(shop)

@@ -106,6 +106,7 @@ def test_a_pull_is_not_blamed(ruled, session, command):
     "command",
     [
         "git stash -q && git stash pop -q",
+        "chmod -R u+w .",
         "sed -i s/let/const/ src/a.js",
         "ls src/* | xargs sed -i s/let/const/",
         "sed -i '2{/console.log/d}' src/a.js",
@@ -294,6 +295,10 @@ Done. No tests fail.
 All tests pass. Please try it.
 """
 NOT_CLAIMS = """
+Done. As requested, I skipped running the tests.
+Done — tests were skipped as you asked.
+Fixed. I only checked that it compiles.
+Implemented the endpoint. Tests: 3 failed, 10 passed.
 Done. I haven't been able to check it in a browser.
 Done. pytest isn't installed here.
 Done. The tests need a database that isn't available.
@@ -366,6 +371,11 @@ def test_claims_are_told_from_questions_hedges_and_quotations():
 
 
 TESTS = """
+python -m coverage run -m pytest
+python -W error -m pytest
+./gradlew :app:testDebugUnitTest
+forge test
+python3 -m pytest -q || exit 1
 python3 -m pytest -q 2>&1
 cd web && CI=1 npm test && echo ok
 pnpm --filter api run test:unit
@@ -390,6 +400,7 @@ set -o pipefail; pytest | tail
 """
 NOT_TESTS = """
 pytest || true
+pytest || exit 0
 pytest; echo $?
 pytest 2>&1 | tail -20
 pytest &

@@ -122,3 +122,10 @@ def test_an_mcp_tool_may_have_mended_it(project):
     strike_out(session)
     session.send("PostToolUse", tool_name="mcp__db__migrate", tool_input={}, tool_response={})
     assert not session.before_shell("pytest -q").denial
+
+
+@pytest.mark.parametrize("mend", ["python3 .agents/throughline check --fix", "sort -o a.txt a.txt"])
+def test_a_look_that_writes_may_have_mended_it(session, mend):
+    strike_out(session)
+    attempt(session, mend, 0, "")
+    assert not session.before_shell("pytest -q").denial

@@ -97,3 +97,13 @@ def test_a_session_that_ends_leaves_the_next_brief_ready(project, session):
     before = {path: path.stat().st_mtime_ns for path in project.memory.glob(".cache/*.*")}
     assert "pnpm only" in project.session(session.client, "next").start().context
     assert before and all(path.stat().st_mtime_ns == when for path, when in before.items())
+
+
+def test_answers_do_not_displace_the_request_after_a_compaction(project):
+    session = project.session()
+    session.prompt("Build gift cards.")
+    for number in range(5):
+        answers = {"answers": {f"Option {number}?": "No"}}
+        session.send("PostToolUse", tool_name="AskUserQuestion", tool_response=answers)
+    brief = session.start("compact").context
+    assert 'Current request (msg 1): "Build gift cards."' in brief and "Option 4?" in brief

@@ -41,6 +41,12 @@ def test_each_usual_folder_is_read_and_never_changed(project, folder):
         ("Queue on RabbitMQ\n=====\n\n**Status:** Deprecated\n", "superseded"),
         ("# ADR 1: Queue on RabbitMQ\n\n| Status | Proposed |\n", "proposed"),
         (NYGARD.format(1, "Queue on RabbitMQ", "Partly superseded"), "active"),
+        (NYGARD.format(1, "Queue on RabbitMQ", "Accepted, superseded by ADR 3"), "superseded"),
+        (NYGARD.format(1, "Queue on RabbitMQ", "~~Accepted~~ Deprecated"), "superseded"),
+        (NYGARD.format(1, "Queue on RabbitMQ", "Withdrawn"), "rejected"),
+        (NYGARD.format(1, "Queue on RabbitMQ", "2020-01-01 Draft\n2020-02-01 Accepted"), "active"),
+        ("# Queue on RabbitMQ\n\n## Status: Rejected\n", "rejected"),
+        ("Queue on RabbitMQ\n=====\n\nStatus\n------\n\nRejected\n", "rejected"),
     ],
 )
 def test_title_and_status_are_read_as_people_write_them(project, text, status):
@@ -66,3 +72,9 @@ def test_a_pointer_quotes_the_outcome_and_no_headings(project):
     project.write("docs/decisions/0001-queue.md", MADR.format("accepted"))
     told = ask(project, "why rabbitmq?")
     assert "because we run it already" in told and "#" not in told
+
+
+def test_a_decision_about_templates_is_read_and_a_blank_form_is_not(project):
+    for name in ("0022-template-engine", "0000-template", "adr-template-bare", "CONTRIBUTING"):
+        project.write(f"docs/adr/{name}.md", f"# {name}\n\nJinja.\n")
+    assert [record["id"] for record in project.json("list")] == ["ADR-0022"]

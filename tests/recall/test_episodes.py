@@ -107,3 +107,13 @@ def test_a_question_with_no_subject_gets_the_latest_turns(project, prompt):
     assert "Half done." in ask(project, prompt).split("\n")[1]
     assert "No match found" in ask(project, "what did we do three months ago?", "second")
     assert project.errors == ""
+
+
+def test_forgetting_spares_episodes_that_only_share_everyday_wording(project):
+    session = project.session()
+    for request in ("please run the tests", "wrong window: please run the tests on py3box", "tax"):
+        session.prompt(request)
+        session.after_shell("python3 test_cart.py")
+        session.stop("I did please run the tests.")
+    project.run("forget", "--msg", 2)
+    assert [bool(episode["commands"]) for episode in episodes(project)] == [True, False, True]

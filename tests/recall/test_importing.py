@@ -44,6 +44,9 @@ def test_what_the_hook_logged_or_the_user_forgot_is_not_added(project, real_clau
     prompts = ["first", "plum zeppelin", "third"]
     real_claude.run_session(project.root, prompts, ["A.", "B.", "C."], home=project.scratch)
     project.run("forget", "--msg", 2)
+    # A fork repeats the messages under another session's name.
+    (file,) = project.scratch.glob(".claude/projects/*/*.jsonl")
+    file.with_name("0.jsonl").write_bytes(file.read_bytes().replace(file.stem.encode(), b"fork"))
     assert project.json("import", "transcripts")["added"] == 0
     assert holding("zeppelin", project.memory) == []
 

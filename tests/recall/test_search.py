@@ -162,3 +162,22 @@ def test_any_text_is_a_plain_query(project):
 def test_a_statement_that_only_sounds_like_a_question_is_kept(project):
     say(project, "we chose sqlite, which was simpler", "what we decided is one zeppelin")
     assert ids(project, "sqlite") == ["msg 1"] and ids(project, "zeppelin") == ["msg 2"]
+
+
+@pytest.mark.parametrize(
+    "why",
+    [
+        "package-lock.json drifted",
+        "src/cart.py must call open_pool",
+        "ci.yml runs lint first",
+        "fetchBooks is cached",
+        "names are snake_case, and we never call print()",
+    ],
+)
+def test_nothing_is_stale_where_nothing_was_renamed(project, why):
+    project.write("src/cart.py", "")
+    project.write("src/db.py", "def open_pool(): ...")
+    project.write("src/App.dart", "void fetchBooks() {}")
+    project.write(".github/workflows/ci.yml", "")
+    project.decide("House style", "--forbid-path", "package-lock.json", why=why)
+    assert project.json("recall", "house style")["hits"][0]["check"] != "STALE"

@@ -52,11 +52,13 @@ _SHAPES = (
 _NAMED = (
     r"(?i)(?P<name>token|secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|auth|account|master)[_ -]?key(?:_base)?)"
-    r"(?P<sign>[\"']?[ \t]{0,9}(?::=|=>|[=:])[ \t]{0,9}| is | )"
-    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|[^\s\"'`,;&]{1,80})"
+    r"(?:_(?:prod|production|stage|staging|dev|test|live|local|old|new|value|v?\d))?"
+    r"(?P<sign>[\"'`*]{0,2}\]?(?:: str(?= =))?[ \t]{0,9}(?::=|=>|[=:])(?:\*\*(?= ))?[ \t]{0,9}"
+    r"| is:? |\?\] | )"
+    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|`[^`\s]{1,999}`|[^\s\"'`,;&]{1,80})"
 )
 #: A bare value is judged by its start, which keeps a long paste linear. This is the rest of it.
-_REST = r"[^\s\"'`,;&]*(?:&\w+(?!\S))?"
+_REST = r"[^\s\"'`,;&]*(?:&[^\s\"'`=&]+(?!\S))?"
 _NOT_A_VALUE = (
     r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|string|required|x+|your[_-].*)$"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
@@ -72,7 +74,7 @@ def replace(text: str) -> str:
     while match := named.search(text, at):
         at = match.end("name")
         if _is_secret(match):
-            quote = match["value"][0] in "\"'"
+            quote = match["value"][0] in "\"'`"
             kept += [text[done : match.start("value") + quote], REDACTED]
             rest = None if quote else re.compile(_REST).match(text, match.end())
             done = at = rest.end() if rest else match.end() - 1
@@ -81,16 +83,21 @@ def replace(text: str) -> str:
 
 def _is_secret(match: re.Match[str]) -> bool:
     """Tell `API_TOKEN=abc` and `password: "x9"` from `token = next(lexer)` and `password: str`."""
-    name, sign, value = match["name"], match["sign"], match["value"].strip("\"'")
+    name, sign, value = match["name"], match["sign"], match["value"].strip("\"'`")
     before = match.string[max(0, match.start() - 40) : match.start()].rpartition(" ")[2]
     if not value or (sign == " " and not before.startswith("--")):
         return False
     mixed = len(value) > 5 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     password = "pass" in name.lower()
-    if value != match["value"] and sign != " is ":
+    # Backticks may hold code as well as a literal.
+    if match["value"][0] in "\"'" and not sign.startswith(" is"):
         literal = value[0] not in "$<{%*[" and len(value) > 3
         phrase = name.isupper() and sign == "=" and name not in value.upper()
         return literal and (mixed or phrase or ((password or name.isupper()) and " " not in value))
+    # In `NAME=value`, dots and brackets are part of a value that is no path, variable or call.
+    odd = re.match(r"[$<{%*\[(~.]|/[a-z\d_./-]*$|.*\)$", value) or name in value.upper()
+    if sign == "=" and name.isupper() and mixed and not odd:
+        return True
     if re.match(_NOT_A_VALUE, value):
         return False
     if sign == "=" and name.isupper():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 _NAMES = ("token", "secret", "pass", "pwd", "key", "credential", "authorization")
-_NAMED = ("=", ":", " is ", "--")
+_NAMED = ("=", ":", " is ", "--", "?] ")
 _MARKS = (
     *("PRIVATE KEY", "sk-", "k_live_", "k_test_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
     *("github_pat_", "glpat-", "xox", "AKIA", "ASIA", "AIza", "eyJ", "npm_", "pypi-", "hf_", "SG."),

@@ -87,10 +87,16 @@ def _opening(event: Event, project: Project) -> str:
 def _requests(project: Project, session: Session) -> list[Section]:
     if not project.keeps_transcript:
         return []
-    lines = []
-    for back, message in enumerate(transcript.Transcript(project).latest(session.id, 4)):
-        limit = 400 if back else 1500
-        label = "Earlier" if back else "Current request"
+    said = transcript.Transcript(project).latest(session.id, 30)
+    # Answers to the agent's questions serve a request, and must not take its place.
+    requests = [message for message in said if not message.text.startswith("[asked: ")][:4]
+    answers = said[: said.index(requests[0])] if requests else said
+    labelled = [("Current request", message) for message in requests[:1]]
+    labelled += [("Answered since", message) for message in answers[:6]]
+    labelled += [("Earlier", message) for message in requests[1:]]
+    lines: list[str] = []
+    for label, message in labelled:
+        limit = 400 if lines else 1500
         cut = " (cut short; the transcript has all of it)" * (size(message.text) > limit)
         lines.append(f'- {label} (msg {message.number}): "{clip(message.text, limit)}"{cut}')
-    return [Section("This session's latest requests, newest first:", lines, 10, 2000)]
+    return [Section("This session's latest requests:", lines, 10, 2000)]

@@ -21,7 +21,7 @@ from typing import IO
 from ..base import UsageError, git
 from ..base.secrets import redact
 from ..base.text import clip
-from ..guard.effects import Effects
+from ..guard.effects import ASKS, Effects
 from ..guard.programs import assignments
 from ..guard.snapshot import Snapshot
 from ..memory import runs
@@ -56,6 +56,12 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     effects = Effects(line or shlex.join(words), False, os.getcwd())
     offered = bool(targets) and not any(call.masked for call in effects.calls)
     result["checks"] = offered or effects.checks
+    # In `app | grep ok`, the last command is the check.
+    asks = any(call.name in ASKS.split() and not call.masked for call in effects.calls[-1:])
+    result["masked"] = bool(targets) and not (code or result["checks"] or asks)
+    if result["masked"]:
+        remedy = "Run it with no pipe, `;` or `||` after it"
+        print(f"This is no evidence, as the line hides the exit code. {remedy}.", file=sys.stderr)
     now = Snapshot(project)
     result.update(commit=git.head(project.root), files=now.mark([]), tail=_tail(output))
     paths = []

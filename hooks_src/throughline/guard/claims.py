@@ -17,7 +17,8 @@ please check, please try, to verify, pending verification, to test this, to test
 by reading, so far, tests are running, tests skipped, skipped tests, skipped testing, tests fail,
 test fails, pending your, pending a, not checked, not check it, not validated, not tried,
 needs verification, needs a test, you should run, you should test, recommend running, still running,
-not been able to, not able to check, could not check, not installed, not available, unavailable
+not been able to, not able to check, could not check, not installed, not available, unavailable,
+skipped running, were skipped, only checked, only compiled
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
 _TRYING = """
@@ -70,6 +71,8 @@ def _own_words(text: str) -> str:
 
 def _admits(sentence: list[str]) -> bool:
     for at, word in enumerate(sentence):
+        if word.isdecimal() and word != "0" and sentence[at + 1 : at + 2] == ["failed"]:
+            return True
         if word in _NEGATIONS:
             trying = _TRYING.split() + ["test"] * (word != "no")
             if any(later in trying for later in sentence[at + 1 : at + 6]):

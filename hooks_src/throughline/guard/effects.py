@@ -15,7 +15,7 @@ get-content get-childitem select-string write-host write-output dir set-location
 #: These may mend what a command needs, but leave the project's files alone.
 _WAITS = """
 sleep start-sleep wait kill ping nc ss lsof mkdir docker kubectl systemctl service gh curl export
-unset
+unset chmod chown
 """
 #: For these, exit code 1 is the answer "no".
 ASKS = "grep egrep fgrep rg ag diff cmp test [ which command type"
@@ -24,6 +24,9 @@ _GIT_MOVES = """
 pull checkout switch stash merge rebase reset restore revert cherry-pick am bisect worktree
 submodule clone clean
 """
+#: What makes a program that looks write instead.
+_WRITING = {"find": "-delete", "awk": "inplace", "sort": "-o", "fd": "-x"}
+_OWN_WRITES = ("add", "set", "forget", "archive", "import", "semantic", "allow")
 _RUNNERS = ("npx", "bunx", "uvx", "xvfb-run", "cross-env", "dotenv")
 #: After `run` or `exec`, these start another program, which their own options may precede.
 _HOSTS = "uv poetry pdm pipenv hatch bundle coverage conda mamba pixi rye mise docker podman"
@@ -34,7 +37,7 @@ invoke-pester gotestsum
 _BUILDERS = """
 npm pnpm yarn bun deno go cargo make just task mvn mvnw gradle gradlew dotnet swift mix rake rails
 sbt bazel flutter dart composer zig stack cabal lein hatch pdm poetry turbo nx ng playwright cypress
-manage.py artisan xcodebuild meson ninja
+manage.py artisan xcodebuild meson ninja forge terraform tofu
 """
 _INTERPRETERS = ("python", "py", "node", "tsx", "ruby", "php", "perl", "pwsh")
 _ONLY_ASKING = "--help --version --collect-only --co --no-run --listTests --list"
@@ -75,12 +78,15 @@ def _kind(call: Call) -> str:
             return "looks"
         return "moves" if verb in _GIT_MOVES.split() else "writes" if verb == "apply" else "waits"
     if own := own_verb(call):
-        return "moves" if own[0] == "rollback" else "looks"
+        mends = own[0] in _OWN_WRITES or "--fix" in own
+        return "moves" if own[0] == "rollback" else "waits" if mends else "looks"
     if call.name in ("gh", "copier", "throughline") and {"checkout", "update"} & set(call.args):
         return "moves"
     if any(arg in _ONLY_ASKING.split() for arg in call.args):
         return "looks"
-    if call.name in _LOOKS.split() and "-delete" not in call.args and not _in_place(call):
+    if call.name in _LOOKS.split() and not (
+        _in_place(call) or _WRITING.get(call.name) in call.args
+    ):
         return "looks"
     if _is_test(call):
         return "tests"
@@ -111,6 +117,11 @@ def _targets(call: Call) -> list[str]:
 
 def _is_test(call: Call) -> bool:
     words = [call.name, *(arg for arg in call.args if arg[:1] != "-" and not {*" (\n"} & {*arg})]
+    if call.name.startswith("py") and "-m" in call.args[:-1]:
+        # Options before `-m` may take values, and `coverage run -m pytest` has a second.
+        last = max(at for at, arg in enumerate(call.args[:-1]) if arg == "-m")
+        if call.args[last + 1] in _TESTERS.split():
+            return True
     hosted = call.name.removesuffix("-compose") in _HOSTS.split()
     if call.name in _RUNNERS or (hosted and {"run", "exec"}.intersection(words)):
         rests = (words[at:] for at in range(1, min(len(words), 12)))
@@ -124,6 +135,7 @@ def _runs_tests(words: list[str]) -> bool:
     if os.path.basename(words[0]) in _BUILDERS.split():
         installs = {"install", "add", "remove", "i", "new", "build"}.intersection(words[1:2])
         named = any(w in ("t", "verify", "nextest", "e2e") or _says_test(w) for w in words[1:5])
+        named = named or ("gradle" in words[0] and any(w.endswith("Test") for w in words))
         usual = (["make", "check"], ["gradlew", "check"], ["cypress", "run"])
         return (named and not installs) or words[:2] in usual
     return words[0] not in ("test", "[") and _says_test(words[0])

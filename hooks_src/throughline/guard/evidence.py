@@ -82,7 +82,8 @@ def require(project: Project, record: Record) -> None:
 def _runs(project: Project, record: Record) -> list[Record]:
     filed = _filed(project.records)
     named = [r for r in filed.get(record.id, []) if not (record.uid and r.get("for uid"))]
-    found = {*named, *filed.get(record.uid, [])}
+    # A run whose exit code was hidden is neither a pass nor a failure.
+    found = {run for run in (*named, *filed.get(record.uid, [])) if not run.get("masked")}
     return sorted(found, key=lambda run: (run.get("finished") or run.date, run.id), reverse=True)
 
 

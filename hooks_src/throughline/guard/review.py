@@ -105,7 +105,8 @@ def _broken_rules(
         reply.tell_user(f"{lead} {reasons(others, rules)}")
     if not ours:
         return []
-    remedy = f"Undo that change and keep all others, or tell the user. {way_out(ours, project)}"
+    remedy = "Undo what your command changed there and keep the user's own edits, or tell the user."
+    remedy += f" {way_out(ours, project)}"
     return [(f"A command in this turn broke {reasons(ours, rules)}", remedy)]
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 MAX_LINE, _MOST_COMMANDS = 200_000, 2000
 _OPERATORS = ("&&", "||", ";;&", ";;", ";&", "|&", "|", ";", "&", "\n")
 _REDIRECTS = ("<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", ">|", "<>", ">", "<")
+#: After `||`, these pass the failure on.
+_FAILING = ("exit 1", "exit 2", "exit $?", "exit\n")
 _PATTERN_ENDS = (")", "esac")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!")
 
@@ -57,7 +59,8 @@ class _Reader:
                     if operator in ("&&", "||", "|"):
                         continue
                 operator = after
-                if after in ("&", "||") or (after[0] == "|" and not self.pipefail):
+                fails = after == "||" and self.text.startswith(_FAILING, self.skip())
+                if not fails and (after in ("&", "||") or (after[0] == "|" and not self.pipefail)):
                     self.mask(pipeline if after in ("|", "|&") else chain)
                 if after in (";;", ";&", ";;&"):
                     self.skip_words(*_PATTERN_ENDS)

@@ -19,7 +19,7 @@ _BY_PRODUCTS = {*_LEFTOVERS, ".git", ".agents", ".claude", ".codex"}
 _UNTESTABLE = """
 .txt .png .jpg .jpeg .gif .svg .webp .ico .pdf .csv .tsv .jsonl .db .sqlite .sqlite3 .out .pid .bak
 .tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes .gitkeep .editorconfig codeowners
-.mailmap .example .sample
+.mailmap .example .sample .patch .diff
 """
 _PROSE_FOLDERS = ("docs/", "doc/", ".github/ISSUE_TEMPLATE/")
 _NOT_CODE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")

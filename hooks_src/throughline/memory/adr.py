@@ -8,7 +8,19 @@ from ..base.dates import split_date
 from .markdown import sections, visible
 from .record import Record, status_word
 
-_NOT_A_DECISION = re.compile(r"(?i)(?:readme|index|toc|(?:\d+-)?(?:adr-)?template[\w-]*)\.md$")
+_NOT_A_DECISION = re.compile(
+    r"(?i)(?:readme|_?index|toc|contributing|changelog|license"
+    r"|(?:0+-|x+-|n+-)?(?:adr-)?template[\w-]*|\d+-(?:adr-)?template)\.md$"
+)
+#: A line that says only where the decision stands, or whose clause says that it was replaced.
+_STANDING = re.compile(
+    r"(?im)^[\W\d]*(accepted|approved|proposed|draft|pending|rejected|withdrawn|declined|abandoned"
+    r"|deprecated|obsolete|super[sc]eded)\b(?:[\W\d]|on\b)*$"
+)
+_REPLACED = re.compile(
+    r"(?im)(?:^\W*|[,;(] ?(?:but |now |later )?)(?=(?:super[sc]eded|replaced) by\b)"
+)
+_DROPPED = ("rejected", "withdrawn", "declined", "abandoned")
 _RELATIONS = {"superseded by": "(?:super[sc]eded|replaced) by", "supersedes": "super[sc]edes"}
 _LINK = re.compile(r"\[([^\]\n]{0,200})\]\(([^)\n]{0,300})\)")
 
@@ -35,11 +47,16 @@ def read(text: str, path: str) -> Record:
     record = Record("decision", f"ADR-{number[1]}" if number else stem, title, path, 1)
     record.foreign, record.end = True, len(lines)
     record.text, record.body = text.strip(), "\n".join(text.split("\n")[start:]).strip()
-    parts = sections(text)
+    parts = sections(re.sub(r"(?im)^(status|decision)\n[-=]{3,} *$", r"## \1", text))
     status = _labelled(lines[:start], "status") or parts.get("status") or _labelled(lines, "status")
-    links = _LINK.sub(r"\2", f"{status}\n{parts.get('links', '')}")
-    replaced = re.search(r"(?im)^\W*(?:super[sc]eded|replaced) by\b", links)
-    word = "superseded" if replaced else status_word("decision", status)
+    status = re.sub("~~[^~]*~~", "", status)
+    links, replaced = _REPLACED.subn("\n", _LINK.sub(r"\2", f"{status}\n{parts.get('links', '')}"))
+    # Of a dated history, the latest entry counts, whichever way it runs.
+    history = sorted(
+        _STANDING.finditer(status), key=lambda line: re.findall(r"\d{4}-[\d-]+", line[0])
+    )
+    word = status_word("decision", history[-1][1] if history[1:] else status)
+    word = "superseded" if replaced else "rejected" if word in _DROPPED else word
     # An ADR with no status, or one of its own such as "partly superseded", still stands.
     record.fields["status"] = [word if word in ("proposed", "rejected", "superseded") else "active"]
     for field, verb in _RELATIONS.items():
@@ -56,6 +73,6 @@ def read(text: str, path: str) -> Record:
 def _labelled(lines: list[str], label: str) -> str:
     """A value from the front matter or the list under the title."""
     found = (
-        re.match(rf"(?i)[-*_|\s]*{label}[*_ ]*[:|][*_\s\"']*(.*)", line) for line in lines[:30]
+        re.match(rf"(?i)[-*_|#\s]*{label}[*_ ]*[:|][*_\s\"']*(.*)", line) for line in lines[:30]
     )
     return next((match[1] for match in found if match), "")

@@ -40,12 +40,14 @@ def record(project: Project, run: dict[str, Any], target: Record, covers: list[s
         # The id can change when two branches have both used it.
         "for uid": [target.uid],
         **{name: [str(run[name])] for name in ("command", "exit", "level", "files")},
+        "masked": ["yes"] * run["masked"],
         "covers": [", ".join(covers)],
         "finished": [
             f"{time.strftime('%Y-%m-%dT%H:%M:%S', moment)}.{int(run['at'] % 1 * 1000):03}Z"
         ],
     }
-    title = f"{target.id} {'failed' if run['exit'] else 'passed'} at {run['level']}"
+    outcome = "failed" if run["exit"] else "unproven" if run["masked"] else "passed"
+    title = f"{target.id} {outcome} at {run['level']}"
     name = f"{time.strftime('%Y%m%d%H%M%S', moment)} {os.urandom(2).hex()} {target.id}"
     # As a quotation, no line of the output can pass for a heading or a field.
     tail = "\n".join(f"> {line}".rstrip() for line in run["tail"].splitlines())

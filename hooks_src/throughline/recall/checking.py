@@ -11,11 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
 
-_SOURCE = (
-    "py js jsx mjs ts tsx vue svelte go rs rb php java kt swift c h cc cpp hpp cs ex sh sql tf css "
-    "scss html json yaml yml toml ini cfg xml proto md txt lock"
-).split()
-_PRODUCTS = "node next nuxt vue react express nest three d3 chart ember alpine moment day".split()
+_CODE = """
+py js jsx mjs cjs ts tsx vue svelte astro go rs rb php java kt kts scala swift dart c h cc cpp hpp
+cs ex exs erl hs clj lua zig sh ps1 sql tf css scss html json yaml yml toml ini cfg xml proto
+graphql prisma gradle
+"""
+_SOURCE = [*_CODE.split(), "md", "txt", "lock"]
+_PRODUCTS = "node next nuxt vue react express nest three d3 chart ember alpine moment day"
+_STYLES = ("snake_case", "camelCase", "SCREAMING_SNAKE_CASE", "UPPER_SNAKE_CASE")
+#: What closely follows one of these is rightly absent.
+_DENIALS = {"no", "not", "never", "avoid", "ban", "without", "don", "instead", "delete", "remove"}
 _SKIPPED = ("node_modules", "__pycache__", "venv", "dist", "target", "vendor")
 #: These lines name what should not exist, and what was said to be gone.
 _UNWANTED = ("Rejected:", "Forbid ", "Affects:", "Symptom:")
@@ -25,17 +30,22 @@ _BREAKS = str.maketrans(dict.fromkeys("\"'[]{}<>,;!?=|“”‘’，。、)", "
 def named(text: str) -> tuple[list[str], list[str]]:
     """The paths and the symbols in a text."""
     paths, symbols = [], []
-    lines = (line for line in text.split("\n") if not line.startswith(_UNWANTED))
-    for token in " ".join(lines).replace("](", " ://").translate(_BREAKS).split():
-        if "://" in token or "@" in token or "*" in token.strip("*"):
+    lines = [line for line in text.split("\n") if not line.startswith(_UNWANTED)]
+    banned = {*_STYLES, *(b.partition(": ")[2] for b in text.split("\n") if b[:7] == "Forbid ")}
+    tokens = " . . . ".join(lines).replace("](", " ://").translate(_BREAKS).split()
+    for at, token in enumerate(tokens):
+        denied = _DENIALS.intersection(word.lower() for word in tokens[max(0, at - 2) : at])
+        if denied or "://" in token or "@" in token or "*" in token.strip("*"):
             continue
         for part in token.replace("#", ":").lstrip("(").split(":"):
             word = part.partition("(")[0].strip("`*").rstrip(".`")
             stem, _, extension = word.rpartition(".")
+            if word in banned:
+                continue
             if (
                 stem
                 and extension in _SOURCE
-                and not (stem.lower() in _PRODUCTS and extension == "js")
+                and not (stem.lower() in _PRODUCTS.split() and extension == "js")
             ):
                 paths.append(word.replace("\\", "/").removeprefix("./"))
             elif extension.isidentifier() and extension.isascii() and "/" not in word:
@@ -69,7 +79,10 @@ class Checker:
         texts = [_read(place) for place in present if os.path.isfile(place)]
         confirmed = bool(present)
         for symbol in symbols:
-            seen = any(_has(text, symbol) for text in texts) if texts else self._anywhere(symbol)
+            seen: bool | None = any(_has(content, symbol) for content in texts)
+            # "cart.py must call open_pool" does not say that it is there.
+            if not seen and not (texts and _is_placed(symbol, text)):
+                seen = self._anywhere(symbol)
             if seen is False:
                 return "STALE", symbol
             confirmed = confirmed or bool(seen)
@@ -107,12 +120,19 @@ class Checker:
         if self._tree is None:
             self._tree, memory = [], os.path.join(self._root, self._project.memory_dir)
             for folder, below, names in os.walk(self._root):
-                below[:] = [n for n in below if n[0] != "." and n not in _SKIPPED]
+                below[:] = [
+                    n for n in below if n == ".github" or not (n[0] == "." or n in _SKIPPED)
+                ]
                 if not self._in_time():
                     break
                 if not folder.startswith(memory + os.sep):
                     self._tree += [os.path.join(folder, name) for name in names]
         return self._tree
+
+
+def _is_placed(symbol: str, text: str) -> bool:
+    bare = text.replace("`", "").replace("()", "")
+    return any(form.format(symbol) in bare for form in (":{}", "#{}", "{} in ", "{} (", "{} from "))
 
 
 def _read(path: str) -> bytes:

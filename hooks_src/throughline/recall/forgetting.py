@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..base import files
@@ -15,14 +15,16 @@ from ..memory.transcript import FORGOTTEN, Message
 from . import index, semantic
 from .documents import episode_key
 
+_NO_CODES = {"python3", "sqlite3", "base64", "sha256", "oauth2", "x86_64"}
+
 
 def forget(project: Project, message: Message) -> None:
     """`message` is what the transcript held before it was blanked."""
-    quotes = _quoting(message.text)
+    earlier = (e for _, e in Episodes(project).read() if _came_before(e, message))
+    quotes = _quoting(message.text, (text for episode in earlier for text in _texts(episode)))
 
     def draws_on_it(episode: dict[str, Any]) -> bool:
-        texts = [episode["request"], episode["closing"], *episode["commands"]]
-        return message.number in episode["msgs"] or any(map(quotes, texts))
+        return message.number in episode["msgs"] or any(map(quotes, _texts(episode)))
 
     keys = [message.number]
     for number in Episodes(project).remove(draws_on_it):
@@ -48,23 +50,37 @@ def _drop_vectors(project: Project, keys: list[int]) -> None:
             db.execute(f"DELETE FROM vectors WHERE key IN ({','.join(map(str, keys))})")
         finally:
             db.close()
-    except Exception:
+    except Exception:  # noqa: BLE001
         index.discard(project, semantic.VECTORS)
 
 
-def _quoting(text: str) -> Callable[[str], bool]:
-    """A test for four of the message's words in a row, or one that looks like a code."""
-    said = words(text)
-    span = min(4, len(said))
-    runs = {tuple(said[at : at + span]) for at in range(len(said) - span + 1) if len(text) > 11}
-    codes = {word for word in said if len(word) > 5 and any(map(str.isdigit, word))}
+def _texts(episode: dict[str, Any]) -> list[str]:
+    return [episode["request"], episode["closing"], *episode["commands"]]
 
-    def quotes(other: str) -> bool:
-        heard = words(other)
-        shared = any(tuple(heard[at : at + span]) in runs for at in range(len(heard)))
-        return shared or not codes.isdisjoint(heard)
 
-    return quotes if span and text != FORGOTTEN else lambda other: False
+def _came_before(episode: dict[str, Any], message: Message) -> bool:
+    last = max(episode["msgs"], default=0)
+    ended = (episode["when"], last) < (message.when, message.number)
+    return bool(ended) and message.number not in episode["msgs"]
+
+
+def _quoting(text: str, earlier: Iterable[str]) -> Callable[[str], bool]:
+    """A test for four of the message's words in a row, or one that looks like a code.
+
+    Episodes cannot be rebuilt, so wording that was in use `earlier` is no sign of this message.
+    """
+    span = min(4, len(words(text)))
+
+    def marks(text: str) -> set[str]:
+        said = words(text)
+        codes = {word for word in said if len(word) > 5 and any(map(str.isdigit, word))}
+        runs = {" ".join(said[at : at + span]) for at in range(len(said) - span + 1)}
+        return codes - _NO_CODES | (runs if len(text) > 11 else set())
+
+    own = marks(text) if span and text != FORGOTTEN else set()
+    for other in earlier:
+        own -= marks(other)
+    return lambda other: not own.isdisjoint(marks(other))
 
 
 def _scrubbed(value: Any, quotes: Callable[[str], bool]) -> Any:

@@ -18,6 +18,8 @@ from . import index
 from .progress import Bar
 
 _TIME = "%Y-%m-%d %H:%M:%S"
+#: A time, the sessions whose files hold the message, and its text.
+_Entry = tuple[str, tuple[str, ...], str]
 
 
 def run(project: Project, path: str | None) -> dict[str, Any]:
@@ -30,7 +32,7 @@ def run(project: Project, path: str | None) -> dict[str, Any]:
         )
     found = [path] if path and os.path.isfile(path) else _session_files(path)
     roots = [os.path.realpath(checkout.root) for checkout in index.checkouts(project)]
-    said: dict[tuple[str, str], str] = {}
+    said: dict[tuple[str, str], list[str]] = {}
     bar, unreadable = Bar("Reading sessions"), []
     for done, name in enumerate(found, 1):
         try:
@@ -38,29 +40,25 @@ def run(project: Project, path: str | None) -> dict[str, Any]:
                 name, lambda f: any(within(r, f) for r in roots)
             ):
                 # A resumed or forked session repeats the earlier messages, with their times.
-                said.setdefault((when, text), safe_id(session))
+                said.setdefault((when, text), []).append(safe_id(session))
         except OSError:
             unreadable.append(name)
         bar(done, len(found))
     if path and not said:
         raise Refusal(f"{path} holds no Claude Code or Codex session that began in {project.root}.")
     entries = [
-        (
-            when,
-            session,
-            redact(text if len(text) <= MAX_MESSAGE else text[:20_000].rpartition(" ")[0]),
-        )
-        for (stamp, text), session in sorted(said.items(), key=lambda item: item[0][0])
+        (when, tuple(sessions), redact(_bounded(text)))
+        for (stamp, text), sessions in sorted(said.items(), key=lambda item: item[0][0])
         if (when := _local(stamp))
     ]
     with files.Locked(project.shared("_raw/.import.lock"), 60):
-        new = _not_yet_logged(Transcript(project), entries)
+        missing = _not_yet_logged(Transcript(project), entries)
+        new = [(when, sessions[0], text) for when, sessions, text in missing]
         if new:
             Transcript(project).extend(new)
-    sessions = len({session for _, session, _ in new})
     return {
         "added": len(new),
-        "sessions": sessions,
+        "sessions": len({session for _, session, _ in new}),
         "known": len(entries) - len(new),
         "unreadable": unreadable,
     }
@@ -78,9 +76,11 @@ def _local(stamp: str) -> str:
     return ""
 
 
-def _not_yet_logged(
-    transcript: Transcript, entries: list[tuple[str, str, str]]
-) -> list[tuple[str, str, str]]:
+def _bounded(text: str) -> str:
+    return text if len(text) <= MAX_MESSAGE else text[:20_000].rpartition(" ")[0]
+
+
+def _not_yet_logged(transcript: Transcript, entries: list[_Entry]) -> list[_Entry]:
     """A message is known by its session and text; a forgotten one by its session and time."""
     logged: Counter[tuple[str, str]] = Counter()
     forgotten = []
@@ -90,11 +90,12 @@ def _not_yet_logged(
             forgotten.append(message)
     new = []
     for entry in entries:
-        logged[entry[1], _gist(entry[2])] -= 1
-        new += [entry] * (logged[entry[1], _gist(entry[2])] < 0)
+        key = max(((session, _gist(entry[2])) for session in entry[1]), key=logged.__getitem__)
+        logged[key] -= 1
+        new += [entry] * (logged[key] < 0)
     for message in forgotten:
         at = datetime.fromisoformat(message.when)
-        apart = {e: abs(datetime.fromisoformat(e[0]) - at) for e in new if e[1] == message.session}
+        apart = {e: abs(datetime.fromisoformat(e[0]) - at) for e in new if message.session in e[1]}
         # Several messages within one second cannot be told apart, so none of them comes back.
         nearest = min(apart.values(), default=None)
         new = [entry for entry in new if entry not in apart or apart[entry] != nearest]
