@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from . import text
 from .answers import uses
@@ -20,6 +21,18 @@ def add_blocks(plan: Plan, answers: Answers, files: Files) -> None:
         marked = Marked(name, plan.read(name) or b"")
         if marked.body is None:
             _append(plan, name, marked.with_block(body))
+
+
+def origins(plan: Plan, recorded: Files, past: Iterator[Files]) -> Files:
+    """The text that each block came from. `copier update` moves the revision and no block."""
+    blocks = {name: Marked(name, plan.read(name) or b"").body for name in recorded}
+    found = dict(recorded)
+    while any(blocks[name] not in (None, found[name]) for name in found):
+        if (older := next(past, None)) is None:
+            break
+        for name in found.keys() & older.keys():
+            found[name] = text.nearest(blocks[name] or found[name], [found[name], older[name]])
+    return found
 
 
 def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:

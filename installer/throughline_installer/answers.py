@@ -19,14 +19,18 @@ def find(root: Path) -> tuple[str, Answers]:
         text = path.read_bytes()
         if b"record_layout" not in text or b"own_files" not in text:
             continue
-        try:
-            recorded = dict(yaml.safe_load(text))
-        except (yaml.YAMLError, TypeError, ValueError) as error:
-            raise Refusal(
-                f"{path.name} cannot be read: {error}\nMend it, or restore it from git."
-            ) from error
-        return path.name, {**recorded, "_commit": str(recorded.get("_commit", ""))}
+        return path.name, parse(path.name, text)
     return BESIDE_ANOTHER if (root / DEFAULT).exists() else DEFAULT, {}
+
+
+def parse(name: str, content: bytes) -> Answers:
+    try:
+        recorded = dict(yaml.safe_load(content))
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise Refusal(
+            f"{name} cannot be read: {error}\nMend it, or restore it from git."
+        ) from error
+    return {**recorded, "_commit": str(recorded.get("_commit", ""))}
 
 
 def require(root: Path) -> tuple[str, Answers]:

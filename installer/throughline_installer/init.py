@@ -56,10 +56,12 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
 
 
 def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: bool) -> Answers:
-    root = plan.root
+    root, given = plan.root, data.get("memory_dir")
     # The template sees only files, and on macOS and Windows DOCS would fall into an empty docs.
     if (root / "docs").is_dir() and not any((root / "docs").iterdir()) and not find(root)[1]:
         data = data if (root / "DOCS").is_dir() else {"memory_dir": "MEMORY", **data}
+    if not find(root)[1] and (left := _memory_left_behind(root)):
+        data = {**data, "memory_dir": given or left}
     answers = source.ask(root, answers_file, data, defaults=not ask)
     own = answers["own_files"]
     if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
@@ -72,6 +74,18 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
         }
         answers["own_files"] = [name for name in own if name not in same]
     return answers
+
+
+def _memory_left_behind(root: Path) -> str:
+    """The folder that an uninstall left, if there is just one. A nested project's is not ours."""
+    found = []
+    for depth in (1, 2, 3):
+        for path in root.glob("*/" * depth + "CURRENT_STATE.md"):
+            folder, rules = path.parent.relative_to(root), path.with_name(".gitignore")
+            nested = any((root / above / VENDORED).is_dir() for above in folder.parents[:-1])
+            if not nested and rules.is_file() and b"/_raw/" in rules.read_bytes():
+                found.append(folder.as_posix())
+    return found[0] if len(found) == 1 else ""
 
 
 def _refuse_a_change(source: Source, recorded: Answers, answers: Answers) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import git
@@ -23,19 +24,21 @@ def has_commit(folder: Path, commit: str) -> bool:
     return folder.is_dir() and _succeeds(folder, "cat-file", "-e", f"{commit}^{{commit}}")
 
 
-def last_version_without(root: Path, name: str, marker: bytes) -> bytes | None:
-    """The file as last committed before `marker` got into it."""
+def versions(root: Path, name: str) -> Iterator[bytes]:
+    """The file as each commit that changed it left it, newest first."""
     run = git.Git(root)
     for commit in run.log("--format=%H", "--", name, with_exceptions=False).split():
-        content: bytes = run.show(
+        yield run.show(
             f"{commit}:./{name}",
             with_exceptions=False,
             stdout_as_string=False,
             strip_newline_in_stdout=False,
         )
-        if marker not in content:
-            return content or None
-    return None
+
+
+def last_version_without(root: Path, name: str, marker: bytes) -> bytes | None:
+    """The file as last committed before `marker` got into it."""
+    return next((content for content in versions(root, name) if marker not in content), b"") or None
 
 
 def _succeeds(folder: Path, *args: str) -> bool:

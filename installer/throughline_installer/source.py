@@ -83,7 +83,7 @@ class Source(Template):
         """The template at `commit`, if that is this revision or one that led to it."""
         if not commit or not self.commit:
             return self if commit == self.commit else None
-        folder = self._scratch / "earlier"
+        folder = Path(tempfile.mkdtemp(dir=self._scratch), "earlier")
         with git.Repo.init(self._scratch / "history", bare=True) as history:
             with (self.folder / snapshot.HISTORY).open("rb") as pack:
                 history.git.index_pack("--stdin", istream=pack)

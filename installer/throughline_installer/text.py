@@ -39,6 +39,11 @@ def merge(mine: bytes, base: bytes, new: bytes) -> bytes:
         return ending_like(mine, Path(scratch, "mine").read_bytes())
 
 
+def nearest(mine: bytes, candidates: list[bytes]) -> bytes:
+    """The first of those that differ from `mine` in the fewest lines."""
+    return min(candidates, key=lambda other: len({*mine.splitlines()} ^ {*other.splitlines()}))
+
+
 def added_lines(mine: bytes, base: bytes) -> bytes:
     """The lines that the user added to `base` or reworded."""
     lines = lf(mine).splitlines(keepends=True)

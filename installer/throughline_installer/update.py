@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from . import agreement, repository, snapshot
-from .answers import require
+from .answers import parse, require
 from .errors import Refusal
 from .layout import SETTINGS, VENDORED
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
+
+_MOST_REVISIONS = 10
 
 
 def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
@@ -34,6 +39,7 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
     had = agreement.bodies(plan, {**recorded, "memory_dir": answers["memory_dir"]}, base)
+    had = agreement.origins(plan, had, _past_bodies(source, plan, answers_file, recorded))
     agreement.refresh_blocks(plan, had, agreement.bodies(plan, answers, new))
     agreement.drop_second_copy(plan)
     agreement.add_git_rules(plan, source, answers)
@@ -60,6 +66,18 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
         return 1
     print("Done. Review the changes and commit them.")
     return 0
+
+
+def _past_bodies(source: Source, plan: Plan, answers_file: str, now: Answers) -> Iterator[Files]:
+    """The blocks of the revisions that the project was at before, newest first."""
+    seen = {now["_commit"]}
+    for content in islice(repository.versions(plan.root, answers_file), _MOST_REVISIONS):
+        # A revision that cannot be read or rendered is only one candidate fewer.
+        with suppress(Refusal):
+            commit = parse(answers_file, content)["_commit"]
+            if commit not in seen and (template := source.earlier(commit)):
+                seen.add(commit)
+                yield agreement.bodies(plan, now, template.render(answers_file, now))
 
 
 def _unknown_revision(installed: str, source: Source) -> str:

@@ -267,3 +267,35 @@ def test_a_table_row_in_progress_with_no_plan_is_named(project):
     table = "| # | Item | Status |\n|---|---|---|\n| 1 | Tax engine | in progress |\n"
     project.write("DOCS/BUILD_TRACKER.md", table)
     assert "BUILD_TRACKER.md:3: this line names no plan" in project.run("check", code=1).stdout
+
+
+def test_a_path_that_is_meant_to_be_gone_is_no_finding(shop):
+    shop.decide("No cart", "--affects", "src/cart.py", "--forbid-path", "src/cart.py")
+    shop.git("rm", "-q", "src/cart.py")
+    shop.commit()
+    shop.run("add", "fact", "The basket replaced src/cart.py")
+    assert problems(shop) == []
+
+
+@pytest.mark.parametrize(
+    "path", ["app/(shop)/cart/page.tsx", "src/routes/+page.ts", "src/[id].tsx", "src/$id/a.tsx"]
+)
+def test_a_route_file_is_read_as_one_path(shop, path):
+    shop.write(path, "export function load() {}\n")
+    shop.run("add", "flow", "Cart", "--body", f"It starts ({path}:load)")
+    assert problems(shop) == []
+    (shop.root / path).unlink()
+    shop.write("app/other.ts", "")
+    assert f"names {path}," in the_problem(shop)
+
+
+def test_code_in_double_brackets_is_no_link(project):
+    project.decide("Mark results [[nodiscard]], and index as x[[1]] or x[[name]]")
+    assert problems(project) == []
+
+
+def test_a_comparison_that_was_turned_round_is_a_rewrite(project):
+    project.decide("Keep retries <= 3")
+    project.commit()
+    edit(project, LEDGER, "<= 3", ">= 3")
+    assert "rewritten" in the_problem(project)

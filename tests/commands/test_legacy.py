@@ -156,3 +156,29 @@ def test_the_legacy_index_and_state_lose_no_goal_and_raise_no_finding(legacy):
     legacy.run("import", "legacy")
     assert_taken_over(legacy)
     assert "Ship by May" in legacy.read("DOCS/CURRENT_STATE.md")
+
+
+def test_a_record_of_our_own_makes_way_for_a_legacy_one_with_its_id(make_project):
+    project = make_project(goal="")
+    project.decide("Use tabs")
+    project.decide("Use spaces", "--supersedes", "DEC-001")
+    project.append("DOCS/CURRENT_STATE.md", "\nSee DEC-002.\n")
+    write_legacy(project, "../old/DOCS")
+    project.write(
+        "../old/DOCS/PROJECT_LOG.md", "# Log\n\nNewest first.\n\n## 2026-03-01 — Go\n\nx\n"
+    )
+    assert "Renumbered DEC-001" in project.run("import", "legacy", "../old").stdout
+    assert "Nothing new" in project.run("import", "legacy", "../old").stdout
+    assert_taken_over(project)
+    tabs, spaces = project.json("show", "Use tabs"), project.json("show", "Use spaces")
+    assert tabs["superseded_by"] == [spaces["id"]] == ["DEC-009"] and "Oracle" not in tabs["text"]
+    assert "See DEC-009." in project.read("DOCS/CURRENT_STATE.md")
+    assert [entry["title"] for entry in project.json("list", "journal")] == ["Go"]
+
+
+def test_a_pending_decision_has_rejected_nothing(legacy):
+    entry = {"id": "DEC-009", "title": "cache", "options": ["a", "b"], "status": "pending"}
+    legacy.append("DOCS/_raw/decisions.jsonl", json.dumps(entry))
+    legacy.run("import", "legacy")
+    fields = legacy.json("show", "DEC-009")["fields"]
+    assert fields["options"] == ["a", "b"] and "rejected" not in fields

@@ -140,3 +140,12 @@ def test_rollback_tells_apart_the_commits_of_two_decisions_that_had_one_id(proje
     for name, other in (("ann", "bob"), ("bob", "ann")):
         preview = project.run("rollback", f"Keep {name}", "--only").stdout
         assert f"{name}.py" in preview and f"{other}.py" not in preview
+
+
+def test_renumbering_names_a_mention_in_the_current_state(project):
+    theirs = project.clone("theirs")
+    project.decide("Use tabs")
+    theirs.decide("Use Postgres")
+    theirs.append("DOCS/CURRENT_STATE.md", "\nNext: carry out DEC-001.\n")
+    pull(project, theirs)
+    assert "either could be meant: DOCS/CURRENT_STATE.md:" in project.run("check", "--fix").stdout

@@ -230,3 +230,21 @@ def test_an_id_in_a_title_is_no_settled_decision(project):
     project.decide("Finish the DEC-001 removal", "--supersedes", "DEC-001")
     project.run("handoff", "--stopped", "Halfway", "--next", "Go on")
     assert "now superseded" not in project.run("resume").stdout
+
+
+def test_parked_work_outlives_a_stash(project):
+    project.write("tax.py", "rate = 20\n")
+    park(project)
+    project.git("stash", "-u")
+    assert NEXT in parked(project)
+    assert "missing: tax.py" in project.run("resume").stdout
+    project.git("stash", "pop")
+    assert parked(project, name="later") == ""
+
+
+def test_two_projects_in_one_repository_keep_their_own_checkpoints(make_project):
+    api, web = make_project("repo/api"), make_project("repo/web")
+    shutil.move(api.root / ".git", api.root.parent / ".git")
+    shutil.rmtree(web.root / ".git")
+    made = {park(project)["checkpoint"] for project in (api, web)}
+    assert set(api.git("for-each-ref", "--format=%(objectname)", REF).split()) == made

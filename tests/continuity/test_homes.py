@@ -107,3 +107,19 @@ def test_a_tiny_project_gains_each_home_on_first_use(make_project):
     project.run("handoff", "--stopped", "here", "--next", "go on")
     assert "First plan" in project.session().start().context
     project.run("check")
+
+
+def test_flows_whose_titles_differ_only_in_symbols_are_both_kept(project):
+    titles = ("GET /users", "GET /users/*", "get /users/*")
+    ids = [project.json("add", "flow", t, "--body", f"step for {t}")["id"] for t in titles]
+    assert ids == ["get-users", "get-users-2", "get-users-2"]
+    assert "step for GET /users\n" in project.read("DOCS/FLOW.md")
+    project.run("check")
+
+
+def test_set_keeps_front_matter_as_front_matter(project):
+    project.write("DOCS/facts/vat.md", "---\nname: vat\ndescription: VAT is 20%\n---\nHMRC\n")
+    project.run("set", "vat", "--description", "VAT is 21%")
+    assert (
+        project.read("DOCS/facts/vat.md") == "---\nname: vat\ndescription: VAT is 21%\n---\nHMRC\n"
+    )

@@ -160,3 +160,19 @@ def test_no_kind_crowds_out_the_next_action_or_a_pinned_rule(project):
     for said in ("Never touch the ledger", "write the tax test", "Sum the cart", "Rule 200"):
         assert said in told
     assert "runbook-number-9" in told and "fact-99" in told and "list fact" in told
+
+
+@pytest.mark.parametrize(
+    ("line", "after"),
+    [
+        ("| Checkout | once tax is done | WIP |", "| Checkout | once tax is done | paused |"),
+        ("- Checkout — for active users", "- Checkout — for active users — paused"),
+        ("- Checkout: complete the form (**todo**)", "- Checkout: complete the form (**paused**)"),
+    ],
+)
+def test_a_status_word_in_a_trackers_prose_is_left_alone(project, line, after):
+    project.run("add", "plan", "Checkout")
+    project.write("DOCS/BUILD_TRACKER.md", f"# Tracker\n\n{line}\n")
+    assert "Checkout" in brief(project)
+    project.run("set", "checkout", "--status", "paused")
+    assert project.read("DOCS/BUILD_TRACKER.md") == f"# Tracker\n\n{after}\n"

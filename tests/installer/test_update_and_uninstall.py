@@ -202,3 +202,24 @@ def test_files_that_git_ignores_are_warned_of_and_keep_their_edits(template, lat
     assert "Be brief." in read(project / "CLAUDE.md")
     assert "A better rule." in read(project / "CLAUDE.md")
     assert (project / ".claude/skills/rollback/SKILL.md").exists()
+
+
+def test_a_block_that_plain_copier_left_behind_catches_up(template, later, tmp_path):
+    project = commit(write(tmp_path, {"AGENTS.md": "# Ours\n"}))
+    tool(template, "init", project, "--data", "agent=codex")
+    replace(project / "AGENTS.md", "## Keep it true", "## Keep it all true")
+    replace(project / ".copier-answers.yml", str(template), str(later))
+    update(commit(project))
+    assert "A better rule." not in read(project / "AGENTS.md")
+    tool(later, "update", commit(project))
+    assert read(project / "AGENTS.md").count("A better rule.") == 1
+    assert "## Keep it all true" in read(project / "AGENTS.md")
+    assert "Already up to date" in tool(later, "update", project)
+
+
+def test_init_finds_the_memory_that_an_uninstall_left_in_another_folder(template, tmp_path):
+    tool(template, "init", tmp_path, "--data", "memory_dir=notes/memory")
+    tool(template, "uninstall", tmp_path)
+    tool(template, "init", tmp_path)
+    assert load(tmp_path / ".agents/throughline/settings.json")["memory_dir"] == "notes/memory"
+    assert not (tmp_path / "DOCS").exists()

@@ -194,3 +194,10 @@ def test_the_dead_end_rejects_no_later_decision_on_another_matter(built):
     built.run("rollback", "DEC-002", "--apply")
     rejected = built.json("show", "DEC-006")["fields"]["rejected"]
     assert rejected == ["redis — rolled back", "Warm it nightly — rolled back"]
+
+
+def test_undo_says_so_when_a_stash_has_taken_the_note(built):
+    built.run("rollback", "DEC-004", "--apply")
+    built.git("stash")
+    assert "is not in the memory" in built.run("rollback", "--undo").stdout
+    assert "theme.css" in sources(built)

@@ -28,7 +28,11 @@ _HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
 _LINK = re.compile(
     r"(?<![\w\\\]])\[(?:\\.|[^\]\\]){0,600}\]\((?:<([^>#\n]+)|([^\s)#]+))[^)]{0,99}\)"
 )
-_NAMED = re.compile(r"\[\[([\w-]+)\]\]")
+#: `[[name]]`, but not an index or an attribute of C++.
+_NAMED = re.compile(
+    r"(?<![\w)\]])\[\[(?!\d+\]|(?:no(?:discard|return)|(?:un)?likely|deprecated|fallthrough"
+    r"|maybe_unused)\])([\w-]+)\]\]"
+)
 
 
 def findings(code: Codebase) -> list[Finding]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 
+from ..base import globs
 from ..memory.codebase import Codebase, mentions
 from ..memory.record import Finding, Record
 
@@ -36,7 +37,7 @@ def _gone(code: Codebase, record: Record) -> dict[str, int]:
         there = next(iter(code.present.covered(pattern)), "")
         was = "" if there else next(iter(code.former.covered(pattern)), "")
         code.sought.add(there or was)
-        if was:
+        if was and not _meant_gone(code, record, was):
             gone[pattern] = record.lines["affects"][0]
     for path, function, line in mentions(record):
         if path in gone or ".." in path or not (function or record.kind in _DESCRIPTIVE):
@@ -47,7 +48,10 @@ def _gone(code: Codebase, record: Record) -> dict[str, int]:
         ours = function or os.path.isdir(os.path.join(root, path.partition("/")[0]))
         certain = record.kind in ("flow", "fact") and ours and _SOURCE.search(path)
         if not files and not os.path.exists(os.path.join(root, path)):
-            if path in code.former.all or (certain and not code.git("check-ignore", "--", path)):
+            if path in code.former.all:
+                if record.kind == "flow" or not _meant_gone(code, record, path):
+                    gone.setdefault(path, line)
+            elif certain and not code.git("check-ignore", "--", path):
                 gone.setdefault(path, line)
         elif files and function:
             name = re.split(r"\.|::", function)[-1]
@@ -57,3 +61,14 @@ def _gone(code: Codebase, record: Record) -> dict[str, int]:
             ):
                 gone[f"{path}:{function}"] = line
     return gone
+
+
+def _meant_gone(code: Codebase, record: Record, path: str) -> bool:
+    """Whether the record forbids the file, or was written after it had gone."""
+    if globs.covers(record.globs("forbid path"), path):
+        return True
+    if not record.commit:
+        return False
+    named = ("--", f":(literal){path}")
+    untouched = code.git("rev-list", "--count", f"{record.commit}..HEAD", *named) == "0"
+    return untouched and not code.git("ls-tree", "HEAD", *named)

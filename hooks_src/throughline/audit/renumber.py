@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 
-from ..base import git
+from ..base import files, git
 from ..memory import ids, writer
 from ..memory.kinds import KINDS
+from ..memory.markdown import visible
 from ..memory.project import Project
 from ..memory.record import ID, Record, canonical_id
+
+#: The user's pages that cite records and hold none.
+_PAGES = ("CURRENT_STATE.md", "BUILD_TRACKER.md", "STATECHART.md")
 
 
 def fix(project: Project) -> list[str]:
@@ -19,7 +23,7 @@ def fix(project: Project) -> list[str]:
         with project.writing():
             project.reload()
             if pair := _clash(project):
-                done.append(_renumber(project, *pair))
+                done.append(renumber(project, pair[1], kept=pair[0]))
     return done
 
 
@@ -31,17 +35,27 @@ def _clash(project: Project) -> tuple[Record, Record] | None:
     return None
 
 
-def _renumber(project: Project, kept: Record, moved: Record) -> str:
+def renumber(project: Project, moved: Record, kept: Record | None = None, above: int = 0) -> str:
+    """`kept` is the record that shares its id. With none, every mention means `moved`."""
     kind = KINDS[moved.kind]
-    number = max(ids.highest_here(project, kind), ids.highest_elsewhere(project, kind)) + 1
+    number = max(above, ids.highest_here(project, kind), ids.highest_elsewhere(project, kind)) + 1
     new_id = f"{kind.prefix}-{number:03}"
     lines: dict[str, set[int]] = {}
     unsure = []
+
+    def cites(text: str) -> bool:
+        return any(canonical_id(match[0]) == moved.id for match in ID.finditer(text))
+
+    for page in _PAGES:
+        for at, line in enumerate(visible(files.read_text(project.path(page))), 1):
+            if cites(line) and kept:
+                unsure.append(f"{project.memory_dir}/{page}:{at}")
+            elif cites(line):
+                lines.setdefault(page, set()).add(at)
     for record in project.records.of():
-        cites = any(canonical_id(match[0]) == moved.id for match in ID.finditer(record.text))
-        if record.foreign or record is kept or not (cites or record is moved):
+        if record.foreign or record is kept or not (cites(record.text) or record is moved):
             continue
-        if record is moved or _means(project, record, moved, kept):
+        if record is moved or not kept or _means(project, record, moved, kept):
             home = writer.home_of(project, record)
             lines.setdefault(home, set()).update(range(record.line, record.end + 1))
         elif not _means(project, record, kept, moved):

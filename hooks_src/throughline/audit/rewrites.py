@@ -12,6 +12,8 @@ from ..memory.kinds import KINDS
 from ..memory.record import FORBIDS, ID, Finding, Record
 
 _SUBSTANCE = ("why", "chosen", "rejected", *FORBIDS)
+#: The only symbols that count as words. A `>` that opens a line is a quotation mark.
+_COMPARISON = re.compile(r"[<>=!]=|(?<=\w )[<>](?= ?\d)")
 _MOST_COMMITS, _MOST_VERSIONS = 1000, 30
 
 
@@ -62,7 +64,8 @@ def _first_versions(code: Codebase) -> list[tuple[Record, str, bool]]:
 
 def _plain(text: str) -> str:
     """Without what a formatter, a renumbering or the removal of a secret changes."""
-    return " ".join(words(ID.sub("", redact(text))))
+    text = _COMPARISON.sub(lambda sign: f" {sign[0].encode().hex()} ", ID.sub("", redact(text)))
+    return " ".join(words(text))
 
 
 def _lost(old: Record, new: Record) -> str:

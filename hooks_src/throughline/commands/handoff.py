@@ -36,7 +36,7 @@ def run(args: argparse.Namespace, project: Project) -> Result:
     flags.warn_of_secrets(given)
     note = parking.park(project, given, args.name)
     # The note is part of the checkpoint, so it names the ref before the ref exists.
-    ref, commit, gap, code = checkpoint.REFS + note.id, "", "", 0
+    ref, commit, gap, code = checkpoint.ref_for(project, note.id), "", "", 0
     note = writer.update(project, note, {"checkpoint": [ref]})
     try:
         if not project.checkout:

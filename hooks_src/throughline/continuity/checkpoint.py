@@ -9,6 +9,8 @@ import tempfile
 from ..base import Refusal
 from ..base.checkout import Checkout
 from ..base.git import ask, git
+from ..base.text import slug
+from ..memory.project import Project
 from . import leaks
 
 REFS = "refs/throughline/handoffs/"
@@ -22,6 +24,11 @@ _IDENTITY = {
 
 class SecretFound(Refusal):
     """The new content holds a secret."""
+
+
+def ref_for(project: Project, name: str) -> str:
+    """Projects in two folders of one repository may each have a note of this name."""
+    return REFS + name + f"+{slug(project.prefix)}" * bool(project.prefix)
 
 
 def make(checkout: Checkout, ref: str) -> str:

@@ -8,7 +8,7 @@ import time
 
 from ..base import Refusal, UsageError, git
 from ..base.secrets import redact
-from ..base.text import one_line, size, slug
+from ..base.text import one_line, size
 from ..memory import facts, likeness, reader, tracker, writer
 from ..memory.codebase import Codebase, mentions
 from ..memory.kinds import KINDS
@@ -119,8 +119,8 @@ def _plan(project: Project, title: str, fields: Fields, body: str, name: str) ->
 
 def _flow(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
     draft, flows = _draft("flow", "Flow", {}, body), project.records.of("flow")
-    said = slug(one_line(redact(title)))
-    old = next((flow for flow in flows if said and slug(flow.title) == said), None)
+    said = reader.title_key(redact(title))
+    old = next((flow for flow in flows if said and reader.title_key(flow.title) == said), None)
     entry = [f"{path}:{function}" for path, function, _ in mentions(draft) if function][:1]
     usual = {"entry": entry, "changed this pass": ["rewritten" if old else "first written"]}
     if changed := fields.pop("changed", None):
@@ -128,7 +128,9 @@ def _flow(project: Project, title: str, fields: Fields, body: str, name: str) ->
     fields = {**{k: v for k, v in usual.items() if not draft.all(k.split()[0])}, **fields}
     body = body if draft.all("entry") else _numbered(body)
     if not old:
-        return writer.add(project, "flow", title, fields, body)
+        # Its id depends on the other flows.
+        uid = writer.add(project, "flow", title, fields, body).uid
+        return project.records.get(uid)
     stamp = writer.recorded_line(project, fields, old.uid or os.urandom(3).hex())
     steps = writer.contained(redact(body))
     if not steps or size(body) + size(repr(fields)) > writer.MAX_RECORD:

@@ -45,15 +45,23 @@ def _notes(project: Project) -> list[Note]:
 
 
 def parked(project: Project) -> list[Note]:
-    """Newest first. A note that its own branch no longer has was deleted on purpose."""
-    notes, branches = _notes(project), {branch(tree.checkout) for tree in worktrees(project)}
+    """Newest first."""
+    notes, trees = _notes(project), {branch(tree.checkout): tree for tree in worktrees(project)}
     seen = {note.key for note in notes if note.record.status == "resumed"}
     found = []
     for note in notes:
-        if note.key not in seen and not (note.private and note.record.get("branch") in branches):
+        if note.key not in seen and not (note.private and _deleted(note, trees)):
             seen.add(note.key)
             found.append(note)
     return sorted(found, key=_age, reverse=True)
+
+
+def _deleted(copy: Note, trees: dict[str, Project]) -> bool:
+    """Whether its branch lost the note on purpose. A stash or a reset takes its entry as well."""
+    if not (tree := trees.get(copy.record.get("branch"))):
+        return False
+    title = f"Parked {copy.name.removeprefix(copy.record.date + '-')}"
+    return not copy.record.uid or any(entry.title == title for entry in tree.records.of("journal"))
 
 
 def _age(note: Note) -> tuple[str, int]:

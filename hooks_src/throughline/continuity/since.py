@@ -31,7 +31,7 @@ def work(project: Project, note: Note) -> tuple[str, list[str], list[str]]:
     def commit(name: str) -> str:
         return git.ask(project.root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
-    ref = checkpoint.REFS + note.name
+    ref = checkpoint.ref_for(project, note.name)
     saved, began = commit(ref), note.record.commit and commit(note.record.commit)
     if not project.checkout or not (saved or began):
         return "", [], []

@@ -77,7 +77,8 @@ def _record(project: Project, name: str, entry: dict[str, Any]) -> Record:
     fields = {
         "status": [_STATUSES.get(str(entry.get("status")).lower(), "")],
         "chosen": [chosen],
-        "rejected": [str(option) for option in options if str(option) != chosen],
+        # With nothing chosen yet, nothing is rejected.
+        "rejected" if chosen else "options": [str(o) for o in options if str(o) != chosen],
         "recorded": [" · ".join(filter(None, stamp))],
     }
     found = project.records.named(name) if keeps_id else []

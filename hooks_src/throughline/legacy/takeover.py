@@ -9,11 +9,12 @@ import os
 import re
 import shutil
 
+from ..audit.renumber import renumber
 from ..base import Refusal, files, git
 from ..base.secrets import redact
-from ..memory import writer
+from ..memory import reader, writer
 from ..memory.ids import LEGACY_LOG
-from ..memory.kinds import KINDS
+from ..memory.kinds import KINDS, Kind
 from ..memory.project import Project, within
 from ..memory.transcript import NAME, Transcript
 
@@ -28,8 +29,8 @@ _UNNUMBERED = re.compile(r"(\ufeff?===== \[[^\]]*\]) (?:session|thread)=(\S*) ==
 
 def copy_in(project: Project, source: str) -> list[str]:
     """Bring in a legacy memory folder that is not the project's own. It is left as it is."""
-    ledgers = {kind.ledger for kind in KINDS.values()}
-    copied = 0
+    ledgers = {kind.ledger: kind for kind in KINDS.values()}
+    copied, done = 0, []
     for path in sorted(glob.glob(os.path.join(glob.escape(source), "**"), recursive=True)):
         name = os.path.relpath(path, source).replace(os.sep, "/")
         if not os.path.isfile(path) or not within(os.path.realpath(source), path):
@@ -43,16 +44,35 @@ def copy_in(project: Project, source: str) -> list[str]:
             if os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False):
                 continue
             if name in ledgers:
-                _append(project, name, redact(files.read_text(path)))
+                done += _make_way(project, ledgers[name], source)
+                _append(project, ledgers[name], redact(files.read_text(path)))
             target = kept if os.path.exists(ours) else ours
             os.makedirs(os.path.dirname(target), exist_ok=True)
             shutil.copyfile(path, target)
             copied += 1
-    return [f"Copied {copied} files; those with a name in use are in {ARCHIVE}/."] if copied else []
+    said = f"Copied {copied} files; those with a name in use are in {ARCHIVE}/."
+    return done + [said] * bool(copied)
 
 
-def _append(project: Project, name: str, text: str) -> None:
-    writer.rewrite(project, name, lambda ours: f"{ours}\n{text}")
+def _make_way(project: Project, kind: Kind, source: str) -> list[str]:
+    """Renumber the project's own records, so that the ids in the legacy files stay true."""
+    if not kind.prefix:
+        return []
+    theirs = reader.read_ledger(files.read_text(os.path.join(source, kind.ledger)), kind, "")[0]
+    log = files.read_text(os.path.join(source, LEGACY_LOG))
+    logged = re.findall(rf'(?i)"id": ?"{kind.prefix}-(\d{{1,9}})"', log)
+    taken = {*map(int, logged), *(record.number for record in theirs)} - {0}
+    done: list[str] = []
+    with project.writing():
+        while clashing := [r for r in project.records.of(kind.name) if r.number in taken]:
+            done.append(renumber(project, clashing[0], above=max(taken)))
+    return done
+
+
+def _append(project: Project, kind: Kind, text: str) -> None:
+    # Where any heading opens an entry, their title would pass for one.
+    text = text if kind.prefix else re.sub(r"(?ms)\A\s*# .*?(?=^#|\Z)", "", text)
+    writer.rewrite(project, kind.ledger, lambda ours: f"{ours}\n{text}")
 
 
 def _copy_transcript(project: Project, path: str) -> None:

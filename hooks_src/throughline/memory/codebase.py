@@ -12,7 +12,9 @@ from .project import Project, within
 from .record import Record
 
 _MENTION = re.compile(
-    r"(?<![\w./\\:@$~-])((?:[\w.@\[\]-]{1,80}[/\\]){0,12}[\w.-]{0,80}\w\.[A-Za-z]\w{0,9})(?![\w/])"
+    # Web frameworks name routes as in `app/(shop)/[id]/+page.svelte`.
+    r"(?<![\w./\\:@$~-])((?:(?:[\w.@+\[\]-][\w.@+$\[\]-]{0,79}|(?<=/)\$\w{1,80}|\([\w.-]{1,80}\))"
+    r"[/\\]){0,12}(?:(?:\+|(?<=/)\$)?[\w.-]{0,80}\w|(?<=/)\[[\w.]{1,80}\])\.[A-Za-z]\w{0,9})(?![\w/])"
     r"(?:`?::?`?([A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*))?"
 )
 _MOST_COMMITS = 3000

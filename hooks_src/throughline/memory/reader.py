@@ -120,7 +120,24 @@ def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Fi
         record.id = record.id or slug(dated) or record.date or f"line-{record.line}"
         problems += _flaws(record, head, kind)
         records.append(record)
+    if kind.name == "flow":
+        _tell_apart(records)
     return records, problems
+
+
+def title_key(title: str) -> str:
+    """Equal for two spellings of one title. Symbols count: `GET /users/*` is not `GET /users`."""
+    return one_line(re.sub("[-_`]", " ", title.casefold())).rstrip(".:")
+
+
+def _tell_apart(records: list[Record]) -> None:
+    """Where different titles give one id, the lowest in the file, which is the oldest, keeps it."""
+    titles: dict[str, list[str]] = {}
+    for record in reversed(records):
+        known, title = titles.setdefault(record.id, []), title_key(record.title)
+        known += [title] * (title not in known)
+        if place := known.index(title):
+            record.id += f"-{place + 1}"
 
 
 def read_file(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Finding]]:

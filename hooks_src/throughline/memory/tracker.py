@@ -17,7 +17,11 @@ BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
 BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](?!\()\s*(\S.*)")
 _FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
 _LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
-_STATE = re.compile(rf"(?i)(?<!not )\b(?:{'|'.join([*KINDS['plan'].statuses, *PLAN_WORDS])})\b")
+_WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
+_STATE = re.compile(rf"(?i)(?<!not )\b({_WORDS})\b")
+#: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
+_OPENING = re.compile(rf"(?i)(?:^[\d\s]*|[|—–:;,(\[]| - )[^\w|]*?({_WORDS})\b")
+_ALONE = re.compile(_OPENING.pattern + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))")
 _CELL = re.compile(r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)")
 
 
@@ -52,15 +56,15 @@ def rows(project: Project) -> list[Row]:
         # A table's row is told from its header, and from a blank example, by its status.
         row = "|" in line and (plan or ("<" not in line and _CELL.search(line)))
         if file or row or (bullet and (plan or line[0] != " ")):
-            state = _state(line, plan) or _STATE.search(group)
-            word = "done" if box and box[1] else state[0].lower() if state else ""
+            state = _state(line, plan) or _state(line, plan, _OPENING) or _STATE.search(group)
+            word = "done" if box and box[1] else state[1].lower() if state else ""
             found.append(Row(number, plan, status_word("plan", word), "](" in line))
     return found
 
 
-def _state(line: str, plan: Record | None) -> re.Match[str] | None:
-    line = _LINK.sub(lambda link: " " * len(link[0]), line)
-    return _STATE.search(line.replace(plan.title, " " * len(plan.title), 1) if plan else line)
+def _state(line: str, plan: Record | None, form: re.Pattern[str] = _ALONE) -> re.Match[str] | None:
+    line = _LINK.sub(lambda link: "|" * len(link[0]), line[:2000])
+    return form.search(line.replace(plan.title, "|" * len(plan.title), 1) if plan else line)
 
 
 def top(project: Project) -> Record | None:
@@ -85,7 +89,7 @@ def note(project: Project, plan: Record) -> None:
         for at in own:
             line = lines[at].rstrip()
             if state := _state(line, plan):
-                line = line[: state.start()] + word + line[state.end() :]
+                line = line[: state.start(1)] + word + line[state.end(1) :]
             else:
                 line = f"{line[:-1]}— {word} |" if line.endswith("|") else f"{line} — {word}"
             tick = "[x] " if word == "done" else "[ ] "

@@ -87,7 +87,9 @@ def update(project: Project, record: Record, fields: Fields) -> Record:
             own = dict(enumerate(lines[record.line - 1 : record.end], record.line))
             heading = next((n for n, line in own.items() if line.startswith("#")), record.line)
             first = min(beside, default=heading + 1)
-            block = [line for n, line in own.items() if n < first] + [""] * (not beside) + new
+            front_matter = own.get(1) == "---" and "---" not in lines[1 : first - 1]
+            added = [line[2].lower() + line[3:] for line in new] if front_matter else new
+            block = [line for n, line in own.items() if n < first] + [""] * (not beside) + added
             block += [line for n, line in own.items() if n >= first and n not in old]
             if lines[record.line - 2] == f"<!-- {record.uid} -->":
                 block = _spaced(block, record.uid)
