@@ -147,10 +147,8 @@ def _done(project: Project, step: dict[str, Any]) -> list[str]:
         project.log_error("redrawing after a rollback")
     code = f"Committed {step['new'][:7]}." if step["new"] != step["old"] else "No code differed."
     if not step["records"]:
-        return [
-            f"{code} The rollback's note of the dead end is not in the memory. If it comes back "
-            "from a stash or a branch, run `set ID --status rejected` on it."
-        ]
+        remedy = "If it comes back from a stash or a branch, run `set ID --status rejected` on it."
+        return [f"{code} The rollback's note of the dead end is not in the memory. {remedy}"]
     if not step["notes"]:
         return [f"{code} The decisions stand as they did before the rollback."]
     note = f"{', '.join(step['records'])} notes the dead end: commit it with the memory."

@@ -135,7 +135,10 @@ def of_records(project: Project) -> list[Doc]:
             files=record.globs(),
             successors=[key(later) for later in record.successors],
             links=links.get(key(record), [])[:20],
-            **{name: getattr(record, name) for name in "kind id path status msg clone".split()},
+            **{
+                name: getattr(record, name)
+                for name in ("kind", "id", "path", "status", "msg", "clone")
+            },
         )
         docs.append(doc)
     return docs

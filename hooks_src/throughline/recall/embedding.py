@@ -34,7 +34,7 @@ class Embedder:
                 cwd=semantic.cache("minilm"),
             )
 
-    def __enter__(self) -> Embedder:
+    def __enter__(self) -> Embedder:  # noqa: PYI034
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -46,7 +46,7 @@ def enable(project: Project, ollama: str | None) -> dict[str, Any]:
     files.write(semantic.setting_path(project), jsonio.dumps(setting))
     try:
         embedded = meaning.catch_up(project, Bar("Indexing"))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         if isinstance(error, Refusal) or not index.mend(project, error):
             raise Refusal(f"Indexing stopped: {error}. Run it again to go on.") from None
         index.discard(project, semantic.VECTORS)
@@ -120,7 +120,9 @@ def _install() -> None:
 
 def _failure(*command: str) -> str:
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False
+        )
     except OSError as error:
         return str(error)
     return ((done.stderr or done.stdout).strip()[-400:] or "it failed") if done.returncode else ""

@@ -1,4 +1,6 @@
 """Does a prompt look back? Only the shape of its sentences is judged here, on every prompt."""
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
 
 from __future__ import annotations
 
@@ -191,9 +193,9 @@ def respelled(word: str) -> str:
     for cue in _MISTYPED.get(word[:1], ()):
         if len(word) == len(cue) and sorted(word) == sorted(cue):
             return cue
-        if 4 < len(word) == len(cue) - 1 and word[-1] == cue[-1]:
-            if any(cue[:at] + cue[at + 1 :] == word for at in range(len(word))):
-                return cue
+        shorter = 4 < len(word) == len(cue) - 1 and word[-1] == cue[-1]
+        if shorter and any(cue[:at] + cue[at + 1 :] == word for at in range(len(word))):
+            return cue
     return word
 
 

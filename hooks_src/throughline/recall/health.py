@@ -21,7 +21,7 @@ def _index(project: Project) -> tuple[bool, str]:
 
         with closing(sqlite3.connect(":memory:")) as db:
             db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
-    except Exception:
+    except Exception:  # noqa: BLE001
         return False, "This Python has no SQLite FTS5, so recall scans, slowly. Use one that has."
     path = project.path(index.NAME)
     if not all(os.access(p, os.W_OK) for p in (path, os.path.dirname(path)) if os.path.exists(p)):
@@ -40,7 +40,7 @@ def _damage(path: str) -> str:
     try:
         with closing(index.connect(path, 2)) as db:
             return str(db.execute("PRAGMA quick_check(1)").fetchone()[0]).removeprefix("ok")[:60]
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         return "" if "locked" in str(error) else str(error)
 
 

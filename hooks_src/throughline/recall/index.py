@@ -89,7 +89,7 @@ class Index:
             self.db.close()
             raise
 
-    def __enter__(self) -> Index:
+    def __enter__(self) -> Index:  # noqa: PYI034
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -135,9 +135,9 @@ def _passages(doc: Doc) -> list[str]:
 
 def catch_up(project: Project, progress: Progress | None = None, wait: float = 60) -> int:
     """Embed all that is new, and return how much that was."""
-    with index.Index(project, float("inf")) as opened:
-        with Embedder(semantic.setting(project), 120) as embed:
-            return Vectors(project, opened).work_off(embed, progress, wait)
+    setting = semantic.setting(project)
+    with index.Index(project, float("inf")) as opened, Embedder(setting, 120) as embed:
+        return Vectors(project, opened).work_off(embed, progress, wait)
 
 
 def _finish_later(project: Project) -> None:

@@ -1,4 +1,6 @@
 """A question as weighted terms, each with the other terms that may stand for it."""
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
 
 from __future__ import annotations
 

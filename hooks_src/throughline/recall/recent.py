@@ -1,4 +1,6 @@
 """Questions with a time and no subject: "where did we leave off?" is answered by the latest."""
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class Search:
             try:
                 with index.Index(project, deadline) as opened:
                     return self._search(opened, count)
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 cause = error
                 if not index.mend(project, error):
                     break
@@ -71,7 +71,7 @@ class Search:
 
                 asked = Meaning(self._project, source, self.query, patient=self._seconds > 60)
                 hits = self._ordered(asked.widen(rankings, hits, self.asking))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 why = clip(one_line(str(error)), 80)
                 self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
         if not source.complete:

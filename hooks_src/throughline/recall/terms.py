@@ -1,4 +1,6 @@
 """Text as the terms that are indexed: stems, without accents, with identifiers taken apart."""
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
 
 from __future__ import annotations
 
