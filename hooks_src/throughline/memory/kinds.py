@@ -58,8 +58,14 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
     folders = [memory + KINDS[kind].folder for kind in kinds if KINDS[kind].folder]
     if "decision" in kinds:
         folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
+    marks = project.folder_marks
     for folder in folders:
-        paths += [f"{folder}/{name}" for name in files.names(folder, ".md")]
+        if folder not in marks:
+            marks[folder] = _mark([f"{folder}/{name}" for name in files.names(folder, ".md")])
+    return f"{hash((_mark(paths), *(marks[folder] for folder in folders))) % 2**64:x}"
+
+
+def _mark(paths: list[str]) -> int:
     facts = []
     for path in paths:
         try:
@@ -68,4 +74,4 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
             continue
         facts.append((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
     # Unlike that of text, the hash of numbers is the same in every process.
-    return f"{hash(tuple(facts)) % 2**64:x}"
+    return hash(tuple(facts))

@@ -49,6 +49,8 @@ class Project:
         self.enforcement = self._choice("enforcement", "block", "warn", "off")
         self.reminders = self._choice("reminders", "smart", "always")
         self.keeps_transcript = self.settings.get("transcript", "private") == "private"
+        #: The state of each folder of records, taken once until `reload`, as it may hold thousands.
+        self.folder_marks: dict[str, int] = {}
         self._plain: set[str] = set()
         self._records: Records | None = None
         self._lock: files.Locked | None = None
@@ -101,7 +103,7 @@ class Project:
         return self._records
 
     def reload(self) -> None:
-        self._records = None
+        self._records, self.folder_marks = None, {}
 
     def writing(self) -> files.Locked:
         """The lock for changing this checkout's records."""
