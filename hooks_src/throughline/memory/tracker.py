@@ -20,7 +20,7 @@ _LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
 _WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
 _STATE = re.compile(rf"(?i)(?<!not )\b({_WORDS})\b")
 #: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
-_OPENING = re.compile(rf"(?i)(?:^[\d\s]*|[|—–:;,(\[]| - )[^\w|]*?({_WORDS})\b")
+_OPENING = re.compile(rf"(?i)(?:^(?:\s*\d+)?|[|—–:;,(\[]| - )[^\w|—–:;,(\[]*({_WORDS})\b")
 _ALONE = re.compile(_OPENING.pattern + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))")
 _CELL = re.compile(r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)")
 
