@@ -176,6 +176,15 @@ def test_a_record_of_our_own_makes_way_for_a_legacy_one_with_its_id(make_project
     assert [entry["title"] for entry in project.json("list", "journal")] == ["Go"]
 
 
+def test_making_way_leaves_the_ids_that_legacy_records_cite(project):
+    project.run("add", "requirement", "Ours", "--accept", "a")
+    project.write("../old/DOCS/DECISIONS.md", "## DEC-001 — Queue\nWhy: w\nImplements: REQ-001\n")
+    project.write("../old/DOCS/REQUIREMENTS.md", "## REQ-001 — Theirs\nAccept: b\n")
+    project.run("import", "legacy", "../old")
+    assert project.json("show", "DEC-001")["fields"]["implements"] == ["REQ-001"]
+    assert project.json("show", "REQ-001")["title"] == "Theirs"
+
+
 def test_a_pending_decision_has_rejected_nothing(legacy):
     entry = {"id": "DEC-009", "title": "cache", "options": ["a", "b"], "status": "pending"}
     legacy.append("DOCS/_raw/decisions.jsonl", json.dumps(entry))

@@ -30,28 +30,36 @@ _UNNUMBERED = re.compile(r"(\ufeff?===== \[[^\]]*\]) (?:session|thread)=(\S*) ==
 def copy_in(project: Project, source: str) -> list[str]:
     """Bring in a legacy memory folder that is not the project's own. It is left as it is."""
     ledgers = {kind.ledger: kind for kind in KINDS.values()}
-    copied, done = 0, []
+    new, done = _not_yet_copied(project, source), []
+    # First, while every id in the memory still means one of the project's own records.
+    for name in filter(ledgers.__contains__, new):
+        done += _make_way(project, ledgers[name], source)
+    if NAME in new:
+        _copy_transcript(project, new.pop(NAME))
+    for name, path in new.items():
+        if name in ledgers:
+            _append(project, ledgers[name], redact(files.read_text(path)))
+        ours = project.path(name)
+        target = project.path(f"{ARCHIVE}/{name}") if os.path.exists(ours) else ours
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copyfile(path, target)
+    said = f"Copied {len(new)} files; those with a name in use are in {ARCHIVE}/."
+    return done + [said] * bool(new)
+
+
+def _not_yet_copied(project: Project, source: str) -> dict[str, str]:
+    """Each file's path, by its name in the memory."""
+    found = {}
     for path in sorted(glob.glob(os.path.join(glob.escape(source), "**"), recursive=True)):
         name = os.path.relpath(path, source).replace(os.sep, "/")
         if not os.path.isfile(path) or not within(os.path.realpath(source), path):
             continue
         ours, kept = project.path(name), project.path(f"{ARCHIVE}/{name}")
-        if name == NAME:
-            _copy_transcript(project, path)
-        elif (
-            name != LEGACY_LOG and not name.startswith("decision_tree") and not os.path.exists(kept)
-        ):
-            if os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False):
-                continue
-            if name in ledgers:
-                done += _make_way(project, ledgers[name], source)
-                _append(project, ledgers[name], redact(files.read_text(path)))
-            target = kept if os.path.exists(ours) else ours
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            shutil.copyfile(path, target)
-            copied += 1
-    said = f"Copied {copied} files; those with a name in use are in {ARCHIVE}/."
-    return done + [said] * bool(copied)
+        if name == LEGACY_LOG or name.startswith("decision_tree") or os.path.exists(kept):
+            continue
+        if not (os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False)):
+            found[name] = path
+    return found
 
 
 def _make_way(project: Project, kind: Kind, source: str) -> list[str]:
