@@ -23,9 +23,13 @@ _SKILL = re.compile(
 )
 
 
+def home(client: str) -> str:
+    variable = "CODEX_HOME" if client == "codex" else "CLAUDE_CONFIG_DIR"
+    return os.environ.get(variable) or os.path.expanduser(f"~/.{client}")
+
+
 def folders() -> list[str]:
-    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    codex = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    claude, codex = home("claude"), home("codex")
     return [f"{claude}/projects", f"{codex}/sessions", f"{codex}/archived_sessions"]
 
 

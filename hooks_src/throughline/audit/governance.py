@@ -17,7 +17,7 @@ def findings(project: Project) -> list[Finding]:
         twin = first.setdefault((record.kind, record.id), record)
         if twin is not record and record.kind != "journal":
             remedy = "Run `check --fix` to renumber one" if record.number else "Rename one"
-            found.append(_at(record, f"is also the id at {twin.path}:{twin.line}", remedy))
+            found.append(record.finding(f"is also the id at {twin.path}:{twin.line}", remedy))
         if not record.foreign:
             found += _unresolved(project, record) + _incomplete(record) + _two_statuses(record)
         if KINDS[record.kind].prefix:
@@ -27,7 +27,9 @@ def findings(project: Project) -> list[Finding]:
 
 def _unresolved(project: Project, record: Record) -> list[Finding]:
     return [
-        _at(record, f'links to "{name}", which is no record', "Correct or remove the link", field)
+        record.finding(
+            f'links to "{name}", which is no record', "Correct or remove the link", field
+        )
         for field in LINKS
         for name in record.links(field)
         if (ID.fullmatch(name) or field not in _MAY_BE_PROSE) and not project.records.named(name)
@@ -44,7 +46,7 @@ def _incomplete(record: Record) -> list[Finding]:
         or record.status == "superseded"
     ):
         return []
-    return [_at(record, f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
+    return [record.finding(f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
 
 
 def _two_statuses(record: Record) -> list[Finding]:
@@ -53,7 +55,7 @@ def _two_statuses(record: Record) -> list[Finding]:
     if len(said) < 2 or not KINDS[record.kind].prefix:
         return []
     remedy = f"The last counts. Choose with `set {record.id} --status STATUS`"
-    return [_at(record, f"has several statuses, {' and '.join(said)}", remedy, "status")]
+    return [record.finding(f"has several statuses, {' and '.join(said)}", remedy, "status")]
 
 
 def _succession(record: Record) -> list[Finding]:
@@ -61,18 +63,13 @@ def _succession(record: Record) -> list[Finding]:
     if len(standing) > 1:
         names = " and ".join(later.id for later in standing)
         remedy = "Record one decision that supersedes both, or let one supersede the other"
-        return [_at(record, f"has two successors in force, {names}", remedy)]
+        return [record.finding(f"has two successors in force, {names}", remedy)]
     reached, queue = set(), list(record.successors)
     while queue:
         later = queue.pop()
         if later is record:
-            return [_at(record, "supersedes its own successor", "Remove one `Supersedes` line")]
+            return [record.finding("supersedes its own successor", "Remove one `Supersedes` line")]
         if later not in reached:
             reached.add(later)
             queue += later.successors
     return []
-
-
-def _at(record: Record, problem: str, remedy: str, field: str = "") -> Finding:
-    line = record.lines.get(field, [record.line])[0]
-    return Finding(record.path, line, f"{record.id} {problem}", remedy)

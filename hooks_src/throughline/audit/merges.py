@@ -31,8 +31,7 @@ def findings(code: Codebase) -> list[Finding]:
 
 def _version(code: Codebase, kind: Kind, path: str, commit: str) -> dict[str, Record]:
     """By title, as an id may have been renumbered since."""
-    text = code.git("cat-file", "blob", f"{commit}:./{path}").replace("\r\n", "\n")
-    return {r.title: r for r in reader.read_ledger(text.removeprefix("\ufeff"), kind, path)[0]}
+    return {r.title: r for r in reader.read_ledger(code.committed(commit, path), kind, path)[0]}
 
 
 def _lost(was: Record, merged: Record, now: Record, merge: str) -> list[Finding]:

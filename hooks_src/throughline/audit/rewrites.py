@@ -52,9 +52,9 @@ def _first_versions(code: Codebase) -> list[tuple[Record, str, bool]]:
     first: dict[str, tuple[Record, str]] = {}
     undone: dict[str, bool] = {}
     for version, path, reverted in reversed(versions[:_MOST_VERSIONS]):
-        text = code.git("cat-file", "blob", f"{version}:./{path}").replace("\r\n", "\n")
+        text = code.committed(version, path)
         adr = path.rpartition("/")[2][:3].isdecimal()
-        for record in [] if adr else reader.read_ledger(text.removeprefix("\ufeff"), kind, path)[0]:
+        for record in [] if adr else reader.read_ledger(text, kind, path)[0]:
             sound = record.kind == "decision" and len(record.all("recorded")) < 2
             if sound and record.written_status != "proposed":
                 first.setdefault(record.uid or record.id, (record, version))

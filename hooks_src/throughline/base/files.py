@@ -65,6 +65,19 @@ def names(folder: str, suffix: str = "") -> list[str]:
     return sorted(name for name in found if name.lower().endswith(suffix) and name[0] != ".")
 
 
+def mark(paths: list[str], more: tuple[int, ...] = ()) -> int:
+    """A value that changes when one of the files does, or `more`."""
+    facts = [more]
+    for path in paths:
+        try:
+            info = os.stat(path)
+            facts.append((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
+        except OSError:
+            facts.append(())
+    # Unlike that of text, the hash of numbers is the same in every process.
+    return hash(tuple(facts)) % 2**64
+
+
 def _open(path: str, flags: int) -> int:
     flags |= os.O_CREAT | _BINARY
     try:

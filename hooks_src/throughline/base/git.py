@@ -40,3 +40,8 @@ def ask(cwd: str, *args: str, stdin: str = "") -> str:
 
 def head(cwd: str) -> str:
     return ask(cwd, "rev-parse", "--short", "--verify", "--quiet", "HEAD")
+
+
+def commit(cwd: str, name: str) -> str:
+    """The full id of the commit that `name` means, or ""."""
+    return ask(cwd, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")

@@ -16,8 +16,7 @@ COPIES = "_raw/handoffs"
 def worktrees(project: Project) -> list[Project]:
     """The project in each of the clone's worktrees, this one first."""
     found = [project]
-    for top in project.checkout.worktrees() if project.checkout else ():
-        root = os.path.normpath(os.path.join(top, project.prefix))
+    for root in project.roots():
         try:
             if not os.path.samefile(root, project.root):
                 other = Project(root)
@@ -46,16 +45,4 @@ def stamp(project: Project) -> str:
         paths += [f"{folder}/{name}" for name in files.names(folder, ".md")]
         paths += filter(os.path.isdir, [tree.path(COPIES)])
     heads = [f"{tree.checkout.git_dir}/HEAD" for tree in trees if tree.checkout]
-    return mark(paths + heads) if paths else ""
-
-
-def mark(paths: list[str], more: tuple[int, ...] = ()) -> str:
-    """A value that changes when one of the files does."""
-    facts = [more]
-    for path in paths:
-        try:
-            info = os.stat(path)
-            facts.append((info.st_mtime_ns, info.st_ctime_ns, info.st_size))
-        except OSError:
-            facts.append(())
-    return f"{hash(tuple(facts)) % 2**64:x}"
+    return f"{files.mark(paths + heads):x}" if paths else ""

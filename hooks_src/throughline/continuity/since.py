@@ -28,11 +28,9 @@ def decisions(project: Project, note: Note) -> list[str]:
 def work(project: Project, note: Note) -> tuple[str, list[str], list[str]]:
     """What the files are compared with, the commits made since, and the files that differ."""
 
-    def commit(name: str) -> str:
-        return git.ask(project.root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
-
     ref = checkpoint.ref_for(project, note.name)
-    saved, began = commit(ref), note.record.commit and commit(note.record.commit)
+    saved = git.commit(project.root, ref)
+    began = note.record.commit and git.commit(project.root, note.record.commit)
     if not project.checkout or not (saved or began):
         return "", [], []
     span = f"{began}..HEAD" if began else "HEAD"

@@ -70,4 +70,5 @@ def health(project: Project, audit: Callable[[Project], dict[str, Any]]) -> list
 def _look(project: Project, known: dict[str, Any]) -> str:
     root = project.root
     there = tuple(os.access(f"{root}/{path}", os.F_OK) for path in known["sought"])
-    return places.mark([os.path.join(root, path) for path in known["opened"]], there)
+    opened = [os.path.join(root, path) for path in known["opened"]]
+    return f"{files.mark(opened, there):x}"

@@ -10,6 +10,7 @@ import re
 import time
 from typing import Any
 
+from ..agents import history
 from ..base import files
 from ..memory import session as sessions
 from ..memory.project import VENDORED, Project, within
@@ -36,7 +37,7 @@ def check(project: Project) -> list[Line]:
             advice = "Start it at the project's root and send a prompt."
             lines.append(("note", f"{_NAMES[client]} hooks have never fired here. {advice}"))
         # With both set up, one that this person does not use is no fault.
-        unused = agent == "both" and not os.path.isdir(_home(client))
+        unused = agent == "both" and not os.path.isdir(history.home(client))
         lines += [("note" if unused else "problem", cause) for cause in causes]
     if os.environ.get("THROUGHLINE", "").lower() == "off":
         lines.append(("problem", "Hooks are not firing: THROUGHLINE=off is set. Unset it."))
@@ -62,13 +63,8 @@ def moment(when: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
 
-def _home(client: str) -> str:
-    variable = "CODEX_HOME" if client == "codex" else "CLAUDE_CONFIG_DIR"
-    return os.environ.get(variable) or os.path.expanduser(f"~/.{client}")
-
-
 def _claude(project: Project, known: set[str]) -> list[str]:
-    home, causes = _home("claude"), []
+    home, causes = history.home("claude"), []
     local = [
         os.path.join(project.root, ".claude", f"settings{part}.json") for part in ("", ".local")
     ]
@@ -97,7 +93,7 @@ def _claude(project: Project, known: set[str]) -> list[str]:
 def _codex(project: Project) -> list[str]:
     """Codex skips untrusted hooks silently. Hooks and trust are the main checkout's."""
     root = os.path.realpath(project.main_root)
-    config = _tables(files.read_text(os.path.join(_home("codex"), "config.toml")))
+    config = _tables(files.read_text(os.path.join(history.home("codex"), "config.toml")))
     causes = []
     if re.search(r"(?m)^\s*hooks\s*=\s*false", config.get("features", "")) or re.search(
         r"(?m)^\s*features\.hooks\s*=\s*false", config.get("", "")

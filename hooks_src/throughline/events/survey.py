@@ -27,13 +27,13 @@ _SET_UP = (
 def survey(project: Project) -> dict[str, Any]:
     project.records.of()
     code, counts = Codebase(project), [0]
-    stale: list[Record] = []
+    stale: dict[Record, list[str]] = {}
 
     def audit() -> None:
         try:
-            stale.extend(facts.stale(code))
+            stale.update(facts.stale(code))
             counts.extend(len(part.findings(project)) for part in (setup, governance, tree, guard))
-            counts.append(len(drift.findings(project, code)))
+            counts.append(len(drift.findings_in(code, stale)))
         except Exception:  # noqa: BLE001
             project.log_error("auditing for the brief")
 
@@ -45,7 +45,7 @@ def survey(project: Project) -> dict[str, Any]:
         # A commit alone can end a finding.
         opened.append(os.path.join(project.checkout.git_dir, "logs", "HEAD"))
     return {
-        "facts": vars(fact_section(project, stale)),
+        "facts": vars(fact_section(project, list(stale))),
         "findings": sum(counts),
         "opened": opened,
         "sought": sorted(code.sought)[:_MOST_WATCHED],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from .marks import head_log, mark
+from .marks import head_log, mark, note_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,12 +32,6 @@ def note_outcome(event: Event, project: Project, session: Session, reply: Reply)
             dict.fromkeys(filter(None, paths), time.time())
         )
         note_change(session)
-
-
-def note_change(session: Session) -> None:
-    """Something has happened that may mend a failing command, whichever agent runs it."""
-    for context in session.data.get("contexts", {}).values():
-        context.pop("stuck", None)
 
 
 def _note_command(event: Event, project: Project, session: Session, reply: Reply) -> None:

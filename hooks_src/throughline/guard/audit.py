@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 from ..base import Refusal
-from ..base.git import ask, git
+from ..base.git import ask, commit, git
 from ..memory import allowances
 from ..memory.project import Project
 from ..memory.record import Finding
@@ -37,8 +37,8 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
     root, base, rules = project.root, _base(project, ref), rulebook.table(project)
     staged = _in_commit_hook()
 
-    def text_at(commit: str, path: str) -> str:
-        return ask(root, "cat-file", "blob", f"{commit}:./{path}")
+    def text_at(version: str, path: str) -> str:
+        return ask(root, "cat-file", "blob", f"{version}:./{path}")
 
     def text_now(path: str) -> str:
         return text_at("", path) if staged else content(f"{root}/{path}")
@@ -92,9 +92,9 @@ def _base(project: Project, ref: str) -> str:
     root = project.root
     if not project.checkout:
         raise Refusal("--diff needs a git repository, and this project is not in one.")
-    commit = "" if ref[:1] == "-" else ask(root, "rev-parse", "--verify", "-q", f"{ref}^{{commit}}")
-    if commit:
-        return ask(root, "merge-base", commit, "HEAD") or commit
+    named = "" if ref[:1] == "-" else commit(root, ref)
+    if named:
+        return ask(root, "merge-base", named, "HEAD") or named
     if ref == "HEAD":
         # Before the first commit, everything is new.
         return git(root, "hash-object", "-t", "tree", "--stdin").strip()

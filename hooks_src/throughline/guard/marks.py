@@ -7,6 +7,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
+    from ..memory.session import Session
 
 
 def mark(*parts: str) -> str:
@@ -19,3 +20,9 @@ def head_log(project: Project) -> tuple[str, int]:
     """The log of HEAD and its size, which grows with every commit, pull and checkout."""
     path = f"{project.checkout.git_dir}/logs/HEAD" if project.checkout else ""
     return path, os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def note_change(session: Session) -> None:
+    """Something has happened that may mend a failing command, whichever agent runs it."""
+    for context in session.data.get("contexts", {}).values():
+        context.pop("stuck", None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .marks import note_change
 from .rules import watch
 
 TYPE_CHECKING = False
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
 
 
 def note_news(event: Event, project: Project, session: Session, reply: Reply) -> None:
-    for context in session.data.get("contexts", {}).values():
-        context.pop("stuck", None)
+    note_change(session)
     turn = session.turn
     if event.exit_code == 0 and (started := turn.get("testing", {}).get(event.call)):
         turn["passed"] = max(started, turn.get("passed", 0))

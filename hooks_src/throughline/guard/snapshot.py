@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 
-from ..base import files, git, globs
+from ..base import files, git
+from ..memory.codebase import Paths
 from ..memory.project import Project
 from . import tree
 
@@ -15,17 +16,13 @@ class Snapshot:
         self._project = project
         self._blobs = _blobs(project)
         self._marks: dict[tuple[str, ...], str] = {}
-        self._filed: dict[str, list[str]] = {}
-        for path in self._blobs:
-            for anchor in globs.anchors(path):
-                self._filed.setdefault(anchor, []).append(path)
+        self._paths = Paths(self._blobs)
 
     def covered(self, patterns: list[str]) -> list[str]:
         """The files that these patterns cover; with no pattern, all code."""
         if not patterns:
             return sorted(path for path in self._blobs if tree.is_code(self._project, path))
-        near = {path for p in patterns for path in self._filed.get(globs.anchor(p), ())}
-        return sorted(path for path in near if globs.covers(patterns, path))
+        return sorted(self._paths.covered(*patterns))
 
     def mark(self, patterns: list[str]) -> str:
         if tuple(patterns) not in self._marks:

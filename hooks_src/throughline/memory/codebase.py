@@ -41,9 +41,10 @@ class Paths:
             for anchor in globs.anchors(path):
                 self._anchored.setdefault(anchor, []).append(path)
 
-    def covered(self, pattern: str) -> Iterable[str]:
-        near = self._anchored.get(globs.anchor(pattern), ())
-        return (path for path in near if globs.covers([pattern], path))
+    def covered(self, *patterns: str) -> Iterable[str]:
+        anchors = map(globs.anchor, patterns)
+        near = dict.fromkeys(path for key in anchors for path in self._anchored.get(key, ()))
+        return (path for path in near if globs.covers(list(patterns), path))
 
     def named(self, path: str) -> list[str]:
         """A path from the root or, failing that, the paths that end with it."""
@@ -87,6 +88,11 @@ class Codebase:
         paths = {*past.split("\0"), *self.git("diff", *removed, "HEAD").split("\0"), *self.deleted}
         # A file that is now ignored was removed from git, but not from the disk.
         return Paths(p for p in paths if not os.path.lexists(os.path.join(self.project.root, p)))
+
+    def committed(self, commit: str, path: str) -> str:
+        """A file at a commit, as `files.read_text` would give it."""
+        text = self.git("cat-file", "blob", f"{commit}:./{path}")
+        return text.replace("\r\n", "\n").removeprefix("\ufeff")
 
     def read(self, path: str) -> bytes:
         """The start of a file, with plain newlines. A link out of the project reads as empty."""

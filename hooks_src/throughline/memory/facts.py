@@ -11,7 +11,6 @@ import re
 import time
 import zlib
 
-from ..base import globs
 from ..base.secrets import redact
 from ..base.text import one_line
 from .codebase import Codebase, mentions
@@ -33,8 +32,7 @@ def description(fact: Record) -> str:
 def files_of(code: Codebase, fact: Record) -> list[str]:
     """The files that its `Affects` covers or its text names."""
     patterns = fact.globs()
-    paths = {p for glob in patterns for p in code.present.covered(glob)}
-    paths = {path for path in paths if globs.covers(patterns, path)}
+    paths = set(code.present.covered(*patterns) if patterns else ())
     # A new file shows in its folder's time.
     code.opened.update(os.path.dirname(path) for path in paths - set(patterns))
     code.sought.update(pattern for pattern in patterns if "*" not in pattern)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from ..base import files, git
@@ -28,11 +27,10 @@ def highest_elsewhere(project: Project, kind: Kind) -> int:
     if not project.checkout:
         return 0
     found = [_highest(kind, _on_branches(project, kind))]
-    for top in project.checkout.worktrees():
-        if top != project.checkout.top:
+    for root in project.roots():
+        if root != project.root:
             try:
-                other = Project(os.path.normpath(os.path.join(top, project.prefix)))
-                found.append(highest_here(other, kind))
+                found.append(highest_here(Project(root), kind))
             except (OSError, ValueError):
                 continue
     return max(found)

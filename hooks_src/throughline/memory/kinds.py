@@ -61,17 +61,5 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
     marks = project.folder_marks
     for folder in folders:
         if folder not in marks:
-            marks[folder] = _mark([f"{folder}/{name}" for name in files.names(folder, ".md")])
-    return f"{hash((_mark(paths), *(marks[folder] for folder in folders))) % 2**64:x}"
-
-
-def _mark(paths: list[str]) -> int:
-    facts = []
-    for path in paths:
-        try:
-            info = os.stat(path)
-        except OSError:
-            continue
-        facts.append((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
-    # Unlike that of text, the hash of numbers is the same in every process.
-    return hash(tuple(facts))
+            marks[folder] = files.mark([f"{folder}/{name}" for name in files.names(folder, ".md")])
+    return f"{files.mark(paths, tuple(marks[folder] for folder in folders)):x}"

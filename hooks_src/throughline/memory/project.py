@@ -90,6 +90,11 @@ class Project:
         inside = os.path.normcase(path).startswith(os.path.normcase(root) + os.sep)
         return path[len(root) + 1 :].replace(os.sep, "/") if inside else ""
 
+    def roots(self) -> list[str]:
+        """The project's folder in each of the clone's worktrees, this one's included."""
+        tops = self.checkout.worktrees() if self.checkout else [self.root]
+        return [os.path.normpath(os.path.join(top, self.prefix)) for top in tops]
+
     def in_memory(self, relative: str) -> bool:
         return relative.startswith(self.memory_dir + "/")
 

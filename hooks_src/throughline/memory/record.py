@@ -130,6 +130,10 @@ class Record:
             found += [canonical_id(match[0]) for match in ID.finditer(item)] or [item]
         return list(dict.fromkeys(found))
 
+    def finding(self, problem: str, remedy: str, field: str = "") -> Finding:
+        line = self.lines.get(field, [self.line])[0]
+        return Finding(self.path, line, f"{self.id} {problem}", remedy)
+
     def as_json(self) -> dict[str, Any]:
         names = ("id", "kind", "title", "status", "path", "line", "date", "msg", "commit", "uid")
         return {

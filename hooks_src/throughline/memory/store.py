@@ -61,6 +61,10 @@ class Records:
             raise Refusal(f'"{name}" names {len(found)} records. Say which: {", ".join(choices)}.')
         return found[0]
 
+    def unique_name(self, record: Record) -> str:
+        """Its id or, where two records share that, its uid."""
+        return record.id if len(self.named(record.id)) == 1 else record.uid or record.id
+
     def targets(self, record: Record, field: str) -> list[Record]:
         """The records that a link field of `record` resolves to."""
         return [t for name in record.links(field) for t in meant(record, self.named(name))]

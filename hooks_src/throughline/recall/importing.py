@@ -14,7 +14,6 @@ from ..base.secrets import redact
 from ..memory.project import Project, within
 from ..memory.session import safe_id
 from ..memory.transcript import FORGOTTEN, MAX_MESSAGE, Transcript
-from . import index
 from .progress import Bar
 
 _TIME = "%Y-%m-%d %H:%M:%S"
@@ -26,12 +25,8 @@ def run(project: Project, path: str | None) -> dict[str, Any]:
     """Import from a session file or a folder of them, or else from the clients' own."""
     if not project.keeps_transcript:
         raise Refusal("This project keeps no transcript (`transcript: off`), so none is imported.")
-    if path and not os.path.exists(path):
-        raise Refusal(
-            f"{path} does not exist. Name a session file or a folder of them, or nothing."
-        )
     found = [path] if path and os.path.isfile(path) else _session_files(path)
-    roots = [os.path.realpath(checkout.root) for checkout in index.checkouts(project)]
+    roots = [os.path.realpath(root) for root in project.roots()]
     said: dict[tuple[str, str], list[str]] = {}
     bar, unreadable = Bar("Reading sessions"), []
     for done, name in enumerate(found, 1):

@@ -220,8 +220,7 @@ def _mark(path: str, offset: int) -> int:
 
 def checkouts(project: Project) -> list[Project]:
     """The project in each worktree of the clone: each has an index of its own."""
-    tops = project.checkout.worktrees() if project.checkout else [project.root]
-    found = [Project(os.path.normpath(os.path.join(top, project.prefix))) for top in tops]
+    found = [Project(root) for root in project.roots()]
     for other in found:
         # A branch from before the install has no settings, but may still hold the ignored files.
         other.memory_dir = other.memory_dir if other.settings else project.memory_dir

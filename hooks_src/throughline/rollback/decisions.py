@@ -100,8 +100,7 @@ def notes(
 
     def names(records: Iterable[Record]) -> list[str]:
         """An id that two records share would take in both."""
-        unique = (r.id if len(project.records.named(r.id)) == 1 else r.uid or r.id for r in records)
-        return [", ".join(dict.fromkeys(unique))]
+        return [", ".join(dict.fromkeys(map(project.records.unique_name, records)))]
 
     what = f"{clip(subject.id, 60)} ({clip(subject.title, 120)})"
     title = f"Dead end: the work after {what}" if keep else f"Dead end: {what}"

@@ -69,7 +69,7 @@ class Repo:
         return git.ask(self.checkout.top, *args)
 
     def commit(self, name: str) -> str:
-        return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        return git.commit(self.checkout.top, name)
 
     def holds(self, commit: str) -> bool:
         """Whether a commit is in this branch's history."""

@@ -17,9 +17,7 @@ WITH_TRANSCRIPT = '<meta name="transcript" content="included">'
 
 def forget(project: Project, message: Message) -> None:
     """`message` is what the transcript held before it was blanked."""
-    tops = project.checkout.worktrees() if project.checkout else []
-    roots = [os.path.normpath(os.path.join(top, project.prefix)) for top in tops]
-    for place in map(Project, roots or [project.root]):
+    for place in map(Project, project.roots()):
         if os.path.exists(place.path(timeline.NAME)) or os.path.exists(place.path(REPORT)):
             with refresh.locked(place):
                 _clear(place, message)

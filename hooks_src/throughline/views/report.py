@@ -69,11 +69,7 @@ class Report:
 
     def _branch(self, node: Node) -> str:
         record = node.record
-        name = (
-            record.id
-            if len(self._project.records.named(record.id)) == 1
-            else record.uid or record.id
-        )
+        name = self._project.records.unique_name(record)
         command = escape(f"python3 {VENDORED} rollback {shlex.quote(plain(name))}")
         notes = (node.state, node.note, "" if node.msg is None else f"msg {node.msg}")
         options = "".join(
