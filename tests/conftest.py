@@ -1,13 +1,16 @@
-import compileall
+import hashlib
 import itertools
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from support.project import CLIENTS, Project, git, render, snapshot_template
+from support import unavailable
+from support.project import CLIENTS, Project, copy_project, render, settle, snapshot_template
 
 settings.register_profile(
     "seeded",
@@ -19,25 +22,44 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
-def template(tmp_path_factory):
-    return snapshot_template(tmp_path_factory.mktemp("template"))
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One worker more than there are cores, as tests often wait for the disk or a client."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture(scope="session")
-def rendered(template, tmp_path_factory):
+def once(tmp_path_factory):
+    """`once(name, fill)` is a folder that `fill` has filled, once for all workers. Only read it."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+
+    def get(name, fill):
+        folder, receipt = shared / name, shared / f"{name}.done"
+        with FileLock(shared / f"{name}.lock"):
+            if not receipt.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                receipt.touch()
+        return folder
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def template(once):
+    return once("template", snapshot_template)
+
+
+@pytest.fixture(scope="session")
+def rendered(template, once):
     """Render each set of answers once; tests work on copies."""
-    made = {}
 
     def get(**answers):
-        key = repr(sorted(answers.items()))
-        if key not in made:
-            made[key] = root = render(template, tmp_path_factory.mktemp("rendered"), **answers)
-            compileall.compile_dir(root / ".agents/throughline", quiet=2)
-            git(root, "init", "-qb", "main")
-            git(root, "add", "-A")
-            git(root, "commit", "-qm", "Add Throughline")
-        return made[key]
+        key = hashlib.sha256(repr(sorted(answers.items())).encode()).hexdigest()[:8]
+        return once(f"rendered-{key}", lambda root: settle(render(template, root, **answers)))
 
     return get
 
@@ -50,7 +72,7 @@ def make_project(rendered, tmp_path):
     def make(folder="", **answers):
         number = next(numbers)
         root = tmp_path / (folder or f"project{number}")
-        shutil.copytree(rendered(**answers), root, symlinks=True)
+        copy_project(rendered(**answers), root)
         return Project(root, tmp_path / f"scratch{number}")
 
     return make
@@ -72,14 +94,25 @@ def session(project, client):
     return project.session(client)
 
 
+@pytest.fixture(scope="session")
+def find_tool():
+    """`find_tool("prettier")` is that program's path."""
+
+    def find(name):
+        beside_python = shutil.which(name, path=os.path.dirname(sys.executable))
+        return beside_python or shutil.which(name) or unavailable(f"{name} is not on PATH")
+
+    return find
+
+
 def _real_client(variable):
-    """Skip where a client cannot run, except in CI, where that is a failure."""
-    stop = pytest.fail if os.environ.get("THROUGHLINE_REQUIRE_CLIENTS") else pytest.skip
     if not os.path.isfile(os.environ.get(variable, "")):
-        stop(f"{variable} names no client; .ci/run installs the pinned one from npm")
+        unavailable(f"{variable} names no client; .ci/run installs the pinned one from npm")
     isolate = ["unshare", "--net", "--map-root-user", "true"]
     if not shutil.which("unshare") or subprocess.run(isolate, capture_output=True).returncode:
-        stop("the real clients need Linux with unshare, for a network namespace and a sandbox")
+        unavailable(
+            "the real clients need Linux with unshare, for a network namespace and a sandbox"
+        )
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """A generated project, driven the way its users and their clients drive it."""
 
+import compileall
 import json
 import os
 import re
@@ -37,10 +38,18 @@ def snapshot_template(target):
         if (REPO / name).is_file() and not name.startswith("tests/"):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPO / name, target / name)
-    git(target, "init", "-qb", "main")
-    git(target, "add", "-A")
-    git(target, "commit", "-qm", "Template")
+    _first_commit(target, "Template")
     return target
+
+
+def _first_commit(folder, message):
+    """Packed, and without git's sample hooks: each loose file would be copied for each test."""
+    git(folder, "init", "-qb", "main")
+    for sample in folder.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", message)
+    git(folder, "repack", "-adqn")
 
 
 def render(template, target, **answers):
@@ -48,6 +57,26 @@ def render(template, target, **answers):
     data = {**usual, "agent": "both", **answers}
     copier.run_copy(str(template), target, data=data, defaults=True, quiet=True)
     return target
+
+
+def settle(root):
+    """Compile and commit a new project, as a day's use would have."""
+    compileall.compile_dir(root / ".agents/throughline", quiet=2)
+    _first_commit(root, "Add Throughline")
+
+
+def copy_project(source, target):
+    shutil.copytree(source, target, symlinks=True, copy_function=_copy_or_link)
+    # Otherwise git would read every file again, each time that a hook asks what has changed.
+    git(target, "update-index", "-q", "--refresh")
+
+
+def _copy_or_link(source, target):
+    """Python replaces its bytecode and never edits it, so copies can share those files."""
+    if source.endswith(".pyc"):
+        os.link(source, target)
+    else:
+        shutil.copy2(source, target)
 
 
 @dataclass
@@ -106,6 +135,8 @@ class Project:
     def write(self, name, content):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix == ".pyc":
+            path.unlink(missing_ok=True)  # Other tests share it.
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
