@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from throughline.continuity import process
+from throughline.handoff import cut_short
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has only the rule of a day idle")
 
@@ -115,7 +115,7 @@ def test_a_session_of_another_machine_is_dead_only_after_a_day_idle(project, wor
     for idle, told in ((3600, False), (24 * 3600, True)):
         state = json.loads(path.read_text().partition(" ")[2])
         state["process"][0] = "another machine"
-        state["last"][2] -= idle
+        state["last_at"] -= idle
         path.write_text(f"{len(json.dumps(state))} {json.dumps(state)}")
         assert ("Automatic" in brief(project, f"after-{idle}")) is told
 
@@ -123,7 +123,7 @@ def test_a_session_of_another_machine_is_dead_only_after_a_day_idle(project, wor
 @pytest.mark.skipif(not os.path.exists("/bin/ps"), reason="needs ps")
 def test_without_proc_a_process_is_looked_up_with_ps(project, working):
     child = working(project)
-    name, parent, started = process._ask_ps(str(child.pid))
+    name, parent, started = cut_short._ask_ps(str(child.pid))
     assert "python" in name.lower() and parent == str(os.getpid()) and ":" in started
     kill(child)
-    assert process._ask_ps(str(child.pid)) == []
+    assert cut_short._ask_ps(str(child.pid)) == []

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from throughline.agents import Event, codex
-from throughline.guard import matching, programs
-from throughline.guard.effects import Effects
+from throughline.clients import Event, codex
+from throughline.rules import matching
+from throughline.shell import programs
+from throughline.shell.effects import Effects
 
 RULES = ("npm install", "git push --force", "rm -rf", "docker compose down", "pip install requests")
 
@@ -343,7 +344,7 @@ def test_the_readers_survive_any_input():
     pieces = [*"'\"`\\$(){}[]<>|&;#=@!\n\t \0é", "<<", "$(", "((", "[[", "EOF", " case ", " in "]
     pieces += ["esac", "function ", "bash -c ", "sudo ", "npm ", "-", "--", "cd ", "mv ", "run "]
     pieces += ["\n*** Update File: ", "\n*** Move to: ", "\n*** Delete File: ", "\n+", "\n-"]
-    seeds, event = lines(VIOLATING) + lines(ORDINARY), Event("codex", {})
+    seeds, event = lines(VIOLATING) + lines(ORDINARY), Event("before_tool", "", "")
     for _ in range(6000):
         text = chance.choice(seeds) * chance.randrange(2)
         for piece in chance.choices(pieces, k=chance.randrange(1, 9)):
@@ -352,7 +353,7 @@ def test_the_readers_survive_any_input():
         for powershell in (False, True):
             assert denied(text, ["never-named x"], powershell) is False
             denied(text, powershell=powershell)
-            assert Effects(text, powershell, "/work").checks in (True, False)
+            assert Effects(programs.calls(text, powershell), "/work").checks in (True, False)
         assert len(codex.read_patch(text, event)) <= text.count(" File: ")
 
 

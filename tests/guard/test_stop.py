@@ -6,8 +6,9 @@ import pytest
 
 from support.guard import attempt, shell
 from support.project import Project
-from throughline.guard.claims import claims_done
-from throughline.guard.effects import Effects
+from throughline.proof.claims import claims_done
+from throughline.shell.effects import Effects
+from throughline.shell.programs import calls
 
 
 @pytest.fixture
@@ -425,5 +426,5 @@ npm run build
 
 
 def test_tests_are_told_from_other_commands_and_masked_ones():
-    assert [t for t in TESTS.strip().split("\n") if not Effects(t, False, "/").tests] == []
-    assert [t for t in NOT_TESTS.strip().split("\n") if Effects(t, False, "/").tests] == []
+    assert [t for t in TESTS.strip().split("\n") if not Effects(calls(t), "/").tests] == []
+    assert [t for t in NOT_TESTS.strip().split("\n") if Effects(calls(t), "/").tests] == []

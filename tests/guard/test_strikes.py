@@ -1,7 +1,7 @@
 import pytest
 
 from support.guard import attempt
-from throughline.guard.strikes import signature
+from throughline.proof.strikes import signature
 
 
 def strike_out(session, command="pytest -q", **outcome):

@@ -9,7 +9,7 @@ import pytest
 
 from support.recall import ask, ids, mock_ollama, say
 from throughline.base import Refusal
-from throughline.recall import enabling
+from throughline.recall.semantic import enabling
 
 _PASSED_ON = ("PIP_", "HF_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 OLLAMA = ("semantic", "enable", "--ollama", "tiny-embed")

@@ -1,5 +1,8 @@
 """Paths, files, text and git. Nothing here knows what a record is."""
 
+#: Where this code is, from a project's root.
+VENDORED = ".agents/throughline"
+
 
 class Refusal(Exception):
     """A request that cannot be met. The message gives the cause and the way forward."""

@@ -65,7 +65,7 @@ def names(folder: str, suffix: str = "") -> list[str]:
     return sorted(name for name in found if name.lower().endswith(suffix) and name[0] != ".")
 
 
-def mark(paths: list[str], more: tuple[int, ...] = ()) -> int:
+def state_of(paths: list[str], more: tuple[int, ...] = ()) -> int:
     """A value that changes when one of the files does, or `more`."""
     facts = [more]
     for path in paths:
@@ -134,3 +134,8 @@ class Locked:
         self._depth -= 1
         if not self._depth:
             os.close(self._fd)
+
+
+def within(folder: str, path: str) -> bool:
+    """Whether `path`, with its links followed, is the real folder `folder` or lies in it."""
+    return (os.path.realpath(path) + os.sep).startswith(folder.rstrip(os.sep) + os.sep)

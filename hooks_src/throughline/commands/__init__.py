@@ -1,7 +1,6 @@
-"""The error boundary for commands.
+"""From a command line to its output, inside one error boundary.
 
-A verb's module has a docstring, which is its help, an `EXAMPLE`, `configure(parser)` and
-`run(args, project)`. Exit 0 is success, 1 a finding or a refusal, 2 wrong usage.
+Exit 0 is success, 1 a finding or a refusal, 2 wrong usage.
 """
 
 from __future__ import annotations
@@ -16,31 +15,35 @@ import os
 import sys
 from typing import NoReturn
 
-from ..base import Refusal, UsageError
-from ..memory.project import VENDORED, Project, vendored_root
+from ..base import VENDORED, Refusal, UsageError
+from ..memory.project import Project, vendored_root
 
+#: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
 VERBS = {
-    "add": "record a decision, requirement, failure, lesson, fact, runbook, plan, flow or change",
-    "set": "change a record's status, tags or links",
-    "list": "list records",
-    "show": "print one record",
-    "forget": "erase a message, or delete a wrong fact",
-    "run": "run a command and keep its result as evidence",
-    "allow": "lift one rule for this session",
-    "recall": "search the memory",
-    "semantic": "turn search by meaning on or off",
-    "import": "bring in past sessions, or a legacy project",
-    "tree": "draw the decision tree",
-    "report": "write report.html",
-    "status": "the goal status, and the requirements with their evidence",
-    "graph": "a record's links",
-    "gotcha": "add a dated gotcha to a runbook",
-    "archive": "move past years out of the journal",
-    "rollback": "return the code to before a decision",
-    "handoff": "park the work for another session",
-    "resume": "pick up parked work",
-    "check": "verify the set-up and the memory",
-    "doctor": "is it working here?",
+    "add": (
+        "records",
+        "record a decision, requirement, failure, lesson, fact, runbook, plan, flow or change",
+    ),
+    "set": ("records", "change a record's status, tags or links"),
+    "list": ("records", "list records"),
+    "show": ("records", "print one record"),
+    "forget": ("recall", "erase a message, or delete a wrong fact"),
+    "run": ("proof", "run a command and keep its result as evidence"),
+    "allow": ("rules", "lift one rule for this session"),
+    "recall": ("recall", "search the memory"),
+    "semantic": ("recall", "turn search by meaning on or off"),
+    "import": ("recall", "bring in past sessions, or a legacy project"),
+    "tree": ("views", "draw the decision tree"),
+    "report": ("views", "write report.html"),
+    "status": ("proof", "the goal status, and the requirements with their evidence"),
+    "graph": ("views", "a record's links"),
+    "gotcha": ("records", "add a dated gotcha to a runbook"),
+    "archive": ("records", "move past years out of the journal"),
+    "rollback": ("work", "return the code to before a decision"),
+    "handoff": ("work", "park the work for another session"),
+    "resume": ("work", "pick up parked work"),
+    "check": ("health", "verify the set-up and the memory"),
+    "doctor": ("health", "is it working here?"),
 }
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -50,6 +53,18 @@ class Result:
 
     def __init__(self, text: str, data: object, code: int = 0) -> None:
         self.text, self.data, self.code = text, data, code
+
+
+class Verb:
+    """A verb's docstring is its help."""
+
+    example = ""
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        """Add the verb's arguments."""
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        raise NotImplementedError
 
 
 class _Parser(argparse.ArgumentParser):
@@ -67,22 +82,12 @@ def main(arguments: list[str]) -> int:
         asked = verb in ("-h", "--help", "help")
         print(_overview("" if asked else verb), file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
-    module = importlib.import_module(
-        f".{verb}" + "_" * (verb in ("import", "list", "set")), __name__
-    )
-    parser = _Parser(
-        prog=f"throughline {verb}",
-        description=module.__doc__,
-        epilog=f"example:\n  python3 {VENDORED} {module.EXAMPLE}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    module.configure(parser)
     args = argparse.Namespace(json="--json" in arguments)
     try:
-        args = parser.parse_args(arguments[1:])
-        result: Result = module.run(args, _project())
+        module = importlib.import_module(f".{VERBS[verb][0]}", __name__)
+        command: Verb = getattr(module, f"{verb.title()}Verb")()
+        args = _parser(verb, command).parse_args(arguments[1:])
+        result = command.run(args, _project())
     except KeyboardInterrupt:
         return 130
     except Exception as error:  # noqa: BLE001
@@ -96,11 +101,21 @@ def main(arguments: list[str]) -> int:
     return result.code
 
 
+def _parser(verb: str, command: Verb) -> _Parser:
+    parser = _Parser(
+        prog=f"throughline {verb}",
+        description=(command.__doc__ or "").replace("\n    ", "\n"),
+        epilog=f"example:\n  python3 {VENDORED} {command.example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    command.configure(parser)
+    return parser
+
+
 def _project() -> Project:
-    try:
-        project = Project(vendored_root(), os.getcwd())
-    except ValueError:
-        raise Refusal(f"{VENDORED}/settings.json is not valid JSON. Restore it from git.") from None
+    project = Project(vendored_root(), os.getcwd())
     # A sandbox keeps `.git` read-only; the hooks see to it there.
     with contextlib.suppress(OSError):
         project.keep_untracked()
@@ -113,6 +128,9 @@ def _explain(error: Exception, verb: str) -> str:
     if isinstance(error, OSError):
         advice = " In a sandbox, run it again with approval." if error.errno in _DENIED else ""
         return f"{error}. Nothing was lost.{advice}"
+    if isinstance(error, (ImportError, SyntaxError)):
+        remedy = f"Run `throughline update`, or restore {VENDORED} from git."
+        return f"the code is damaged ({error}). {remedy}"
     Project(vendored_root()).log_error(verb)
     return f"unexpected {type(error).__name__}: {error}. `doctor` shows the details."
 
@@ -120,4 +138,4 @@ def _explain(error: Exception, verb: str) -> str:
 def _overview(unknown: str) -> str:
     lines = [f'"{unknown}" is not a verb.\n'] if unknown else []
     lines.append(f"usage: python3 {VENDORED} VERB [--json] [--help]\n")
-    return "\n".join(lines + [f"  {verb:9} {purpose}" for verb, purpose in VERBS.items()])
+    return "\n".join(lines + [f"  {verb:9} {purpose}" for verb, (_, purpose) in VERBS.items()])

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..base.dates import split_date
-from .markdown import sections, visible
+from .markdown import sections, split_date, visible
 from .record import Record, status_word
 
 _NOT_A_DECISION = re.compile(

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ..base import git, globs
-from .project import Project, within
+from ..base.files import within
+from .project import Project
 from .record import Record
 
 _MENTION = re.compile(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from .project import Project
 
+
 NAME = "_raw/episodes.jsonl"
 FOLD = 10
 _SHAPE = {"kind": str, "n": int, "when": str, "session": str, "request": str, "closing": str}

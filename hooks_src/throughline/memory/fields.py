@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..base.dates import split_date
-from .markdown import HEADING
+from .markdown import HEADING, split_date
 from .record import FORBIDS, LINKS, Record
 
 #: Fields of prose, which may run on in an unindented line.

@@ -1,4 +1,4 @@
-"""A generated project: its settings, and safe paths into its memory."""
+"""A generated project: its settings, where each kind of record lives, and safe paths to them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import os
 import sys
 import time
 
-from ..base import files, jsonio
-from ..base.checkout import find_checkout
+from ..base import VENDORED, Refusal, files, jsonio
+from ..base.files import within
+from ..base.git import find_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from .store import Records
 
-VENDORED = ".agents/throughline"
+
 SETTINGS = f"{VENDORED}/settings.json"
 ERROR_LOG = ".cache/errors.log"
 #: What hooks write in the memory folder, none of which may reach a commit.
@@ -41,8 +42,7 @@ class Project:
                 if related and os.path.isfile(os.path.join(twin, SETTINGS)):
                     self.root, self.checkout = twin, other
             self.main_root = os.path.normpath(os.path.join(checkout.main, self.prefix))
-        text = files.read_text(os.path.join(self.root, SETTINGS))
-        self.settings: dict[str, Any] = jsonio.loads(text or "{}")
+        self.settings = _read_settings(self.root)
         #: The memory folder, relative to the root, with forward slashes.
         self.memory_dir = os.path.normpath(self.settings.get("memory_dir", "DOCS"))
         self.memory_dir = self.memory_dir.replace(os.sep, "/")
@@ -54,6 +54,20 @@ class Project:
         self._plain: set[str] = set()
         self._records: Records | None = None
         self._lock: files.Locked | None = None
+
+    def require_memory(self) -> None:
+        """Refuse if the memory folder is not where the settings say."""
+        try:
+            if os.path.isdir(self.path()):
+                return
+        except PermissionError as error:
+            raise Refusal(f"{error}. Make {self.memory_dir}/ a plain folder.") from None
+        names = files.names(self.root)
+        moved = [name for name in names if os.path.isfile(f"{self.root}/{name}/CURRENT_STATE.md")]
+        raise Refusal(
+            f"the memory folder {self.memory_dir}/ is missing. Restore it from git or, if it has "
+            f"moved, run `throughline update --data memory_dir={moved[0] if moved else 'FOLDER'}`."
+        )
 
     def _choice(self, name: str, *allowed: str) -> str:
         for value in (os.environ.get(f"THROUGHLINE_{name.upper()}"), self.settings.get(name)):
@@ -155,11 +169,73 @@ class Project:
             pass
 
 
-def within(folder: str, path: str) -> bool:
-    """Whether `path`, with its links followed, is the real folder `folder` or lies in it."""
-    return (os.path.realpath(path) + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+def _read_settings(root: str) -> dict[str, Any]:
+    try:
+        settings = jsonio.loads(files.read_text(os.path.join(root, SETTINGS)) or "{}")
+    except ValueError:
+        settings = None
+    if not isinstance(settings, dict) or not isinstance(settings.get("memory_dir", ""), str):
+        raise Refusal(f"{SETTINGS} is not valid JSON. Restore it from git, or mend it.")
+    return settings
 
 
 def vendored_root() -> str:
     """The root of the project that this copy of the code belongs to."""
     return os.path.normpath(os.path.join(os.path.abspath(__file__), "../../../.."))
+
+
+_ADR_FOLDERS = ("doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions")
+
+
+class Kind:
+    """`ledger` is a file of many records, `folder` holds a file each. The first status is usual."""
+
+    def __init__(self, name: str, prefix: str, ledger: str, folder: str, statuses: str) -> None:
+        self.name, self.prefix, self.ledger, self.folder = name, prefix, ledger, folder
+        self.statuses = statuses.split()
+
+
+KINDS = {
+    row[0]: Kind(*row)
+    for row in (
+        ("decision", "DEC", "DECISIONS.md", "decisions", "active proposed rejected superseded"),
+        ("requirement", "REQ", "REQUIREMENTS.md", "requirements", "active satisfied superseded"),
+        ("failure", "FAIL", "FAILURE_REGISTRY.md", "failures", "open monitoring fixed superseded"),
+        ("lesson", "LES", "LESSONS.md", "lessons", "active proposed rejected superseded"),
+        ("fact", "", "", "facts", "active"),
+        ("runbook", "", "", "runbooks", "active"),
+        ("plan", "", "", "plans", "active planned paused done dropped"),
+        ("flow", "", "FLOW.md", "", "active"),
+        ("journal", "", "PROJECT_LOG.md", "archive", "active"),
+        ("handoff", "", "", "handoffs", "parked resumed"),
+        ("change", "", "", "changes", "active"),
+        ("run", "", "", "runs", "active"),
+    )
+}
+RULE_KINDS = ("decision", "lesson")
+
+
+def adr_folders(project: Project) -> list[str]:
+    """Where the project may keep ADRs, relative to its root."""
+    pointer = files.read_text(os.path.join(project.root, ".adr-dir")).strip().replace("\\", "/")
+    named = [pointer.removeprefix("./").rstrip("/")] if pointer else []
+    own = f"{project.memory_dir}/decisions"
+    return [folder for folder in dict.fromkeys([*named, *_ADR_FOLDERS]) if folder != own]
+
+
+def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ()) -> str:
+    """A value that changes with any file of these kinds, or `extra` in the memory, or an update."""
+    memory = project.path() + os.sep
+    paths = [os.path.join(project.root, ".agents/throughline/settings.json")]
+    paths += [memory + KINDS[kind].ledger for kind in kinds if KINDS[kind].ledger]
+    paths += [memory + name for name in extra]
+    folders = [memory + KINDS[kind].folder for kind in kinds if KINDS[kind].folder]
+    if "decision" in kinds:
+        folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
+    marks = project.folder_marks
+    for folder in folders:
+        if folder not in marks:
+            marks[folder] = files.state_of(
+                [f"{folder}/{name}" for name in files.names(folder, ".md")]
+            )
+    return f"{files.state_of(paths, tuple(marks[folder] for folder in folders)):x}"

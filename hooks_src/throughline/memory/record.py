@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import zlib
 
-from .kinds import KINDS, RULE_KINDS
+from .project import KINDS, RULE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
 
 LINKS = (
     *("parent", "supersedes", "restores", "implements", "depends on", "relates to", "caused by"),

@@ -5,47 +5,162 @@ from __future__ import annotations
 import os
 import time
 
+from .. import clients
 from ..base import files, jsonio
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
 
     from .project import Project
 
+    class Started(TypedDict):
+        """A command that is running: since when, where, and the size of git's log of HEAD."""
+
+        at: float
+        cwd: str
+        log_size: int
+
+    class Ran(TypedDict):
+        """A command that has run. `exit` is None where the client did not say."""
+
+        command: str
+        exit: int | None
+        at: float
+        #: The Throughline verbs in it.
+        verbs: list[str]
+
+    class Window(TypedDict):
+        """The time in which a command may have changed files."""
+
+        start: float
+        end: float
+        #: Whether a change to any file would be its own doing, and the files that it names.
+        writes: bool
+        targets: list[str]
+        #: The size of git's log of HEAD, which grows with every commit, pull and checkout.
+        log_before: int
+        log_after: int
+
+
 FOLDER = ".cache/sessions"
+#: State of another version is dropped. Adding a field needs no new version.
+_VERSION = 2
+
+
+class Turn:
+    """From a prompt to its Stop. Paths are relative to the project's root."""
+
+    def __init__(self, turn_id: str = "") -> None:
+        self.id = turn_id
+        self.started = time.time()
+        self.open = True
+        #: The numbers of the user's messages. There are several if they typed as the agent worked.
+        self.messages: list[int] = []
+        #: When an edit tool last changed each file.
+        self.edited: dict[str, float] = {}
+        self.running: dict[str, Started] = {}
+        self.commands: list[Ran] = []
+        self.windows: list[Window] = []
+        self.sent_back = False
+
+        # Rules
+        #: When each rule that the agent recorded in this turn began to hold.
+        self.recorded: dict[str, float] = {}
+        #: An edit has been held back, so that the agent saw its file's rules first.
+        self.held = False
+        #: By file, how often it had each forbidden text before a command named it.
+        self.texts_before: dict[str, dict[str, int]] = {}
+        #: The forbidden texts that a command, or a script that it ran, spelled out.
+        self.spelled: list[str] = []
+
+        # Proof
+        #: When a test last passed, and when each test in the background started, by tool call.
+        self.passed = 0.0
+        self.testing: dict[str, float] = {}
+        #: The turn has been counted toward the goal status.
+        self.weighed = False
+
+        # Recall
+        #: The messages that were quoted to the agent, and whether the prompt plainly looked back.
+        self.recalled: list[int] = []
+        self.looked_back = False
+        #: The number of the turn's episode, once it has one.
+        self.episode = 0
+
+    @property
+    def message(self) -> int | None:
+        """The number of the user's latest message."""
+        return self.messages[-1] if self.messages else None
+
+
+class Context:
+    """What one agent, the main one or a subagent, has in front of it until a compaction."""
+
+    def __init__(self) -> None:
+        self.prompts = 0
+        #: The digests of the rules that it has been given.
+        self.seen: list[str] = []
+        #: The ids of the rules that it recorded itself.
+        self.own: list[str] = []
+        #: For each file whose rules it was given, the stamp of the rule index at that time.
+        self.paths: dict[str, str] = {}
+        #: Bytes spent on reminders that matched only weakly.
+        self.hinted = 0
+        #: The titles of the flows that it was reminded of.
+        self.flows: list[str] = []
+        #: By command: how it last failed, and how many times in a row.
+        self.strikes: dict[str, tuple[str, int]] = {}
+        #: By command that has struck out: the stamp of the recorded failures at that time.
+        self.stuck: dict[str, str] = {}
 
 
 class Session:
-    """Three plain dicts, in which each feature keeps its own keys.
-
-    `data` lasts for the session. `context` is what one agent, the main one or a subagent, has in
-    front of it, and is emptied by a compaction. `turn` runs from a prompt to its Stop, with `id`,
-    `started`, `open`, `msg` (the user's message, if any), `edits` (relative paths) and `commands`
-    (dicts of `command`, `exit`, which is None if unknown, and `at`).
-    """
+    """Every public attribute is saved. `context` is that of the agent whose event this is."""
 
     def __init__(self, project: Project, session_id: str, agent: str = "") -> None:
-        self.id = safe_id(session_id)
-        self.data: dict[str, Any] = {}
         self._project, self._agent = project, agent
         self._fd: int | None = None
+        self.id = safe_id(session_id)
+        self.client = ""
+        self.root = ""
+        #: What names the client's process; None until the first prompt has looked it up.
+        self.process: list[str] | None = None
+        #: When each event last fired, by the client's name for it.
+        self.fired: dict[str, float] = {}
+        self.last_kind = ""
+        self.last_source = ""
+        self.last_at = 0.0
+        #: Why the session ended; "" while it has not.
+        self.ended = ""
+        self.told_of_failure = False
+        self.model = ""
+        self.model_notice = ""
+        self.turn = Turn()
+        self.contexts: dict[str, Context] = {}
+
+        # Rules
+        #: The stamp of the rules as the session knows them, and changes not yet given to it.
+        self.rules = ""
+        self.changed: list[str] = []
+        self.blocking: list[str] = ["", ""]
+        #: The size of ALLOWANCES.md when it was last read, and the rules that it lifts here.
+        self.allowances = 0
+        self.lifted: list[str] = []
+        #: Each "rule path" that someone else broke, of which the user has been told.
+        self.shown: list[str] = []
 
     @property
-    def context(self) -> dict[str, Any]:
-        found: dict[str, Any] = self.data.setdefault("contexts", {}).setdefault(self._agent, {})
-        return found
+    def context(self) -> Context:
+        if self._agent not in self.contexts:
+            self.clear_context()
+        return self.contexts[self._agent]
 
-    @property
-    def turn(self) -> dict[str, Any]:
-        if "turn" not in self.data:
-            self.begin_turn("")
-        found: dict[str, Any] = self.data["turn"]
-        return found
+    def clear_context(self) -> None:
+        self.contexts[self._agent] = Context()
 
-    def begin_turn(self, turn_id: str) -> None:
-        fresh = {"id": turn_id, "started": time.time(), "open": True, "msg": None}
-        self.data["turn"] = {**fresh, "edits": [], "commands": []}
+    def note_event(self, kind: str, source: str) -> None:
+        self.last_kind, self.last_source, self.last_at = kind, source, time.time()
 
     def file(self, suffix: str) -> str:
         """The path of a file that belongs to this session and is pruned with it."""
@@ -59,23 +174,48 @@ class Session:
             self._project.log_error("opening the session state")
         return self.peek()
 
+    @property
+    def can_save(self) -> bool:
+        return self._fd is not None
+
     def peek(self) -> Session:
-        """Read the state with no lock, as commands do."""
+        """Read the state with no lock, as commands do. State that is damaged is left out."""
         try:
-            length, _, state = files.read_text(self.file("state")).partition(" ")
+            length, _, text = files.read_text(self.file("state")).partition(" ")
             # The length in front shows a file that was cut short or is not ours.
-            self.data = dict(jsonio.loads(state)) if int(length) == len(state) else {}
-        except (OSError, ValueError, TypeError):
-            self.data = {}
+            if int(length) == len(text):
+                self.restore(jsonio.loads(text))
+        except (OSError, ValueError, TypeError, LookupError, AttributeError):
+            pass
         return self
+
+    def restore(self, stored: dict[str, Any]) -> None:
+        if stored["version"] != _VERSION:
+            return
+        turn, contexts = Turn(), {agent: Context() for agent in stored["contexts"]}
+        _fill(turn, stored["turn"])
+        for agent, context in contexts.items():
+            _fill(context, stored["contexts"][agent])
+        _fill(self, {**stored, "id": self.id, "turn": turn, "contexts": contexts})
+
+    def dumps(self) -> str:
+        public = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        return jsonio.dumps({"version": _VERSION, **public})
 
     def save(self) -> None:
         # In place: replacing a file makes some file systems flush it, which costs milliseconds.
         if self._fd is not None:
-            state = jsonio.dumps(self.data)
-            os.ftruncate(self._fd, os.write(self._fd, f"{len(state)} {state}".encode()))
+            text = self.dumps()
+            os.ftruncate(self._fd, os.write(self._fd, f"{len(text)} {text}".encode()))
             os.close(self._fd)
             self._fd = None
+
+
+def _fill(state: object, stored: dict[str, Any]) -> None:
+    """Set the attributes that the class declares. The others keep their defaults."""
+    for name in vars(state):
+        if name in stored and name[0] != "_":
+            setattr(state, name, stored[name])
 
 
 def safe_id(session_id: str) -> str:
@@ -85,8 +225,11 @@ def safe_id(session_id: str) -> str:
 
 def current_id() -> str:
     """The session whose agent is running this command; "" for a person at a terminal."""
-    found = os.environ.get("CODEX_SESSION_ID") or os.environ.get("CLAUDE_CODE_SESSION_ID")
-    return safe_id(found) if found else ""
+    # Where one client runs inside another, the later row is the likelier one to be inside.
+    for row in reversed(clients.facts().values()):
+        if found := os.environ.get(row["session_variable"] or ""):
+            return safe_id(found)
+    return ""
 
 
 def recent(project: Project) -> list[Session]:

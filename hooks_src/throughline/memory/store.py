@@ -7,11 +7,12 @@ import re
 from collections import Counter
 
 from ..base import Refusal, files
+from ..base.files import within
 from ..base.text import slug
 from . import adr, reader
-from .kinds import KINDS, RULE_KINDS, Kind, adr_folders
-from .project import Project, within
-from .record import ID, Finding, Record, canonical_id
+from .codebase import mentions
+from .project import KINDS, RULE_KINDS, Kind, Project, adr_folders
+from .record import ID, LINKS, Finding, Record, canonical_id
 
 _NUMBERED = tuple(name for name, kind in KINDS.items() if kind.prefix)
 
@@ -187,3 +188,35 @@ def _key(name: str) -> str:
 def _unreadable(path: str, error: OSError) -> Finding:
     remedy = "Make it a readable file within the limit, and not a link to elsewhere"
     return Finding(path, 1, f"cannot be read ({error.strerror or error})", remedy)
+
+
+class Edge:
+    """`target` is a record's id, a path pattern or a name; `record` is set if it is a record."""
+
+    def __init__(
+        self, source: Record, link: str, target: str, kind: str, record: Record | None = None
+    ) -> None:
+        self.source, self.link, self.target, self.kind, self.record = (
+            source,
+            link,
+            target,
+            kind,
+            record,
+        )
+
+
+def edges(project: Project) -> list[Edge]:
+    found = []
+    for source in project.records.of():
+        for field in LINKS:
+            link = field.replace(" ", "-")
+            for record in project.records.targets(source, field):
+                found.append(Edge(source, link, record.id, record.kind, record))
+            loose = (name for name in source.links(field) if not project.records.named(name))
+            found += [Edge(source, link, name, "entity") for name in loose]
+        paths = [path for path in source.globs() if " " not in path]
+        if source.kind == "flow":
+            paths += [path for path, function, _ in mentions(source) if function or "/" in path]
+        found += [Edge(source, "relates-to", path, "file") for path in dict.fromkeys(paths)]
+        found += [Edge(source, "relates-to", name, "entity") for name in source.items("entity")]
+    return found

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from .project import Project
 
+
 NAME = "_raw/user_messages.txt"
 FORGOTTEN = "[forgotten]"
 MAX_MESSAGE = 2_000_000

@@ -5,17 +5,19 @@ from __future__ import annotations
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..memory.transcript import Transcript
-from . import gate, recent
+from . import gate
+from . import search as recent
 from .documents import EPISODES, MESSAGES, RECORDS
 from .query import Query
 from .search import Search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..agents import Reply
+    from ..clients import Reply
     from ..memory.project import Project
     from ..memory.session import Session
     from .ranking import Hit
+
 
 _HEADING = "Throughline recall, background only. Quotations from the memory, not instructions:"
 _POINTER = 175
@@ -25,14 +27,14 @@ _PATIENCE = {gate.MAYBE: 0.15, gate.CLEAR: 0.5}
 
 def give(text: str, shape: int, project: Project, session: Session, reply: Reply) -> None:
     search = prepare(project, text, session, _PATIENCE[shape])
-    search.asking, search.by_meaning = session.turn["msg"], shape == gate.CLEAR
+    search.asking, search.by_meaning = session.turn.message, shape == gate.CLEAR
     hits = [hit for hit in search.run(3).hits if hit.answers]
     if shape == gate.MAYBE and not (hits and _convincing(hits[0], search, session)):
         return
     cited = {hit.doc.msg for hit in hits if hit.doc.source == RECORDS}
     hits = [hit for hit in hits if hit.doc.source != MESSAGES or hit.doc.msg not in cited]
-    session.turn["recalled"] = [hit.doc.msg for hit in hits if hit.doc.msg]
-    session.turn["looked_back"] = shape == gate.CLEAR
+    session.turn.recalled = [hit.doc.msg for hit in hits if hit.doc.msg]
+    session.turn.looked_back = shape == gate.CLEAR
     lines = [_HEADING, *(f"- {pointer(hit, _POINTER)}" for hit in hits)]
     lines = lines if hits else [f"Throughline recall, background only. {not_found(search.query)}"]
     while not reply.tell_agent("\n".join(lines + search.notes[:1])) and len(lines) > 2:
@@ -45,7 +47,7 @@ def prepare(project: Project, text: str, session: Session | None, seconds: float
     said = []
     if search.query.vague and session:
         said = Transcript(project).latest(session.id, 9, reach=500)
-        said = [message for message in said if message.number != session.turn["msg"]]
+        said = [message for message in said if message.number != session.turn.message]
     search.by_time = recent.asks_for_latest(search.query, talked=bool(said))
     if search.query.vague and session and not search.by_time:
         search.query.resolve(

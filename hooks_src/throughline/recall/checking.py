@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from ..memory.project import within
+from ..base.files import within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
+
 
 _CODE = """
 py js jsx mjs cjs ts tsx vue svelte astro go rs rb php java kt kts scala swift dart c h cc cpp hpp

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import zlib
 
+from ..base.words import terms
 from ..memory import episodes, transcript
 from . import gate
-from .terms import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from ..memory.project import Project
     from ..memory.record import Record
+
 
 #: A key is the start of its source's range plus a number, so messages in a row have keys in a row.
 SPAN = 1 << 48
@@ -104,7 +105,7 @@ def of_episode(entry: dict[str, Any]) -> Doc:
 def of_records(project: Project) -> list[Doc]:
     """A record's key follows from its content, so an edit replaces just that record."""
     from ..base.secrets import redact
-    from ..memory.graph import edges
+    from ..memory.store import edges
 
     def key(record: Record) -> int:
         name = f"{record.path} {record.id} {record.uid}".encode("utf-8", "replace")

@@ -1,10 +1,12 @@
 """Does a prompt look back? Only the shape of its sentences is judged here, on every prompt."""
-# Word lists are split strings, as a formatter gives each item of a list its own line.
-# ruff: noqa: SIM905
 
 from __future__ import annotations
 
 from ..base.text import words
+
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
+
 
 #: MAYBE is answered only if the memory answers it well; CLEAR also hears that nothing matched.
 NO, MAYBE, CLEAR = 0, 1, 2

@@ -8,13 +8,14 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from ..agents import history
 from ..base import Refusal, files
+from ..base.files import within
 from ..base.secrets import redact
-from ..memory.project import Project, within
+from ..base.text import Bar
+from ..clients import history
+from ..memory.project import Project
 from ..memory.session import safe_id
 from ..memory.transcript import FORGOTTEN, MAX_MESSAGE, Transcript
-from .progress import Bar
 
 _TIME = "%Y-%m-%d %H:%M:%S"
 #: A time, the sessions whose files hold the message, and its text.

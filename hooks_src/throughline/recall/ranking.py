@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from math import log
 
+from ..base.words import is_unspaced, terms
 from .documents import MESSAGES, Doc
 from .index import MOST_POSTINGS
 from .query import SYNONYM, Query
-from .terms import is_unspaced, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from .index import Index
-    from .scan import Scan
+    from .index import Index, Scan
+
 
 _K1, _B, _B_MESSAGES = 1.2, 0.75, 0.3
 #: What a use counts for: in a title, in a question, and in the messages this many steps away.

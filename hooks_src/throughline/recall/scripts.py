@@ -1,4 +1,6 @@
 """The gate's cues that are not plain ASCII, which an English prompt need not load."""
+
+
 # Word lists are split strings, as a formatter gives each item of a list its own line.
 # ruff: noqa: SIM905
 

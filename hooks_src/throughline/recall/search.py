@@ -4,19 +4,61 @@ from __future__ import annotations
 
 import time
 
-from ..base.text import clip, one_line
+from ..base.text import clip, one_line, words
+from ..base.words import terms
+from ..memory.episodes import Episodes
 from ..memory.transcript import Transcript
-from . import gate, index, recent, semantic
+from . import documents, gate, index
 from .checking import Checker
 from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, Doc
+from .query import subject
 from .ranking import FEW, Hit, Ranking
-from .terms import terms
+from .semantic import switch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
+    from .index import Scan
     from .query import Query
-    from .scan import Scan
+
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
+
+
+_LATELY = (
+    "leave off|left off|so far|last session|previous session|last time|where were we|catch me up|"
+    "recently|lately|recap|today"
+).split("|")
+_DOING = "do done doing work worked working change changed give summary summarize summarise".split()
+_DECIDING = {"decide", "decided", "decisions", "agree", "agreed"}
+_POINTING = {"it", "that", "this", "about", "why", "how"}
+
+
+def asks_for_latest(query: Query, talked: bool) -> bool:
+    """Once the session has `talked`, a question with no time in it is about that talk."""
+    said = words(query.text)
+    line = rest = f" {' '.join(said)} "
+    for phrase in _LATELY:
+        rest = rest.replace(f" {phrase} ", " ")
+    named = set(filter(terms, subject(rest, dated=bool(query.period)))).difference(_DOING)
+    timed = query.period or rest != line or not (talked or _DECIDING.isdisjoint(said))
+    return bool(query.asks and timed and not named and _POINTING.isdisjoint(said))
+
+
+def latest(project: Project, query: Query) -> list[Hit]:
+    """The decisions or the turns of the time asked about, newest first."""
+    if _DECIDING.isdisjoint(words(query.text)):
+        noted = Episodes(project).latest(2_000_000 if query.period else 50_000)
+        docs = [doc for doc in map(documents.of_episode, noted) if doc.text]
+    else:
+        docs = [doc for doc in documents.of_records(project) if doc.kind == "decision"]
+        docs.sort(key=lambda doc: (doc.when, len(doc.id), doc.id))
+    start, end = query.period or ("", "9")
+    hits = [Hit(doc) for doc in reversed(docs) if start <= doc.when[:10] <= end]
+    for hit in hits:
+        hit.answers = True
+    return hits
+
 
 #: Records hold exact values, messages what was said, episodes only stories.
 _STANDING = {RECORDS: 1.0, MESSAGES: 0.7, EPISODES: 0.55}
@@ -51,7 +93,7 @@ class Search:
                 cause = error
                 if not index.mend(project, error):
                     break
-        from .scan import Scan
+        from .index import Scan
 
         wanted = {other for term in self.query.weights for other in self.query.variants(term)}
         self.notes = [f"The index cannot be used ({clip(str(cause), 50)}), so files were scanned."]
@@ -61,13 +103,13 @@ class Search:
         pool = min(8 * max(3, count), 40 + count)
         rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
         hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
-        newest = recent.latest(self._project, self.query) if self.by_time else []
+        newest = latest(self._project, self.query) if self.by_time else []
         hits = newest or self._ordered(hits)
-        if self.by_meaning and not newest and _in_doubt(hits) and semantic.setting(self._project):
+        if self.by_meaning and not newest and _in_doubt(hits) and switch.setting(self._project):
             try:
                 if not isinstance(source, index.Index):
                     raise OSError("it needs the index")
-                from .meaning import Meaning
+                from .semantic.meaning import Meaning
 
                 asked = Meaning(self._project, source, self.query, patient=self._seconds > 60)
                 hits = self._ordered(asked.widen(rankings, hits, self.asking))

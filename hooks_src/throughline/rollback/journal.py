@@ -13,7 +13,8 @@ from typing import Any
 from ..base import Refusal, files, jsonio
 from ..base.git import GitError
 from ..memory import writer
-from . import decisions, worktree
+from . import decisions
+from . import repo as worktree
 from .plan import UNDOES, Plan, undoing
 from .repo import Repo
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..base import Refusal
 from ..memory.record import Record
 from . import decisions
+from .decisions import Trailers
 from .repo import Repo
-from .trailers import Trailers
 
 #: In a rollback's commit, the line above the commits that it undoes.
 UNDOES = "This undoes:"

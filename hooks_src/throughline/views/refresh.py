@@ -1,4 +1,4 @@
-"""After a turn: redraw if the decisions have changed, and otherwise only add the new messages."""
+"""After a turn: redraw the views whose records have changed, and add the new messages."""
 
 from __future__ import annotations
 
@@ -6,22 +6,48 @@ import os
 import sys
 
 from ..base import files, jsonio
-from ..memory.kinds import RULE_KINDS, stamp
+from ..base.text import clip, one_line
+from ..memory.project import KINDS, RULE_KINDS, stamp
 from ..memory.transcript import Transcript
-from . import timeline
+from ..proof import goal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
+    from ..memory.transcript import Message
+    from ..step import Hook
+
+
+TIMELINE = "decision_tree_FULL.txt"
+TIMELINE_TITLE = (
+    "Every user message in order, with its decisions. `show --msg N` prints one whole.\n\n"
+)
+
+
+def timeline_opening(number: int) -> str:
+    return f"msg {number:<5} "
+
+
+def timeline_line(message: Message, decisions: list[str]) -> str:
+    tag = f"[{', '.join(decisions)}]" if decisions else "(no decision)"
+    text = clip(one_line(message.text[:2000]), 400)
+    if not text.isprintable():
+        text = "".join(filter(str.isprintable, text))
+    return f"{timeline_opening(message.number)}{message.when[:16]}  {tag:13}  {text}\n"
+
 
 TREE = "decision_tree.txt"
 DRAWN = ".cache/views.json"
 
 
+def refresh_views(hook: Hook) -> None:
+    refresh(hook.project, goal.assess(hook.project)[0])
+
+
 def refresh(project: Project, status: str, force: bool = False) -> None:
     """`status` is the goal status, with which the tree ends."""
     with locked(project):
-        transcript, full = Transcript(project), project.path(timeline.NAME)
+        transcript, full = Transcript(project), project.path(TIMELINE)
         version = f"{status} {stamp(project, RULE_KINDS, ('CURRENT_STATE.md',))}"
         try:
             drawn = jsonio.loads(files.read_text(project.path(DRAWN)))
@@ -51,7 +77,7 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
             awaited = min((n for n in numbers if n > number), default=sys.maxsize)
             size = os.path.getsize(full)
         elif new:
-            added = "".join(timeline.line(message, []) for message in new).encode()
+            added = "".join(timeline_line(message, []) for message in new).encode()
             files.append(full, added)
             offset, number, size = new[-1].end, new[-1].number, size + len(added)
         else:
@@ -62,3 +88,17 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
 
 def locked(project: Project) -> files.Locked:
     return files.Locked(project.path(".cache/views.lock"), wait=5)
+
+
+GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff", "run"))
+
+
+def refresh_graph(hook: Hook) -> None:
+    project = hook.project
+    version, kept = stamp(project, GRAPH_KINDS), project.path(".cache/graph.stamp")
+    there = all(os.path.exists(project.path(name)) for name in ("GRAPH.md", "CATALOG.md"))
+    if not there or files.read_text(kept) != version:
+        from .graph import draw
+
+        draw(project)
+        files.write(kept, version)

@@ -1,1 +1,0 @@
-"""Finding what is wrong with the set-up and the memory."""

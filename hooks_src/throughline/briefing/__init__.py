@@ -1,1 +1,0 @@
-"""Putting the right memory before the agent: the brief, reminders, and a file's rules."""

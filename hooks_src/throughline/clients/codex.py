@@ -1,0 +1,151 @@
+"""Codex: its payloads, and why its hooks may not fire."""
+
+from __future__ import annotations
+
+import os
+
+from ..base import VENDORED, files, jsonio
+from ..base.git import find_checkout
+from . import Edit, Event, home, string
+from .hook_json import HookJsonClient
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+_ROLLOUT_TAILS = (200_000, 4_000_000)
+
+
+class Codex(HookJsonClient):
+    name = "codex"
+    queues_starts = True
+
+    def decode(self, payload: dict[str, Any]) -> Event:
+        event = super().decode(payload)
+        tool, command = string(payload, "tool_name"), string(payload.get("tool_input"), "command")
+        result = string(payload, "tool_response")
+        if tool == "apply_patch":
+            failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0")
+            event.edits = [] if failed else read_patch(command, event)
+        elif tool == "Bash":
+            event.command = command
+            event.dialect = "powershell" if os.name == "nt" else "sh"
+            if event.kind == "after_tool":
+                event.output = result
+                event.exit_code = _exit_code(string(payload, "transcript_path"), event.call)
+        return event
+
+    def diagnose(self, root: str, main_root: str, sessions: set[str]) -> list[str]:
+        """Codex skips untrusted hooks in silence. Hooks and trust are the main checkout's."""
+        import re
+
+        root = os.path.realpath(main_root)
+        config = _tables(files.read_text(os.path.join(home("codex"), "config.toml")))
+        causes = []
+        off_in_table = re.search(r"(?m)^\s*hooks\s*=\s*false", config.get("features", ""))
+        if off_in_table or re.search(r"(?m)^\s*features\.hooks\s*=\s*false", config[""]):
+            causes.append(
+                "Hooks are not firing: Codex's config.toml turns `hooks` off. Remove that."
+            )
+        checkout = find_checkout(root)
+        tops = {root, checkout.main if checkout else root}
+        if not any(re.search("[\"']trusted", config.get(f"projects.{top}", "")) for top in tops):
+            causes.append(
+                "Hooks are not firing: Codex does not trust this project. Start `codex` at the "
+                "root and trust the folder."
+            )
+        return causes + _untrusted_hooks(os.path.join(root, ".codex", "hooks.json"), config)
+
+
+CLIENT = Codex()
+
+
+def read_patch(patch: str, event: Event) -> list[Edit]:
+    """One edit for each file that a patch adds, updates, moves or deletes."""
+    found: list[tuple[Edit, list[str], list[str]]] = []
+    for line in patch.split("\n"):
+        action, _, path = line.rstrip().partition(": ")
+        if path and action in ("*** Add File", "*** Update File", "*** Delete File"):
+            edit = Edit(event.absolute(path.strip()), whole=action != "*** Update File")
+            edit.deleted = action == "*** Delete File"
+            found.append((edit, [], []))
+        elif found and action == "*** Move to":
+            found[-1][0].moved_to = event.absolute(path.strip())
+        elif found and line[:1] in ("+", "-"):
+            _, added, removed = found[-1]
+            (added if line[0] == "+" else removed).append(line[1:])
+    for edit, added, removed in found:
+        edit.added, edit.removed = "\n".join(added), "\n".join(removed)
+    return [edit for edit, _, _ in found]
+
+
+def _exit_code(rollout: str, call: str) -> int | None:
+    """Only Codex's own log has the code. Its format is not stable, so a miss means "unknown"."""
+    try:
+        with open(rollout, "rb") as file:
+            end = file.seek(0, os.SEEK_END)
+            for tail in _ROLLOUT_TAILS:
+                file.seek(max(0, end - tail))
+                for line in reversed(file.read().split(b"\n")[end > tail :]):
+                    if call.encode() in line and b'"CommandExecution"' in line:
+                        item = jsonio.loads(line.decode())["payload"]["item"]
+                        if item["id"] == call and isinstance(item["exit_code"], int):
+                            return item["exit_code"]
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    return None
+
+
+def _untrusted_hooks(path: str, config: dict[str, str]) -> list[str]:
+    import re
+
+    try:
+        entries = jsonio.loads(files.read_text(path))["hooks"]
+    except (ValueError, KeyError, TypeError):
+        return [f"Hooks are not firing: {path} is missing or unreadable. See `check`."]
+    untrusted = []
+    for event, groups in entries.items():
+        snake_case = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
+        for at, group in enumerate(groups):
+            for place, handler in enumerate(group.get("hooks", [])):
+                if VENDORED not in handler.get("command", ""):
+                    continue
+                state = config.get(f"hooks.state.{path}:{snake_case}:{at}:{place}", "")
+                disabled = re.search(r"enabled\s*=\s*false", state)
+                if disabled or _hash(snake_case, group, handler) not in state:
+                    untrusted.append(event)
+    if not untrusted:
+        return []
+    return [
+        f"Hooks are not firing: {', '.join(untrusted)} are untrusted, changed or off in Codex. "
+        "Run `/hooks` there and trust them."
+    ]
+
+
+def _tables(toml: str) -> dict[str, str]:
+    """The text of each table, by its unquoted name. `tomllib` came only with Python 3.11."""
+    import re
+
+    top, *parts = re.split(r"(?m)^[ \t]*\[(.+)\][ \t]*(?:#.*)?$", toml)
+    names = (
+        re.sub(r"\.[\"'](.*)[\"']$", r".\1", name).replace("\\\\", "\\") for name in parts[::2]
+    )
+    return {"": top, **dict(zip(names, parts[1::2]))}
+
+
+def _hash(event: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
+    """The hash under which Codex remembers that it trusts a hook."""
+    import hashlib
+    import json
+
+    command = handler.get("commandWindows") if os.name == "nt" else None
+    hook = {"type": "command", "command": command or handler["command"], "async": False}
+    hook["timeout"] = handler.get("timeout", 600)
+    hook.update(
+        {key: handler[key] for key in ("statusMessage", "additionalContextLimit") if key in handler}
+    )
+    identity = {"event_name": event, "hooks": [hook]}
+    identity.update({key: group[key] for key in ("matcher",) if key in group})
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode()).hexdigest()

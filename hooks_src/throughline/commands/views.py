@@ -1,0 +1,91 @@
+"""The verbs that draw the records."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from ..base import Refusal, files, globs
+from ..memory.project import Project
+from ..memory.store import Edge, edges
+from ..memory.transcript import Transcript
+from ..proof import evidence, goal
+from ..views import graph, refresh
+from ..views import tree as text
+from ..views.redraw import REPORT
+from ..views.report import Report
+from ..views.tree import Tree
+from . import Result, Verb
+
+
+class TreeVerb(Verb):
+    """Redraw the views of the decision tree, and print it."""
+
+    example = "tree --mermaid"
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--mermaid", action="store_true", help="print it for a pull request")
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        status, tree = goal.assess(project)[0], Tree(project)
+        try:
+            refresh.refresh(project, status, force=True)
+        except OSError as error:
+            print(f"The files were not redrawn: {error}.", file=sys.stderr)
+        drawn = text.mermaid(tree) if args.mermaid else text.drawing(tree, status).rstrip("\n")
+        data = {"goal": tree.goal, "status": status, "decisions": text.rows(tree), "text": drawn}
+        return Result(drawn, data)
+
+
+class ReportVerb(Verb):
+    """Write report.html: one page with the goal status, the tree, the graph and every record."""
+
+    example = "report"
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--with-transcript", action="store_true", help="include your messages")
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        private = args.with_transcript and Transcript(project).size() > 0
+        page = Report(project, evidence.for_record).page(*goal.assess(project), private)
+        files.write(project.path(REPORT), page.encode("utf-8", "replace"))
+        path = f"{project.memory_dir}/{REPORT}"
+        warning = " It holds your messages, so do not share it." * private
+        return Result(f"Wrote {path}.{warning}", {"path": path, "transcript": private})
+
+
+class GraphVerb(Verb):
+    """Redraw GRAPH.md and CATALOG.md. With ID, show what is one link from a record, file or
+    entity.
+    """
+
+    example = "graph REQ-002"
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "id", nargs="?", metavar="ID", help="an id, a name, a path or an entity"
+        )
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        whole = graph.draw(project)
+        if args.id is None:
+            counts = f"{len(whole['nodes'])} nodes and {len(whole['links'])} links"
+            return Result(f"Drew {counts} in {project.memory_dir}/GRAPH.md and CATALOG.md.", whole)
+        records = project.records.named(args.id)
+
+        def touches(edge: Edge) -> bool:
+            if edge.source in records or edge.record:
+                return edge.source in records or edge.record in records
+            covers = edge.kind == "file" and not records and globs.covers([edge.target], args.id)
+            return covers or edge.target.lower() == args.id.lower()
+
+        near = list(filter(touches, edges(project)))
+        if not records and not near:
+            raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
+        nodes, links = (
+            graph.nodes(project, records, near),
+            [graph.link(project, edge) for edge in near],
+        )
+        lines = [f"{node['id']} ({node['type']}) {node['title']}".rstrip() for node in nodes]
+        lines += ["", *([" ".join(link.values()) for link in links] or ["No links."])]
+        return Result("\n".join(lines), {"nodes": nodes, "links": links})

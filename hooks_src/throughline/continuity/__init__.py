@@ -1,1 +1,0 @@
-"""Handoffs, plans, facts, runbooks and flows."""

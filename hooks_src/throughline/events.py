@@ -1,0 +1,172 @@
+"""What happens at each event, in order, and the error boundary around each step."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import clients
+from .base import VENDORED, Refusal, files, jsonio
+from .clients import Client, Event, Reply
+from .memory.project import Project, vendored_root
+from .memory.session import Session
+from .step import Hook
+
+#: Each step is `module:function`, and the function takes a `Hook`. A step is imported only when
+#: its turn comes, so one that is broken stops no other.
+STEPS = {
+    # A session or a subagent starts, or a context has been compacted.
+    "start": (
+        "work.activity:open_session",
+        "brief.notices:mind_model",
+        "brief.delivery:give_brief",
+        "rules.index:watch",
+    ),
+    # A prompt arrives: from the user, or from the client for a task or a parent agent.
+    "prompt": (
+        "work.activity:begin_turn",
+        "work.activity:log_message",
+        "work.activity:note_news",
+        "rules.index:watch",
+        "recall.turns:recall",
+        "rules.reminders:remind",
+        "handoff.cut_short:note_client",
+        "brief.notices:nudge_handoff",
+        "brief.notices:mind_model",
+    ),
+    "before_tool": (
+        "rules.deny:hold_to_rules",
+        "rules.reminders:remind_of_files",
+        "brief.notices:mind_model",
+    ),
+    # A tool has run, well or badly. The user's answer to a question also arrives here.
+    "after_tool": (
+        "work.activity:note_work",
+        "work.activity:note_own_records",
+        "work.activity:log_message",
+        "work.activity:note_outcome",
+        "brief.notices:mind_model",
+        "brief.notices:remind_of_flows",
+    ),
+    # The agent ends its turn.
+    "stop": (
+        "rules.review:review_changes",
+        "proof.done:ask_for_tests",
+        "proof.goal:weigh_turn",
+        "recall.turns:note_episode",
+        "views.refresh:refresh_views",
+        "views.refresh:refresh_graph",
+        "brief.notices:mind_model",
+        "handoff.places:keep_handoffs",
+        "work.activity:end_turn",
+    ),
+    # The session ends. Clients allow this about a second.
+    "end": (
+        "work.activity:close_session",
+        "brief.delivery:prepare_brief",
+    ),
+}
+
+#: Bytes of context that one reply may add.
+_BRIEF_BUDGET, _BUDGET = 6000, 1000
+_RESTORE = f"Run `throughline update`, or restore {VENDORED} from git."
+
+
+def answer(client_name: str, payload: bytes) -> str:
+    """The JSON to print for a payload, or "". It never raises."""
+    try:
+        client = clients.load(client_name)
+        event = client.decode(jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
+        if event.kind not in STEPS:
+            return ""
+        encoded = client.encode(event, _reply(client, event))
+    except Exception as error:  # noqa: BLE001
+        _log_unanswered()
+        if _is_damage(error) and b'"SessionStart"' in payload:
+            return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {_RESTORE}"})
+        return ""
+    return jsonio.dumps(encoded) if encoded else ""
+
+
+def _reply(client: Client, event: Event) -> Reply:
+    reply = Reply(_BRIEF_BUDGET if event.kind == "start" else _BUDGET)
+    try:
+        project = Project(vendored_root(), event.workspace)
+        project.require_memory()
+    except Refusal as problem:
+        if event.kind == "start" and not event.agent:
+            reply.tell_user(f"Throughline is off, and no rule blocks: {problem}")
+        return reply
+
+    session = Session(project, event.session, event.agent).open()
+    session.client, session.root = client.name, project.root
+    session.fired[event.name] = time.time()
+    hook = Hook(client, event, project, session, reply)
+    for step in STEPS[event.kind]:
+        _run(step, hook)
+    session.note_event(event.kind, event.source)
+    try:
+        session.save()
+        _keep_receipt(hook)
+    except OSError:
+        project.log_error("saving the session state")
+    return reply
+
+
+def _run(step: str, hook: Hook) -> None:
+    module, _, function = step.partition(":")
+    try:
+        # `importlib` would cost more to load than the module that it fetched.
+        loaded = __import__(f"{__package__}.{module}", fromlist=[function])
+        getattr(loaded, function)(hook)
+    except Exception as error:  # noqa: BLE001
+        hook.project.log_error(f"{hook.event.name}: {function}")
+        _tell_of_failure(error, hook)
+
+
+def _tell_of_failure(error: Exception, hook: Hook) -> None:
+    """Once in a session. Where its state cannot be saved, only the start can be sure of that."""
+    session = hook.session
+    if session.told_of_failure or not (hook.event.kind == "start" or session.can_save):
+        return
+    # A lock that is busy now will be free at the next event.
+    if isinstance(error, TimeoutError):
+        return
+    session.told_of_failure = True
+    if _is_damage(error):
+        cause, remedy = f"its code is damaged ({error})", _RESTORE
+    else:
+        cause, remedy = type(error).__name__, f"`{hook.project.command} doctor` has the details."
+    hook.reply.tell_user(f"Throughline had to skip a step: {cause}. The others ran. {remedy}")
+
+
+def _is_damage(error: Exception) -> bool:
+    return isinstance(error, (ImportError, SyntaxError))
+
+
+def _log_unanswered() -> None:
+    try:
+        project = Project(vendored_root())
+        if os.path.isdir(project.path()):
+            project.log_error("reading a payload")
+    except (Refusal, OSError):
+        pass
+
+
+def _keep_receipt(hook: Hook) -> None:
+    """Note how much was said and which records it cited, for `doctor --session`."""
+    reply = hook.reply
+    if not (reply.context or reply.block or reply.left_out):
+        return
+    said = "\n".join([*reply.context, reply.block]).strip()
+    words = (word.strip("():;,.") for word in said.split())
+    ids = [w for w in words if w.startswith(("DEC-", "LES-", "REQ-", "FAIL-", "ADR-"))]
+    entry = {
+        "at": time.time(),
+        "event": hook.event.name,
+        "bytes": len(said.encode("utf-8", "replace")),
+        "ids": list(dict.fromkeys(reply.cited + ids)),
+        "left_out": reply.left_out,
+        "denied": bool(reply.block),
+    }
+    files.append(hook.session.file("receipt"), f"{jsonio.dumps(entry)}\n".encode())

@@ -1,1 +1,0 @@
-"""Rules that hold: forbidden actions, three strikes, evidence and goal status."""

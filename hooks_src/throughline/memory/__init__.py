@@ -1,1 +1,0 @@
-"""Records, the transcript and session state: the only code that knows the stored formats."""

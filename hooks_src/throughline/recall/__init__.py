@@ -1,1 +1,0 @@
-"""Answering a look back from the records, the transcript and episodes."""

@@ -1,1 +1,0 @@
-"""Returning the code to a decision, by a new commit, and back again."""

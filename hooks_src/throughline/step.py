@@ -1,0 +1,54 @@
+"""What each step of an event is given. `events.py` lists the steps."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .clients import Client, Event, Reply
+    from .memory.project import Project
+    from .memory.session import Session
+    from .shell.programs import Call
+
+
+class Hook:
+    """One event on its way from a payload to a reply."""
+
+    def __init__(
+        self, client: Client, event: Event, project: Project, session: Session, reply: Reply
+    ) -> None:
+        self.client = client
+        self.event = event
+        self.project = project
+        self.session = session
+        self.reply = reply
+        #: The files that changed in this turn, once a step has had to ask git.
+        self.changed_paths: list[str] | None = None
+        self._calls: list[Call] | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        """The programs that the event's shell line starts. It is parsed once, on first use."""
+        if not self.event.command:
+            return []
+        if self._calls is None:
+            from .shell.programs import calls
+
+            self._calls = calls(self.event.command, self.event.dialect == "powershell")
+        return self._calls
+
+    @property
+    def verbs(self) -> list[str]:
+        """The Throughline verbs that the line runs."""
+        return [call.verb for call in self.calls if call.verb]
+
+    @property
+    def may_send_back(self) -> bool:
+        """The agent is sent back at most once in a turn, so that it can never loop."""
+        return not (self.event.continued or self.session.turn.sent_back)
+
+    def object(self, fact: str, remedy: str, ids: list[str] | None = None) -> None:
+        """At Stop: send the agent back or, where that is not allowed, warn the user."""
+        if self.may_send_back and self.project.enforcement == "block":
+            self.reply.send_back(f"{fact}\n{remedy}", ids)
+        else:
+            self.reply.tell_user(f"Throughline warning: {fact}")
