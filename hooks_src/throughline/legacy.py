@@ -16,7 +16,8 @@ from .base.secrets import redact
 from .base.text import clip, one_line
 from .check.renumber import renumber
 from .memory import plans, reader, writer
-from .memory.project import KINDS, Kind, Project
+from .memory.kinds import KINDS, Kind
+from .memory.project import Project
 from .memory.record import Record, canonical_id
 from .memory.transcript import NAME, Transcript
 from .memory.writer import LEGACY_LOG

@@ -10,7 +10,8 @@ from support.project import Answer
 from throughline.base import jsonio
 from throughline.base.secrets import redact
 from throughline.memory import adr, reader, writer
-from throughline.memory.project import KINDS, Project
+from throughline.memory.kinds import KINDS
+from throughline.memory.project import Project
 from throughline.memory.transcript import Transcript
 
 PIECES = [

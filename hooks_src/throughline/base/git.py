@@ -116,3 +116,23 @@ def head(cwd: str) -> str:
 def commit(cwd: str, name: str) -> str:
     """The full id of the commit that `name` means, or ""."""
     return ask(cwd, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+
+def blobs(cwd: str, names: list[str]) -> dict[str, str]:
+    """The text of each blob that exists, from one git process. A name is as in `HEAD:./a.py`."""
+    names = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if not names:
+        return {}
+    output = git(cwd, "cat-file", "--batch", stdin="".join(f"{name}\n" for name in names))
+    # Each answer is a line "ID TYPE SIZE" and that many bytes, or a line that ends in "missing".
+    data, at, found = output.encode("utf-8", "surrogateescape"), 0, {}
+    for name in names:
+        start = data.index(b"\n", at) + 1
+        header = data[at:start].split()
+        at = start
+        if header[-1].isdigit():
+            end = start + int(header[-1])
+            at = end + 1
+            if header[-2] == b"blob":
+                found[name] = data[start:end].decode("utf-8", "surrogateescape")
+    return found

@@ -10,8 +10,9 @@ from ..base import files, jsonio
 from ..base.text import clip, size
 from ..handoff import cut_short, places
 from ..memory import transcript
-from ..memory.derived import Derived
-from ..memory.project import KINDS, UNTRACKED, stamp
+from ..memory.derived import Derived, stamp
+from ..memory.kinds import KINDS
+from ..memory.project import UNTRACKED
 from ..rules import index as rulebook
 from ..rules.reminders import note_rules
 from .layout import Section, fit

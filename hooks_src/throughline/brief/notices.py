@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base.text import words
-from ..memory.derived import Derived
-from ..memory.project import stamp
+from ..memory.derived import Derived, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ from ..base.text import clip
 from ..memory import facts, writer
 from ..memory import plans as tracker
 from ..memory.codebase import Codebase, mentions
+from ..memory.kinds import KINDS
 from ..memory.markdown import split_date, visible
-from ..memory.project import KINDS, UNTRACKED, Project
+from ..memory.project import UNTRACKED, Project
 from ..memory.record import Finding, Record
 from . import records
 

@@ -8,7 +8,8 @@ from ..base.secrets import redact
 from ..base.text import clip, words
 from ..memory import reader
 from ..memory.codebase import Codebase
-from ..memory.project import KINDS, Kind, Project
+from ..memory.kinds import KINDS, Kind
+from ..memory.project import Project
 from ..memory.record import FORBIDS, ID, LINKS, Finding, Record, status_word
 
 #: These may name something that is not a record, such as "the release".

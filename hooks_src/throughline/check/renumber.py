@@ -7,8 +7,9 @@ import re
 
 from ..base import files, git
 from ..memory import writer
+from ..memory.kinds import KINDS
 from ..memory.markdown import visible
-from ..memory.project import KINDS, Project
+from ..memory.project import Project
 from ..memory.record import ID, Record, canonical_id
 
 #: The user's pages that cite records and hold none.

@@ -10,7 +10,8 @@ from ..base import Refusal, UsageError
 from ..base.secrets import redact
 from ..base.text import clip
 from ..memory import journal, shapes, writer
-from ..memory.project import KINDS, RULE_KINDS, Project
+from ..memory.kinds import KINDS, RULE_KINDS
+from ..memory.project import Project
 from ..memory.record import FORBIDS, ID, LINKS, Record, status_word
 from ..memory.transcript import Transcript
 from ..proof import evidence

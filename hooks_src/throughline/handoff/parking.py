@@ -12,7 +12,8 @@ from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
 from ..memory import reader, writer
 from ..memory.journal import part
-from ..memory.project import KINDS, Project
+from ..memory.kinds import KINDS
+from ..memory.project import Project
 from ..memory.record import ID, Record, canonical_id
 from . import checkpoint
 from .places import COPIES, NOTES, branch, worktrees

@@ -7,7 +7,10 @@ or damaged. Nothing in it is executable.
 
 from __future__ import annotations
 
+import os
+
 from ..base import files, jsonio
+from .kinds import KINDS, adr_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,3 +68,21 @@ class Derived:
         except ValueError:
             self._rebuild()
             return self.get(key, default)
+
+
+def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ()) -> str:
+    """A value that changes with any file of these kinds, or `extra` in the memory, or an update."""
+    memory = project.path() + os.sep
+    paths = [os.path.join(project.root, ".agents/throughline/settings.json")]
+    paths += [memory + KINDS[kind].ledger for kind in kinds if KINDS[kind].ledger]
+    paths += [memory + name for name in extra]
+    folders = [memory + KINDS[kind].folder for kind in kinds if KINDS[kind].folder]
+    if "decision" in kinds:
+        folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
+    marks = project.folder_marks
+    for folder in folders:
+        if folder not in marks:
+            marks[folder] = files.state_of(
+                [f"{folder}/{name}" for name in files.names(folder, ".md")]
+            )
+    return f"{files.state_of(paths, tuple(marks[folder] for folder in folders)):x}"

@@ -8,8 +8,9 @@ import time
 from ..base.secrets import redact
 from ..base.text import one_line
 from . import writer
+from .kinds import KINDS
 from .markdown import sections
-from .project import KINDS, Project
+from .project import Project
 from .record import Record
 
 _KIND = KINDS["journal"]

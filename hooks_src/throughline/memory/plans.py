@@ -7,8 +7,9 @@ import re
 from ..base import files
 from ..base.text import slug
 from . import writer
+from .kinds import KINDS
 from .markdown import HEADING, sections, visible
-from .project import KINDS, Project
+from .project import Project
 from .record import PLAN_WORDS, Record, status_word
 
 STATE = "CURRENT_STATE.md"

@@ -1,4 +1,4 @@
-"""A generated project: its settings, where each kind of record lives, and safe paths to them."""
+"""A generated project: its settings, and safe paths into its memory."""
 
 from __future__ import annotations
 
@@ -182,60 +182,3 @@ def _read_settings(root: str) -> dict[str, Any]:
 def vendored_root() -> str:
     """The root of the project that this copy of the code belongs to."""
     return os.path.normpath(os.path.join(os.path.abspath(__file__), "../../../.."))
-
-
-_ADR_FOLDERS = ("doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions")
-
-
-class Kind:
-    """`ledger` is a file of many records, `folder` holds a file each. The first status is usual."""
-
-    def __init__(self, name: str, prefix: str, ledger: str, folder: str, statuses: str) -> None:
-        self.name, self.prefix, self.ledger, self.folder = name, prefix, ledger, folder
-        self.statuses = statuses.split()
-
-
-KINDS = {
-    row[0]: Kind(*row)
-    for row in (
-        ("decision", "DEC", "DECISIONS.md", "decisions", "active proposed rejected superseded"),
-        ("requirement", "REQ", "REQUIREMENTS.md", "requirements", "active satisfied superseded"),
-        ("failure", "FAIL", "FAILURE_REGISTRY.md", "failures", "open monitoring fixed superseded"),
-        ("lesson", "LES", "LESSONS.md", "lessons", "active proposed rejected superseded"),
-        ("fact", "", "", "facts", "active"),
-        ("runbook", "", "", "runbooks", "active"),
-        ("plan", "", "", "plans", "active planned paused done dropped"),
-        ("flow", "", "FLOW.md", "", "active"),
-        ("journal", "", "PROJECT_LOG.md", "archive", "active"),
-        ("handoff", "", "", "handoffs", "parked resumed"),
-        ("change", "", "", "changes", "active"),
-        ("run", "", "", "runs", "active"),
-    )
-}
-RULE_KINDS = ("decision", "lesson")
-
-
-def adr_folders(project: Project) -> list[str]:
-    """Where the project may keep ADRs, relative to its root."""
-    pointer = files.read_text(os.path.join(project.root, ".adr-dir")).strip().replace("\\", "/")
-    named = [pointer.removeprefix("./").rstrip("/")] if pointer else []
-    own = f"{project.memory_dir}/decisions"
-    return [folder for folder in dict.fromkeys([*named, *_ADR_FOLDERS]) if folder != own]
-
-
-def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ()) -> str:
-    """A value that changes with any file of these kinds, or `extra` in the memory, or an update."""
-    memory = project.path() + os.sep
-    paths = [os.path.join(project.root, ".agents/throughline/settings.json")]
-    paths += [memory + KINDS[kind].ledger for kind in kinds if KINDS[kind].ledger]
-    paths += [memory + name for name in extra]
-    folders = [memory + KINDS[kind].folder for kind in kinds if KINDS[kind].folder]
-    if "decision" in kinds:
-        folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
-    marks = project.folder_marks
-    for folder in folders:
-        if folder not in marks:
-            marks[folder] = files.state_of(
-                [f"{folder}/{name}" for name in files.names(folder, ".md")]
-            )
-    return f"{files.state_of(paths, tuple(marks[folder] for folder in folders)):x}"

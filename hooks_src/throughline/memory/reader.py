@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ..base.text import clip, one_line, slug
 from . import fields
+from .kinds import KINDS, Kind
 from .markdown import HEADING, mask, split_date
-from .project import KINDS, Kind
 from .record import ID, Finding, Record, canonical_id, status_word
 
 _EDGES = " \t\xa0:：.|·-‐‑‒–—―−"

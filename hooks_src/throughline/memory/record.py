@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 
-from .project import KINDS, RULE_KINDS
+from .kinds import KINDS, RULE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from ..base.secrets import redact
 from ..base.text import one_line, size, words
 from . import facts, plans, reader, writer
 from .codebase import Codebase, mentions
+from .kinds import KINDS
 from .markdown import HEADING, visible
-from .project import KINDS, Project
+from .project import Project
 from .record import ID, Record
 from .transcript import Transcript
 

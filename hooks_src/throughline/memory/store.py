@@ -11,7 +11,8 @@ from ..base.files import within
 from ..base.text import slug
 from . import adr, reader
 from .codebase import mentions
-from .project import KINDS, RULE_KINDS, Kind, Project, adr_folders
+from .kinds import KINDS, RULE_KINDS, Kind, adr_folders
+from .project import Project
 from .record import ID, LINKS, Finding, Record, canonical_id
 
 _NUMBERED = tuple(name for name, kind in KINDS.items() if kind.prefix)

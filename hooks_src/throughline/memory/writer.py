@@ -12,8 +12,9 @@ from ..base import Refusal, files, git
 from ..base.secrets import redact
 from ..base.text import one_line, size, slug
 from . import reader
+from .kinds import KINDS, Kind
 from .markdown import HEADING, mask, visible
-from .project import KINDS, Kind, Project
+from .project import Project
 from .record import FORBIDS, LINKS, Record
 from .session import current_id
 from .transcript import Transcript

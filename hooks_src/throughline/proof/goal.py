@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from ..base import files, jsonio
 from ..base.text import clip, terms
-from ..memory.derived import Derived
-from ..memory.project import stamp
+from ..memory.derived import Derived, stamp
 from ..memory.transcript import Transcript
 
 TYPE_CHECKING = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..base.text import clip, terms
-from ..memory.project import stamp
+from ..memory.derived import stamp
 from ..shell.effects import ASKS
 from ..work.activity import fingerprint
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from ..base import files, jsonio
-from ..memory import project as kinds
+from ..memory import derived, kinds
 from ..memory.episodes import Episodes
 from ..memory.project import Project
 from ..memory.transcript import Transcript
@@ -107,7 +107,7 @@ class Index:
         self.db.execute("BEGIN")
         saved = "".join(row[0] for row in self.db.execute("SELECT json FROM state"))
         self._state: dict[str, Any] = jsonio.loads(saved or "{}")
-        stamp = kinds.stamp(self._project, tuple(kinds.KINDS))
+        stamp = derived.stamp(self._project, tuple(kinds.KINDS))
         if self._state.get("records") != stamp:
             self._update_records()
             self._state["records"] = stamp if self.complete else ""

@@ -7,7 +7,8 @@ from typing import Any
 from ..base import globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size, terms
-from ..memory.project import RULE_KINDS, Project
+from ..memory.kinds import RULE_KINDS
+from ..memory.project import Project
 from ..memory.record import FORBIDS, Record
 from ..shell import programs, syntax
 

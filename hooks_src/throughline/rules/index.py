@@ -8,8 +8,8 @@ import time
 from ..base import files, globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..memory.derived import Derived
-from ..memory.project import RULE_KINDS, stamp
+from ..memory.derived import Derived, stamp
+from ..memory.kinds import RULE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ import sys
 
 from ..base import files, jsonio
 from ..base.text import clip, one_line
-from ..memory.project import KINDS, RULE_KINDS, stamp
+from ..memory.derived import stamp
+from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.transcript import Transcript
 from ..proof import goal
 

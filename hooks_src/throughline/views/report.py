@@ -13,7 +13,8 @@ from typing import Any
 from ..base import VENDORED, files
 from ..base.secrets import redact
 from ..memory import store
-from ..memory.project import KINDS, Project
+from ..memory.kinds import KINDS
+from ..memory.project import Project
 from ..memory.record import LINKS, Record
 from ..memory.store import Edge
 from ..memory.transcript import Transcript
