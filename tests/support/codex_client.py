@@ -24,7 +24,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -80,7 +80,12 @@ class Call:
     tokens: int = 10
 
 
-Reply = Say | Shell | Patch | Call
+@dataclass(frozen=True)
+class Kill:
+    """No reply: the client is killed as it waits for one."""
+
+
+Reply = Say | Shell | Patch | Call | Kill
 
 
 @dataclass(frozen=True)
@@ -153,6 +158,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.replies = deque(replies)
         self.requests: list[Request] = []
+        self.client_group: int | None = None
         self._code_mode = code_mode
         self._lock = threading.Lock()
 
@@ -164,6 +170,10 @@ class MockModel(ThreadingHTTPServer):
             if not self.replies:
                 return []
             reply = self.replies.popleft()
+        if isinstance(reply, Kill):
+            assert self.client_group
+            os.killpg(self.client_group, signal.SIGKILL)
+            return []
         response = {"id": f"resp_{number}"}
         usage = {"input_tokens": reply.tokens, "output_tokens": 0, "total_tokens": reply.tokens}
         item = _output_item(reply, number, self._code_mode)
@@ -184,7 +194,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         events = self.server.answer(json.loads(raw))
         if not events:
-            self.send_error(400, "mock script exhausted")
+            with suppress(ConnectionError):  # The client may have been killed.
+                self.send_error(400, "mock script exhausted")
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -313,7 +324,12 @@ def trust_hooks(cwd: Path, env: Mapping[str, str]) -> None:
 
 
 def _run(
-    command: list[str], stdin: str, cwd: Path, env: Mapping[str, str], timeout: float
+    command: list[str],
+    stdin: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    model: MockModel,
 ) -> subprocess.CompletedProcess[str]:
     """Run the client in its own process group: npm's launcher starts a child."""
     with subprocess.Popen(
@@ -326,6 +342,7 @@ def _run(
         encoding="utf-8",
         start_new_session=True,
     ) as client:
+        model.client_group = client.pid
         try:
             stdout, stderr = client.communicate(stdin, timeout)
         except BaseException:
@@ -381,7 +398,10 @@ def run_session(
     if hook_trust == "bypass":
         command.append("--dangerously-bypass-hook-trust")
     with ExitStack() as stack:
-        state = state_dir or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        # A killed client's sandbox helper may still be writing there.
+        scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        stack.enter_context(scratch)
+        state = state_dir or Path(scratch.name)
         server = stack.enter_context(mock_model(replies, code_mode))
         client_env = prepare_home(
             state.resolve(),
@@ -393,8 +413,8 @@ def run_session(
         client_env.update(env or {})
         if hook_trust == "persisted":
             trust_hooks(cwd, client_env)
-        runs = [
-            _run([*command, *(RESUME if index else ()), "-"], prompt, cwd, client_env, timeout)
-            for index, prompt in enumerate(prompts)
-        ]
+        runs = []
+        for prompt in prompts:
+            resume = RESUME if runs else ()
+            runs.append(_run([*command, *resume, "-"], prompt, cwd, client_env, timeout, server))
         return Result(server.requests, runs, list(server.replies))

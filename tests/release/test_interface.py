@@ -1,0 +1,79 @@
+"""The release's verbs, flags, exit codes and JSON keys, asked of the release itself."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+# The code is the same after either update.
+pytestmark = pytest.mark.parametrize("update", ["throughline"], indirect=True)
+
+CALLS = """
+add decision Tabs --why taste
+add fact 'Staging is reset on Mondays'
+set DEC-001 --tags tools
+list
+show DEC-001
+show --msg 1
+show DEC-099
+recall why pnpm
+recall zebra
+status
+tree
+graph
+graph REQ-001
+report
+gotcha deploy 'warm up first'
+archive
+allow DEC-003 --why agreed
+run --for REQ-002 -- git --version
+rollback DEC-004
+rollback --undo
+handoff --stopped here --next there
+resume --list
+resume tax
+import transcripts
+import legacy
+semantic disable
+forget --msg 2
+forget staging-is-reset-on-mondays
+doctor --session live
+check
+"""
+
+
+def keys(value, above=""):
+    """The path of every key in some JSON."""
+    found = set()
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            found |= {f"{above}.{key}"} | keys(inner, f"{above}.{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            found |= keys(inner, f"{above}[]")
+    return found
+
+
+def test_every_verb_keeps_its_flags_and_choices(old, project):
+    verbs = re.findall(r"^  (\w+)  ", old.run("--help").stdout, re.MULTILINE)
+    assert len(verbs) == 21
+    for verb in verbs:
+        usage = old.run(verb, "--help").stdout.partition("\n\n")[0]
+        choices = ",".join(re.findall(r"\{(.+?)\}", usage))
+        offered = set(re.findall(r"(?<![\w-])-[\w-]+", usage) + re.findall(r"\w+", choices))
+        assert offered <= set(re.findall(r"[\w-]+", project.run(verb, "--help").stdout)), verb
+
+
+def test_every_verb_keeps_its_exit_code_and_json_keys(old, project):
+    for each in (old, project):
+        each.append("DOCS/CURRENT_STATE.md", "\nA finding for `check`: [gone](gone.md)\n")
+    for call in CALLS.strip().splitlines():
+        verb, *args = shlex.split(call)
+        was, now = (
+            each.run(verb, "--json", *args, code=None, session="live") for each in (old, project)
+        )
+        assert now.returncode == was.returncode, call
+        assert keys(json.loads(was.stdout)) <= keys(json.loads(now.stdout)), call
+    was, now = (each.json("doctor", code=None) for each in (old, project))
+    assert keys(was) <= keys(now)
