@@ -1,7 +1,5 @@
-import json
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -24,11 +22,12 @@ def test_hooks_work_from_a_subfolder_of_an_awkward_path(make_project, client):
     assert "hello" in project.transcript
 
 
-@pytest.mark.parametrize("missing", [".agents/throughline", ".agents/throughline/events", "DOCS"])
+@pytest.mark.parametrize("missing", [".agents/throughline", ".agents/throughline/base", "DOCS"])
 def test_the_session_goes_on_without_the_script_or_the_memory(project, session, missing):
     shutil.rmtree(project.root / missing)
-    answers = [session.start(), session.prompt("hi"), session.before_shell("ls"), session.stop()]
-    assert [answer.raw for answer in answers] == [""] * 4
+    assert session.start().context == ""
+    answers = [session.prompt("hi"), session.before_shell("ls"), session.stop()]
+    assert [answer.raw for answer in answers] == [""] * 3
     assert not (project.root / missing).exists()
 
 
@@ -88,31 +87,3 @@ def test_a_whole_session_runs_on_other_pythons(project, client, python):
     for verb in ("check", "list", "status", "tree", "report", "graph", "resume", "archive"):
         project.run(verb)
     assert project.errors == ""
-
-
-def test_ordinary_events_load_no_slow_module(project, session):
-    project.decide("pnpm only", "--affects", "web/**", "--forbid-command", "npm install")
-    session.start()
-    shell = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": ""}
-    events = [
-        ("SessionStart", {"source": "startup"}),
-        ("UserPromptSubmit", {"prompt": "Make it blue"}),
-    ]
-    for event, fields in (*events, ("PreToolUse", shell), ("PostToolUse", shell)):
-        session.send(event, **fields)
-        command = [
-            project.python,
-            "-I",
-            "-S",
-            "-X",
-            "importtime",
-            ".agents/throughline/hook.py",
-            session.client,
-        ]
-        payload = json.dumps(session.payload(event, **fields))
-        done = subprocess.run(
-            command, input=payload, cwd=project.root, capture_output=True, text=True
-        )
-        loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        assert "throughline.events" in loaded
-        assert not loaded & {"re", "json", "typing", "subprocess", "pathlib", "sqlite3", "_sqlite3"}

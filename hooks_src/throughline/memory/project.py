@@ -8,7 +8,7 @@ import time
 
 from ..base import VENDORED, Refusal, files, jsonio
 from ..base.files import within
-from ..base.git import find_checkout
+from ..base.git import Checkout, find_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,29 +19,33 @@ if TYPE_CHECKING:
 
 SETTINGS = f"{VENDORED}/settings.json"
 ERROR_LOG = ".cache/errors.log"
+#: Every memory folder starts with this file.
+_LANDMARK = "CURRENT_STATE.md"
 #: What hooks write in the memory folder, none of which may reach a commit.
 UNTRACKED = (
-    *("_raw/", ".cache/", "decision_tree*", "GOAL_STATUS.md", "GRAPH.md", "CATALOG.md"),
-    *("report.html", "**/.*.tmp"),
+    "_raw/",
+    ".cache/",
+    "decision_tree*",
+    "GOAL_STATUS.md",
+    "GRAPH.md",
+    "CATALOG.md",
+    "report.html",
+    "**/.*.tmp",
 )
 
 
 class Project:
     def __init__(self, root: str, workspace: str = "") -> None:
         """The project at `root`, or its twin if `workspace` is in another worktree of the clone."""
-        self.checkout = checkout = find_checkout(root)
+        self.checkout = find_checkout(root)
         #: The project's folder within its repository: "" or "sub/folder/".
         self.prefix = ""
         self.root = self.main_root = root
-        if checkout:
-            self.prefix = f"{root}/"[len(checkout.top) :].replace(os.sep, "/").lstrip("/")
-            other = find_checkout(workspace) if workspace and workspace != root else None
-            if other and other.top != checkout.top:
-                twin = os.path.normpath(os.path.join(other.top, self.prefix))
-                related = os.path.realpath(other.common) == os.path.realpath(checkout.common)
-                if related and os.path.isfile(os.path.join(twin, SETTINGS)):
-                    self.root, self.checkout = twin, other
-            self.main_root = os.path.normpath(os.path.join(checkout.main, self.prefix))
+        if self.checkout:
+            self.prefix = f"{root}/"[len(self.checkout.top) :].replace(os.sep, "/").lstrip("/")
+            self.main_root = os.path.normpath(os.path.join(self.checkout.main, self.prefix))
+            if workspace and workspace != root:
+                self._move_to_worktree(self.checkout, find_checkout(workspace))
         self.settings = _read_settings(self.root)
         #: The memory folder, relative to the root, with forward slashes.
         self.memory_dir = os.path.normpath(self.settings.get("memory_dir", "DOCS"))
@@ -55,21 +59,34 @@ class Project:
         self._records: Records | None = None
         self._lock: files.Locked | None = None
 
+    def _move_to_worktree(self, own: Checkout, other: Checkout | None) -> None:
+        if other is None or other.top == own.top:
+            return
+        twin = os.path.normpath(os.path.join(other.top, self.prefix))
+        same_clone = os.path.realpath(other.common) == os.path.realpath(own.common)
+        if same_clone and os.path.isfile(os.path.join(twin, SETTINGS)):
+            self.root, self.checkout = twin, other
+
     def require_memory(self) -> None:
-        """Refuse if the memory folder is not where the settings say."""
+        """Refuse if the memory is not where the settings say."""
         try:
-            if os.path.isdir(self.path()):
-                return
+            folder = self.path()
         except PermissionError as error:
             raise Refusal(f"{error}. Make {self.memory_dir}/ a plain folder.") from None
+        if os.path.exists(f"{folder}/{_LANDMARK}"):
+            return
+        # After pulling a move, the old folder is still there, with the files that git ignores.
         names = files.names(self.root)
-        moved = [name for name in names if os.path.isfile(f"{self.root}/{name}/CURRENT_STATE.md")]
-        raise Refusal(
-            f"the memory folder {self.memory_dir}/ is missing. Restore it from git or, if it has "
-            f"moved, run `throughline update --data memory_dir={moved[0] if moved else 'FOLDER'}`."
-        )
+        moved = [name for name in names if os.path.exists(f"{self.root}/{name}/{_LANDMARK}")]
+        if not os.path.isdir(folder) or (moved and not os.path.exists(f"{folder}/DECISIONS.md")):
+            command = f"throughline update --data memory_dir={moved[0] if moved else 'FOLDER'}"
+            raise Refusal(
+                f"the memory in {self.memory_dir}/ is missing. Restore it from git or, if it has "
+                f"moved, run `{command}`."
+            )
 
     def _choice(self, name: str, *allowed: str) -> str:
+        """A setting, which an environment variable overrides. The first choice is the default."""
         for value in (os.environ.get(f"THROUGHLINE_{name.upper()}"), self.settings.get(name)):
             if str(value).lower() in allowed:
                 return str(value).lower()
@@ -114,7 +131,7 @@ class Project:
 
     @property
     def records(self) -> Records:
-        """The records, parsed on first use. That is too slow for most hooks: see `table`."""
+        """The records, parsed on first use. That is too slow for most hooks: see `derived`."""
         if self._records is None:
             from .store import Records
 

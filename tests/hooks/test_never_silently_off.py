@@ -1,0 +1,77 @@
+"""Whatever is broken blocks nothing, and the user hears what it is and how to mend it."""
+
+import json
+import shutil
+
+import pytest
+
+CODE = ".agents/throughline"
+
+
+def replace(project, name, text):
+    (project.root / name).unlink()
+    project.write(name, text)
+
+
+@pytest.fixture
+def guarded(project):
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    return project
+
+
+def test_a_broken_step_is_named_once_and_the_others_run(guarded, session):
+    replace(guarded, f"{CODE}/brief/notices.py", "def broken(:\n")
+    start = session.start()
+    assert "notices.py" in start.notice and "throughline update" in start.notice
+    assert "pnpm only" in start.context
+    denied = session.before_shell("npm install")
+    assert "DEC-001" in denied.denial and denied.notice == ""
+    assert "notices.py" in guarded.run("check", code=1).stdout
+
+
+def test_a_step_that_breaks_during_a_session_is_named_then(guarded, session):
+    assert session.start().notice == ""
+    replace(guarded, f"{CODE}/recall/turns.py", "raise RuntimeError('boom')\n")
+    assert "doctor" in session.prompt("hello").notice
+    assert session.prompt("again").notice == ""
+    assert "again" in guarded.transcript and "boom" in guarded.errors
+
+
+@pytest.mark.parametrize("module", ["events.py", "base/files.py", "clients/hook_json.py"])
+def test_a_broken_core_blocks_nothing_and_says_so(guarded, session, module):
+    replace(guarded, f"{CODE}/{module}", "<<<<<<< before updating\n")
+    assert "throughline update" in session.start().notice
+    assert session.before_shell("npm install").raw == ""
+
+
+@pytest.mark.parametrize("module", ["base/files.py", "commands/health.py"])
+def test_a_verb_with_broken_code_gives_the_remedy(project, module):
+    replace(project, f"{CODE}/{module}", "<<<<<<< before updating\n")
+    assert "throughline update" in project.run("check", code=1).stderr
+
+
+@pytest.mark.parametrize("text", ['{"memory_dir": "DOCS",}', "[]", '{"memory_dir": 3}'])
+def test_broken_settings_are_named(guarded, session, text):
+    replace(guarded, f"{CODE}/settings.json", text)
+    assert "settings.json" in session.start().notice
+    assert session.before_shell("npm install").raw == ""
+    assert "settings.json" in guarded.run("doctor", code=1).stderr
+
+
+@pytest.mark.parametrize("private_files_stay", [False, True])
+def test_a_moved_memory_is_named_with_its_new_place(guarded, session, private_files_stay):
+    session.prompt("hello")
+    shutil.move(guarded.root / "DOCS", guarded.root / "notes")
+    if private_files_stay:
+        (guarded.root / "DOCS").mkdir()
+        shutil.move(guarded.root / "notes/_raw", guarded.root / "DOCS/_raw")
+    assert "throughline update --data memory_dir=notes" in session.start().notice
+    assert session.before_shell("npm install").raw == ""
+
+
+def test_an_unknown_client_is_not_taken_for_another(guarded):
+    session = guarded.session()
+    payload = session.payload("UserPromptSubmit", prompt="hello")
+    done = guarded.fire("claude", f"python3 {CODE}/hook.py nobody", json.dumps(payload).encode())
+    assert (done.returncode, done.stdout) == (0, b"")
+    assert guarded.transcript == "" and "nobody" in guarded.errors
