@@ -1,102 +1,159 @@
-"""Text as the terms that are indexed: stems, without accents, with identifiers taken apart."""
+"""The one text analyser: text as terms, which are the stems of the words that carry meaning.
+
+Accents are dropped and identifiers are taken apart, so that a prompt and a record meet however
+each was typed. Stored indexes hold these terms: after a change here they must be built again.
+"""
 
 from __future__ import annotations
 
-from .text import STOP_WORDS
+_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~—–“”‘’«»…¿¡，。？！、：·"
+_PUNCTUATION_TO_SPACE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 
-# Word lists are split strings, as a formatter gives each item of a list its own line.
-# ruff: noqa: SIM905
+_STOP_WORDS = """
+a about after again all also always am an and any are aren as at be because been before being both
+but by can could d did didn didnt do does doesn doesnt doing don done dont each else ever every for
+from get go got had has have haven he her here him his how i if im in instead into is isn isnt it
+its ive just let like ll m may me might more most must my need never no nor not now of off ok okay
+on once one only or other our out over please re s same shall she should so some still such t than
+thanks that the their them then there these they this those through to too under until up us use
+used uses using ve very via want was wasn wasnt we were weren what whats when where which while who
+why will with without won would yes yet you your
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
+_EVERYDAY = """
+add ahead app application build call change check class code commit continue create data default
+error fail file fine finish fix function good great help implement js json keep lib line list look
+main make md method module name new next number page pass project push put py remove rule run
+service set show src step store sure system test thank thing time try ts tsx two type update user
+value way work write
+"""
 
-_MARKS = '!"#$%&()*+,-./:;<=>?@[\\]^`{|}~—–“”‘«»…¿¡，。？！、：·'
-_BREAKS = str.maketrans({**dict.fromkeys(_MARKS, " "), "'": " ", "’": " "})
-_STOP = STOP_WORDS | set(
-    "didn doesn wasn weren haven aren won didnt dont doesnt wasnt isnt im ive whats got".split()
+_IRREGULAR_PAIRS = """
+ran run  made make  took take  taken take  gave give  given give  wrote write  written write
+built build  bought buy  brought bring  kept keep  sent send  spent spend  paid pay  met meet
+broke break  broken break  found find  lost lose  held hold  began begin  saw see  seen see
+felt feel  left leave  taught teach  caught catch  threw throw  thrown throw  drew draw
+grew grow  chose choose  chosen choose  went go  gone go  came come  children child
+people person  indices index  thought think  hid hide  hidden hide  froze freeze  sold sell
+""".split()  # noqa: SIM905
+_IRREGULAR = dict(zip(_IRREGULAR_PAIRS[::2], _IRREGULAR_PAIRS[1::2]))
+
+_SUFFIX_LIST = (
+    "ization isation ational ation ition ment ness ship ful ive ize ise ate ity ion al er ly"
 )
-_IRREGULAR = dict(
-    pair.split(">")
-    for pair in (
-        "ran>run made>make took>take taken>take gave>give given>give wrote>write written>write "
-        "built>build bought>buy brought>bring kept>keep sent>send spent>spend paid>pay met>meet "
-        "broke>break broken>break found>find lost>lose held>hold began>begin saw>see seen>see "
-        "felt>feel left>leave taught>teach caught>catch threw>throw thrown>throw drew>draw "
-        "grew>grow chose>choose chosen>choose went>go gone>go came>come children>child "
-        "people>person indices>index thought>think hid>hide hidden>hide froze>freeze sold>sell"
-    ).split()
-)
-_ENDINGS = (
-    *("ization", "isation", "ational", "ation", "ition", "ment", "ness", "ship", "ful", "ive"),
-    *("ize", "ise", "ate", "ity", "ion", "al", "er", "ly"),
-)
-_known: dict[str, list[str]] = {}
+_SUFFIXES = tuple(_SUFFIX_LIST.split())
+_CYRILLIC_ENDINGS = "аеиоуыэюяьмхвіє"
+#: Anything longer is a hash or encoded data, which nobody searches for.
+_LONGEST_WORD = 80
+_MOST_REMEMBERED = 30_000
+
+#: The terms of each word met so far. Indexing a history meets the same words over and over.
+_remembered: dict[str, list[str]] = {}
 
 
 def terms(text: str) -> list[str]:
+    """The terms of a text in order, with repeats. An unspaced script gives pairs of characters."""
+    if len(_remembered) > _MOST_REMEMBERED:
+        _remembered.clear()
     found: list[str] = []
-    if len(_known) > 30_000:
-        _known.clear()
     for word in split(text):
-        if word not in _known:
-            _known[word] = _terms_of(word)
-        found += _known[word]
+        if word not in _remembered:
+            _remembered[word] = _terms_of(word)
+        found += _remembered[word]
     return found
 
 
+def distinct_terms(text: str) -> list[str]:
+    """The terms of a text in order, each once."""
+    return list(dict.fromkeys(terms(text)))
+
+
 def split(text: str) -> list[str]:
-    return text.translate(_BREAKS).split()
+    """The words of a text as they were typed. An identifier with underscores is one word."""
+    return text.translate(_PUNCTUATION_TO_SPACE).split()
 
 
 def is_unspaced(letter: str) -> bool:
+    """Whether a letter is of a script without spaces: Chinese, Japanese, Thai and the like."""
     return letter >= "\u2e80" or "\u0e00" <= letter <= "\u0eff"
 
 
-def _terms_of(word: str) -> list[str]:
-    """`getUserById` and `get_user_by_id` give the same terms: their parts, and the whole."""
-    if not word.isascii():
-        word = _plain(word)
-    if len(word) > 80 and word.isascii():
-        return []
-    if word.isalpha() and word.isascii() and word[1:] == word[1:].lower():
-        return [] if word.lower() in _STOP or len(word) < 2 else [stem(word.lower())]
-    spaced = ""
-    for at, letter in enumerate(word):
-        before, after = word[at - 1 : at], word[at + 1 : at + 3]
-        hump = letter.isupper() and (before.islower() or (after.islower() and after[1:].islower()))
-        spaced += " " * (hump or is_unspaced(letter) != is_unspaced(before))
-        spaced += letter if letter.isalnum() or "\u0900" <= letter <= "\u0eff" else " "
-    parts, found = spaced.lower().split(), []
-    for part in parts:
-        if is_unspaced(part[0]):
-            found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
-        elif part not in _STOP and (len(part) > 1 or part.isdigit()):
-            found.append(stem(part))
-    whole = len(parts) > 1 and not is_unspaced(max(word))
-    return found + [stem("".join(parts))] * whole
-
-
-def _plain(word: str) -> str:
-    import unicodedata
-
-    bare = (c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
-    return unicodedata.normalize("NFC", "".join(bare)).replace("ß", "ss")
-
-
 def stem(word: str) -> str:
-    """Bolder than `base.text.stem`: "deploys" and "deployment" meet, as do Cyrillic cases."""
+    """A lower-case word without its endings, so that "deploys" and "deployment" meet."""
     if not word.isascii():
-        return word if len(word) < 4 else (word[:3] + word[3:].rstrip("аеиоуыэюяьмхвіє"))[:7]
-    word = _IRREGULAR.get(word, word)
+        return _foreign_stem(word)
+    word = _without_inflection(_IRREGULAR.get(word, word))
+    if word.endswith(_SUFFIXES):
+        for suffix in _SUFFIXES:
+            if word.endswith(suffix) and len(word) - len(suffix) > 4:
+                word = word.removesuffix(suffix)
+    if len(word) > 3:
+        word = word.removesuffix("e")
+    if len(word) > 3 and word[-1] == word[-2] and word.isalpha():
+        return word[:-1]
+    return word
+
+
+def _without_inflection(word: str) -> str:
     if word.endswith(("ies", "ied")) and len(word) > 4:
         word = word[:-3] + "y"
     elif word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 2:
         word = word[:-1]
     for ending in ("ing", "ed"):
         if word.endswith(ending) and len(word) - len(ending) > 2 and not word.endswith("eed"):
-            word = word[: -len(ending)]
-            word += "e" * word.endswith(("at", "iz", "is")) * (len(word) > 5)
-    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
-        if word.endswith(ending) and len(word) - len(ending) > 4:
-            word = word[: -len(ending)]
-    if len(word) > 3 and word[-1] == "e":
-        word = word[:-1]
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
+            word = word.removesuffix(ending)
+            # "validated" becomes "validate", whose suffix is then known.
+            if word.endswith(("at", "iz", "is")) and len(word) > 5:
+                word += "e"
+    return word
+
+
+def _foreign_stem(word: str) -> str:
+    """With no grammar to go by, keep three to seven letters, less a Cyrillic case ending."""
+    return (word[:3] + word[3:].rstrip(_CYRILLIC_ENDINGS))[:7]
+
+
+def _terms_of(word: str) -> list[str]:
+    """`getUserById` and `get_user_by_id` give the same terms: their parts, and the whole."""
+    if not word.isascii():
+        word = _without_accents(word)
+    if word.isascii() and len(word) > _LONGEST_WORD:
+        return []
+    is_plain = word.isascii() and word.isalpha() and word[1:] == word[1:].lower()
+    parts = [word.lower()] if is_plain else _parts(word)
+    found: list[str] = []
+    for part in parts:
+        if is_unspaced(part[0]):
+            found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
+        elif part not in STOP_WORDS and (len(part) > 1 or part.isdigit()):
+            found.append(stem(part))
+    if len(parts) > 1 and not is_unspaced(max(word)):
+        found.append(stem("".join(parts)))
+    return found
+
+
+def _parts(word: str) -> list[str]:
+    """A word in lower case, cut at signs, at inner capitals and where its script changes."""
+    spaced = ""
+    for at, letter in enumerate(word):
+        before, after = word[at - 1 : at], word[at + 1 : at + 3]
+        # Two small letters must follow, so that `HTTPServer` is cut and `URLs` is not.
+        starts_word = before.islower() or (after.islower() and after[1:].islower())
+        if (letter.isupper() and starts_word) or is_unspaced(letter) != is_unspaced(before):
+            spaced += " "
+        # Indic and Thai vowel signs are part of a word, though Python calls them no letters.
+        in_word = letter.isalnum() or "\u0900" <= letter <= "\u0eff"
+        spaced += letter if in_word else " "
+    return spaced.lower().split()
+
+
+def _without_accents(word: str) -> str:
+    import unicodedata
+
+    bare = (c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
+    return unicodedata.normalize("NFC", "".join(bare)).replace("ß", "ss")
+
+
+#: The terms of any programming request, which alone say nothing of its subject.
+EVERYDAY = frozenset(map(stem, _EVERYDAY.split()))
