@@ -140,13 +140,13 @@ def _blobs(project: Project) -> dict[str, str]:
     if not project.checkout:
         return {path: _digest(f"{root}/{path}") for path in changes.walk(project, [""])}
     staged = (row.partition("\t") for row in git.ask(root, "ls-files", "-sz").split("\0") if row)
-    blobs = {path: facts.split()[1] for facts, _, path in staged if changes.is_own(project, path)}
+    blobs = {path: facts.split()[1] for facts, _, path in staged if changes.is_project_work(project, path)}
     changed = []
     for path in git.ask(root, "ls-files", "-moz", "--exclude-standard").split("\0"):
         if not os.path.lexists(f"{root}/{path}"):
             blobs.pop(path, None)
         elif (
-            changes.is_own(project, path)
+            changes.is_project_work(project, path)
             and os.path.isfile(f"{root}/{path}")
             and path.isprintable()
         ):

@@ -71,6 +71,10 @@ class Effects:
         return asks or any(_kind(call) != "looks" for call in shown)
 
 
+def is_question(call: Call) -> bool:
+    return call.name in ASKS.split()
+
+
 def _kind(call: Call) -> str:
     if call.name == "git":
         verb = "".join(split(call.args, ["-C", "-c"])[1][:1])

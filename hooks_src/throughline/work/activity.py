@@ -1,37 +1,31 @@
-"""Noting what happens in a turn: the user's messages, and what each tool did."""
+"""Noting what happens in a session: its turns, the user's messages, and what each tool did."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from ..base.secrets import redact
 from ..memory.session import Turn, prune
-from ..memory.transcript import MAX_MESSAGE, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
-    from ..memory.session import Ran, Session, Started, Window
+    from ..memory.session import Ran, Started, Window
     from ..step import Hook
 
-
-def fingerprint(*parts: str) -> str:
-    # A remainder by a prime is stable between processes, and needs no import.
-    data = " ".join(" ".join(parts).split()).encode("utf-8", "replace")
-    return f"{int.from_bytes(data, 'big') % (2**64 - 59):x}"
-
-
-def head_log(project: Project) -> tuple[str, int]:
-    """The log of HEAD and its size, which grows with every commit, pull and checkout."""
-    path = f"{project.checkout.git_dir}/logs/HEAD" if project.checkout else ""
-    return path, os.path.getsize(path) if os.path.isfile(path) else 0
-
-
-def note_change(session: Session) -> None:
-    """Something has happened that may mend a failing command, whichever agent runs it."""
-    for context in session.contexts.values():
-        context.stuck.clear()
+#: The session's state is read and written at every event, so a turn keeps only its latest.
+_MOST_EDITED = 500
+_MOST_COMMANDS = 30
+_MOST_WINDOWS = 100
+_MOST_TARGETS = 50
+#: Characters kept of a command. More are searched for secrets, so that none is cut in half.
+_COMMAND_KEPT = 200
+_COMMAND_SEARCHED = 2000
+#: Characters kept of a message that is over the transcript's limit.
+_MESSAGE_KEPT = 20_000
+#: Seconds that may pass between the end of a command and the event that tells of it.
+_EVENT_DELAY = 2
+_LARGE_PRIME = 2**64 - 59
 
 
 def open_session(hook: Hook) -> None:
@@ -43,16 +37,9 @@ def close_session(hook: Hook) -> None:
     event, session = hook.event, hook.session
     session.ended = event.source or "other"
     session.note_event(event.kind, event.source)
-    # Now, since the client may not wait for the steps that follow.
+    # Saved at once, since the client may not wait for the steps that follow.
     session.save()
     prune(hook.project)
-
-
-def end_turn(hook: Hook) -> None:
-    turn = hook.session.turn
-    turn.open = bool(hook.reply.block) and not hook.event.continued
-    if turn.open:
-        turn.sent_back = True
 
 
 def begin_turn(hook: Hook) -> None:
@@ -63,38 +50,126 @@ def begin_turn(hook: Hook) -> None:
         session.turn = Turn(event.turn)
 
 
+def end_turn(hook: Hook) -> None:
+    """The turn stays open if the agent is being sent back."""
+    turn = hook.session.turn
+    turn.open = bool(hook.reply.block) and not hook.event.continued
+    if turn.open:
+        turn.sent_back = True
+
+
 def log_message(hook: Hook) -> None:
     event, project = hook.event, hook.project
     if not (event.from_user and event.text and project.keeps_transcript):
         return
+    from ..memory.transcript import MAX_MESSAGE, Transcript
+
     text = event.text
     if len(text) > MAX_MESSAGE:
         note = f"{len(text):,} characters, over the limit of {MAX_MESSAGE:,}"
-        text = f"{text[:20_000].rpartition(' ')[0]}\n[only the start is kept: {note}]"
+        whole_words = text[:_MESSAGE_KEPT].rpartition(" ")[0]
+        text = f"{whole_words}\n[only the start is kept: {note}]"
         hook.reply.tell_user(f"Throughline logged only the start of this message: {note}.")
-    hook.session.turn.messages.append(Transcript(project).log(text, hook.session.id))
+    number = Transcript(project).log(text, hook.session.id)
+    hook.session.turn.messages.append(number)
     project.keep_untracked()
 
 
-def note_work(hook: Hook) -> None:
+def note_start(hook: Hook) -> None:
+    """Before a command: what Stop will need, to tell its changes from anyone else's."""
     event = hook.event
-    turn = hook.session.turn
-    paths = [
-        hook.project.relative(p) for edit in event.edits for p in (edit.path, edit.moved_to) if p
-    ]
-    for path in filter(None, paths):
-        turn.edited[path] = time.time()
-    if event.command:
-        # A command such as `add --quote` repeats the user's words.
-        quoting = bool(hook.verbs) and not hook.project.keeps_transcript
-        command = "throughline" if quoting else redact(event.command[:2000])[:200]
-        entry: Ran = {
-            "command": command,
-            "exit": event.exit_code,
-            "at": time.time(),
-            "verbs": hook.verbs,
-        }
-        turn.commands = [*turn.commands[-29:], entry]
+    if event.command and not hook.reply.block and hook.project.enforcement != "off":
+        hook.session.turn.running[fingerprint(event.agent, event.command)] = _starting_now(hook)
+
+
+def note_work(hook: Hook) -> None:
+    """After a tool: the files that it edited, or the command that it ran."""
+    _note_edits(hook)
+    if hook.event.command:
+        _note_command(hook)
+
+
+def note_window(hook: Hook) -> None:
+    """After a command: when it may have changed files. It sets `hook.started` and `.effects`."""
+    event, project, turn = hook.event, hook.project, hook.session.turn
+    if not event.command or project.enforcement == "off":
+        return
+    from ..shell.effects import Effects
+
+    ended = _starting_now(hook)
+    started = turn.running.pop(fingerprint(event.agent, event.command), ended)
+    if event.duration is not None:
+        # The wait for the user's approval is no part of the command.
+        started["at"] = max(started["at"], ended["at"] - event.duration - _EVENT_DELAY)
+    # Not `event.cwd`: after a `cd`, that is the folder in which the command ended.
+    effects = Effects(hook.calls, started["cwd"])
+    hook.started, hook.effects = started, effects
+    if not effects.touches:
+        return
+    targets = [project.relative(path) for path in effects.targets[:_MOST_TARGETS]]
+    window: Window = {
+        "start": started["at"],
+        "end": ended["at"],
+        "writes": effects.writes,
+        "targets": [path for path in targets if path],
+        "log_before": started["log_size"],
+        "log_after": ended["log_size"],
+    }
+    turn.windows.append(window)
+    del turn.windows[:-_MOST_WINDOWS]
+
+
+def fingerprint(*parts: str) -> str:
+    """A short name for a text, whatever its spacing."""
+    data = " ".join(" ".join(parts).split()).encode("utf-8", "replace")
+    # `hash` differs between processes, and `hashlib` is slow to import.
+    return f"{int.from_bytes(data, 'big') % _LARGE_PRIME:x}"
+
+
+def head_log_path(project: Project) -> str:
+    """git's log of HEAD, which grows with every commit, pull and checkout; "" outside git."""
+    return f"{project.checkout.git_dir}/logs/HEAD" if project.checkout else ""
+
+
+def head_log_size(project: Project) -> int:
+    try:
+        return os.path.getsize(head_log_path(project))
+    except OSError:
+        return 0
+
+
+def _starting_now(hook: Hook) -> Started:
+    return {"at": time.time(), "cwd": hook.event.cwd, "log_size": head_log_size(hook.project)}
+
+
+def _note_edits(hook: Hook) -> None:
+    edited = hook.session.turn.edited
+    for edit in hook.event.edits:
+        for path in (edit.path, edit.moved_to):
+            if path and (relative := hook.project.relative(path)):
+                edited[relative] = time.time()
+    if len(edited) > _MOST_EDITED:
+        oldest_first = sorted(edited, key=lambda path: edited[path])
+        for path in oldest_first[:-_MOST_EDITED]:
+            del edited[path]
+
+
+def _note_command(hook: Hook) -> None:
+    from ..base.secrets import redact
+
+    event, turn, verbs = hook.event, hook.session.turn, hook.verbs
+    if verbs and not hook.project.keeps_transcript:
+        # A command such as `add --quote` repeats the user's words, which are not to be kept.
+        command = "throughline"
+    else:
+        command = redact(event.command[:_COMMAND_SEARCHED])[:_COMMAND_KEPT]
+    ran: Ran = {"command": command, "exit": event.exit_code, "at": time.time(), "verbs": verbs}
+    turn.commands.append(ran)
+    del turn.commands[:-_MOST_COMMANDS]
+
+
+def head_log(project: Project) -> tuple[str, int]:
+    return head_log_path(project), head_log_size(project)
 
 
 def note_own_records(hook: Hook) -> None:
@@ -105,7 +180,7 @@ def note_own_records(hook: Hook) -> None:
         hook.session.context.own = hook.session.context.own + added
 
 
-def note_outcome(hook: Hook) -> None:
+def note_new_rules(hook: Hook) -> None:
     project, session = hook.project, hook.session
     if project.enforcement == "off":
         return
@@ -118,49 +193,3 @@ def note_outcome(hook: Hook) -> None:
         # A rule that the agent records now cannot have been broken earlier in the turn.
         for rule in set(ids).difference(known[1].split()) if known[0] else ():
             session.turn.recorded[rule] = time.time()
-    if hook.event.command:
-        _note_command(hook)
-    else:
-        note_change(session)
-
-
-def _note_command(hook: Hook) -> None:
-    event, project, session = hook.event, hook.project, hook.session
-    from ..shell.effects import Effects
-
-    turn, now = session.turn, time.time()
-    log_size = head_log(project)[1]
-    unseen: Started = {"at": now, "cwd": event.cwd, "log_size": log_size}
-    began = turn.running.pop(fingerprint(event.agent, event.command), unseen)
-    # After a `cd`, the event names the folder in which the command ended.
-    cwd = began["cwd"]
-    effects = Effects(hook.calls, cwd)
-    start = max(began["at"], 0 if event.duration is None else now - event.duration - 2)
-    if effects.touches:
-        targets = [path for path in map(project.relative, effects.targets[:50]) if path]
-        window: Window = {
-            "start": start,
-            "end": now,
-            "writes": effects.writes,
-            "targets": targets,
-            "log_before": began["log_size"],
-            "log_after": log_size,
-        }
-        turn.windows = [*turn.windows[-99:], window]
-    if effects.tests and event.exit_code == 0:
-        turn.passed = now
-    elif effects.tests and event.exit_code is None:
-        turn.testing[event.call] = start
-    if effects.mends:
-        note_change(session)
-    if event.exit_code or session.context.strikes:
-        from ..proof.strikes import count
-
-        count(event, cwd, effects, project, session, hook.reply)
-
-
-def note_news(hook: Hook) -> None:
-    note_change(hook.session)
-    turn = hook.session.turn
-    if hook.event.exit_code == 0 and (started := turn.testing.get(hook.event.call)):
-        turn.passed = max(started, turn.passed)

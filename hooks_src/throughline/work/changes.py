@@ -1,173 +1,227 @@
-"""The files that changed in this turn, and which of them this session's commands changed."""
+"""The project's files: which changed in this turn, by whose doing, and which of them are code."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from ..base import globs
-from ..base.git import GitError, git
+from .. import clients
+from ..base import git, globs
 from ..memory.session import recent
-from .activity import head_log
+from .activity import head_log_path, head_log_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..memory.project import Project
+    from ..memory.session import Turn, Window
     from ..step import Hook
 
-
 #: File times come from a coarser clock, which lags by up to this many seconds.
-_LAG = 0.011
-#: In a command that runs longer, the user may well have saved a file.
-_LONGEST_WINDOW = 10
+_CLOCK_LAG = 0.011
+#: During a command of this many seconds, the user may well have saved a file.
+_LONG_COMMAND = 10
+#: For this many seconds, another session's command that has not ended is taken to be running.
+_LONGEST_COMMAND = 600
+_MOST_OTHER_SESSIONS = 8
+_MOST_FILES_WITHOUT_GIT = 20_000
+
+#: Files and folders that running a program leaves behind.
+_LEFTOVERS = """
+node_modules __pycache__ .venv venv .tox .coverage .DS_Store .pytest_cache .mypy_cache .ruff_cache
+.hypothesis
+"""
+_LEFTOVER_NAMES = frozenset(_LEFTOVERS.split())
+_NOT_CODE_ENDINGS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")
+_DOCUMENTS = ("readme", "license", "licence", "changelog", "notice", "authors", "notes", "todo")
+#: Pictures, data, what programs put out, and settings that no test reads.
+_UNTESTABLE = """
+.txt .png .jpg .jpeg .gif .svg .webp .ico .pdf .csv .tsv .jsonl .db .sqlite .sqlite3 .out .pid .bak
+.tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes .gitkeep .editorconfig codeowners
+.mailmap .example .sample .patch .diff
+"""
+_UNTESTABLE_ENDINGS = tuple(_UNTESTABLE.split())
+_PROSE_FOLDERS = ("docs/", "doc/", ".github/ISSUE_TEMPLATE/")
+
+#: Filled by `_tool_names` on first use, since that reads a file.
+_tool_names_found: set[str] = set()
 
 
 class Changes:
+    """The changes of the turn under way. Paths are relative to the project's root."""
+
     def __init__(self, hook: Hook) -> None:
-        project, session = hook.project, hook.session
-        self._hook, self._project, self._session = hook, project, session
-        self._windows = session.turn.windows
-        self._since = session.turn.started - _LAG
-        #: The commit that the turn's work started from.
-        log = self._log(self._windows[0]["log_before"]) if self._windows else []
-        parents = [old for old, action in log if action.startswith("commit") and old.strip("0")]
-        self._base = parents[0] if parents and parents[0].isalnum() else "HEAD"
+        self._hook = hook
+        self._project = hook.project
+        self._turn = hook.session.turn
 
-    def _log(self, start: int, end: int = sys.maxsize) -> list[tuple[str, str]]:
-        """Each move of HEAD between two sizes of its log: from which commit, and how."""
-        path, size = head_log(self._project)
-        if min(end, size) <= start:
-            return []
-        with open(path, "rb") as file:
-            file.seek(start)
-            lines = file.read(min(end, size) - start).decode("utf-8", "replace").splitlines()
-        return [(line.partition(" ")[0], line.partition("\t")[2]) for line in lines]
+    def paths(self) -> list[str]:
+        """What differs from the commit that the turn started from, and changed during the turn."""
+        if self._hook.changed_paths is None:
+            self._hook.changed_paths = sorted(
+                path
+                for path in self._candidates()
+                if not is_leftover(path) and self.changed_at(path)
+            )
+        return self._hook.changed_paths
 
-    def time(self, path: str) -> float:
+    def changed_at(self, path: str) -> float:
         """When a file changed in this turn, or 0. For one that is gone, its folder tells."""
         place = os.path.join(self._project.root, path)
         while not os.path.lexists(place):
             place = os.path.dirname(place)
         info = os.lstat(place)
         when = info.st_mtime if sys.platform == "win32" else info.st_ctime
-        return when if when >= self._since else 0
+        return when if when >= self._turn.started - _CLOCK_LAG else 0
 
-    def paths(self) -> list[str]:
-        """What differs from the turn's first commit, and changed during the turn."""
-        if self._hook.changed_paths is None:
-            self._hook.changed_paths = self._find_paths()
-        return self._hook.changed_paths
-
-    def _find_paths(self) -> list[str]:
-        project = self._project
-        named = {path for window in self._windows for path in window["targets"]}
-        named = {path for path in named if os.path.isfile(f"{project.root}/{path}")}
-        if not project.checkout:
-            found = {path for path, _ in zip(walk(project, [""]), range(20_000))}
-        else:
-            rows = self._git("status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
-            found = {row[3 + len(project.prefix) :] for row in rows.split("\0") if row}
-            if self._base != "HEAD":
-                options = ("--name-only", "-z", "--no-renames", "--relative")
-                committed = self._git("diff", *options, self._base, "HEAD", "--").split("\0")
-                found.update(filter(None, committed))
-            # Of the files that git ignores, such as `.env`, only those that a command named count.
-            if named - found:
-                named -= set(self._git("ls-files", "-z", "--", *named - found).split("\0"))
-        return sorted(p for p in found | named if not is_leftover(p) and self.time(p))
+    time = changed_at
 
     def old_text(self, path: str) -> str:
-        checkout = self._project.checkout
-        return self._git("cat-file", "blob", f"{self._base}:./{path}") if checkout else ""
+        return self.old_texts([path]).get(path, "")
+
+    def old_texts(self, paths: list[str]) -> dict[str, str]:
+        """The text of each of these files that the turn's starting commit has."""
+        if not self._project.checkout:
+            return {}
+        prefix = f"{self._starting_commit()}:./"
+        try:
+            texts = git.blobs(self._project.root, [prefix + path for path in paths])
+        except git.GitError:
+            return {}
+        return {name.removeprefix(prefix): text for name, text in texts.items()}
 
     def is_ours(self, path: str, since: float = 0) -> bool:
         """Only on strong evidence: a command named it to write, or was running as it changed."""
-        when = self.time(path)
-        windows = [window for window in self._windows if window["start"] >= since]
-        for window in windows:
-            for target in window["targets"]:
-                folder = os.path.isdir(f"{self._project.root}/{target}")
-                during = window["start"] - _LAG <= when <= window["end"]
-                if globs.covers(["/" + target], path) and (during or not folder):
-                    return True
-        return os.path.lexists(f"{self._project.root}/{path}") and any(
-            window["writes"]
-            and window["start"] - _LAG <= when <= window["end"] < window["start"] + _LONGEST_WINDOW
-            and all(
-                action.startswith("commit")
-                for _, action in self._log(window["log_before"], window["log_after"])
-            )
-            and not self._has_rival(path, when)
-            for window in windows
+        when = self.changed_at(path)
+        windows = [window for window in self._turn.windows if window["start"] >= since]
+        if any(self._names(window, path, when) for window in windows):
+            return True
+        return (
+            os.path.lexists(f"{self._project.root}/{path}")
+            and any(self._was_writing(window, when) for window in windows)
+            and not self._another_session_may_have_changed(path, when)
         )
 
-    def _has_rival(self, path: str, when: float) -> bool:
-        """Whether another session in this checkout may have made the change."""
-        for other in recent(self._project)[:8]:
-            if other.id != self._session.id and other.peek().root == self._project.root:
-                turn = other.turn
-                spans = [(w["start"], w["end"]) for w in turn.windows]
-                spans += [(r["at"], r["at"] + 600) for r in turn.running.values()]
-                edited = turn.edited.get(path, 0) >= when
-                if edited or any(start - _LAG <= when <= end for start, end in spans):
-                    return True
-        return False
+    def _candidates(self) -> set[str]:
+        root = self._project.root
+        targets = {path for window in self._turn.windows for path in window["targets"]}
+        named = {path for path in targets if os.path.isfile(f"{root}/{path}")}
+        if not self._project.checkout:
+            from itertools import islice
 
-    def _git(self, *args: str) -> str:
+            return named.union(islice(walk(self._project, [""]), _MOST_FILES_WITHOUT_GIT))
+        found = self._uncommitted() | self._committed()
+        # Of the files that git ignores, such as `.env`, only those that a command named count.
+        if unlisted := named - found:
+            tracked = self._git_rows("ls-files", "-z", "--", *unlisted)
+            found |= unlisted - tracked
+        return found
+
+    def _uncommitted(self) -> set[str]:
+        rows = self._git_rows("status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
+        # A row is two letters, a space, and the path from the top of the repository.
+        return {row[3:].removeprefix(self._project.prefix) for row in rows}
+
+    def _committed(self) -> set[str]:
+        start = self._starting_commit()
+        if start == "HEAD":
+            return set()
+        options = ("--name-only", "-z", "--no-renames", "--relative")
+        return self._git_rows("diff", *options, start, "HEAD", "--")
+
+    def _git_rows(self, *args: str) -> set[str]:
         try:
-            return git(self._project.root, "--literal-pathspecs", *args)
-        except GitError:
-            return ""
+            output = git.git(self._project.root, "--literal-pathspecs", *args)
+        except git.GitError:
+            return set()
+        return {row for row in output.split("\0") if row}
 
+    def _starting_commit(self) -> str:
+        """The parent of the first commit that was made in this turn; "HEAD" if none was."""
+        windows = self._turn.windows
+        if not windows:
+            return "HEAD"
+        for line in self._head_log(windows[0]["log_before"], head_log_size(self._project)):
+            parent = line.partition(" ")[0]
+            # A repository's very first commit has a row of zeros for its parent.
+            if _is_commit(line) and parent.isalnum() and parent.strip("0"):
+                return parent
+        return "HEAD"
 
-_LEFTOVERS = {
-    *("node_modules", "__pycache__", ".venv", "venv", ".tox", ".coverage", ".DS_Store"),
-    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
-}
-_BY_PRODUCTS = {*_LEFTOVERS, ".git", ".agents", ".claude", ".codex"}
-#: Pictures, data and what programs put out.
-_UNTESTABLE = """
-.txt .png .jpg .jpeg .gif .svg .webp .ico .pdf .csv .tsv .jsonl .db .sqlite .sqlite3 .out .pid .bak
-.tmp .zip .gz .tgz .whl coverage.xml ignore .gitattributes .gitkeep .editorconfig codeowners
-.mailmap .example .sample .patch .diff
-"""
-_PROSE_FOLDERS = ("docs/", "doc/", ".github/ISSUE_TEMPLATE/")
-_NOT_CODE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".log", ".pyc")
-_PAPERS = ("readme", "license", "licence", "changelog", "notice", "authors", "notes", "todo")
+    def _head_log(self, start: int, end: int) -> list[str]:
+        """The lines that git's log of HEAD gained between two sizes, one for each move."""
+        if end <= start:
+            return []
+        try:
+            with open(head_log_path(self._project), "rb") as file:
+                file.seek(start)
+                return file.read(end - start).decode("utf-8", "replace").splitlines()
+        except FileNotFoundError:
+            return []
+
+    def _names(self, window: Window, path: str, when: float) -> bool:
+        """Whether a command named the file, or named its folder and was running as it changed."""
+        during = _is_between(window["start"], when, window["end"])
+        return any(
+            globs.covers(["/" + target], path)
+            and (during or not os.path.isdir(f"{self._project.root}/{target}"))
+            for target in window["targets"]
+        )
+
+    def _was_writing(self, window: Window, when: float) -> bool:
+        """Whether a short command that writes files was running at that moment."""
+        start, end = window["start"], window["end"]
+        if not window["writes"] or end - start >= _LONG_COMMAND:
+            return False
+        if not _is_between(start, when, end):
+            return False
+        # A script that pulled or switched branches brought in other people's changes.
+        moves = self._head_log(window["log_before"], window["log_after"])
+        return all(_is_commit(line) for line in moves)
+
+    def _another_session_may_have_changed(self, path: str, when: float) -> bool:
+        for other in recent(self._project)[:_MOST_OTHER_SESSIONS]:
+            if other.id == self._hook.session.id or other.peek().root != self._project.root:
+                continue
+            if other.turn.edited.get(path, 0) >= when or _ran_a_command_at(other.turn, when):
+                return True
+        return False
 
 
 def is_leftover(path: str) -> bool:
     """Whether a path is what running a program leaves behind."""
-    return path.endswith(".log") or not _LEFTOVERS.isdisjoint(path.split("/"))
+    return path.endswith(".log") or not _LEFTOVER_NAMES.isdisjoint(path.split("/"))
 
 
-def is_own(project: Project, path: str) -> bool:
-    """Whether a path is the project's work, and not its memory or what tools leave behind."""
-    return not project.in_memory(path) and _BY_PRODUCTS.isdisjoint(path.split("/"))
+def is_project_work(project: Project, path: str) -> bool:
+    """Whether a path is the project's own, and neither its memory nor a tool's."""
+    return not project.in_memory(path) and _tool_names().isdisjoint(path.split("/"))
 
 
 def is_code(project: Project, path: str) -> bool:
     name = path.rpartition("/")[2].lower()
-    paper = name.endswith(_NOT_CODE) or name.removesuffix(".txt") in _PAPERS
-    return not paper and is_own(project, path)
+    if name.endswith(_NOT_CODE_ENDINGS) or name.removesuffix(".txt") in _DOCUMENTS:
+        return False
+    return is_project_work(project, path)
 
 
 def needs_test(project: Project, path: str) -> bool:
-    prose = path.lower().endswith(tuple(_UNTESTABLE.split())) or path.startswith(_PROSE_FOLDERS)
-    return not prose and is_code(project, path)
+    if path.lower().endswith(_UNTESTABLE_ENDINGS) or path.startswith(_PROSE_FOLDERS):
+        return False
+    return is_code(project, path)
 
 
 def walk(project: Project, tops: list[str]) -> Iterator[str]:
-    """The files at or under these paths, shallowest first, without asking git."""
+    """The project's own files at or under these paths, shallowest first, without asking git."""
+    skipped = _tool_names()
     queue = list(tops)
     for top in queue:
         try:
             with os.scandir(os.path.join(project.root, top)) as entries:
                 for entry in entries:
                     path = f"{top}/{entry.name}".lstrip("/")
-                    if entry.name in _BY_PRODUCTS or path == project.memory_dir:
+                    if entry.name in skipped or path == project.memory_dir:
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         queue.append(path)
@@ -177,3 +231,26 @@ def walk(project: Project, tops: list[str]) -> Iterator[str]:
             yield top
         except OSError:
             continue
+
+
+def _tool_names() -> set[str]:
+    """The names of what belongs to git, to the hooks, to a client or to another tool."""
+    if not _tool_names_found:
+        client_folders = [row["folder"] for row in clients.facts().values()]
+        _tool_names_found.update(_LEFTOVER_NAMES, client_folders, (".git", ".agents"))
+    return _tool_names_found
+
+
+def _is_commit(log_line: str) -> bool:
+    return log_line.partition("\t")[2].startswith("commit")
+
+
+def _is_between(start: float, file_time: float, end: float) -> bool:
+    return start - _CLOCK_LAG <= file_time <= end
+
+
+def _ran_a_command_at(turn: Turn, when: float) -> bool:
+    if any(_is_between(window["start"], when, window["end"]) for window in turn.windows):
+        return True
+    starts = [started["at"] for started in turn.running.values()]
+    return any(_is_between(start, when, start + _LONGEST_COMMAND) for start in starts)
