@@ -6,7 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .clients import Client, Event, Reply
     from .memory.project import Project
-    from .memory.session import Session
+    from .memory.session import Session, Started
+    from .shell.effects import Effects
     from .shell.programs import Call
 
 
@@ -23,6 +24,11 @@ class Hook:
         self.reply = reply
         #: The files that changed in this turn, once a step has had to ask git.
         self.changed_paths: list[str] | None = None
+        #: After a command: how it started and what it may have done. `note_window` sets both.
+        self.started: Started | None = None
+        self.effects: Effects | None = None
+        #: At Stop: the goal status, once `weigh_turn` has worked it out.
+        self.goal_status = ""
         self._calls: list[Call] | None = None
 
     @property
