@@ -1,6 +1,6 @@
-"""A derived look-up table, so that a hook reads a few lines instead of parsing every record.
+"""The one cache: tables derived from the memory, so that a hook need not parse every record.
 
-The file is a header and then sorted lines of `"key"<tab>value`, both JSON. It is searched by
+A table's file is a header and then sorted lines of `"key"<tab>value`, both JSON. It is searched by
 bisection, so its cost hardly grows with the memory, and it is rebuilt whenever it is out of date
 or damaged. Nothing in it is executable.
 """
@@ -11,78 +11,193 @@ import os
 
 from ..base import files, jsonio
 from .kinds import KINDS, adr_folders
+from .project import SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from .project import Project
 
+#: Bytes of numbered records, about 1,500 of them, past which hooks leave slow work to the verbs.
+LARGE_MEMORY = 400_000
+_LONGEST_HEADER = 200
+_LARGEST_TABLE = 4 * files.MAX_FILE
+#: The key of the row that lists a table's watched files.
+_WATCHED = ""
 
-class Derived:
+
+class Built:
+    """What a builder returns in place of plain rows, if they rest on more than the stamp covers.
+
+    The table is out of date once a file in `opened` changes, or one in `sought` comes or goes.
+    Paths are from the project's root. Rows that are not `complete` are used but never saved.
+    """
+
     def __init__(
-        self, project: Project, name: str, stamp: str, build: Callable[[Project], dict[str, Any]]
+        self,
+        rows: dict[str, Any],
+        opened: Iterable[str] = (),
+        sought: Iterable[str] = (),
+        complete: bool = True,
     ) -> None:
-        """Open `.cache/<name>.table`, calling `build` unless it was made for this `stamp`."""
-        self.stamp = stamp
-        self._project, self._name, self._build = project, f".cache/{name}.table", build
-        try:
-            with open(project.path(self._name), "rb") as file:
-                header, self._lines = file.readline(200), file.read(4 * files.MAX_FILE)
-            if header == self._header():
-                return
-        except OSError:
-            pass
-        self._rebuild()
+        self.rows = rows
+        self.opened = sorted(opened)
+        self.sought = sorted(sought)
+        self.complete = complete
 
-    def _header(self) -> bytes:
-        return f"{self.stamp} {len(self._lines)}\n".encode()
 
-    def _rebuild(self) -> None:
-        rows = self._build(self._project).items()
-        lines = sorted(f"{jsonio.dumps(key)}\t{jsonio.dumps(value)}\n" for key, value in rows)
-        self._lines = "".join(lines).encode()
+class Table:
+    """`.cache/<name>.table` as it was last saved, current or not. A damaged one is empty."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self._project = project
+        self._file = f".cache/{name}.table"
+        self.stamp = ""
+        self._lines = b""
         try:
-            files.write(self._project.path(self._name), self._header() + self._lines)
+            with open(project.path(self._file), "rb") as file:
+                header = file.readline(_LONGEST_HEADER).decode("ascii", "replace")
+                lines = file.read(_LARGEST_TABLE)
         except OSError:
-            self._project.log_error(f"saving {self._name}")
+            return
+        saved_stamp, _, length = header.rstrip("\n").rpartition(" ")
+        if length == str(len(lines)):
+            self.stamp, self._lines = saved_stamp, lines
 
     def raw(self, key: str) -> bytes:
         """The value's JSON, or nothing."""
         wanted, lines = f"{jsonio.dumps(key)}\t".encode(), self._lines
         low, high = 0, len(lines)
         while low < high:
-            start = max(low, lines.rfind(b"\n", low, (low + high) // 2) + 1)
+            middle = (low + high) // 2
+            start = max(low, lines.rfind(b"\n", low, middle) + 1)
             end = lines.find(b"\n", start) + 1 or len(lines)
             found = lines[start : start + len(wanted)]
             if found == wanted:
                 return lines[start + len(wanted) : end]
-            low, high = (end, high) if found < wanted else (low, start)
+            if found < wanted:
+                low = end
+            else:
+                high = start
         return b""
 
     def get(self, key: str, default: Any = None) -> Any:
+        """ValueError if the row is damaged."""
         raw = self.raw(key)
+        return jsonio.loads(raw.decode()) if raw else default
+
+    def watched(self) -> Built | None:
+        """The files that the table watches, or None if one of them has changed."""
         try:
-            return jsonio.loads(raw.decode()) if raw else default
+            row = Table.get(self, _WATCHED)
+            if row is None:
+                return Built({})
+            known = Built({}, row["opened"], row["sought"])
+            return known if self._state_of(known) == row["state"] else None
+        except (ValueError, LookupError, TypeError):
+            return None
+
+    def _state_of(self, built: Built) -> int:
+        root = self._project.root
+        present = tuple(os.access(f"{root}/{path}", os.F_OK) for path in built.sought)
+        return files.state_of([os.path.join(root, path) for path in built.opened], present)
+
+
+class Derived(Table):
+    """A table that is current: `build` is called unless it was made for this `stamp`.
+
+    `build` takes the project and returns the rows, or a `Built`. Given as "module:function", it
+    is imported only when it is needed.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        name: str,
+        stamp: str,
+        build: str | Callable[[Project], dict[str, Any] | Built],
+    ) -> None:
+        self._build = build
+        opened = project.tables.get(name)
+        if opened and opened.stamp == stamp:
+            self._project, self._file = project, opened._file
+            self.stamp, self._lines = stamp, opened._lines
+            return
+        super().__init__(project, name)
+        if self.stamp != stamp or self.watched() is None:
+            self.stamp = stamp
+            self.rebuild()
+        project.tables[name] = self
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return super().get(key, default)
         except ValueError:
-            self._rebuild()
-            return self.get(key, default)
+            self.rebuild()
+            return super().get(key, default)
+
+    def rebuild(self) -> None:
+        build = _imported(self._build) if isinstance(self._build, str) else self._build
+        result = build(self._project)
+        built = result if isinstance(result, Built) else Built(result)
+        rows = built.rows
+        if built.opened or built.sought:
+            state = self._state_of(built)
+            rows[_WATCHED] = {"opened": built.opened, "sought": built.sought, "state": state}
+        lines = [f"{jsonio.dumps(key)}\t{jsonio.dumps(value)}\n" for key, value in rows.items()]
+        self._lines = "".join(sorted(lines)).encode()
+        if not built.complete:
+            return
+        header = f"{self.stamp} {len(self._lines)}\n".encode()
+        try:
+            files.write(self._project.path(self._file), header + self._lines)
+        except OSError:
+            self._project.log_error(f"saving {self._file}")
 
 
 def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ()) -> str:
-    """A value that changes with any file of these kinds, or `extra` in the memory, or an update."""
+    """A value that changes with any file of these kinds, or `extra` in the memory, or an update.
+
+    Each file is looked at once, until `Project.reload`.
+    """
     memory = project.path() + os.sep
-    paths = [os.path.join(project.root, ".agents/throughline/settings.json")]
-    paths += [memory + KINDS[kind].ledger for kind in kinds if KINDS[kind].ledger]
-    paths += [memory + name for name in extra]
-    folders = [memory + KINDS[kind].folder for kind in kinds if KINDS[kind].folder]
-    if "decision" in kinds:
+    marks = [_mark(project, os.path.join(project.root, SETTINGS))]
+    marks += [_mark(project, memory + name) for name in extra]
+    for kind in kinds:
+        if kind not in project.marks:
+            project.marks[kind] = files.state_of(_files_of(project, kind))
+        marks.append(project.marks[kind])
+    return f"{files.state_of([], tuple(marks)):x}"
+
+
+def is_large(project: Project) -> bool:
+    """Whether the numbered records are past `LARGE_MEMORY`. Nothing is parsed to find out."""
+    numbered = [name for name, kind in KINDS.items() if kind.prefix]
+    paths = [path for kind in numbered for path in _files_of(project, kind)]
+    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) > LARGE_MEMORY
+
+
+def _mark(project: Project, path: str) -> int:
+    if path not in project.marks:
+        project.marks[path] = files.state_of([path])
+    return project.marks[path]
+
+
+def _files_of(project: Project, name: str) -> list[str]:
+    """The files that may hold records of one kind."""
+    kind, memory = KINDS[name], project.path() + os.sep
+    paths = [memory + kind.ledger] if kind.ledger else []
+    folders = [memory + kind.folder] if kind.folder else []
+    if name == "decision":
         folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
-    marks = project.folder_marks
     for folder in folders:
-        if folder not in marks:
-            marks[folder] = files.state_of(
-                [f"{folder}/{name}" for name in files.names(folder, ".md")]
-            )
-    return f"{files.state_of(paths, tuple(marks[folder] for folder in folders)):x}"
+        paths += [f"{folder}/{file}" for file in files.names(folder, ".md")]
+    return paths
+
+
+def _imported(name: str) -> Any:
+    module, _, function = name.partition(":")
+    package = __name__.partition(".")[0]
+    return getattr(__import__(f"{package}.{module}", fromlist=[function]), function)
