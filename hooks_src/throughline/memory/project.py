@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .derived import Derived
     from .store import Records
 
 
@@ -53,8 +54,9 @@ class Project:
         self.enforcement = self._choice("enforcement", "block", "warn", "off")
         self.reminders = self._choice("reminders", "smart", "always")
         self.keeps_transcript = self.settings.get("transcript", "private") == "private"
-        #: The state of each folder of records, taken once until `reload`, as it may hold thousands.
-        self.folder_marks: dict[str, int] = {}
+        #: What `derived` has looked at and opened. It does each once, until `reload`.
+        self.marks: dict[str, int] = {}
+        self.tables: dict[str, Derived] = {}
         self._plain: set[str] = set()
         self._records: Records | None = None
         self._lock: files.Locked | None = None
@@ -139,7 +141,9 @@ class Project:
         return self._records
 
     def reload(self) -> None:
-        self._records, self.folder_marks = None, {}
+        self._records = None
+        self.marks = {}
+        self.tables = {}
 
     def writing(self) -> files.Locked:
         """The lock for changing this checkout's records."""
