@@ -15,6 +15,7 @@ _envops:
 
 _external_data:
   recorded: "{!= _copier_conf.answers_file =!}"
+  # Copier takes no computed names here, so each row of clients.json repeats its settings path.
   claude: .claude/settings.json
   codex: .codex/hooks.json
 
@@ -29,6 +30,11 @@ _skip_if_exists:
   - BUILD_TRACKER.md
   - FLOW.md
   - STATECHART.md
+  # The vendored code is generated: an update replaces it and merges nothing. Copier consults this
+  # list twice. While it renders, the code is not listed, so it is overwritten. When it then puts
+  # the user's edits back, the code is listed, so it gets none. Its settings are the user's.
+  - "{!% if _copier_phase != 'render' %!}**/.agents/throughline/**{!% endif %!}"
+  - "!**/.agents/throughline/settings.json"
 
 # An update also renders these entries against the previous template, so they import nothing.
 _exclude:
@@ -46,16 +52,22 @@ _exclude:
     BUILD_TRACKER.md
     FLOW.md
     STATECHART.md
-    /.claude/settings.json
-    /.codex/hooks.json
+    {!% for file in (client_files | default({})).settings %!}
+    /{!= file =!}
+    {!% endfor %!}
     {!% endif %!}
   - "{!= left_out =!}"
 
 _message_after_copy: |
-  Throughline is installed. Commit it, then start {!= 'Codex' if agent == 'codex' else 'Claude Code' if agent == 'claude' else 'Claude Code or Codex' =!} at the project's root.
-  {!% if agent != 'claude' %!}
-  Codex asks you to trust the folder and its hooks: accept both.
-  {!% endif %!}
+  {!% from 'partials/clients.jinja' import clients %!}
+  {!% set chosen = [] %!}
+  {!% for client in clients.values() if agent in client.chosen_by %!}
+  {!% set _ = chosen.append(client) %!}
+  {!% endfor %!}
+  Throughline is installed. Commit it, then start {!= chosen | join(' or ', 'label') =!} at the project's root.
+  {!% for client in chosen if client.asks_to_trust_hooks %!}
+  {!= client.label =!} asks you to trust the folder and its hooks: accept both.
+  {!% endfor %!}
   {!% if not merge_settings %!}
   The hooks are NOT registered yet, as the project has its own client settings.
   Run this command again with --overwrite: that keeps your entries and adds ours.
@@ -64,8 +76,7 @@ _message_after_copy: |
 
 _message_before_copy: >-
   {!% import 'partials/destination.jinja' as here with context %!}
-  {!%- if not (_copier_conf.overwrite or _copier_conf.defaults)
-  and (here.holds('.claude/settings.json') or here.holds('.codex/hooks.json')) -%!}
+  {!%- if not (_copier_conf.overwrite or _copier_conf.defaults) and here.holds_client_settings() -%!}
   When Copier asks to overwrite your client settings, say yes: the new file keeps your entries.
   {!%- endif %!}
 
@@ -210,19 +221,15 @@ merge_settings:
     {!= merge_settings is undefined and not entries.would_prompt() =!}
   validator: >-
     {!% import 'partials/entries.jinja' as entries with context %!}
-    {!% set _ = entries.merged('claude') ~ entries.merged('codex') %!}
+    {!% import 'partials/layout.jinja' as layout with context %!}
+    {!% for name in layout.ever_chosen %!}{!% set _ = entries.merged(name) %!}{!% endfor %!}
 
 # Computed
 
-claude_settings:
-  type: str
+client_files:
+  type: json
   when: false
-  default: "{!% from 'partials/entries.jinja' import merged with context %!}{!= merged('claude') =!}"
-
-codex_hooks:
-  type: str
-  when: false
-  default: "{!% from 'partials/entries.jinja' import merged with context %!}{!= merged('codex') =!}"
+  default: "{!% include 'partials/client_files.jinja' %!}"
 
 left_out:
   type: str

@@ -6,29 +6,32 @@ import re
 from collections.abc import Iterator
 
 from . import text
-from .answers import uses
-from .blocks import Marked
-from .layout import CLAUDE_RULE, RULEBOOKS
+from .answers import clients_of
+from .blocks import RulebookBlock
+from .layout import RULEBOOKS, SHARED_RULEBOOK
 from .plan import Plan
 from .reconcile import label_for
 from .source import Answers, Files, Template
+from .vendored import CLIENTS, guest
 
-CODEX_READS_BYTES = 32768
+#: In a file of the project's own, this line would switch the linter off for its text too.
+_LINTER_OFF = b"\n<!-- markdownlint-disable-file -->\n"
 
 
 def add_blocks(plan: Plan, answers: Answers, files: Files) -> None:
     for name, body in bodies(plan, answers, files).items():
-        marked = Marked(name, plan.read(name) or b"")
-        if marked.body is None:
-            _append(plan, name, marked.with_block(body))
+        block = RulebookBlock(name, plan.read(name))
+        if block.body is None:
+            _append(plan, name, block.with_block(body))
 
 
 def origins(plan: Plan, recorded: Files, past: Iterator[Files]) -> Files:
     """The text that each block came from. `copier update` moves the revision and no block."""
-    blocks = {name: Marked(name, plan.read(name) or b"").body for name in recorded}
+    blocks = {name: RulebookBlock(name, plan.read(name)).body for name in recorded}
     found = dict(recorded)
     while any(blocks[name] not in (None, found[name]) for name in found):
-        if (older := next(past, None)) is None:
+        older = next(past, None)
+        if older is None:
             break
         for name in found.keys() & older.keys():
             found[name] = text.nearest(blocks[name] or found[name], [found[name], older[name]])
@@ -38,31 +41,39 @@ def origins(plan: Plan, recorded: Files, past: Iterator[Files]) -> Files:
 def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:
     """A block that the user took out stays out; one for a newly chosen agent is added."""
     for name, body in wanted.items():
-        marked = Marked(name, plan.read(name) or b"")
-        if marked.body is not None:
-            merged = text.merge(marked.body, earlier.get(name, marked.body), body)
-            plan.write(name, marked.with_block(merged), label_for(merged))
+        block = RulebookBlock(name, plan.read(name))
+        if block.body is not None:
+            merged = text.merge(block.body, earlier.get(name, block.body), body)
+            plan.write(name, block.with_block(merged), label_for(merged))
         elif name not in earlier:
-            _append(plan, name, marked.with_block(body))
-    # CLAUDE.md's block goes once its import of AGENTS.md brings the agreement.
-    for name in () if plan.same_file(*RULEBOOKS) else earlier.keys() - wanted.keys():
-        marked = Marked(name, plan.read(name) or b"")
-        if marked.body == earlier[name]:
-            plan.write(name, marked.without_block(), "trim")
+            _append(plan, name, block.with_block(body))
+    # A rulebook's block goes once its import of the shared one brings the agreement.
+    for name in earlier.keys() - wanted.keys():
+        block = RulebookBlock(name, plan.read(name))
+        if block.body == earlier[name] and not plan.same_file(name, SHARED_RULEBOOK):
+            plan.write(name, block.without_block(), "trim")
 
 
 def _append(plan: Plan, name: str, content: bytes) -> None:
     plan.write(name, content, "append")
-    if name == "AGENTS.md" and len(content) > CODEX_READS_BYTES:
-        plan.notes.append("Codex reads only 32 KiB of AGENTS.md: move our block higher")
+    for client in CLIENTS.values():
+        limit = client["rulebook_bytes"]
+        if client["rulebook"] == name and limit and len(content) > limit:
+            plan.notes.append(
+                f"{client['label']} reads only {limit // 1024} KiB of {name}: move our block higher"
+            )
 
 
 def drop_second_copy(plan: Plan) -> None:
-    """Claude Code pays for all that it loads, so the rule file goes where a block does its job."""
-    for name in RULEBOOKS if _claude_reads_agents(plan) else ("CLAUDE.md",):
-        content = plan.changes[name][1] if name in plan.changes else plan.read(name)
-        if Marked(name, content or b"").body is not None and plan.read(CLAUDE_RULE) is None:
-            plan.changes.pop(CLAUDE_RULE, None)
+    """A client pays for all that it loads, so its rule file is not added where a block serves."""
+    for client in CLIENTS.values():
+        if not client["rule_file"] or plan.read(client["rule_file"]) is not None:
+            continue
+        loaded = [client["rulebook"]]
+        if _imports_shared(plan, client["rulebook"]):
+            loaded.append(SHARED_RULEBOOK)
+        if any(RulebookBlock(name, plan.outcome(name)).body is not None for name in loaded):
+            plan.changes.pop(client["rule_file"], None)
 
 
 def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
@@ -71,22 +82,27 @@ def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
         if name in answers["own_files"]:
             (source,) = template.folder.glob(f"template/*memory_dir*/{name}.jinja")
             path = f"{answers['memory_dir']}/{name}"
-            marked = Marked(path, plan.read(path) or b"")
+            marked = guest.Marked(path, plan.read(path) or b"")
             plan.write(path, marked.with_block(text.lf(source.read_bytes())), "append")
 
 
 def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
-    """Codex expands no imports, so its block is the whole agreement; Claude's is an import."""
+    """Each own rulebook's block: the whole agreement, or an import where its client expands one."""
+    ours = [name for name in RULEBOOKS if name in files]
     own = [name for name in RULEBOOKS if name in answers["own_files"] and _takes_block(plan, name)]
-    if plan.same_file(*RULEBOOKS) and any(name in files for name in RULEBOOKS):
-        return {}  # another name for the rulebook that we wrote
+    # A link to a rulebook that we wrote needs nothing.
+    own = [name for name in own if not any(plan.same_file(name, other) for other in ours)]
+    clients = [client for client in clients_of(answers) if client["rulebook"] in own]
     agreement = files.get(f"{answers['memory_dir']}/RULEBOOK.md")
     found = {}
-    if "AGENTS.md" in own and uses(answers, "codex") and agreement:
-        found["AGENTS.md"] = agreement
-    if "CLAUDE.md" in own and CLAUDE_RULE in files and not (found and _claude_reads_agents(plan)):
-        found["CLAUDE.md"] = files[CLAUDE_RULE].replace(b"@../../", b"@")
-    return found
+    for client in clients:
+        if agreement and not client["expands_imports"]:
+            found[client["rulebook"]] = agreement
+    for client in clients:
+        served = SHARED_RULEBOOK in found and _imports_shared(plan, client["rulebook"])
+        if client["rule_file"] in files and not served:
+            found[client["rulebook"]] = files[client["rule_file"]].replace(b"@../../", b"@")
+    return {name: body.replace(_LINTER_OFF, b"") for name, body in found.items()}
 
 
 def _takes_block(plan: Plan, name: str) -> bool:
@@ -94,10 +110,9 @@ def _takes_block(plan: Plan, name: str) -> bool:
     return plan.is_inside(name) and b"\0" not in (plan.read(name) or b"")
 
 
-def _claude_reads_agents(plan: Plan) -> bool:
-    claude = plan.read("CLAUDE.md")
-    return (
-        claude is None  # ours will import it
-        or plan.same_file(*RULEBOOKS)
-        or bool(re.search(rb"(?<![\w`])@(\./)?AGENTS\.md\b", claude))
-    )
+def _imports_shared(plan: Plan, rulebook: str) -> bool:
+    content = plan.read(rulebook)
+    if content is None:
+        return True  # the one that we write will
+    imported = re.search(rb"(?<![\w`])@(\./)?AGENTS\.md\b", content)
+    return bool(imported) or plan.same_file(rulebook, SHARED_RULEBOOK)

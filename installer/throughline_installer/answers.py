@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from .errors import Refusal
 from .source import Answers
+from .vendored import CLIENTS, Client, Refusal
 
 DEFAULT = ".copier-answers.yml"
 BESIDE_ANOTHER = ".copier-answers.throughline.yml"
@@ -20,7 +20,8 @@ def find(root: Path) -> tuple[str, Answers]:
         if b"record_layout" not in text or b"own_files" not in text:
             continue
         return path.name, parse(path.name, text)
-    return BESIDE_ANOTHER if (root / DEFAULT).exists() else DEFAULT, {}
+    free_name = BESIDE_ANOTHER if (root / DEFAULT).exists() else DEFAULT
+    return free_name, {}
 
 
 def parse(name: str, content: bytes) -> Answers:
@@ -43,5 +44,7 @@ def require(root: Path) -> tuple[str, Answers]:
     return name, recorded
 
 
-def uses(answers: Answers, client: str) -> bool:
-    return bool({client, "both"} & set(answers["rendered"]))
+def clients_of(answers: Answers) -> list[Client]:
+    """Every client that the project has ever chosen."""
+    chosen = set(answers["rendered"])
+    return [client for client in CLIENTS.values() if chosen.intersection(client["chosen_by"])]

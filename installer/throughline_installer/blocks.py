@@ -1,40 +1,19 @@
-"""Marked blocks in files that are the project's own, added so that removing one is exact."""
+"""The marked block that holds the agreement in a rulebook of the project's own."""
 
 from __future__ import annotations
 
-import re
+from .vendored import guest
 
-from .errors import Refusal
-from .text import ending_like, lf
+# The project's formatter and linter skip our text, and still look at its own.
+_TOOLS_OFF = b"<!-- markdownlint-disable -->\n<!-- prettier-ignore-start -->\n"
+_TOOLS_ON = b"\n<!-- prettier-ignore-end -->\n<!-- markdownlint-restore -->\n"
 
 
-class Marked:
-    """A file's content, split round our block."""
-
-    def __init__(self, name: str, content: bytes) -> None:
-        form = b"<!-- throughline:%s -->" if name.endswith(".md") else b"# throughline:%s"
-        self._begin, self._end = form % b"begin", form % b"end"
-        self._content = content
-        line = rb"^%s[ \t]*(?:\r?\n|\Z)"
-        pattern = line % self._begin + b"(.*?)" + line % self._end
-        found = re.search(pattern, content, re.MULTILINE | re.DOTALL)
-        if not found and re.search(line % self._begin, content, re.MULTILINE):
-            raise Refusal(
-                f"{name} has the line {self._begin.decode()} with no {self._end.decode()} after "
-                "it. Put that line back where Throughline's text ends, and try again."
-            )
-        self._span = found.span() if found else None
-        self.body = lf(found[1]) if found else None
+class RulebookBlock(guest.Marked):
+    def __init__(self, name: str, content: bytes | None) -> None:
+        super().__init__(name, content or b"")
+        if self.body is not None:
+            self.body = self.body.replace(_TOOLS_OFF, b"").replace(_TOOLS_ON, b"")
 
     def with_block(self, body: bytes) -> bytes:
-        block = ending_like(self._content, b"%s\n%s%s\n" % (self._begin, body, self._end))
-        if self._span:
-            return self._content[: self._span[0]] + block + self._content[self._span[1] :]
-        return self._content + ending_like(self._content, b"\n") + block
-
-    def without_block(self) -> bytes:
-        if not self._span:
-            return self._content
-        before, after = self._content[: self._span[0]], self._content[self._span[1] :]
-        trimmed = re.sub(rb"\r?\n\Z", b"", before)
-        return before + after if after and not trimmed.endswith(b"\n") else trimmed + after
+        return super().with_block(_TOOLS_OFF + body + _TOOLS_ON)

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 from . import __version__
-from .errors import Refusal
 from .layout import find_root, vendored_command
+from .vendored import CLIENTS, Refusal
 
 VERBS = {
     "init": ("add Throughline to a new or existing project", "my-project --data agent=both"),
@@ -63,9 +63,10 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    labels = ", ".join(client["label"] for client in CLIENTS.values())
     parser = argparse.ArgumentParser(
         prog="throughline",
-        description="A project memory for Claude Code and Codex.",
+        description=f"A project memory for coding agents: {labels}.",
         epilog="Any other verb (add, list, recall, check, doctor...) runs the project's own copy.",
     )
     parser.add_argument("--version", action="version", version=__version__)

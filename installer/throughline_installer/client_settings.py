@@ -8,12 +8,14 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from .errors import Refusal
 from .layout import VENDORED
 from .text import ending_like
+from .vendored import Refusal
 
 Json = dict[str, Any]
 HOOK = f"{VENDORED}/hook.py"
+_OUR_PERMISSIONS = ("allow", "ask")
+_FLAT_LIST = re.compile(r'\[\n((?:[ \t]+(?:"(?:[^"\\]|\\.)*"|[\w.+-]+),?\n)+)[ \t]*\]')
 
 
 def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
@@ -33,14 +35,13 @@ def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
 
 def without_ours(settings: Json) -> Json:
     """`settings` less our hooks and permissions, and less any container left empty."""
-    hooks = {
-        event: [kept for group in groups if (kept := _group_without_ours(group))]
-        for event, groups in settings.get("hooks", {}).items()
-    }
-    permissions = {
-        kind: [r for r in rules if VENDORED not in str(r)] if kind in ("allow", "ask") else rules
-        for kind, rules in settings.get("permissions", {}).items()
-    }
+    hooks = {}
+    for event, groups in settings.get("hooks", {}).items():
+        trimmed = [_group_without_ours(group) for group in groups]
+        hooks[event] = [group for group in trimmed if group]
+    permissions = dict(settings.get("permissions", {}))
+    for kind in permissions.keys() & _OUR_PERMISSIONS:
+        permissions[kind] = [rule for rule in permissions[kind] if VENDORED not in str(rule)]
     rest = dict(settings)
     for key, section in (("hooks", hooks), ("permissions", permissions)):
         rest[key] = {name: value for name, value in section.items() if value != []}
@@ -69,8 +70,19 @@ def parse(name: str, content: bytes) -> Json:
 def dumped_like(model: bytes, settings: Json) -> bytes:
     indent = re.search(rb'\n([ \t]+)"', model)
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
+    text = _FLAT_LIST.sub(lambda found: _list_like(model, found), text)
     mark = codecs.BOM_UTF8 if model.startswith(codecs.BOM_UTF8) else b""
     return mark + ending_like(model, text.encode(errors="backslashreplace") + b"\n")
+
+
+def _list_like(model: bytes, found: re.Match[str]) -> str:
+    """On one line, as Prettier has it: a list that the user had so, and ours of one item."""
+    items = [line.strip() for line in found[1].rstrip("\n").split("\n")]
+    one_line = f"[{' '.join(items)}]"
+    only_ours = len(items) == 1 and VENDORED in one_line
+    if only_ours or one_line.encode(errors="backslashreplace") in model:
+        return one_line
+    return found[0]
 
 
 def _group_without_ours(group: Json) -> Json | None:
@@ -86,7 +98,8 @@ def _check_shape(settings: object) -> None:
     hooks, permissions = settings.get("hooks", {}), settings.get("permissions", {})
     if not isinstance(hooks, dict) or not isinstance(permissions, dict):
         raise ValueError('"hooks" and "permissions" must be objects')
-    for key, value in [*hooks.items(), *((k, permissions.get(k, [])) for k in ("allow", "ask"))]:
+    rules = {kind: permissions.get(kind, []) for kind in _OUR_PERMISSIONS}
+    for key, value in [*hooks.items(), *rules.items()]:
         if not isinstance(value, list):
             raise ValueError(f'"{key}" must be a list')
 

@@ -7,13 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import agreement, repository, text
-from .answers import DEFAULT, find, uses
-from .errors import Refusal
+from . import agreement, generated, ignoring, repository, text
+from .answers import DEFAULT, clients_of, find
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, vendored_command
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Source
+from .vendored import Refusal
 
 _YES = ("", "y", "yes")
 _PYTHON = "python" if sys.platform == "win32" else "python3"
@@ -34,18 +34,26 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
     origin = recorded.get("_src_path", source.origin)
     files = source.render(answers_file, {**answers, "_commit": source.commit, "_src_path": origin})
 
+    if recorded:
+        generated.restore_missing(plan, files)
+    else:
+        generated.replace(plan, generated.recorded_hashes(plan), files)
     reconcile(plan, files if recorded else {}, files, source.user_owned, restore=True)
     agreement.add_blocks(plan, answers, files)
     agreement.drop_second_copy(plan)
     agreement.add_git_rules(plan, source, answers)
+    ignoring.add_lines(plan, answers["memory_dir"], files)
     if not recorded:
         plan.notes += _notes(plan, answers, answers_file)
 
     print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
     plan.show()
-    if dry_run or (interactive and input("Go ahead? [Y/n] ").strip().lower() not in _YES):
+    if dry_run:
         print("Nothing was changed.")
-        return 0 if dry_run else 1
+        return 0
+    if interactive and input("Go ahead? [Y/n] ").strip().lower() not in _YES:
+        print("Nothing was changed.")
+        return 1
     plan.apply()
     if is_new:
         repository.start_if_none(root)
@@ -56,17 +64,17 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
 
 
 def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: bool) -> Answers:
-    root, given = plan.root, data.get("memory_dir")
-    # The template sees only files, and on macOS and Windows DOCS would fall into an empty docs.
-    if (root / "docs").is_dir() and not any((root / "docs").iterdir()) and not find(root)[1]:
-        data = data if (root / "DOCS").is_dir() else {"memory_dir": "MEMORY", **data}
-    if not find(root)[1] and (left := _memory_left_behind(root)):
-        data = {**data, "memory_dir": given or left}
+    root = plan.root
+    _, recorded = find(root)
+    if not recorded and not data.get("memory_dir"):
+        memory_dir = _memory_left_behind(root) or _memory_beside_empty_docs(root)
+        if memory_dir:
+            data = {**data, "memory_dir": memory_dir}
     answers = source.ask(root, answers_file, data, defaults=not ask)
     own = answers["own_files"]
     if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
         # Guides that an uninstall left behind are still ours, and should go on being updated.
-        ours = source.render(answers_file, {**answers, "own_files": []})
+        ours = source.render(answers_file, {**answers, "own_files": []}, with_code=False)
         same = {
             name.removeprefix(answers["memory_dir"] + "/")
             for name, content in ours.items()
@@ -76,11 +84,17 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
     return answers
 
 
+def _memory_beside_empty_docs(root: Path) -> str:
+    """The template sees only files, and on macOS and Windows DOCS would fall into an empty docs."""
+    has_empty_docs = (root / "docs").is_dir() and not any((root / "docs").iterdir())
+    return "MEMORY" if has_empty_docs and not (root / "DOCS").is_dir() else ""
+
+
 def _memory_left_behind(root: Path) -> str:
     """The folder that an uninstall left, if there is just one. A nested project's is not ours."""
     found = []
-    for depth in (1, 2, 3):
-        for path in root.glob("*/" * depth + "CURRENT_STATE.md"):
+    for folders in ("*", "*/*", "*/*/*"):
+        for path in root.glob(f"{folders}/CURRENT_STATE.md"):
             folder, rules = path.parent.relative_to(root), path.with_name(".gitignore")
             nested = any((root / above / VENDORED).is_dir() for above in folder.parents[:-1])
             if not nested and rules.is_file() and b"/_raw/" in rules.read_bytes():
@@ -100,12 +114,14 @@ def _refuse_a_change(source: Source, recorded: Answers, answers: Answers) -> Non
 
 def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
     notes = []
-    if answers["own_files"]:
-        notes.append(f"the project's own files are kept: {', '.join(answers['own_files'])}")
+    folders = (plan.root, plan.root / answers["memory_dir"])
+    kept = [name for name in answers["own_files"] if any((f / name).exists() for f in folders)]
+    if kept:
+        notes.append(f"the project's own files are kept: {', '.join(kept)}")
     if answers_file != DEFAULT:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
     # The vendored folder brings a .gitignore that frees its files, unless it is itself ignored.
-    names = [name for name in plan.changes if not name.startswith(VENDORED + "/")]
+    names = [name for name in plan.changes if not name.startswith((VENDORED + "/", "../"))]
     if hidden := repository.ignored(plan.root, [*names, VENDORED + "/"]):
         places = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in hidden}))
         notes.append(
@@ -123,9 +139,9 @@ def _next_step(plan: Plan, answers: Answers) -> str:
             f"take over the PowerShell template's memory: {_PYTHON} {VENDORED} import legacy"
         )
     steps.append("commit these files")
-    if uses(answers, "claude"):
-        steps.append(f"start `claude` in {plan.root}")
-    if uses(answers, "codex"):
-        either = "or " if uses(answers, "claude") else ""
-        steps.append(f"{either}start `codex` in {plan.root}, and trust the folder and its hooks")
+    start = "start"
+    for client in clients_of(answers):
+        trust = ", and trust the folder and its hooks" if client["asks_to_trust_hooks"] else ""
+        steps.append(f"{start} `{client['program']}` in {plan.root}{trust}")
+        start = "or start"
     return "Next:\n" + "\n".join(f"  - {step}" for step in steps)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from .errors import Refusal
+from .vendored import CLIENTS, Refusal
 
 VENDORED = ".agents/throughline"
 SETTINGS = f"{VENDORED}/settings.json"
-CLIENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json")
-CLAUDE_RULE = ".claude/rules/throughline.md"
-RULEBOOKS = ("AGENTS.md", "CLAUDE.md")
+MANIFEST = f"{VENDORED}/manifest.json"
+CLIENT_SETTINGS: tuple[str, ...] = tuple(client["settings"] for client in CLIENTS.values())
+RULEBOOKS: tuple[str, ...] = tuple(sorted({client["rulebook"] for client in CLIENTS.values()}))
+#: The rulebook that clients share. A client with one of its own can import this from it.
+SHARED_RULEBOOK = "AGENTS.md"
 
 
 def find_root(start: Path) -> Path:

@@ -6,20 +6,33 @@ import contextlib
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
-from .errors import Refusal
 from .layout import VENDORED
+from .vendored import Refusal
+
+_MOST_LISTED = 5
+
+
+class Change(NamedTuple):
+    label: str
+    #: None removes the file.
+    content: bytes | None
 
 
 class Plan:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.changes: dict[str, tuple[str, bytes | None]] = {}
+        self.changes: dict[str, Change] = {}
         self.notes: list[str] = []
 
     def read(self, name: str) -> bytes | None:
         path = self.root / name
         return path.read_bytes() if path.is_file() else None
+
+    def outcome(self, name: str) -> bytes | None:
+        """What the file will hold once the plan is applied."""
+        return self.changes[name].content if name in self.changes else self.read(name)
 
     def is_inside(self, name: str) -> bool:
         return (self.root / name).resolve().is_relative_to(self.root)
@@ -36,21 +49,34 @@ class Plan:
                 f"{name} leads outside the project through a link, and only the project is "
                 "written to. Put the real file or folder in the link's place and try again."
             )
-        self.changes[name] = ("add" if before is None else label, content)
+        self.changes[name] = Change("add" if before is None else label, content)
+
+    def write_ignore_file(self, name: str, content: bytes | None, label: str) -> None:
+        """Unlike any other file, an ignore file may be above the project, in its repository."""
+        before = self.read(name)
+        if content == before:
+            return
+        if content is None and (self.root / name).is_symlink():
+            self.changes[name] = Change(label, b"")
+        elif content is None:
+            self.changes[name] = Change("remove", None)
+        else:
+            self.changes[name] = Change("add" if before is None else label, content)
 
     def remove(self, name: str) -> None:
         if os.path.lexists(self.root / name) and self.is_inside(os.path.dirname(name)):
-            self.changes[name] = ("remove", None)
+            self.changes[name] = Change("remove", None)
 
     def labelled(self, label: str) -> list[str]:
-        return [name for name, change in self.changes.items() if change[0] == label]
+        return [name for name, change in self.changes.items() if change.label == label]
 
     def show(self) -> None:
-        for label in sorted({label for label, _ in self.changes.values()}):
+        for label in sorted({change.label for change in self.changes.values()}):
             names = sorted(self.labelled(label))
             code = [name for name in names if name.startswith(VENDORED)]
-            if len(code) > 5 and label != "conflict":
-                names = [f"{VENDORED}/ ({len(code)} files)", *(n for n in names if n not in code)]
+            if len(code) > _MOST_LISTED:
+                others = [name for name in names if name not in code]
+                names = [f"{VENDORED}/ ({len(code)} files)", *others]
             for name in names:
                 print(f"  {label:<8} {name}")
         for note in self.notes:
@@ -59,9 +85,9 @@ class Plan:
     def apply(self) -> None:
         done: list[tuple[str, bytes | None]] = []
         try:
-            for name, (_, content) in self.changes.items():
+            for name, change in self.changes.items():
                 done.append((name, self.read(name)))
-                self._put(name, content)
+                self._put(name, change.content)
         except BaseException:
             for name, before in reversed(done):
                 with contextlib.suppress(OSError):
@@ -72,6 +98,7 @@ class Plan:
         path = self.root / name
         if content is None:
             path.unlink(missing_ok=True)
+            # Folders that this leaves empty go too; the first that is not empty ends it.
             with contextlib.suppress(OSError):
                 for folder in path.relative_to(self.root).parents[:-1]:
                     (self.root / folder).rmdir()

@@ -1,4 +1,7 @@
-"""Works out how to bring a project from one render of the template to another."""
+"""Works out how to bring a project from one render of the template to another.
+
+The vendored code is left to `generated`.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,8 @@ import json
 import os
 import posixpath
 
-from . import client_settings, text
-from .layout import CLIENT_SETTINGS, SETTINGS, VENDORED
+from . import client_settings, generated, text
+from .layout import CLIENT_SETTINGS, SETTINGS
 from .plan import Plan
 from .source import Files
 
@@ -15,12 +18,14 @@ from .source import Files
 def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: bool) -> None:
     """`base` is what the project was last given. With `restore`, deleted files come back."""
     for name, content in new.items():
+        if generated.is_generated(name):
+            continue
         mine = plan.read(name)
         seed = posixpath.basename(name) in user_owned
-        code = name.startswith(VENDORED)
         if mine is None:
-            needed = restore or seed or code or name in CLIENT_SETTINGS or name not in base
-            if needed and not os.path.lexists(plan.root / name):
+            always_needed = seed or name == SETTINGS or name in CLIENT_SETTINGS
+            deleted_by_user = name in base and not (restore or always_needed)
+            if not deleted_by_user and not os.path.lexists(plan.root / name):
                 plan.write(name, content)
         elif seed:
             continue
@@ -32,12 +37,13 @@ def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore
             merged = text.merge(mine, base[name], content)
             edited = text.lf(mine) != base[name]
             plan.write(name, merged, label_for(merged) if edited else "update")
-        elif code:
+        elif name == SETTINGS:
             plan.write(name, content)
         elif text.lf(mine) != content:
             plan.notes.append(f"{name} is the project's own, and is left as it is")
     for name in sorted(base.keys() - new.keys()):
-        if posixpath.basename(name) not in user_owned and name not in CLIENT_SETTINGS:
+        users = posixpath.basename(name) in user_owned or name in CLIENT_SETTINGS
+        if not users and not generated.is_generated(name):
             remove_unless_edited(plan, name, base[name])
 
 

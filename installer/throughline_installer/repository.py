@@ -38,7 +38,10 @@ def versions(root: Path, name: str) -> Iterator[bytes]:
 
 def last_version_without(root: Path, name: str, marker: bytes) -> bytes | None:
     """The file as last committed before `marker` got into it."""
-    return next((content for content in versions(root, name) if marker not in content), b"") or None
+    for content in versions(root, name):
+        if marker not in content:
+            return content or None
+    return None
 
 
 def _succeeds(folder: Path, *args: str) -> bool:

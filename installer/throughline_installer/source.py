@@ -17,7 +17,7 @@ import yaml
 from copier.errors import CopierAnswersInterrupt, CopierError
 
 from . import snapshot
-from .errors import Refusal
+from .vendored import Refusal
 
 Answers = dict[str, Any]
 Files = dict[str, bytes]
@@ -30,9 +30,8 @@ class Template:
         self.folder = folder
         config = yaml.safe_load((folder / "copier.yml").read_bytes())
         self.user_owned = set(config["_skip_if_exists"])
-        self.questions = [
-            name for name, spec in config.items() if name[0] != "_" and spec.get("when", True)
-        ]
+        specs = {name: spec for name, spec in config.items() if not name.startswith("_")}
+        self.questions = [name for name, spec in specs.items() if spec.get("when", True)]
 
     def ask(self, root: Path, answers_file: str, data: Answers, defaults: bool) -> Answers:
         """Settle every answer against the real project, writing nothing."""
@@ -46,8 +45,10 @@ class Template:
         )
         return {name: answers[name] for name in self.questions} | {"merge_settings": True}
 
-    def render(self, answers_file: str, answers: Answers) -> Files:
-        """What these answers give in an empty folder."""
+    def render(self, answers_file: str, answers: Answers, with_code: bool = True) -> Files:
+        """What these answers give in an empty folder. The code takes most of the time."""
+        if not with_code:
+            answers = {**answers, "vendored": []}
         with tempfile.TemporaryDirectory() as scratch:
             self._copy(Path(scratch), answers_file, answers, defaults=True)
             return {
@@ -87,8 +88,10 @@ class Source(Template):
         with git.Repo.init(self._scratch / "history", bare=True) as history:
             with (self.folder / snapshot.HISTORY).open("rb") as pack:
                 history.git.index_pack("--stdin", istream=pack)
+            # `git describe` gives a tag, a hash, or TAG-COUNT-gHASH.
+            revision = self._tags.get(commit, commit.rpartition("-g")[2])
             try:
-                tree = history.commit(self._tags.get(commit, commit.rpartition("-g")[2])).tree
+                tree = history.commit(revision).tree
             except (git.BadName, git.BadObject, ValueError):
                 return None
             _extract([item for item in tree if item.path in snapshot.PARTS], folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import git
 
-from .errors import Refusal
+from .vendored import Refusal
 
 CONFLICT = b"<<<<<<< before updating"
 
@@ -41,12 +41,16 @@ def merge(mine: bytes, base: bytes, new: bytes) -> bytes:
 
 def nearest(mine: bytes, candidates: list[bytes]) -> bytes:
     """The first of those that differ from `mine` in the fewest lines."""
-    return min(candidates, key=lambda other: len({*mine.splitlines()} ^ {*other.splitlines()}))
+    lines = set(mine.splitlines())
+    return min(candidates, key=lambda other: len(lines.symmetric_difference(other.splitlines())))
 
 
 def added_lines(mine: bytes, base: bytes) -> bytes:
     """The lines that the user added to `base` or reworded."""
     lines = lf(mine).splitlines(keepends=True)
     matcher = difflib.SequenceMatcher(None, base.splitlines(keepends=True), lines, autojunk=False)
-    runs = [lines[start:end] for tag, _, _, start, end in matcher.get_opcodes() if tag != "equal"]
-    return ending_like(mine, b"".join(line for run in runs for line in run))
+    added = []
+    for tag, _, _, start, end in matcher.get_opcodes():
+        if tag != "equal":
+            added += lines[start:end]
+    return ending_like(mine, b"".join(added))

@@ -5,21 +5,21 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
-from . import agreement, client_settings, repository, text
+from . import agreement, client_settings, generated, ignoring, repository, text
 from .answers import require
-from .blocks import Marked
-from .errors import Refusal
+from .blocks import RulebookBlock
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED
 from .plan import Plan
 from .reconcile import remove_unless_edited
 from .source import Source
+from .vendored import Refusal
 
 
 def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     answers_file, recorded = require(root)
     memory = recorded["memory_dir"]
     template = source.earlier(recorded["_commit"]) or source
-    rendered = template.render(answers_file, recorded)
+    rendered = template.render(answers_file, recorded, with_code=False)
 
     plan = Plan(root)
     for name in CLIENT_SETTINGS:
@@ -30,11 +30,11 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     for name, content in rendered.items():
         if not name.startswith(handled):
             remove_unless_edited(plan, name, content)
-    for path in sorted((root / VENDORED).rglob("*")):
-        if not path.is_dir():
-            plan.remove(path.relative_to(root).as_posix())
+    for name in generated.files_present(plan):
+        plan.remove(name)
     plan.remove(answers_file)
     agreement.add_git_rules(plan, source, recorded)
+    ignoring.remove_lines(plan, memory)
 
     print(f"Removing Throughline from {root}:")
     plan.show()
@@ -68,12 +68,12 @@ def _remove_agreement(plan: Plan, name: str, rendered: bytes | None) -> None:
     if mine is None:
         return
     if rendered is None:
-        plan.write(name, Marked(name, mine).without_block(), "trim")
+        plan.write(name, RulebookBlock(name, mine).without_block(), "trim")
     elif not text.added_lines(mine, rendered).strip():
         for same in RULEBOOKS:
             if plan.same_file(name, same):
                 plan.remove(same)
     else:
-        # The import stays, or what is left of CLAUDE.md would hide AGENTS.md from Claude Code.
+        # The import stays, or what is left would hide the shared rulebook from its client.
         plan.write(name, text.added_lines(mine, rendered.removeprefix(b"@AGENTS.md\n")), "trim")
         plan.notes.append(f"{name} keeps the lines that you wrote")

@@ -7,13 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from . import agreement, repository, snapshot
+from . import agreement, generated, ignoring, repository, snapshot
 from .answers import parse, require
-from .errors import Refusal
-from .layout import SETTINGS, VENDORED
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
+from .vendored import Refusal
 
 _MOST_REVISIONS = 10
 
@@ -26,15 +25,19 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
         raise Refusal(_unknown_revision(installed, source))
     answers = source.ask(root, answers_file, data, defaults=True)
     stamp = {"_commit": source.commit, "_src_path": _origin(source, recorded)}
-    base = earlier.render(answers_file, recorded)
+    plan = Plan(root)
+    given = generated.recorded_hashes(plan)
+    # Only a project with no manifest needs the old code, to tell whether it was edited.
+    base = earlier.render(answers_file, recorded, with_code=bool(installed) and not given)
     base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
     new = source.render(answers_file, {**answers, **stamp})
 
-    plan = Plan(root)
-    if not installed:
-        # With no history `base` is only a guess, and old code would pass for the user's edits.
-        base = {n: old for n, old in base.items() if n == SETTINGS or not n.startswith(VENDORED)}
+    if installed:
+        given = given or generated.hashes_of(base)
+    else:
         plan.notes.append("this package has no git history, so the guides keep their wording")
+    generated.replace(plan, given, new)
+    ignoring.add_lines(plan, answers["memory_dir"], new)
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
@@ -77,7 +80,8 @@ def _past_bodies(source: Source, plan: Plan, answers_file: str, now: Answers) ->
             commit = parse(answers_file, content)["_commit"]
             if commit not in seen and (template := source.earlier(commit)):
                 seen.add(commit)
-                yield agreement.bodies(plan, now, template.render(answers_file, now))
+                files = template.render(answers_file, now, with_code=False)
+                yield agreement.bodies(plan, now, files)
 
 
 def _unknown_revision(installed: str, source: Source) -> str:
@@ -104,7 +108,9 @@ def _origin(source: Source, recorded: Answers) -> str:
 
 
 def _moved(files: Files, old: str, new: str) -> Files:
-    return {
-        new + name[len(old) :] if name.startswith(old + "/") else name: content
-        for name, content in files.items()
-    }
+    moved = {}
+    for name, content in files.items():
+        if name.startswith(old + "/"):
+            name = new + name.removeprefix(old)
+        moved[name] = content
+    return moved

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from support.copies import (
     LIVED_IN,
     commit,
     contents,
+    copy,
     installer,
     load,
     read,
@@ -68,12 +70,13 @@ def test_own_rulebooks_get_a_block_and_keep_their_text(init, tmp_path):
     project = write(tmp_path, LIVED_IN)
     assert "All checks passed" in init(project, "agent=both")
 
-    assert read(project / "CLAUDE.md") == LIVED_IN["CLAUDE.md"] + (
-        "\n<!-- throughline:begin -->\n@DOCS/RULEBOOK.md\n<!-- throughline:end -->\n"
-    )
+    block = read(project / "CLAUDE.md").removeprefix(LIVED_IN["CLAUDE.md"])
+    assert block.startswith("\n<!-- throughline:begin -->\n")
+    assert re.sub("<!--.*-->", "", block).split() == ["@DOCS/RULEBOOK.md"]
     agents = read(project / "AGENTS.md")
     assert agents.startswith(LIVED_IN["AGENTS.md"])
-    assert read(project / "DOCS/RULEBOOK.md").replace("\n", "\r\n") in agents
+    rulebook = read(project / "DOCS/RULEBOOK.md").replace("\n", "\r\n")
+    assert rulebook.replace("<!-- markdownlint-disable-file -->\r\n\r\n", "") in agents
     assert not (project / ".claude/rules").exists()
 
 
@@ -108,6 +111,15 @@ def test_a_rulebook_linked_from_outside_the_project_is_not_written(init, tmp_pat
     assert "All checks passed" in init(tmp_path / "project")
     assert read(tmp_path / "shared.md") == "For every project.\n"
     assert (tmp_path / "project/.claude/rules/throughline.md").exists()
+
+
+def test_the_installer_and_plain_copier_merge_settings_alike(template, init, tmp_path):
+    names = [".claude/settings.json", ".codex/hooks.json"]
+    own = {name: LIVED_IN[name] for name in names}
+    init(write(tmp_path / "installer", own), "agent=both")
+    copy(template, write(tmp_path / "copier", own), agent="both", vendored=[])
+    for name in names:
+        assert load(tmp_path / "installer" / name) == load(tmp_path / "copier" / name)
 
 
 def test_settings_merge_exactly_and_keep_their_style(init, tmp_path):

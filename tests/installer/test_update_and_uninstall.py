@@ -27,9 +27,9 @@ from support.project import git
 
 
 @pytest.fixture(scope="module")
-def later(template, tmp_path_factory):
+def later(template, once):
     """A checkout one commit after `template`."""
-    return improve(clone(template, tmp_path_factory.mktemp("later") / "checkout"))
+    return once("later", lambda folder: improve(clone(template, folder)))
 
 
 def tool(checkout, *args, code=0):
@@ -56,6 +56,7 @@ def test_update_says_what_changed_and_keeps_edits_in_a_copier_project(template, 
     assert changed == {
         *(".copier-answers.yml", "AGENTS.md", "DOCS/GIT_RUNBOOK.md"),
         *(".agents/throughline/settings.json", ".agents/throughline/base/later.py"),
+        *(".agents/throughline/manifest.json", ".gitignore"),
     }
     assert all(name in said for name in changed) and "enforcement: block -> warn" in said
     assert "Sign every commit.\r\n" in read(runbook) and "A better runbook.\r\n" in read(runbook)
@@ -64,6 +65,24 @@ def test_update_says_what_changed_and_keeps_edits_in_a_copier_project(template, 
     assert "Already up to date" in tool(later, "update", project)
     assert "Refusing a downgrade" in tool(template, "update", project, code=1)
     assert contents(project) == after
+
+
+def test_update_replaces_the_code_whole_and_names_what_was_edited(template, project):
+    code = project.root / ".agents/throughline"
+    before = contents(code)
+    append(code / "hook.py", "EDITED = True\n")
+    (code / "__main__.py").write_bytes(before["__main__.py"].replace(b"\n", b"\r\n"))
+    (code / "base/__init__.py").unlink()
+    write(code, {"old/gone.py": "", "old/__pycache__/gone.cpython-39.pyc": "", "notes.txt": "Mine"})
+
+    said = tool(template, "update", project.root)
+
+    assert (
+        "without the edits: .agents/throughline/hook.py, .agents/throughline/old/gone.py\n" in said
+    )
+    assert not (code / "old").exists()
+    after = {name: text.replace(b"\r\n", b"\n") for name, text in contents(code).items()}
+    assert after == {**before, "notes.txt": b"Mine"}
 
 
 def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):

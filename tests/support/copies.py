@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -73,6 +74,15 @@ def contents(folder):
         if path.is_file()
         and not {".git", "__pycache__", ".cache"} & set(path.relative_to(folder).parts)
     }
+
+
+def vendored_source(project):
+    """The project's code as hooks_src has it: less the header, and the files made beside it."""
+    files = contents(project / ".agents/throughline")
+    for name in ("settings.json", "manifest.json", ".gitignore", ".gitattributes", ".prettierrc"):
+        del files[name]
+    header = rb"\A# fmt: off\n(#.*\n)*?# isort: skip_file\n"
+    return {name: re.sub(header, b"", content) for name, content in files.items()}
 
 
 def clone(template, target):

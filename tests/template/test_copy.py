@@ -20,6 +20,7 @@ from support.copies import (
     plain_copier,
     read,
     run,
+    vendored_source,
     write,
 )
 from support.project import git
@@ -29,6 +30,7 @@ GUIDES = [
     *("HANDOVER_RUNBOOK.md", "STARTUP_MESSAGE.md", "BOOTSTRAP_PROMPT.md"),
 ]
 TINY = ["INDEX.md", "CURRENT_STATE.md", "DECISIONS.md", ".gitignore", ".gitattributes"]
+TINY += [".prettierrc", ".markdownlint.yaml"]
 EVENTS = {
     *("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
     *("Stop", "SessionEnd"),
@@ -66,7 +68,7 @@ def test_every_variant_has_exactly_its_files_and_passes_check(copie, template, a
     rulebook = read(project / ("CLAUDE.md" if agent == "claude" else "AGENTS.md"))
     assert AGREEMENT in rulebook and len(rulebook.splitlines()) < 100
     if agent == "both":
-        assert read(project / "CLAUDE.md") == "@AGENTS.md\n"
+        assert read(project / "CLAUDE.md").split("\n")[0] == "@AGENTS.md"
     if agent != "codex":
         assert set(load(project / ".claude/settings.json")["hooks"]) == {
             *EVENTS,
@@ -95,7 +97,7 @@ def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(tem
     }
 
 
-def test_vendored_code_is_complete_and_byte_identical_whatever_it_holds(template, tmp_path):
+def test_vendored_code_is_byte_identical_and_lacks_only_unused_clients(template, tmp_path):
     source = tmp_path / "source [1]"
     shutil.copytree(template, source, ignore=shutil.ignore_patterns(".git"))
     awkward = 'f"{{x}}" {% raw %}\n  {# note #} {{ 用户 }}\t \n\n\n[[% (( ${a} no final newline'
@@ -105,9 +107,9 @@ def test_vendored_code_is_complete_and_byte_identical_whatever_it_holds(template
     project = copy(source, tmp_path / "project")
 
     assert not list(project.rglob("*.pyc"))
-    vendored = contents(project / ".agents/throughline")
-    assert vendored.pop("settings.json") and vendored.pop(".gitignore")
-    assert vendored == contents(code)
+    wanted = contents(code)
+    wanted.pop("clients/codex.py", None)
+    assert vendored_source(project) == wanted
 
 
 def test_template_file_names_are_valid_on_windows(template):

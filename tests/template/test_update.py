@@ -20,6 +20,7 @@ from support.copies import (
     read,
     replace,
     update,
+    vendored_source,
     write,
 )
 from support.project import git
@@ -37,7 +38,9 @@ def user_files(memory):
     return {n: text for n, text in contents(memory).items() if n in USER_OWNED or "facts/" in n}
 
 
-def test_update_brings_improvements_keeps_edits_and_leaves_the_memory(template, tmp_path):
+def test_update_merges_guides_replaces_code_and_leaves_the_memory(
+    template, tmp_path
+):
     source = clone(template, tmp_path / "source")
     write(source, {"hooks_src/throughline/base/earlier.py": ""})
     project = copy(commit(source), tmp_path / "project", agent="both", created="2020-01-02")
@@ -47,6 +50,10 @@ def test_update_brings_improvements_keeps_edits_and_leaves_the_memory(template, 
     hooks = load(project / ".codex/hooks.json")
     hooks["hooks"]["Stop"].append(OWN_HOOK)
     write(project, {".codex/hooks.json": json.dumps(hooks)})
+    append(project / ".agents/throughline/hook.py", "# an edit that must not be kept\n")
+    append(project / ".agents/throughline/base/earlier.py", "# nor this\n")
+    (project / ".agents/throughline/__main__.py").unlink()
+    replace(project / ".agents/throughline/settings.json", '"smart"', '"always"')
     commit(project)
     revision = load(project / ".agents/throughline/settings.json")["commit"]
 
@@ -62,9 +69,9 @@ def test_update_brings_improvements_keeps_edits_and_leaves_the_memory(template, 
     for words in ("Always use metric units.", "A better rule.", "2020-01-02"):
         assert words in read(project / "AGENTS.md")
     assert read(project / ".codex/hooks.json") == json.dumps(hooks)
-    vendored = contents(project / ".agents/throughline")
-    assert json.loads(vendored.pop("settings.json"))["commit"] != revision
-    assert vendored.pop(".gitignore") and vendored == contents(source / "hooks_src/throughline")
+    assert load(project / ".agents/throughline/settings.json")["commit"] != revision
+    assert load(project / ".agents/throughline/settings.json")["reminders"] == "always"
+    assert vendored_source(project) == contents(source / "hooks_src/throughline")
     assert "UU" not in git(project, "status", "--porcelain")
 
 

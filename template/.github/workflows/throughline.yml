@@ -1,3 +1,5 @@
+# prettier-ignore
+---
 name: Throughline
 
 on:

@@ -1,0 +1,204 @@
+"""No private file leaves in an sdist, a wheel, an npm package or a Docker context."""
+
+import json
+import os
+import shutil
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from docker.utils.build import exclude_paths
+
+from support.copies import append, check, commit, contents, installer, read, run, succeed, write
+from throughline.check import guest
+
+PRIVATE = dict.fromkeys(
+    [
+        "DOCS/_raw/user_messages.txt",
+        "DOCS/_raw/episodes/2026-01.md",
+        "DOCS/.cache/sessions/a.json",
+        "DOCS/decision_tree.txt",
+        "DOCS/decision_tree/msg_1.svg",
+        "DOCS/report.html",
+    ],
+    "my own words",
+)
+PACKAGE = '[project]\nname = "shop"\nversion = "1"\n'
+HATCHLING = f"""{PACKAGE}
+[build-system]
+requires = [
+  "hatchling",  # the backend [any version]
+]
+build-backend = "hatchling.build"
+"""
+WHEEL_OF_EVERYTHING = '[tool.hatch.build.targets.wheel]\ninclude = ["*"]\n'
+
+
+def hatchling(folder, out):
+    succeed(sys.executable, "-m", "hatchling", "build", "-d", out, cwd=folder)
+    with zipfile.ZipFile(next(out.glob("*.whl"))) as wheel:
+        return in_sdist(out) + wheel.namelist()
+
+
+def setuptools(folder, out):
+    build = "import sys, setuptools.build_meta as backend; backend.build_sdist(sys.argv[1])"
+    succeed(sys.executable, "-c", build, out, cwd=folder)
+    return in_sdist(out)
+
+
+def in_sdist(out):
+    with tarfile.open(next(out.glob("*.tar.gz"))) as sdist:
+        return [member.name for member in sdist if member.isfile()]
+
+
+def docker(folder, out=None, ignore_file=".dockerignore"):
+    """The context, as Docker's own Python client reads the patterns."""
+    lines = read(folder / ignore_file).splitlines() if (folder / ignore_file).exists() else []
+    patterns = [line for line in lines if line and not line.startswith("#")]
+    return [name.replace(os.sep, "/") for name in exclude_paths(str(folder), patterns)]
+
+
+def npm(folder, out=None):
+    packed = succeed(shutil.which("npm"), "pack", "--dry-run", "--json", "--offline", cwd=folder)
+    return [file["path"] for file in json.loads(packed.stdout)[0]["files"]]
+
+
+def leaks(names):
+    assert any(name.endswith("DOCS/DECISIONS.md") for name in names)
+    return [name for name in names if name.endswith(tuple(PRIVATE))]
+
+
+def fix(root):
+    return run(sys.executable, ".agents/throughline", "check", "--fix", cwd=root)
+
+
+@pytest.mark.parametrize(
+    ("pack", "files", "ignore_file"),
+    [
+        (hatchling, {"pyproject.toml": HATCHLING + WHEEL_OF_EVERYTHING}, ".gitignore"),
+        (
+            setuptools,
+            {
+                "pyproject.toml": PACKAGE + "[tool.setuptools]\npackages = []\n",
+                "MANIFEST.in": "graft DOCS",
+            },
+            "MANIFEST.in",
+        ),
+        (docker, {"deploy/Dockerfile": "FROM scratch\n"}, ".dockerignore"),
+        (docker, {".dockerignore": "_raw\r\n*.log\r\n"}, ".dockerignore"),
+        (
+            npm,
+            {"package.json": '{"name": "shop", "version": "1.0.0"}', "DOCS/.npmignore": "*.pdf\n"},
+            "DOCS/.npmignore",
+        ),
+    ],
+    ids=["hatchling", "setuptools", "Dockerfile", "dockerignore", "npm"],
+)
+def test_check_names_a_real_leak_and_fix_stops_it(
+    project, find_tool, tmp_path, pack, files, ignore_file
+):
+    if pack is npm:
+        find_tool("npm")
+    root = write(project.root, {**PRIVATE, **files})
+    assert leaks(pack(root, tmp_path / "before"))
+    complaint = check(root)
+    assert complaint.returncode == 1
+    assert f"{ignore_file}:1: lets" in complaint.stdout and "check --fix" in complaint.stdout
+
+    assert fix(root).returncode == 0
+
+    assert leaks(pack(write(root, PRIVATE), tmp_path / "after")) == []
+    assert read(root / ignore_file).startswith(files.get(ignore_file, ""))
+
+
+@pytest.mark.parametrize("files", [None, ["DOCS"], ["**/*"]])
+def test_npm_leaves_private_files_out_with_no_help(project, find_tool, files):
+    find_tool("npm")
+    package = {"name": "shop", "version": "1.0.0", "files": files}
+    root = write(
+        project.root, {**PRIVATE, "package.json": json.dumps(package), ".npmignore": "a\n"}
+    )
+    assert leaks(npm(root)) == [] and check(root).returncode == 0
+
+
+def test_a_project_in_a_subfolder_is_protected_from_init_to_after_uninstall(template, tmp_path):
+    own = {
+        ".gitignore": ".env\n",
+        "Dockerfile": "FROM scratch\n",
+        "api [v2]/.env": "KEY=1\n",
+        "api [v2]/pyproject.toml": HATCHLING + WHEEL_OF_EVERYTHING,
+    }
+    top = commit(write(tmp_path / "top", own))
+    root = top / "api [v2]"
+    assert "All checks passed" in installer(template, "init", root).stdout
+    write(root, PRIVATE)
+    unused = shutil.copytree(top, tmp_path / "unused")
+
+    assert installer(template, "uninstall", root).returncode == 0
+
+    packed = hatchling(root, tmp_path / "dist")
+    assert leaks(packed) == leaks(docker(top)) == []
+    assert not [name for name in packed if name.endswith(".env")]
+
+    # With no message left to protect, every line goes.
+    for name in PRIVATE:
+        (unused / root.name / name).unlink()
+    assert installer(template, "uninstall", unused / root.name).returncode == 0
+    left = {name: text.decode() for name, text in contents(unused).items() if "DOCS/" not in name}
+    assert left == own
+
+
+def test_a_dockerfiles_own_ignore_file_is_mended_also_after_a_later_line_undoes_it(project):
+    name = "app.Dockerfile.dockerignore"
+    root = write(project.root, {**PRIVATE, "app.Dockerfile": "FROM scratch\n", name: "*.log\n"})
+    assert fix(root).returncode == 0
+    append(root / name, "!DOCS/**\n")
+    assert f"{name}:1: lets" in check(root).stdout
+    assert fix(root).returncode == 0
+    assert leaks(docker(root, ignore_file=name)) == []
+    assert read(root / name).count("throughline:begin") == 1
+    assert not (root / ".dockerignore").exists()
+
+
+def findings(root):
+    exposed = [file.name for file in guest.ignore_files(root, "DOCS") if file.exposed()]
+    return exposed + [forced.key for forced in guest.forced_in(root, "DOCS")]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": PACKAGE + '[project.optional-dependencies]\ndev = ["hatchling"]\n'},
+        {"pyproject.toml": HATCHLING + '[tool.hatch.build.targets.sdist]\nonly-include = ["src"]'},
+        {"pyproject.toml": HATCHLING + '[tool.hatch.build]\nexclude = ["/DOCS"]'},
+        {"pyproject.toml": HATCHLING, ".gitignore": "\ufeffDOCS/\r\n"},
+        {"pyproject.toml": '[tool.poetry]\ninclude = ["*.txt", { path = "tests" }]\n'},
+        {"pyproject.toml": "[tool.flit.sdist]\ninclude = ['DOCS/']\nexclude = ['DOCS']\n"},
+        {"MANIFEST.in": "include *.txt README.md\nrecursive-include src *.html\ngraft\n"},
+        {"MANIFEST.in": "graft .\nprune DOCS\n"},
+        {"Dockerfile": "", ".dockerignore": "*\n!src\n"},
+        {"node_modules/a/Dockerfile": "", ".devcontainer/Dockerfile": "", "docs/docker.md": ""},
+        {"src/dockerfile.py": "", "docs/Dockerfile.md": "", "composer.json": ""},
+    ],
+)
+def test_a_project_that_would_pack_nothing_private_is_left_in_peace(tmp_path, files):
+    assert findings(write(tmp_path, files)) == []
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        '[tool.flit.sdist]\ninclude = ["DOCS/"]',
+        '[tool.poetry]\ninclude = [\n  { path = "DOCS/**/*", format = ["sdist"] },\n]',
+        '[tool.pdm.build]\nsource-includes = ["DOCS"]',
+        '[tool.uv]\nbuild-backend.source-include = ["DOCS/**"]',
+        '[tool.hatch.build]\nartifacts = ["*.html"]',
+        '[build-system]\nrequires = ["hatchling"]\n[tool.hatch.build]\nignore-vcs = true',
+    ],
+    ids=["flit", "poetry", "pdm", "uv", "artifacts", "ignore-vcs"],
+)
+def test_a_setting_that_overrides_every_ignore_file_is_named(project, settings):
+    result = fix(write(project.root, {"pyproject.toml": settings}))
+    assert result.returncode == 1 and "pyproject.toml:1: " in result.stdout
+    assert "packs DOCS/" in result.stdout
