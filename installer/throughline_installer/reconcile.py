@@ -5,14 +5,17 @@ The vendored code is left to `generated`.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import posixpath
+import re
 
 from . import client_settings, generated, text
 from .layout import CLIENT_SETTINGS, SETTINGS
 from .plan import Plan
 from .source import Files
+from .vendored import Refusal
 
 
 def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: bool) -> None:
@@ -32,7 +35,7 @@ def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore
         elif name in CLIENT_SETTINGS:
             plan.write(name, client_settings.merged(name, mine, content), "merge")
         elif name == SETTINGS and name in base:
-            plan.write(name, _with_changed_settings(mine, base[name], content))
+            plan.write(name, _with_changed_settings(plan, mine, base[name], content))
         elif name in base:
             merged = text.merge(mine, base[name], content)
             edited = text.lf(mine) != base[name]
@@ -61,12 +64,27 @@ def remove_unless_edited(plan: Plan, name: str, rendered: bytes) -> None:
         plan.notes.append(f"{name} is no longer used, but has your edits, so it stays")
 
 
-def _with_changed_settings(mine: bytes, base: bytes, new: bytes) -> bytes:
+def _with_changed_settings(plan: Plan, mine: bytes, base: bytes, new: bytes) -> bytes:
     """Merged by key, as conflict markers in this file would stop every hook."""
     if text.lf(mine) == base:
         return text.ending_like(mine, new)
     before, after = json.loads(base), json.loads(new)
     changed = {key: value for key, value in after.items() if before.get(key) != value}
-    settings = client_settings.parse(SETTINGS, mine)
+    try:
+        settings = client_settings.parse(SETTINGS, mine)
+    except Refusal:
+        plan.notes.append(f"{SETTINGS} was not valid JSON: each value that could be read is kept")
+        return client_settings.dumped_like(mine, {**after, **_salvaged(mine), **changed})
     merged = {**after, **settings, **changed}
     return mine if merged == settings else client_settings.dumped_like(mine, merged)
+
+
+def _salvaged(broken: bytes) -> client_settings.Json:
+    """The settings that stand at the start of a line. In a conflict, the user's come first."""
+    content = broken.decode("utf-8-sig", "replace")
+    found: client_settings.Json = {}
+    for key in re.finditer(r'(?m)^[ \t{]*"(\w+)"\s*:\s*', content):
+        with contextlib.suppress(ValueError):
+            value, _ = json.JSONDecoder().raw_decode(content, key.end())
+            found.setdefault(key[1], value)
+    return found

@@ -77,12 +77,21 @@ def test_update_replaces_the_code_whole_and_names_what_was_edited(template, proj
 
     said = tool(template, "update", project.root)
 
-    assert (
-        "without the edits: .agents/throughline/hook.py, .agents/throughline/old/gone.py\n" in said
-    )
+    edited = ".agents/throughline/hook.py, .agents/throughline/old/gone.py"
+    assert f"replaced without the edits: {edited}\n" in said
     assert not (code / "old").exists()
     after = {name: text.replace(b"\r\n", b"\n") for name, text in contents(code).items()}
     assert after == {**before, "notes.txt": b"Mine"}
+
+
+def test_update_mends_broken_settings_and_keeps_their_values(template, project):
+    settings = project.root / ".agents/throughline/settings.json"
+    wanted = {**load(settings), "transcript": "off"}
+    replace(settings, '"private"', '"off",')
+
+    assert "was not valid JSON" in tool(template, "update", project.root)
+
+    assert load(settings) == wanted
 
 
 def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):

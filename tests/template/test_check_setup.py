@@ -1,21 +1,16 @@
 """`check` on the set-up: it names the file, the line and a remedy."""
 
 import json
-import shutil
+import sys
 
 import pytest
 
-from support.copies import append, check, copy, load, read, replace, write
-
-
-@pytest.fixture(scope="module")
-def fresh(template, tmp_path_factory):
-    return copy(template, tmp_path_factory.mktemp("fresh"), agent="both")
+from support.copies import append, check, load, read, replace, run, write
 
 
 @pytest.fixture
-def made(fresh, tmp_path):
-    return shutil.copytree(fresh, tmp_path / "project")
+def made(project):
+    return project.root
 
 
 def complaint(project):
@@ -82,6 +77,35 @@ def test_a_rulebook_that_is_commented_out_is_gutted(made):
 def test_claude_md_that_lost_its_import_is_named(made):
     write(made, {"CLAUDE.md": "Be brief.\n"})
     assert "Add the line `@AGENTS.md`" in complaint(made)
+
+
+def test_generated_code_that_differs_from_its_manifest_is_named(made):
+    code = made / ".agents/throughline"
+    append(code / "hook.py", "EDITED = True\n")
+    write(code, {"extra.py": "", "events.py": read(code / "events.py").replace("\n", "\r\n")})
+    said = complaint(made)
+    assert (
+        "hook.py:1: is generated, and differs from its manifest. Run `throughline" in said
+    )
+    assert "extra.py:1: is not in the manifest" in said and "events.py" not in said
+
+
+def test_only_the_generated_files_are_marked_so_for_reviews(project):
+    names = [f".agents/throughline/{name}" for name in ("base/git.py", "settings.json")]
+    marks = project.git("check-attr", "linguist-generated", *names).splitlines()
+    assert [line.split()[-1] for line in marks] == ["set", "unset"]
+
+
+def test_a_gitignore_that_hides_the_hooks_is_named_and_its_remedy_works(made):
+    write(made, {".gitignore": "*.py\n.agents/\n"})
+    finding = ".gitignore:2: `.agents/` makes git ignore .agents/throughline"
+    assert finding in complaint(made)
+    assert finding in run(sys.executable, ".agents/throughline", "doctor", cwd=made).stdout
+
+    write(made, {".gitignore": "*.py\n.agents/\n!.agents/\n!**/.agents/throughline/\n"})
+    assert check(made).returncode == 0
+    write(made, {".gitignore": "", ".git/info/exclude": ".agents/\n"})
+    assert check(made).returncode == 0
 
 
 def test_rewording_additions_and_windows_line_endings_pass(made):

@@ -116,12 +116,11 @@ def test_check_names_a_real_leak_and_fix_stops_it(
 def test_npm_leaves_private_files_out_with_no_help(project, find_tool, files):
     find_tool("npm")
     package = {"name": "shop", "version": "1.0.0", "files": files}
-    root = write(
-        project.root, {**PRIVATE, "package.json": json.dumps(package), ".npmignore": "a\n"}
-    )
+    root = write(project.root, {**PRIVATE, "package.json": json.dumps(package), ".npmignore": "a"})
     assert leaks(npm(root)) == [] and check(root).returncode == 0
 
 
+@pytest.mark.filterwarnings("ignore:Possible nested set")
 def test_a_project_in_a_subfolder_is_protected_from_init_to_after_uninstall(template, tmp_path):
     own = {
         ".gitignore": ".env\n",

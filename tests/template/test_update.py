@@ -38,9 +38,7 @@ def user_files(memory):
     return {n: text for n, text in contents(memory).items() if n in USER_OWNED or "facts/" in n}
 
 
-def test_update_merges_guides_replaces_code_and_leaves_the_memory(
-    template, tmp_path
-):
+def test_update_merges_guides_replaces_code_and_leaves_the_memory(template, tmp_path):
     source = clone(template, tmp_path / "source")
     write(source, {"hooks_src/throughline/base/earlier.py": ""})
     project = copy(commit(source), tmp_path / "project", agent="both", created="2020-01-02")

@@ -1,0 +1,76 @@
+"""Is the vendored code as it was generated? Every session's start asks, so this stays light."""
+
+from __future__ import annotations
+
+import os
+
+from ..base import VENDORED, files, jsonio
+from ..memory.derived import Derived
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..memory.project import Project
+    from ..step import Hook
+
+MANIFEST = f"{VENDORED}/manifest.json"
+RESTORE = f"Run `throughline update`, or restore {VENDORED} from git"
+
+
+def hashes(project: Project) -> dict[str, str]:
+    """The SHA-256 of each file, by its path from the root. Empty if the manifest is unreadable."""
+    try:
+        listed = dict(jsonio.loads(files.read_text(os.path.join(project.root, MANIFEST))))
+    except (ValueError, TypeError):
+        return {}
+    return {f"{VENDORED}/{name}": digest for name, digest in listed.items()}
+
+
+def altered(project: Project) -> list[str]:
+    """The listed files that are missing or changed. A checkout with CRLF is no change."""
+    import hashlib
+
+    found = []
+    for name, digest in hashes(project).items():
+        content = _content(project, name)
+        if content is None or hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest() != digest:
+            found.append(name)
+    return found
+
+
+def warn_of_damage(hook: Hook) -> None:
+    """A module that only a later event imports would otherwise fail unseen until then."""
+    if hook.event.agent or hook.session.told_of_failure:
+        return
+    project = hook.project
+    paths = [os.path.join(project.root, name) for name in (MANIFEST, *hashes(project))]
+    damaged = Derived(project, "code", f"{files.state_of(paths):x}", _find_damage).get("damaged")
+    if damaged:
+        more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
+        problem = f"Throughline's code is damaged ({damaged[0]}{more}), so parts of it are off"
+        hook.reply.tell_user(f"{problem}. {RESTORE}.")
+
+
+def _find_damage(project: Project) -> dict[str, Any]:
+    modules = [name for name in altered(project) if name.endswith(".py")]
+    return {"damaged": [name for name in modules if not _compiles(project, name)]}
+
+
+def _compiles(project: Project, name: str) -> bool:
+    content = _content(project, name)
+    if not content:
+        return False
+    try:
+        compile(content, name, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def _content(project: Project, name: str) -> bytes | None:
+    path = os.path.join(project.root, name)
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read(files.MAX_FILE)
