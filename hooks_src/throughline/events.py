@@ -21,6 +21,7 @@ STEPS = {
         "brief.notices:mind_model",
         "brief.delivery:give_brief",
         "rules.index:watch",
+        "check.manifest:warn_of_damage",
     ),
     # A prompt arrives: from the user, or from the client for a task or a parent agent.
     "prompt": (
