@@ -1,4 +1,4 @@
-"""The verbs for evidence."""
+"""`run` and `status`: the verbs that gather evidence and show it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ..base import UsageError, git
 from ..base.secrets import redact
@@ -22,11 +22,23 @@ from ..memory.project import Project
 from ..memory.record import Record
 from ..proof import evidence, goal, runs
 from ..proof.evidence import Snapshot
-from ..shell.effects import ASKS, Effects
+from ..shell.effects import Effects, is_question
 from ..shell.programs import assignments, calls
 from . import Result, Verb
 
-_HELD_BYTES, _TAIL_LINES = 64_000, 30
+if TYPE_CHECKING:
+    from ..proof.runs import Run
+
+_LEVELS = ("E0", "E1", "E2", "E3", "E4", "E5")
+#: How much of a command's output is held while it runs, and how much of that is recorded.
+_HELD_BYTES = 64_000
+_TAIL_LINES = 30
+#: Seconds to wait for more output: a server that the command left running never closes its pipes.
+_LAST_OUTPUT_WAIT = 3
+_STDOUT, _STDERR = 1, 2
+#: Exit codes as a shell gives them.
+_CANNOT_START, _NOT_FOUND, _KILLED_BY_SIGNAL = 126, 127, 128
+_COLOURS_AND_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\0-\x08\x0e-\x1f]")
 
 
 class RunVerb(Verb):
@@ -40,98 +52,45 @@ class RunVerb(Verb):
     example = "run --for REQ-002 --level E3 -- pytest tests/checkout"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        levels = [f"E{level}" for level in range(6)]
+        level = evidence.DEFAULT_LEVEL
         parser.add_argument("--for", dest="ids", action="append", metavar="ID", help="repeatable")
         parser.add_argument(
-            "--level", type=str.upper, choices=levels, default="E2", help="default E2"
+            "--level", type=str.upper, choices=_LEVELS, default=level, help=f"default {level}"
         )
         parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        words = args.command[args.command[:1] == ["--"] :]
-        if not "".join(words[:1]).strip():
+        words = args.command[1:] if args.command[:1] == ["--"] else args.command
+        if not words or not words[0].strip():
             raise UsageError("Nothing to run. Put the command after `--`.")
         targets = [project.records.get(name) for name in args.ids or ()]
-        start = assignments(words[:-1])
-        # Python holds its output back when it writes to a pipe.
-        env = {
-            "PYTHONUNBUFFERED": "1",
-            **os.environ,
-            **dict(w.split("=", 1) for w in words[:start]),
-        }
-        program = shutil.which(words[start], path=env.get("PATH"))
-        line = words[0] if len(words) == 1 and not program and " " in words[0] else ""
-        code, output = _stream(
-            line or [program or words[start], *words[start + 1 :]], env, args.json
-        )
-        command = clip(redact(line or shlex.join(words)), 2000)
-        result = {"command": command, "exit": code, "level": args.level, "at": time.time()}
-        # A bare `run -- true` checks nothing, and neither does a test whose exit code the line
-        # hides.
-        effects = Effects(calls(line or shlex.join(words)), os.getcwd())
+
+        line, exit_code, output = _execute(words, _STDERR if args.json else _STDOUT)
+        ended = time.time()
+
+        effects = Effects(calls(line), os.getcwd())
+        # Whatever is offered as evidence counts as a check, unless its exit code is hidden.
         offered = bool(targets) and not any(call.masked for call in effects.calls)
-        result["checks"] = offered or effects.checks
-        # In `app | grep ok`, the last command is the check.
-        asks = any(call.name in ASKS.split() and not call.masked for call in effects.calls[-1:])
-        result["masked"] = bool(targets) and not (code or result["checks"] or asks)
-        if result["masked"]:
+        checks = offered or effects.checks
+        masked = bool(targets) and exit_code == 0 and not (checks or _ends_in_question(effects))
+        if masked:
             remedy = "Run it with no pipe, `;` or `||` after it"
-            print(
-                f"This is no evidence, as the line hides the exit code. {remedy}.", file=sys.stderr
-            )
-        now = Snapshot(project)
-        result.update(commit=git.head(project.root), files=now.mark([]), tail=_tail(output))
-        paths = []
-        try:
-            runs.log(project, result)
-            for target in targets:
-                covers = target.globs() if now.covered(target.globs()) else []
-                kept = runs.record(project, {**result, "files": now.mark(covers)}, target, covers)
-                paths.append(kept.path)
-                print(f"Recorded in {kept.path}: {kept.title}", file=sys.stderr)
-        except OSError as error:
-            print(
-                f"throughline run: the command ran, but was not recorded: {error}", file=sys.stderr
-            )
-        return Result(
-            "", {**result, "for": [target.id for target in targets], "paths": paths}, code
-        )
-
-
-def _stream(command: str | list[str], env: dict[str, str], quiet: bool) -> tuple[int, str]:
-    """Pass the output on as it comes. Return the exit code, as a shell gives it, and the end."""
-    pipe, held = subprocess.PIPE, bytearray()
-    shell = isinstance(command, str)
-    try:
-        child = subprocess.Popen(command, shell=shell, env=env, stdout=pipe, stderr=pipe)
-    except OSError as error:
-        print(f"throughline run: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
-        return 127 if isinstance(error, FileNotFoundError) else 126, str(error)
-
-    def pump(source: IO[bytes], sink: int) -> None:
-        while chunk := os.read(source.fileno(), 1 << 16):
-            held.extend(chunk)
-            del held[:-_HELD_BYTES]
-            # A reader such as `head` may leave early, and must not change the outcome.
-            with contextlib.suppress(OSError):
-                while chunk:
-                    chunk = chunk[os.write(sink, chunk) :]
-
-    routes = ((child.stdout, 2 if quiet else 1), (child.stderr, 2))
-    pumps = [threading.Thread(target=pump, args=route, daemon=True) for route in routes]
-    for thread in pumps:
-        thread.start()
-    code = child.wait()
-    # A server that the command left running holds the pipes open for good.
-    deadline = time.monotonic() + 3
-    for thread in pumps:
-        thread.join(max(0, deadline - time.monotonic()))
-    return 128 - code if code < 0 else code, held.decode("utf-8", "replace")
-
-
-def _tail(output: str) -> str:
-    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\0-\x08\x0e-\x1f]", "", output)
-    return "\n".join(clip(line, 300) for line in redact(plain).splitlines()[-_TAIL_LINES:])
+            _say(f"This is no evidence, as the line hides the exit code. {remedy}.")
+        snapshot = Snapshot(project)
+        run: Run = {
+            "command": clip(redact(line), 2000),
+            "exit": exit_code,
+            "level": args.level,
+            "at": ended,
+            "checks": checks,
+            "masked": masked,
+            "commit": git.head(project.root),
+            "files": snapshot.digest([]),
+            "tail": _tail(output),
+        }
+        paths = _keep(project, run, targets, snapshot)
+        data = {**run, "for": [target.id for target in targets], "paths": paths}
+        return Result("", data, exit_code)
 
 
 class StatusVerb(Verb):
@@ -146,27 +105,128 @@ class StatusVerb(Verb):
         data: dict[str, Any] = {"status": status, "reason": reason, "goal": root}
         for kind in ("requirement", "failure"):
             records = [r for r in project.records.of(kind) if r.status != "superseded"]
-            data[f"{kind}s"] = rows = [_row(project, record) for record in records]
-            lines += ["", f"{kind.capitalize()}s:", *map(_describe, rows)] if rows else []
+            rows = [_status_row(project, record) for record in records]
+            data[f"{kind}s"] = rows
+            if rows:
+                lines += ["", f"{kind.capitalize()}s:"]
+                lines += [_describe(row) for row in rows]
         return Result("\n".join(lines), data)
 
 
-def _row(project: Project, record: Record) -> dict[str, Any]:
-    runs, backing = evidence.for_record(project, record), evidence.backing(project, record)
-    shown = next((run for run in runs if not backing or run["id"] == backing.id), None)
-    facts = {name: getattr(record, name) for name in ("id", "title", "status")}
-    return {**facts, "needs": evidence.needed(record), "evidence": shown, "runs": runs}
+def _execute(words: list[str], output_to: int) -> tuple[str, int, str]:
+    """Run the words. Return them as a shell line, the exit code, and the end of the output."""
+    program_at = assignments(words[:-1])
+    # Python would hold its output back, as it is writing to a pipe.
+    env = {"PYTHONUNBUFFERED": "1", **os.environ}
+    for assignment in words[:program_at]:
+        name, _, value = assignment.partition("=")
+        env[name] = value
+    program, *arguments = words[program_at:]
+    found = shutil.which(program, path=env.get("PATH"))
+    if len(words) == 1 and " " in program and not found:
+        # It is a whole line in quotes, for the shell.
+        return (program, *_stream(program, env, output_to))
+    return (shlex.join(words), *_stream([found or program, *arguments], env, output_to))
+
+
+def _stream(command: str | list[str], env: dict[str, str], output_to: int) -> tuple[int, str]:
+    """Pass the output on as it comes. Return the exit code and the end of the output."""
+    try:
+        child = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+    except OSError as error:
+        _say(f"throughline run: cannot start {command[0]}: {error.strerror}")
+        exit_code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_START
+        return exit_code, str(error)
+
+    held = bytearray()
+    threads = [
+        threading.Thread(target=_pass_on, args=(child.stdout, output_to, held), daemon=True),
+        threading.Thread(target=_pass_on, args=(child.stderr, _STDERR, held), daemon=True),
+    ]
+    for thread in threads:
+        thread.start()
+    exit_code = child.wait()
+    if exit_code < 0:
+        exit_code = _KILLED_BY_SIGNAL + abs(exit_code)
+    deadline = time.monotonic() + _LAST_OUTPUT_WAIT
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+    return exit_code, held.decode("utf-8", "replace")
+
+
+def _pass_on(source: IO[bytes], descriptor: int, held: bytearray) -> None:
+    while chunk := os.read(source.fileno(), _HELD_BYTES):
+        held.extend(chunk)
+        del held[:-_HELD_BYTES]
+        # A reader such as `head` may leave early, and must not change the outcome.
+        with contextlib.suppress(OSError):
+            while chunk:
+                written = os.write(descriptor, chunk)
+                chunk = chunk[written:]
+
+
+def _ends_in_question(effects: Effects) -> bool:
+    """In `app | grep ok`, the last command is the check."""
+    return any(is_question(call) and not call.masked for call in effects.calls[-1:])
+
+
+def _tail(output: str) -> str:
+    lines = redact(_COLOURS_AND_CONTROLS.sub("", output)).splitlines()
+    return "\n".join(clip(line, 300) for line in lines[-_TAIL_LINES:])
+
+
+def _keep(project: Project, run: Run, targets: list[Record], snapshot: Snapshot) -> list[str]:
+    """Log the run, and record it for each target. Return the paths of the records."""
+    paths = []
+    try:
+        runs.log(project, run)
+        for target in targets:
+            # Patterns that match no file would never go stale, so the run then covers all code.
+            covers = target.globs() if snapshot.covered(target.globs()) else []
+            for_target = run.copy()
+            for_target["files"] = snapshot.digest(covers)
+            record = runs.record(project, for_target, target, covers)
+            paths.append(record.path)
+            _say(f"Recorded in {record.path}: {record.title}")
+    except OSError as error:
+        _say(f"throughline run: the command ran, but was not recorded: {error}")
+    return paths
+
+
+def _say(text: str) -> None:
+    """Standard output belongs to the command."""
+    print(text, file=sys.stderr)
+
+
+def _status_row(project: Project, record: Record) -> dict[str, Any]:
+    """Its evidence is the run that backs it or, where none does, the newest."""
+    all_runs = evidence.for_record(project, record)
+    shown = all_runs
+    if backing := evidence.backing(project, record):
+        shown = [run for run in all_runs if run["id"] == backing.id]
+    return {
+        "id": record.id,
+        "title": record.title,
+        "status": record.status,
+        "needs": evidence.needed(record),
+        "evidence": shown[0] if shown else None,
+        "runs": all_runs,
+    }
 
 
 def _describe(row: dict[str, Any]) -> str:
-    head, run = (
-        f"  {row['id']} {row['title']} ({row['status']}, needs {row['needs']})",
-        row["evidence"],
-    )
+    heading = f"  {row['id']} {row['title']} ({row['status']}, needs {row['needs']})"
+    run = row["evidence"]
     if not run:
-        return f"{head}\n    no run yet"
+        return f"{heading}\n    no run yet"
     outcome = "passed" if run["exit"] == 0 else f"failed with exit code {run['exit']}"
-    stale = "; STALE: its files have changed since" * run["stale"]
-    return (
-        f"{head}\n    {run['level']} {outcome} on {run['date']}: {clip(run['command'], 80)}{stale}"
-    )
+    detail = f"{run['level']} {outcome} on {run['date']}: {clip(run['command'], 80)}"
+    if run["stale"]:
+        detail += "; STALE: its files have changed since"
+    return f"{heading}\n    {detail}"

@@ -43,6 +43,28 @@ _CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci
 
 
 def claims_done(message: str) -> bool:
+    sentences = _sentences(message)
+    if any(_admits(words(line)) for line in sentences):
+        return False
+    claims = set()
+    for sentence in sentences:
+        if sentence.endswith("?"):
+            continue
+        # "No crash, it is fixed": the denial belongs to its own clause.
+        stated = sentence.partition(", ")[2] if sentence.startswith("no ") else sentence
+        claims.add(_claim(words(stated)))
+    if "passing" in claims:
+        return True
+    if "done" not in claims:
+        return False
+    # Ending on a question hands the turn back, unless it is "Anything else?".
+    asks = sentences[-1].endswith("?") and "else" not in sentences[-1]
+    defers = any(_says(words(line), _OPEN) for line in sentences)
+    return not (asks or defers)
+
+
+def _sentences(message: str) -> list[str]:
+    """In lower case, and with a label such as "Tests:" joined to what it labels."""
     text = _own_words(message[-20_000:].lower().replace("’", "'").replace("n't", " not"))
     for label in ("tests", "todo", "goal", "remaining", "next"):
         text = text.replace(f"{label}: ", f"{label} ")
@@ -50,16 +72,7 @@ def claims_done(message: str) -> bool:
     text = text.replace("fixed-", "fixed").replace("?", "?\n")
     for stop in (". ", "!", "; ", " — ", " - ", ": ", "let me know"):
         text = text.replace(stop, "\n")
-    sentences = [line.strip("*_ ") for line in text.split("\n") if words(line)]
-    if any(_admits(words(line)) for line in sentences):
-        return False
-    # "No crash, it is fixed": the denial belongs to its own clause.
-    stated = [s.partition(", ")[2] if s[:3] == "no " else s for s in sentences if s[-1] != "?"]
-    claims = {_claim(words(line)) for line in stated}
-    # Ending on a question hands the turn back, unless the claim was beyond doubt.
-    asks = bool(sentences) and sentences[-1].endswith("?") and "else" not in sentences[-1]
-    defers = any(_says(words(line), _OPEN) for line in sentences)
-    return "passing" in claims or ("done" in claims and not (asks or defers))
+    return [line.strip("*_ ") for line in text.split("\n") if words(line)]
 
 
 def _own_words(text: str) -> str:
@@ -74,7 +87,10 @@ def _admits(sentence: list[str]) -> bool:
         if word.isdecimal() and word != "0" and sentence[at + 1 : at + 2] == ["failed"]:
             return True
         if word in _NEGATIONS:
-            trying = _TRYING.split() + ["test"] * (word != "no")
+            trying = _TRYING.split()
+            # "Could not test" admits it; "no test fails" does not.
+            if word != "no":
+                trying.append("test")
             if any(later in trying for later in sentence[at + 1 : at + 6]):
                 return True
     return _says(sentence, _HONEST)

@@ -1,4 +1,4 @@
-"""The runs that back a claim."""
+"""The recorded runs that back a satisfied requirement or a fixed failure."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base import Refusal, files, git
 from ..memory.codebase import Paths
@@ -16,149 +16,198 @@ from ..memory.record import Record
 from ..memory.store import Records
 from ..work import changes
 
-_CLAIMS = (("requirement", "satisfied"), ("failure", "fixed"))
+#: For each kind of record, the status that needs evidence.
+_CLAIMS = {"requirement": "satisfied", "failure": "fixed"}
+#: The level of a run or a record that names none. Nothing is done below it.
+DEFAULT_LEVEL = "E2"
+
+
+class Lack(NamedTuple):
+    """What a record's status is missing."""
+
+    missing: str
+    remedy: str
+
+
+class Snapshot:
+    """The content of the project's own files at one moment."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._ids = _ids_from_git(project) if project.checkout else _ids_without_git(project)
+        self._paths = Paths(self._ids)
+        self._digests: dict[tuple[str, ...], str] = {}
+
+    def covered(self, patterns: list[str]) -> list[str]:
+        """The files that these patterns cover; with no pattern, all code."""
+        if not patterns:
+            return sorted(path for path in self._ids if changes.is_code(self._project, path))
+        return sorted(self._paths.covered(*patterns))
+
+    def digest(self, patterns: list[str]) -> str:
+        """It changes with any covered file. Runs store it, so its recipe must stay as it is."""
+        key = tuple(patterns)
+        if key not in self._digests:
+            listing = ascii([(path, self._ids[path]) for path in self.covered(patterns)])
+            self._digests[key] = hashlib.sha256(listing.encode()).hexdigest()[:16]
+        return self._digests[key]
 
 
 def for_record(project: Project, record: Record) -> list[dict[str, Any]]:
-    """The runs for a record, newest first. One is stale once the files that it covered change."""
+    """The runs for a record, newest first, as `status` and the report show them."""
     return [
         {
-            **{name: getattr(run, name) for name in ("id", "path", "commit", "date")},
+            "id": run.id,
+            "path": run.path,
+            "commit": run.commit,
+            "date": run.date,
             "command": run.get("command"),
-            "exit": _exit(run),
+            "exit": _exit_code(run),
             "level": _level(run),
-            "stale": run.get("files") != _now(project, project.records).mark(run.globs("covers")),
+            "stale": _is_stale(project, run),
         }
         for run in _runs(project, record)
     ]
 
 
 def needed(record: Record) -> str:
-    """The level that a record asks for. Nothing is done below E2."""
-    return max(_level(record), "E2")
+    """The level of evidence that a record asks for."""
+    return max(_level(record), DEFAULT_LEVEL)
 
 
 def backing(project: Project, record: Record) -> Record | None:
     """The newest run that passed at the level needed, and that no later failure contradicts."""
-    failed: list[Record] = []
+    later_failures: list[Record] = []
     for run in _runs(project, record):
-        if _exit(run) != 0:
-            failed.append(run)
-        elif _level(run) >= needed(record) and not any(
-            later.get("command") == run.get("command") or _level(later) <= _level(run)
-            for later in failed
-        ):
+        if _exit_code(run) != 0:
+            later_failures.append(run)
+            continue
+        contradicted = any(_contradicts(failure, run) for failure in later_failures)
+        if _level(run) >= needed(record) and not contradicted:
             return run
     return None
 
 
-def lack(project: Project, record: Record) -> tuple[str, str] | None:
-    """What the status that a record claims is missing, and the remedy."""
-    if (record.kind, record.status) not in _CLAIMS:
+def lack(project: Project, record: Record) -> Lack | None:
+    """None if the record claims nothing, or if its runs back the claim."""
+    if not _makes_a_claim(record):
         return None
     name, level = record.id or "ID", needed(record)
     if record.kind == "failure" and not record.items("test"):
-        return "no regression test", f"Write one, and name it: `set {name} --test COMMAND`"
+        return Lack("no regression test", f"Write one, and name it: `set {name} --test COMMAND`")
     if backing(project, record):
         return None
-    last = next(iter(_runs(project, record)), None)
-    seen = f" (the last was at {_level(last)}, with exit code {_exit(last)})" if last else ""
-    remedy = f"`{project.command} run --for {name} --level {level} -- COMMAND`"
-    first = "Record one with" if record.id else "Add it with no status, then use"
-    return f"no passing run at {level} or above{seen}", f"{first} {remedy}"
+    missing = f"no passing run at {level} or above"
+    if runs := _runs(project, record):
+        missing += f" (the last was at {_level(runs[0])}, with exit code {_exit_code(runs[0])})"
+    command = f"`{project.command} run --for {name} --level {level} -- COMMAND`"
+    if record.id:
+        return Lack(missing, f"Record one with {command}")
+    return Lack(missing, f"Add it with no status, then use {command}")
 
 
 def require(project: Project, record: Record) -> None:
     """Refuse unless the runs back the status that `record`, as it is about to be saved, claims."""
-    if project.enforcement == "off" or (record.kind, record.status) not in _CLAIMS:
+    if project.enforcement == "off" or not _makes_a_claim(record):
         return
-    if missing := lack(project, record):
+    if found := lack(project, record):
         name = record.id or f"A new {record.kind}"
-        message = f"{name} has {missing[0]}, so nothing shows it {record.status}. {missing[1]}."
+        message = (
+            f"{name} has {found.missing}, so nothing shows it {record.status}. {found.remedy}."
+        )
         if project.enforcement == "block":
             raise Refusal(message)
         print(f"Warning: {message}", file=sys.stderr)
-    elif all(run["stale"] for run in for_record(project, record) if run["exit"] == 0):
+        return
+    passed = [run for run in _runs(project, record) if _exit_code(run) == 0]
+    if all(_is_stale(project, run) for run in passed):
         print("Warning: the evidence is stale, as files have changed since.", file=sys.stderr)
 
 
+def _makes_a_claim(record: Record) -> bool:
+    return _CLAIMS.get(record.kind) == record.status
+
+
+def _contradicts(failure: Record, passed: Record) -> bool:
+    """Another command that fails at a higher level leaves the lower pass standing."""
+    return failure.get("command") == passed.get("command") or _level(failure) <= _level(passed)
+
+
+def _is_stale(project: Project, run: Record) -> bool:
+    """Whether the files that a run covered have changed since."""
+    return run.get("files") != _snapshot(project, project.records).digest(run.globs("covers"))
+
+
 def _runs(project: Project, record: Record) -> list[Record]:
-    filed = _filed(project.records)
-    named = [r for r in filed.get(record.id, []) if not (record.uid and r.get("for uid"))]
-    # A run whose exit code was hidden is neither a pass nor a failure.
-    found = {run for run in (*named, *filed.get(record.uid, [])) if not run.get("masked")}
-    return sorted(found, key=lambda run: (run.get("finished") or run.date, run.id), reverse=True)
+    """Newest first. A run whose exit code was hidden is left out, as it shows nothing."""
+    by_target = _runs_by_target(project.records)
+    found = set(by_target.get(record.uid, []))
+    for run in by_target.get(record.id, []):
+        # Two records may share an id, so where both sides have a uid, only that counts.
+        if not (record.uid and run.get("for uid")):
+            found.add(run)
+    shown = [run for run in found if not run.get("masked")]
+    return sorted(shown, key=lambda run: (run.get("finished") or run.date, run.id), reverse=True)
 
 
 @functools.lru_cache(maxsize=1)
-def _filed(records: Records) -> dict[str, list[Record]]:
-    filed: dict[str, list[Record]] = {}
+def _runs_by_target(records: Records) -> dict[str, list[Record]]:
+    """The runs under each id and uid that they are for."""
+    found: dict[str, list[Record]] = {}
     for run in records.of("run"):
         for name in run.links("for") + run.all("for uid"):
-            filed.setdefault(name, []).append(run)
-    return filed
+            found.setdefault(name, []).append(run)
+    return found
 
 
 @functools.lru_cache(maxsize=1)
-def _now(project: Project, loaded: Records) -> Snapshot:
-    """One look at the files for each reading of the records."""
+def _snapshot(project: Project, records: Records) -> Snapshot:
+    """`records` is only the cache's key: the files are looked at again when they are reloaded."""
     return Snapshot(project)
 
 
 def _level(record: Record) -> str:
     match = re.search(r"\bE?([0-5])\b", record.get("level").upper())
-    return f"E{match[1]}" if match else "E2"
+    return f"E{match[1]}" if match else DEFAULT_LEVEL
 
 
-def _exit(run: Record) -> int | None:
-    return int(run.get("exit")) if re.fullmatch(r"-?\d{1,10}", run.get("exit")) else None
+def _exit_code(run: Record) -> int | None:
+    written = run.get("exit")
+    return int(written) if re.fullmatch(r"-?\d{1,10}", written) else None
 
 
-class Snapshot:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._blobs = _blobs(project)
-        self._marks: dict[tuple[str, ...], str] = {}
-        self._paths = Paths(self._blobs)
-
-    def covered(self, patterns: list[str]) -> list[str]:
-        """The files that these patterns cover; with no pattern, all code."""
-        if not patterns:
-            return sorted(path for path in self._blobs if changes.is_code(self._project, path))
-        return sorted(self._paths.covered(*patterns))
-
-    def mark(self, patterns: list[str]) -> str:
-        if tuple(patterns) not in self._marks:
-            listing = ascii([(path, self._blobs[path]) for path in self.covered(patterns)])
-            self._marks[tuple(patterns)] = hashlib.sha256(listing.encode()).hexdigest()[:16]
-        return self._marks[tuple(patterns)]
-
-
-def _blobs(project: Project) -> dict[str, str]:
-    """Each file's id in git, which already knows those of the files that have not changed."""
+def _ids_from_git(project: Project) -> dict[str, str]:
+    """Each file's object id. git's index already has those of the files that have not changed."""
     root = project.root
-    if not project.checkout:
-        return {path: _digest(f"{root}/{path}") for path in changes.walk(project, [""])}
-    staged = (row.partition("\t") for row in git.ask(root, "ls-files", "-sz").split("\0") if row)
-    blobs = {path: facts.split()[1] for facts, _, path in staged if changes.is_project_work(project, path)}
+    ids = {}
+    for row in git.ask(root, "ls-files", "--stage", "-z").split("\0"):
+        mode_id_stage, _, path = row.partition("\t")
+        if path and changes.is_project_work(project, path):
+            ids[path] = mode_id_stage.split()[1]
+    differing = git.ask(root, "ls-files", "--modified", "--others", "--exclude-standard", "-z")
     changed = []
-    for path in git.ask(root, "ls-files", "-moz", "--exclude-standard").split("\0"):
-        if not os.path.lexists(f"{root}/{path}"):
-            blobs.pop(path, None)
-        elif (
-            changes.is_project_work(project, path)
-            and os.path.isfile(f"{root}/{path}")
-            and path.isprintable()
-        ):
-            changed.append(path)
-    listed = "".join(f"{root}/{path}\n" for path in changed)
-    hashed = git.ask(root, "hash-object", "--stdin-paths", stdin=listed) if changed else ""
-    return {**blobs, **dict(zip(changed, hashed.split()))}
+    for path in differing.split("\0"):
+        full_path = f"{root}/{path}"
+        if not os.path.lexists(full_path):
+            ids.pop(path, None)
+        # git takes the paths one to a line, so a name with a line break cannot be given.
+        elif os.path.isfile(full_path) and path.isprintable():
+            if changes.is_project_work(project, path):
+                changed.append(path)
+    if changed:
+        lines = "".join(f"{root}/{path}\n" for path in changed)
+        ids.update(zip(changed, git.ask(root, "hash-object", "--stdin-paths", stdin=lines).split()))
+    return ids
 
 
-def _digest(path: str) -> str:
+def _ids_without_git(project: Project) -> dict[str, str]:
+    return {path: _file_digest(f"{project.root}/{path}") for path in changes.walk(project, [""])}
+
+
+def _file_digest(path: str) -> str:
     try:
         content = files.read_text(path) if os.path.isfile(path) else ""
     except OSError:
+        # It is too large or may not be read.
         return str(os.path.getsize(path))
     return hashlib.sha256(content.encode("utf-8", "surrogateescape")).hexdigest()
