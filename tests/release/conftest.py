@@ -53,20 +53,33 @@ class Update:
 
 
 @pytest.fixture(scope="session", params=["throughline", "copier"])
-def update(request, checkout, released, once):
+def updater(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def run_update(updater, checkout):
+    def run(root):
+        if updater == "throughline":
+            done = installer(checkout, "update", root)
+        else:
+            done = plain_copier("update", "--defaults", cwd=root)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def update(updater, run_update, released, once):
     def fill(folder):
         root = folder / "shop"
         copy_project(released, root)
         _begin_a_session(Project(root, folder / "home"))
         copy_project(root, folder / "before")
-        if request.param == "throughline":
-            done = installer(checkout, "update", root)
-        else:
-            done = plain_copier("update", "--defaults", cwd=root)
-        assert done.returncode == 0, done.stdout + done.stderr
+        run_update(root)
         copy_project(root, folder / "after")
 
-    folder = once(f"release-{request.param}-update", fill)
+    folder = once(f"release-{updater}-update", fill)
     return Update(folder / "before", folder / "after", folder / "shop")
 
 

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 # The code is the same after either update.
-pytestmark = pytest.mark.parametrize("update", ["throughline"], indirect=True)
+pytestmark = pytest.mark.parametrize("updater", ["throughline"], indirect=True)
 
 CALLS = """
 add decision Tabs --why taste
