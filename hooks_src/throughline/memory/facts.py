@@ -14,7 +14,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..base.secrets import redact
-from ..base.text import one_line, terms, words
+from ..base.text import one_line, words
+from ..base.words import distinct_terms
 from .codebase import Codebase, mentions
 from .record import LINKS, Record
 
@@ -106,7 +107,9 @@ def _by_history(code: Codebase, facts: dict[Record, list[str]]) -> dict[Record, 
 
 
 #: Verbs that stand for "is", and for each other.
-_LIGHT = set(terms("runs listens lives located hosted stored kept sits found served happens goes"))
+_LIGHT = set(
+    distinct_terms("runs listens lives located hosted stored kept sits found served happens goes")
+)
 #: Small words that `terms` drops, and that turn a statement into its counterpart.
 _OPPOSITES = "in/out in/up on/off up/down with/without before/after over/under to/from"
 
@@ -123,7 +126,7 @@ def _opposed(one: Record, other: Record) -> bool:
 
 def _wording(text: str) -> frozenset[str]:
     single = (word for word in words(text[:600]) if len(word) == 1 and word not in "aist")
-    return frozenset([*terms(text[:600]), *single]) - _LIGHT
+    return frozenset([*distinct_terms(text[:600]), *single]) - _LIGHT
 
 
 def _shortens(short: str, long: str) -> bool:

@@ -10,40 +10,56 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .project import Project
 
+#: Where a legacy project keeps its decisions, and where the views draw ours for other programs.
+LEGACY_LOG = "_raw/decisions.jsonl"
+_DRAWN_BY_US = '"drawn_by": "throughline"'
 _ADR_FOLDERS = ("doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions")
 
 
 class Kind:
-    """`ledger` is a file of many records, `folder` holds a file each. The first status is usual."""
+    """`ledger` is a file of many records, and `folder` holds a file for each. Either may be ""."""
 
     def __init__(self, name: str, prefix: str, ledger: str, folder: str, statuses: str) -> None:
-        self.name, self.prefix, self.ledger, self.folder = name, prefix, ledger, folder
+        self.name = name
+        #: What its ids start with; "" for a kind whose records go by name.
+        self.prefix = prefix
+        self.ledger = ledger
+        self.folder = folder
+        #: The first is that of a record which names none.
         self.statuses = statuses.split()
 
 
-KINDS = {
-    row[0]: Kind(*row)
-    for row in (
-        ("decision", "DEC", "DECISIONS.md", "decisions", "active proposed rejected superseded"),
-        ("requirement", "REQ", "REQUIREMENTS.md", "requirements", "active satisfied superseded"),
-        ("failure", "FAIL", "FAILURE_REGISTRY.md", "failures", "open monitoring fixed superseded"),
-        ("lesson", "LES", "LESSONS.md", "lessons", "active proposed rejected superseded"),
-        ("fact", "", "", "facts", "active"),
-        ("runbook", "", "", "runbooks", "active"),
-        ("plan", "", "", "plans", "active planned paused done dropped"),
-        ("flow", "", "FLOW.md", "", "active"),
-        ("journal", "", "PROJECT_LOG.md", "archive", "active"),
-        ("handoff", "", "", "handoffs", "parked resumed"),
-        ("change", "", "", "changes", "active"),
-        ("run", "", "", "runs", "active"),
-    )
-}
+_ALL = (
+    Kind("decision", "DEC", "DECISIONS.md", "decisions", "active proposed rejected superseded"),
+    Kind("requirement", "REQ", "REQUIREMENTS.md", "requirements", "active satisfied superseded"),
+    Kind("failure", "FAIL", "FAILURE_REGISTRY.md", "failures", "open monitoring fixed superseded"),
+    Kind("lesson", "LES", "LESSONS.md", "lessons", "active proposed rejected superseded"),
+    Kind("fact", "", "", "facts", "active"),
+    Kind("runbook", "", "", "runbooks", "active"),
+    Kind("plan", "", "", "plans", "active planned paused done dropped"),
+    Kind("flow", "", "FLOW.md", "", "active"),
+    Kind("journal", "", "PROJECT_LOG.md", "archive", "active"),
+    Kind("handoff", "", "", "handoffs", "parked resumed"),
+    Kind("change", "", "", "changes", "active"),
+    Kind("run", "", "", "runs", "active"),
+)
+KINDS = {kind.name: kind for kind in _ALL}
 RULE_KINDS = ("decision", "lesson")
 
 
 def adr_folders(project: Project) -> list[str]:
     """Where the project may keep ADRs, relative to its root."""
-    pointer = files.read_text(os.path.join(project.root, ".adr-dir")).strip().replace("\\", "/")
-    named = [pointer.removeprefix("./").rstrip("/")] if pointer else []
+    folders = list(_ADR_FOLDERS)
+    # adr-tools names its folder in this file.
+    if named := files.read_text(os.path.join(project.root, ".adr-dir")).strip():
+        folders.insert(0, named.replace("\\", "/").removeprefix("./").rstrip("/"))
     own = f"{project.memory_dir}/decisions"
-    return [folder for folder in dict.fromkeys([*named, *_ADR_FOLDERS]) if folder != own]
+    return [folder for folder in dict.fromkeys(folders) if folder != own]
+
+
+def is_legacy_log(text: str) -> bool:
+    """Whether the text of LEGACY_LOG is a legacy project's, which only `import legacy` may move."""
+    if _DRAWN_BY_US not in text:
+        return bool(text.strip())
+    entries = (line for line in text.split("\n") if line.startswith("{"))
+    return any(_DRAWN_BY_US not in entry for entry in entries)

@@ -3,125 +3,95 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from ..base.text import clip, one_line, slug
 from . import fields
 from .kinds import KINDS, Kind
-from .markdown import HEADING, mask, split_date
+from .markdown import COMMENT, HEADING, LINT_OFF, mask, split_date
 from .record import ID, Finding, Record, canonical_id, status_word
 
-_EDGES = " \t\xa0:：.|·-‐‑‒–—―−"
-_BROKEN_ID = re.compile(r"(?:DEC|REQ|FAIL|LES)[-_]", re.IGNORECASE)
-_NOT_A_RECORD = re.compile(
+_KIND_BY_PREFIX = {kind.prefix: kind.name for kind in KINDS.values() if kind.prefix}
+#: A heading as the writer makes it, which needs none of the tolerance for typed ones.
+_WRITTEN_HEADING = re.compile(r"## ((?:DEC|REQ|FAIL|LES)-(?:[0-9]{3}|[1-9][0-9]{3,8})) — ([^#]*)")
+_AFTER_DATE = " \t\xa0:：.|·-‐‑‒–—―−"
+#: What an id may start with, where it is a heading without any `#`.
+_BARE_ID_STARTS = tuple("*_DRFLdrfl")
+
+# Only text typed by hand needs these, so they are left for `re` to compile on use.
+_AFTER_ID = r"^\s*(?:[:：.|·]|[-‐‑‒–—―−]{1,3}(?=\s)|[-‐‑‒–—―−](?!-))?"
+_BROKEN_ID = r"(?i)(?:DEC|REQ|FAIL|LES)[-_]"
+#: Headings under which a ledger explains or arranges itself.
+_NOT_A_RECORD = (
     r"(?i)(?:how |about|notes?\b|format|template|example|legend|index|contents|table of|rules\b"
-    r"|\w+ template$"
-    r"|fields|status|archive|active\b|superseded|decisions|requirements|failures|lessons)"
+    r"|\w+ template$|fields|status|archive|active\b|superseded|decisions|requirements|failures"
+    r"|lessons)"
 )
-_ENDED = r"(superseded|rejected|proposed|deprecated)"
-_TAGGED = re.compile(rf"(?i)[(\[]{_ENDED}(?: by [^)\]]{{1,40}})?[)\]]\W*$")
-_GROUP = re.compile(rf"(?i)\W*{_ENDED}(?: decisions| lessons| requirements)?\W*$")
-_LISTED = re.compile(r"(?:[-*+|]|\d{1,3}\.) [*_`]{0,2}(.*)")
-_PREFIXES = {kind.prefix: kind.name for kind in KINDS.values() if kind.prefix}
+_NOT_IN_FORCE = r"(superseded|rejected|proposed|deprecated)"
+_STATUS_AFTER_TITLE = rf"(?i)[(\[]{_NOT_IN_FORCE}(?: by [^)\]]{{1,40}})?[)\]]\W*$"
+_STATUS_GROUP = rf"(?i)\W*{_NOT_IN_FORCE}(?: decisions| lessons| requirements)?\W*$"
+_LIST_ITEM_OR_ROW = r"(?:[-*+|]|\d{1,3}\.) [*_`]{0,2}(.*)"
+_NOT_UTF8 = "[\0\udc80-\udcff]"
 
 
 class Heading:
-    """A line that may open a record. `date` is None where it cannot be read."""
+    """A line that may open a record. `at` is its index, and `end` that of the next heading."""
 
-    def __init__(self, at: int, level: int, text: str) -> None:
-        self.at, self.level = at, level
-        text = one_line(text)
-        if text.rstrip("#").endswith(" "):
-            text = text.rstrip("#")
-        self.struck = text.startswith("~~") and text.rstrip().endswith("~~")
-        self.date, text = split_date(text.strip("~ ") if self.struck else text)
-        text = text.lstrip(_EDGES) if self.date != "" else text
-        marked = text.lstrip("*_[`")
-        match = ID.match(marked)
-        self.id = canonical_id(match[0]) if match else ""
-        if match:
-            opening = text[: len(text) - len(marked)].replace("[", "]")
-            rest = marked[match.end() :]
-            text = rest.replace(opening, "", 1) if opening else rest
-            text = re.sub(r"^\s*(?:[:：.|·]|[-‐‑‒–—―−]{1,3}(?=\s)|[-‐‑‒–—―−](?!-))?", "", text)
-        self.title = text.strip()
-        self.certain = bool(self.id) or self.date != ""
-
-
-def headings(lines: list[str], hidden: list[str]) -> Iterator[Heading]:
-    for at, line in enumerate(lines):
-        if hidden[at] or not line:
-            continue
-        if match := HEADING.match(line):
-            yield Heading(at, len(match[1]), match[2])
-        elif ID.match(line.lstrip("*_")) and not (
-            at and lines[at - 1].strip() and not hidden[at - 1]
-        ):
-            # A bold, underlined or bare id counts as a heading where a field follows it.
-            below = [text for text in lines[at + 1 : at + 5] if text.strip("-= \t")]
-            if below and fields.field_in(below[0]):
-                yield Heading(at, 2, line)
+    def __init__(self, at: int, level: int, title: str, record_id: str = "") -> None:
+        self.at = at
+        self.end = at + 1
+        self.level = level
+        self.title = title
+        self.id = record_id
+        #: None where it has a date that cannot be read.
+        self.date: str | None = ""
+        self.is_struck_out = False
+        #: Whether it opens a record by its id or date alone, with no need for a field below it.
+        self.certain = bool(record_id)
 
 
 def read_ledger(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Finding]]:
     """The records of a file that may hold many, in the file's order."""
+    ledger = _Ledger(text, kind, path)
+    return ledger.read(), ledger.problems
+
+
+def read_file(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Finding]]:
+    """The record that a whole file is. Its id is the file's name."""
     lines = text.split("\n")
     hidden, unclosed = mask(lines)
-    problems = _damage(text, lines, hidden, unclosed, path)
-    heads = list(headings(lines, hidden))
-    spans: list[tuple[Heading, int]] = []
-    current: Heading | None = None
-    held: set[str] = set()
-    for index, head in enumerate(heads):
-        end = heads[index + 1].at if index + 1 < len(heads) else len(lines)
-        below = [
-            lines[at] for at in range(head.at + 1, end) if not hidden[at] and lines[at].strip()
-        ]
-        named = {fields.field_in(line) for line in below} - {""}
-        # A date with nothing of its own below it only groups the records that follow.
-        head.certain = head.certain and bool(head.id or below or not kind.prefix)
-        title = head.level == 1 and not index and not head.certain
-        hollow = not "".join(below).strip("- ") and "template" in head.title.lower()
-        deeper = current is not None and head.level > current.level
-        # `### DEC-001 follow-up` under DEC-001 is a part of it.
-        part = not head.certain or (current and head.id and head.id == current.id)
-        if deeper and part and not (kind.prefix and named & held):
-            spans[-1] = (spans[-1][0], end)
-            held |= named
-        elif head.certain or (
-            len(heads) == 1 and named if title else named or not (kind.prefix or hollow)
-        ):
-            spans.append((head, end))
-            current, held = head, named
-        else:
-            current = None
-            problems += _unread(head, title, below, named, kind, path)
-    above = range(heads[0].at if heads else len(lines))
-    if stray := [at for at in above if not hidden[at] and fields.field_in(lines[at]) == "why"]:
-        problems.append(Finding(path, stray[0] + 1, "a field with no heading", _give_heading(kind)))
-    problems += _unheaded(lines, hidden, spans, kind, path)
-    records, groups = [], _groups(heads)
-    for head, end in spans:
-        if kind.name == "journal" and head.title.startswith("YYYY-MM-DD"):
+    stem = path.rpartition("/")[2][: -len(".md")]
+    record = Record(kind.name, stem, stem, path, 1)
+    if kind.prefix and (numbered := ID.match(stem)):
+        record.id = canonical_id(numbered[0])
+    if text.startswith(LINT_OFF):
+        record.line += LINT_OFF.count("\n")
+    heads = headings(lines, hidden)
+    if heads and heads[0].level == min(head.level for head in heads):
+        record.title = lines[heads[0].at].strip("# \t")
+        # The title is no part of the prose.
+        hidden[heads[0].at] = COMMENT
+    fields.read(record, lines, hidden, 0, len(lines))
+    record.text = text.removeprefix(LINT_OFF).strip("\n")
+    record.end = len(lines)
+    return [record], _damage(text, hidden, unclosed, path) + _unknown_status(record)
+
+
+def headings(lines: list[str], hidden: list[str]) -> list[Heading]:
+    found = []
+    for at, line in enumerate(lines):
+        if hidden[at] or not line or line[0] == "-":
             continue
-        name = _PREFIXES[head.id.partition("-")[0]] if head.id and kind.prefix else kind.name
-        record = Record(name, head.id if kind.prefix else "", head.title, path, head.at + 1)
-        if kind.prefix:
-            tagged = _TAGGED.search(head.title)
-            said = "superseded" if head.struck else tagged[1] if tagged else groups[head]
-            record.implied = said if status_word(name, said) in KINDS[name].statuses else ""
-        _fill(record, head, lines, hidden, end)
-        if kind.prefix and head.date and not record.title:
-            record.title = clip(record.get("chosen"), 300)
-        if not kind.prefix and head.id:
-            record.title = f"{head.id} {head.title}".strip()
-        dated = f"{record.date} {record.title}" if kind.name == "journal" else record.title
-        record.id = record.id or slug(dated) or record.date or f"line-{record.line}"
-        problems += _flaws(record, head, kind)
-        records.append(record)
-    if kind.name == "flow":
-        _tell_apart(records)
-    return records, problems
+        if written := _WRITTEN_HEADING.fullmatch(line):
+            found.append(Heading(at, 2, one_line(written[2]), written[1]))
+        elif typed := HEADING.match(line):
+            found.append(_typed_heading(at, len(typed[1]), typed[2]))
+        elif line.startswith(_BARE_ID_STARTS) and _is_bare_id(lines, hidden, at):
+            found.append(_typed_heading(at, 2, line))
+    end = len(lines)
+    for head in reversed(found):
+        head.end = end
+        end = head.at
+    return found
 
 
 def title_key(title: str) -> str:
@@ -129,117 +99,292 @@ def title_key(title: str) -> str:
     return one_line(re.sub("[-_`]", " ", title.casefold())).rstrip(".:")
 
 
-def _tell_apart(records: list[Record]) -> None:
-    """Where different titles give one id, the lowest in the file, which is the oldest, keeps it."""
-    titles: dict[str, list[str]] = {}
-    for record in reversed(records):
-        known, title = titles.setdefault(record.id, []), title_key(record.title)
-        known += [title] * (title not in known)
-        if place := known.index(title):
-            record.id += f"-{place + 1}"
+def _is_bare_id(lines: list[str], hidden: list[str], at: int) -> bool:
+    """A bold, underlined or bare id is a heading if it opens a paragraph and a field follows."""
+    if not ID.match(lines[at].lstrip("*_")):
+        return False
+    if at > 0 and lines[at - 1].strip() and not hidden[at - 1]:
+        return False
+    below = [line for line in lines[at + 1 : at + 5] if line.strip("-= \t")]
+    return bool(below and fields.field_in(below[0]))
 
 
-def read_file(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Finding]]:
-    """The record that a whole file is. Its id is the file's name."""
-    lines = text.split("\n")
-    hidden, unclosed = mask(lines)
-    stem = path.rpartition("/")[2][:-3]
-    numbered = ID.match(stem) if kind.prefix else None
-    record = Record(kind.name, canonical_id(numbered[0]) if numbered else stem, stem, path, 1)
-    heads = list(headings(lines, hidden))
-    if heads and heads[0].level == min(head.level for head in heads):
-        record.title = lines[heads[0].at].strip("# \t")
-        hidden[heads[0].at] = "comment"
-    fields.read(record, lines, hidden, 0, len(lines))
-    record.text, record.end = text.strip("\n"), len(lines)
-    return [record], _damage(text, lines, hidden, unclosed, path) + _odd_status(record)
+def _typed_heading(at: int, level: int, text: str) -> Heading:
+    head = Heading(at, level, "")
+    text = one_line(text)
+    # Markdown lets a heading close with hashes, as in `## Title ##`.
+    if text.rstrip("#").endswith(" "):
+        text = text.rstrip("#")
+    if text.startswith("~~") and text.rstrip().endswith("~~"):
+        head.is_struck_out = True
+        text = text.strip("~ ")
+    head.date, text = split_date(text)
+    has_date = head.date != ""
+    if has_date:
+        text = text.lstrip(_AFTER_DATE)
+    undecorated = text.lstrip("*_[`")
+    if match := ID.match(undecorated):
+        head.id = canonical_id(match[0])
+        closing_marks = text.removesuffix(undecorated).replace("[", "]")
+        rest = undecorated[match.end() :].replace(closing_marks, "", 1)
+        text = re.sub(_AFTER_ID, "", rest)
+    head.title = text.strip()
+    head.certain = bool(head.id) or has_date
+    return head
 
 
-def _fill(record: Record, head: Heading, lines: list[str], hidden: list[str], end: int) -> None:
-    while hidden[end - 1] == "comment" or not lines[end - 1].strip("- \t"):
-        end -= 1
-    record.date, record.end = head.date or "", end
-    fields.read(record, lines, hidden, head.at + 1, end)
-    record.text = "\n".join(lines[at] for at in range(head.at, end) if hidden[at] != "comment")
+class _Ledger:
+    """One reading of a file of records."""
+
+    def __init__(self, text: str, kind: Kind, path: str) -> None:
+        self._kind = kind
+        self._path = path
+        self._lines = text.split("\n")
+        self._hidden, unclosed = mask(self._lines)
+        self._heads = headings(self._lines, self._hidden)
+        #: For each heading that opens a record, the index of the line after that record.
+        self._ends: dict[Heading, int] = {}
+        self.problems = _damage(text, self._hidden, unclosed, path)
+
+    def read(self) -> list[Record]:
+        self._find_records()
+        self._report_field_above_headings()
+        self._report_listed_entry()
+        group_statuses = _group_statuses(self._heads)
+        records = []
+        for head, end in self._ends.items():
+            if self._kind.name == "journal" and head.title.startswith("YYYY-MM-DD"):
+                continue
+            record = self._record(head, end, group_statuses.get(head, ""))
+            self._report_flaws(record, head)
+            records.append(record)
+        if self._kind.name == "flow":
+            _number_clashing_ids(records)
+        return records
+
+    def _find_records(self) -> None:
+        """Decide for each heading whether it opens a record, is a part of one, or is neither."""
+        current: Heading | None = None
+        # The fields of the current record, found only once a deeper heading raises the question.
+        held: set[str] | None = None
+        for head in self._heads:
+            # A date with nothing of its own below it only groups the records that follow.
+            if self._kind.prefix and head.certain and not head.id and not self._below(head):
+                head.certain = False
+            if current and _may_be_part(head, current):
+                if held is None:
+                    held = self._fields_below(current)
+                own = self._fields_below(head)
+                # A second `Why`, say, shows that this is a record of its own.
+                if not (self._kind.prefix and own & held):
+                    self._ends[current] = head.end
+                    held |= own
+                    continue
+            if head.certain or self._opens_record(head):
+                self._ends[head] = head.end
+                current, held = head, None
+            else:
+                self._report_unread(head)
+                current = None
+
+    def _below(self, head: Heading) -> list[str]:
+        """The visible lines between a heading and the next, without the blank ones."""
+        indexes = range(head.at + 1, head.end)
+        return [
+            self._lines[at] for at in indexes if self._lines[at].strip() and not self._hidden[at]
+        ]
+
+    def _fields_below(self, head: Heading) -> set[str]:
+        return {fields.field_in(line) for line in self._below(head)} - {""}
+
+    def _is_file_title(self, head: Heading) -> bool:
+        return head is self._heads[0] and head.level == 1
+
+    def _opens_record(self, head: Heading) -> bool:
+        """Whether a heading with no id and no date does."""
+        if self._is_file_title(head):
+            return len(self._heads) == 1 and bool(self._fields_below(head))
+        if self._fields_below(head):
+            return True
+        if self._kind.prefix:
+            return False
+        is_empty = not "".join(self._below(head)).strip("- ")
+        return not (is_empty and "template" in head.title.lower())
+
+    def _record(self, head: Heading, end: int, group_status: str) -> Record:
+        kind = self._kind
+        record = Record(kind.name, "", head.title, self._path, head.at + 1)
+        if kind.prefix:
+            if head.id:
+                record.id = head.id
+                record.kind = _KIND_BY_PREFIX[head.id.partition("-")[0]]
+            record.implied = _implied_status(head, record.kind, group_status)
+        elif head.id:
+            record.title = f"{head.id} {head.title}".strip()
+        record.date = head.date or ""
+        self._fill(record, head.at, end)
+        if kind.prefix and head.date and not record.title:
+            record.title = clip(record.get("chosen"), 300)
+        if not record.id:
+            name = f"{record.date} {record.title}" if kind.name == "journal" else record.title
+            record.id = slug(name) or record.date or f"line-{record.line}"
+        return record
+
+    def _fill(self, record: Record, start: int, end: int) -> None:
+        lines, hidden = self._lines, self._hidden
+        while hidden[end - 1] == COMMENT or not lines[end - 1].strip("- \t"):
+            end -= 1
+        record.end = end
+        fields.read(record, lines, hidden, start + 1, end)
+        shown = lines[start:end]
+        if COMMENT in hidden[start:end]:
+            # The writer's marks are left out, with the blank line that sets one apart.
+            mark = f"<!-- {record.uid} -->"
+            shown = [
+                line
+                for at, line in enumerate(shown, start)
+                if hidden[at] != COMMENT and (line or lines[at - 1] != mark)
+            ]
+        record.text = "\n".join(shown)
+
+    def _report(self, at: int, problem: str, remedy: str) -> None:
+        self.problems.append(Finding(self._path, at + 1, problem, remedy))
+
+    def _heading_remedy(self) -> str:
+        example = f"{self._kind.prefix}-012 — Title" if self._kind.prefix else "Title"
+        return f"Head it `## {example}`"
+
+    def _report_unread(self, head: Heading) -> None:
+        """A heading that opens no record is a title or a group, unless it has something to say."""
+        has_content = (
+            head.level > 1 and self._below(head) and not re.match(_NOT_A_RECORD, head.title)
+        )
+        if has_content or "why" in self._fields_below(head) or re.match(_BROKEN_ID, head.title):
+            title = clip(head.title, 60)
+            problem = f'"{title}" has no id, date or field, so it is not read as a record'
+            self._report(head.at, problem, f"{self._heading_remedy()}, or add `- Why: …`")
+
+    def _report_field_above_headings(self) -> None:
+        first_heading = self._heads[0].at if self._heads else len(self._lines)
+        for at, line in enumerate(self._lines[:first_heading]):
+            if line and not self._hidden[at] and fields.field_in(line) == "why":
+                self._report(at, "a field with no heading", self._heading_remedy())
+                return
+
+    def _report_listed_entry(self) -> None:
+        """Name the first entry that is typed as an item of a list or a row of a table."""
+        problem = "an entry in a list or a table is not read"
+        known_ids = {head.id for head in self._ends}
+        for at in self._outside_certain_records():
+            line = self._lines[at]
+            # An item with a link, or with the id of a record in this file, is part of an index.
+            if not line or self._hidden[at] or "](" in line:
+                continue
+            item = re.match(_LIST_ITEM_OR_ROW, line)
+            if not item:
+                continue
+            entry = _typed_heading(at, 2, item[1])
+            if self._kind.prefix and entry.id and entry.id not in known_ids:
+                self._report(at, problem, self._heading_remedy())
+                return
+            if self._kind.name == "journal" and entry.date:
+                self._report(at, problem, "Head it `## 2026-12-31 — Title`")
+                return
+
+    def _outside_certain_records(self) -> list[int]:
+        indexes: list[int] = []
+        start = 0
+        for head, end in self._ends.items():
+            if head.certain:
+                indexes += range(start, head.at)
+                start = end
+        indexes += range(start, len(self._lines))
+        return indexes
+
+    def _report_flaws(self, record: Record, head: Heading) -> None:
+        kind, problems = self._kind, self.problems
+        if kind.prefix and not record.title:
+            problems.append(record.finding("has no title", self._heading_remedy()))
+        if kind.prefix and not head.id and re.match(_BROKEN_ID, head.title):
+            problems.append(record.finding("has an id with no number", self._heading_remedy()))
+        if record.kind != kind.name:
+            remedy = f"Move it to {KINDS[record.kind].ledger}"
+            problems.append(record.finding("is in the wrong file", remedy))
+        field_date, _ = split_date(record.get("recorded") or record.get("date"))
+        if head.date is None or field_date is None:
+            remedy = "Write it as 2026-12-31"
+            problems.append(record.finding("has an impossible or ambiguous date", remedy))
+        if len(record.all("recorded")) > 1:
+            remedy = "Give each of the two its own heading"
+            problems.append(record.finding("runs into another record", remedy))
+        problems += _unknown_status(record)
 
 
-def _groups(heads: list[Heading]) -> dict[Heading, str]:
-    """For each heading, the status named by one that it is under, such as `## Superseded`."""
-    found, status, level = {}, "", 0
+def _may_be_part(head: Heading, record_head: Heading) -> bool:
+    """`### Context` under DEC-001 may be a part of it, and so may `### DEC-001 follow-up`."""
+    if head.level <= record_head.level:
+        return False
+    return not head.certain or (bool(head.id) and head.id == record_head.id)
+
+
+def _group_statuses(heads: list[Heading]) -> dict[Heading, str]:
+    """The status of each heading that stands under one such as `## Superseded`."""
+    found = {}
+    status, group_level = "", 0
     for head in heads:
-        found[head] = status = status if head.level > level else ""
-        if not head.certain and (group := _GROUP.match(head.title)):
-            status, level = group[1], head.level
+        if head.level <= group_level:
+            status = ""
+        if status:
+            found[head] = status
+        if not head.certain and (group := re.match(_STATUS_GROUP, head.title)):
+            status, group_level = group[1], head.level
     return found
 
 
-def _unheaded(
-    lines: list[str], hidden: list[str], spans: list[tuple[Heading, int]], kind: Kind, path: str
-) -> list[Finding]:
-    """Entries typed as a list or a table. One that only points to a record is an index."""
-    inside = {at for head, end in spans if head.certain for at in range(head.at, end)}
-    known = {head.id for head, _ in spans}
-    for at, line in enumerate(lines):
-        if at in inside or hidden[at] or "](" in line or not (item := _LISTED.match(line)):
-            continue
-        entry = Heading(at, 2, item[1])
-        if entry.id not in {"", *known} if kind.prefix else kind.name == "journal" and entry.date:
-            remedy = _give_heading(kind) if kind.prefix else "Head it `## 2026-12-31 — Title`"
-            return [Finding(path, at + 1, "an entry in a list or a table is not read", remedy)]
-    return []
+def _implied_status(head: Heading, kind_name: str, group_status: str) -> str:
+    has_brackets = ")" in head.title or "]" in head.title
+    if head.is_struck_out:
+        status = "superseded"
+    elif has_brackets and (tagged := re.search(_STATUS_AFTER_TITLE, head.title)):
+        status = tagged[1]
+    else:
+        status = group_status
+    if status and status_word(kind_name, status) in KINDS[kind_name].statuses:
+        return status
+    return ""
 
 
-def _give_heading(kind: Kind) -> str:
-    example = f"{kind.prefix}-012 — Title" if kind.prefix else "Title"
-    return f"Head it `## {example}`"
+def _number_clashing_ids(records: list[Record]) -> None:
+    """Where different titles give one id, the lowest in the file, which is the oldest, keeps it."""
+    titles_by_id: dict[str, list[str]] = {}
+    for record in reversed(records):
+        titles = titles_by_id.setdefault(record.id, [])
+        title = title_key(record.title)
+        if title not in titles:
+            titles.append(title)
+        if title != titles[0]:
+            record.id += f"-{titles.index(title) + 1}"
 
 
-def _unread(
-    head: Heading, title: bool, below: list[str], named: set[str], kind: Kind, path: str
-) -> list[Finding]:
-    """A heading that opens no record is a title or a group, unless it has something to say."""
-    speaks = below and not title and head.level > 1 and not _NOT_A_RECORD.match(head.title)
-    if not (speaks or "why" in named or _BROKEN_ID.match(head.title)):
-        return []
-    problem = f'"{clip(head.title, 60)}" has no id, date or field, so it is not read as a record'
-    return [Finding(path, head.at + 1, problem, f"{_give_heading(kind)}, or add `- Why: …`")]
-
-
-def _flaws(record: Record, head: Heading, kind: Kind) -> list[Finding]:
-    flaws = []
-    if kind.prefix and not record.title:
-        flaws.append(("has no title", _give_heading(kind)))
-    if not head.id and kind.prefix and _BROKEN_ID.match(head.title):
-        flaws.append(("has an id with no number", _give_heading(kind)))
-    if record.kind != kind.name:
-        flaws.append(("is in the wrong file", f"Move it to {KINDS[record.kind].ledger}"))
-    if head.date is None or split_date(record.get("recorded") or record.get("date"))[0] is None:
-        flaws.append(("has an impossible or ambiguous date", "Write it as 2026-12-31"))
-    if len(record.all("recorded")) > 1:
-        flaws.append(("runs into another record", "Give each of the two its own heading"))
-    found = [Finding(record.path, record.line, f"{record.id} {p}", remedy) for p, remedy in flaws]
-    return found + _odd_status(record)
-
-
-def _odd_status(record: Record) -> list[Finding]:
+def _unknown_status(record: Record) -> list[Finding]:
     statuses = KINDS[record.kind].statuses
     if record.written_status in statuses or len(statuses) == 1:
         return []
-    problem = f'{record.id} has the unknown status "{clip(record.get("status"), 40)}"'
-    line = record.lines["status"][0]
-    return [Finding(record.path, line, problem, f"Use one of: {', '.join(statuses)}")]
+    typed = record.get("status") or record.implied
+    problem = f'has the unknown status "{clip(typed, 40)}"'
+    return [record.finding(problem, f"Use one of: {', '.join(statuses)}", "status")]
 
 
-def _damage(
-    text: str, lines: list[str], hidden: list[str], unclosed: int, path: str
-) -> list[Finding]:
+def _damage(text: str, hidden: list[str], unclosed: int, path: str) -> list[Finding]:
+    """What is wrong with the file as a whole."""
     found = []
     if unclosed:
         found.append(Finding(path, unclosed, "a code fence or comment is never closed", "Close it"))
-    if stray := re.search("[\0\udc80-\udcff]", text):
-        line = text.count("\n", 0, stray.start()) + 1
-        found.append(Finding(path, line, "the text is not UTF-8", "Save the file as UTF-8"))
-    for at, content in enumerate(lines if "<<<<<<< " in text else ()):
-        if content.startswith("<<<<<<< ") and not hidden[at]:
-            found.append(Finding(path, at + 1, "a merge conflict", "Keep both sides, unmarked"))
+    if stray := re.search(_NOT_UTF8, text):
+        number = text.count("\n", 0, stray.start()) + 1
+        found.append(Finding(path, number, "the text is not UTF-8", "Save the file as UTF-8"))
+    if "<<<<<<< " in text:
+        for at, line in enumerate(text.split("\n")):
+            if line.startswith("<<<<<<< ") and not hidden[at]:
+                found.append(Finding(path, at + 1, "a merge conflict", "Keep both sides, unmarked"))
     return found

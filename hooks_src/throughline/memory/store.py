@@ -7,15 +7,36 @@ import re
 from collections import Counter
 
 from ..base import Refusal, files
-from ..base.files import within
 from ..base.text import slug
 from . import adr, reader
-from .codebase import mentions
 from .kinds import KINDS, RULE_KINDS, Kind, adr_folders
-from .project import Project
 from .record import ID, LINKS, Finding, Record, canonical_id
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .project import Project
+
+#: These are loaded together, as one may be typed in another's ledger, or supersede another.
 _NUMBERED = tuple(name for name, kind in KINDS.items() if kind.prefix)
+_SUPERSEDING_FIELDS = frozenset(("supersedes", "superseded by", "restores"))
+_TIME_OF_DAY = r"\b\d\d:\d\d\b(?! ?[AaPp][Mm])"
+
+
+class Edge:
+    """A link from a record. `target` is an id, a path pattern or a name, as `kind` says."""
+
+    def __init__(
+        self, source: Record, link: str, target: str, kind: str, record: Record | None = None
+    ) -> None:
+        self.source = source
+        self.link = link
+        self.target = target
+        #: A kind of record, "file" or "entity".
+        self.kind = kind
+        #: The target, if it is a record.
+        self.record = record
 
 
 class Records:
@@ -23,201 +44,282 @@ class Records:
         self._project = project
         self._loaded: dict[str, list[Record]] = {}
         self._problems: dict[str, list[Finding]] = {}
-        self._names: dict[str, list[Record]] = {}
+        self._by_id = _Lookup(lambda record: {_id_key(record.id), record.uid})
+        self._by_title = _Lookup(lambda record: {slug(record.title)})
 
     def of(self, *kinds: str) -> list[Record]:
         """The records of these kinds, or of all; oldest first within each kind."""
-        self._need(*kinds)
+        self._require(*kinds)
         return [record for kind in kinds or KINDS for record in self._loaded[kind]]
-
-    def _need(self, *kinds: str) -> None:
-        for kind in kinds or KINDS:
-            if kind not in self._loaded:
-                self._load(_NUMBERED if kind in _NUMBERED else (kind,))
 
     def rules(self) -> list[Record]:
         return [record for record in self.of(*RULE_KINDS) if record.is_rule]
 
     def problems(self, *kinds: str) -> list[Finding]:
         """What could not be read, or was read only in part."""
-        self._need(*kinds)
-        return [found for kind in kinds or KINDS for found in self._problems[kind]]
+        self._require(*kinds)
+        return [finding for kind in kinds or KINDS for finding in self._problems[kind]]
 
     def named(self, name: str) -> list[Record]:
         """The records that answer to an id, a uid, a name, a title or `kind:name`."""
         kind, colon, rest = name.partition(":")
         if colon and kind in KINDS:
             return [record for record in self.named(rest) if record.kind == kind]
-        self._need(*(_NUMBERED if ID.fullmatch(name.strip()) else ()))
-        return self._indexed(name)
-
-    def _indexed(self, name: str) -> list[Record]:
-        return self._names.get(_key(name)) or self._names.get("title " + slug(name), [])
+        if ID.fullmatch(name.strip()):
+            self._require(*_NUMBERED)
+        else:
+            self._require(*KINDS)
+        return self._among_loaded(name)
 
     def get(self, name: str) -> Record:
+        """The one record with this name, or a refusal that says why there is not one."""
         found = self.named(name)
         if not found:
             raise Refusal(f'No record is called "{name}". `list --all` shows every record.')
         if len(found) > 1:
-            choices = [f"{r.uid or r.kind + ':' + r.id} ({r.path}:{r.line})" for r in found]
-            raise Refusal(f'"{name}" names {len(found)} records. Say which: {", ".join(choices)}.')
+            choices = ", ".join(_as_choice(record) for record in found)
+            raise Refusal(f'"{name}" names {len(found)} records. Say which: {choices}.')
         return found[0]
 
     def unique_name(self, record: Record) -> str:
         """Its id or, where two records share that, its uid."""
-        return record.id if len(self.named(record.id)) == 1 else record.uid or record.id
+        if len(self.named(record.id)) == 1:
+            return record.id
+        return record.uid or record.id
 
     def targets(self, record: Record, field: str) -> list[Record]:
         """The records that a link field of `record` resolves to."""
-        return [t for name in record.links(field) for t in meant(record, self.named(name))]
+        found = []
+        for name in record.links(field):
+            found += meant(record, self.named(name))
+        return found
+
+    def edges(self) -> list[Edge]:
+        """Every link from a record: to another record, to a file, or to a name that is neither."""
+        found = []
+        for source in self.of():
+            for field in LINKS:
+                if field in source.fields:
+                    found += self._link_edges(source, field)
+            found += [Edge(source, "relates-to", path, "file") for path in _files_of(source)]
+            found += [Edge(source, "relates-to", name, "entity") for name in source.items("entity")]
+        return found
+
+    def _link_edges(self, source: Record, field: str) -> list[Edge]:
+        link = field.replace(" ", "-")
+        found = [Edge(source, link, to.id, to.kind, to) for to in self.targets(source, field)]
+        for name in source.links(field):
+            if not self.named(name):
+                found.append(Edge(source, link, name, "entity"))
+        return found
+
+    def _among_loaded(self, name: str) -> list[Record]:
+        return self._by_id.get(_id_key(name)) or self._by_title.get(slug(name))
+
+    def _require(self, *kinds: str) -> None:
+        for kind in kinds or KINDS:
+            if kind not in self._loaded:
+                self._load(_NUMBERED if kind in _NUMBERED else (kind,))
 
     def _load(self, kinds: tuple[str, ...]) -> None:
-        found: list[Record] = []
+        records: list[Record] = []
         for name in kinds:
             self._problems[name] = []
-            found += self._read_kind(KINDS[name])
+            records += self._read_kind(KINDS[name])
         if "decision" in kinds:
-            found += self._read_adrs()
-        rising = kinds == ("journal",) and _oldest_first(found)
-
-        def place(record: Record) -> tuple[bool, int]:
-            # What the writer adds always goes on top.
-            written = rising and bool(record.uid)
-            return written, record.line if rising and not written else -record.line
-
-        found.sort(key=lambda r: (r.date, r.number, r.path, place(r)))
+            records += self._read_adrs()
+        if kinds == ("journal",) and _grows_downward(records):
+            records.sort(key=_age_in_downward_journal)
+        else:
+            records.sort(key=_age)
         for name in kinds:
-            self._loaded[name] = [record for record in found if record.kind == name]
-        for record in found:
-            keys = {_key(record.id), record.uid, "title " + slug(record.title)}
-            for key in keys - {"", "title "}:
-                self._names.setdefault(key, []).append(record)
+            self._loaded[name] = [record for record in records if record.kind == name]
+        self._by_id.add(records)
+        self._by_title.add(records)
         if kinds == _NUMBERED:
-            self._supersede(found)
+            self._mark_superseded(records)
 
     def _read_kind(self, kind: Kind) -> list[Record]:
-        project, problems = self._project, self._problems[kind.name]
         records: list[Record] = []
-        names = [kind.ledger] if kind.ledger else []
-        try:
-            listed = files.names(project.path(kind.folder), ".md") if kind.folder else []
-            names += [
-                f"{kind.folder}/{name}"
-                for name in listed
-                if name != "README.md" and (adr.is_adr(name) or not kind.prefix)
-            ]
-        except OSError as error:
-            problems.append(_unreadable(f"{project.memory_dir}/{kind.folder}", error))
-        for name in names:
-            path = f"{project.memory_dir}/{name}"
+        problems = self._problems[kind.name]
+        for name in self._file_names(kind):
+            path = f"{self._project.memory_dir}/{name}"
             try:
-                text = files.read_text(project.path(name))
+                text = files.read_text(self._project.path(name))
             except OSError as error:
                 problems.append(_unreadable(path, error))
                 continue
-            if kind.name == "decision" and name.removeprefix("decisions/")[:3].isdecimal():
-                records.append(adr.read(text, path))
-                continue
-            found, trouble = reader.read_ledger(text, kind, path) if kind.ledger else ([], [])
-            if not found and name != kind.ledger and kind.name != "journal" and text.strip():
-                found, trouble = reader.read_file(text, kind, path)
+            found, findings = _read_text(text, kind, name, path)
             records += found
-            problems += trouble
+            problems += findings
         return records
+
+    def _file_names(self, kind: Kind) -> list[str]:
+        """The files that may hold this kind, relative to the memory folder."""
+        names = [kind.ledger] if kind.ledger else []
+        if not kind.folder:
+            return names
+        try:
+            listed = files.names(self._project.path(kind.folder), ".md")
+        except OSError as error:
+            folder = f"{self._project.memory_dir}/{kind.folder}"
+            self._problems[kind.name].append(_unreadable(folder, error))
+            return names
+        for name in listed:
+            # A folder of numbered records may have an index or a template, as one of ADRs does.
+            if name != "README.md" and (not kind.prefix or adr.is_adr(name)):
+                names.append(f"{kind.folder}/{name}")
+        return names
 
     def _read_adrs(self) -> list[Record]:
         root = os.path.realpath(self._project.root)
-        own = os.path.join(root, self._project.memory_dir, "decisions")
+        own_folder = os.path.join(root, self._project.memory_dir, "decisions")
         records = []
         for folder in adr_folders(self._project):
             place = os.path.join(root, folder)
-            if not os.path.isdir(place) or (os.path.isdir(own) and os.path.samefile(own, place)):
+            if not os.path.isdir(place):
+                continue
+            if os.path.isdir(own_folder) and os.path.samefile(own_folder, place):
                 continue
             for name in filter(adr.is_adr, files.names(place, ".md")):
+                path = f"{folder}/{name}"
                 try:
-                    if not within(root, os.path.join(place, name)):
-                        raise PermissionError("it leads out of the project")
-                    text = files.read_text(os.path.join(place, name))
-                    if text.strip():
-                        records.append(adr.read(text, f"{folder}/{name}"))
+                    text = _read_within(root, path)
                 except OSError as error:
-                    self._problems["decision"].append(_unreadable(f"{folder}/{name}", error))
+                    self._problems["decision"].append(_unreadable(path, error))
+                    continue
+                if text.strip():
+                    records.append(adr.read(text, path))
+        # ADRs that share a number go by their files' names.
         uses = Counter(record.id for record in records)
         for record in records:
             if uses[record.id] > 1:
-                record.id = record.path.rpartition("/")[2][:-3]
+                record.id = adr.file_stem(record.path)
         return records
 
-    def _supersede(self, records: list[Record]) -> None:
-        def linked(record: Record, field: str) -> list[Record]:
-            found = (t for name in record.links(field) for t in meant(record, self._indexed(name)))
-            family = RULE_KINDS if record.kind in RULE_KINDS else (record.kind,)
-            return [target for target in found if target is not record and target.kind in family]
-
-        standing = [r for r in records if r.written_status not in ("proposed", "rejected")]
+    def _mark_superseded(self, records: list[Record]) -> None:
+        standing = [
+            record
+            for record in records
+            if not _SUPERSEDING_FIELDS.isdisjoint(record.fields)
+            and record.written_status not in ("proposed", "rejected")
+        ]
         for record in standing:
-            for old in linked(record, "supersedes"):
+            for old in self._linked_peers(record, "supersedes"):
                 old.successors.append(record)
-            record.successors += linked(record, "superseded by")
+            record.successors += self._linked_peers(record, "superseded by")
         # A rollback brings back what the decisions that it undid had replaced.
         for record in standing:
-            undone = linked(record, "supersedes")
-            for old in linked(record, "restores"):
+            for old in self._linked_peers(record, "restores"):
+                undone = self._linked_peers(record, "supersedes")
                 old.successors = [later for later in old.successors if later not in undone]
 
-
-def _oldest_first(entries: list[Record]) -> bool:
-    """Whether a journal grows at the bottom, which decides the order of one day's entries."""
-    dated = [e for e in entries if e.date and not e.uid and e.path == entries[0].path]
-    clocks = (re.search(r"\b\d\d:\d\d\b(?! ?[AaPp][Mm])", e.text.partition("\n")[0]) for e in dated)
-    times = [(entry.date, clock[0] if clock else "") for entry, clock in zip(dated, clocks)]
-    return bool(times) and times[0] < times[-1]
+    def _linked_peers(self, record: Record, field: str) -> list[Record]:
+        """The targets of a link that are of a kind which `record` can replace."""
+        peers = RULE_KINDS if record.kind in RULE_KINDS else (record.kind,)
+        found = []
+        for name in record.links(field):
+            found += meant(record, self._among_loaded(name))
+        return [target for target in found if target is not record and target.kind in peers]
 
 
 def meant(record: Record, candidates: list[Record]) -> list[Record]:
     """Of several records with one id, those that `record` was written about."""
-    named = [found for found in candidates if found.uid in record.refs] if record.refs else []
-    return named or candidates
+    return [found for found in candidates if found.uid in record.refs] or candidates
 
 
-def _key(name: str) -> str:
-    name = canonical_id(name).lower()
-    number = name.removeprefix("adr-")
-    return f"adr-{int(number)}" if number != name and number.isdecimal() else name
+def edges(project: Project) -> list[Edge]:
+    return project.records.edges()
+
+
+class _Lookup:
+    """Records by key. The keys are worked out at the first search, as most readers make none."""
+
+    def __init__(self, keys_of: Callable[[Record], set[str]]) -> None:
+        self._keys_of = keys_of
+        self._waiting: list[Record] = []
+        self._by_key: dict[str, list[Record]] = {}
+
+    def add(self, records: list[Record]) -> None:
+        self._waiting += records
+
+    def get(self, key: str) -> list[Record]:
+        for record in self._waiting:
+            for own_key in self._keys_of(record):
+                self._by_key.setdefault(own_key, []).append(record)
+        self._waiting.clear()
+        return self._by_key.get(key, []) if key else []
+
+
+def _read_text(text: str, kind: Kind, name: str, path: str) -> tuple[list[Record], list[Finding]]:
+    """Read the file `name` of the memory as an ADR, as a ledger, or as one record."""
+    if kind.name == "decision" and name.removeprefix("decisions/")[:3].isdecimal():
+        return [adr.read(text, path)], []
+    if not text.strip():
+        return [], []
+    if kind.ledger:
+        records, findings = reader.read_ledger(text, kind, path)
+        if records or name == kind.ledger or kind.name == "journal":
+            return records, findings
+    return reader.read_file(text, kind, path)
+
+
+def _read_within(root: str, path: str) -> str:
+    absolute = os.path.join(root, path)
+    if not files.within(root, absolute):
+        raise PermissionError("it leads out of the project")
+    return files.read_text(absolute)
+
+
+def _age(record: Record) -> tuple[str, int, str, int]:
+    """A key that sorts the oldest first. Of one day's records, the lowest in a file is that."""
+    return record.date, record.number, record.path, -record.line
+
+
+def _age_in_downward_journal(entry: Record) -> tuple[str, int, str, bool, int]:
+    # The writer's entries, which have a uid, still go on top, and count as the day's latest.
+    if entry.uid:
+        return entry.date, entry.number, entry.path, True, -entry.line
+    return entry.date, entry.number, entry.path, False, entry.line
+
+
+def _grows_downward(entries: list[Record]) -> bool:
+    """Whether people add to a journal at its bottom, which decides the order within a day."""
+    typed = [
+        entry for entry in entries if entry.date and not entry.uid and entry.path == entries[0].path
+    ]
+    return bool(typed) and _moment(typed[0]) < _moment(typed[-1])
+
+
+def _moment(entry: Record) -> str:
+    heading = entry.text.partition("\n")[0]
+    clock = re.search(_TIME_OF_DAY, heading)
+    return f"{entry.date} {clock[0]}" if clock else entry.date
+
+
+def _id_key(name: str) -> str:
+    """Equal for every spelling of one id, such as `ADR-7` and `adr-007`."""
+    key = canonical_id(name).lower()
+    if key.startswith("adr-") and (number := key.removeprefix("adr-")).isdecimal():
+        return f"adr-{int(number)}"
+    return key
+
+
+def _files_of(record: Record) -> list[str]:
+    paths = [path for path in record.globs() if " " not in path]
+    if record.kind == "flow":
+        # Imported here, as it brings in git and the glob matcher, which reading does not need.
+        from .codebase import mentions
+
+        paths += [path for path, function, _ in mentions(record) if function or "/" in path]
+    return list(dict.fromkeys(paths))
+
+
+def _as_choice(record: Record) -> str:
+    name = record.uid or f"{record.kind}:{record.id}"
+    return f"{name} ({record.path}:{record.line})"
 
 
 def _unreadable(path: str, error: OSError) -> Finding:
     remedy = "Make it a readable file within the limit, and not a link to elsewhere"
     return Finding(path, 1, f"cannot be read ({error.strerror or error})", remedy)
-
-
-class Edge:
-    """`target` is a record's id, a path pattern or a name; `record` is set if it is a record."""
-
-    def __init__(
-        self, source: Record, link: str, target: str, kind: str, record: Record | None = None
-    ) -> None:
-        self.source, self.link, self.target, self.kind, self.record = (
-            source,
-            link,
-            target,
-            kind,
-            record,
-        )
-
-
-def edges(project: Project) -> list[Edge]:
-    found = []
-    for source in project.records.of():
-        for field in LINKS:
-            link = field.replace(" ", "-")
-            for record in project.records.targets(source, field):
-                found.append(Edge(source, link, record.id, record.kind, record))
-            loose = (name for name in source.links(field) if not project.records.named(name))
-            found += [Edge(source, link, name, "entity") for name in loose]
-        paths = [path for path in source.globs() if " " not in path]
-        if source.kind == "flow":
-            paths += [path for path, function, _ in mentions(source) if function or "/" in path]
-        found += [Edge(source, "relates-to", path, "file") for path in dict.fromkeys(paths)]
-        found += [Edge(source, "relates-to", name, "entity") for name in source.items("entity")]
-    return found

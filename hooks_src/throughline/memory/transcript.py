@@ -1,6 +1,7 @@
 """Every user message, word for word and numbered, in one file for all worktrees of a clone.
 
-A line of a message that could pass for a header is stored behind one more backslash.
+An entry is a header line, the text, and a blank line. A line of the text that could pass for a
+header is stored behind one more backslash.
 """
 
 from __future__ import annotations
@@ -17,21 +18,36 @@ if TYPE_CHECKING:
 
     from .project import Project
 
-
 NAME = "_raw/user_messages.txt"
 FORGOTTEN = "[forgotten]"
+#: In characters: the longest message that is kept whole, and how much is kept of a longer one.
 MAX_MESSAGE = 2_000_000
-_OPENING = "===== ["
-_BOUNDARY = b"\n===== ["
+_KEPT_OF_LONGER = 20_000
+
 _WAITING = "_raw/waiting"
+_OPENING = "===== ["
+_CLOSING = " ====="
+_BEFORE_HEADER = b"\n===== ["
+_LONGEST_HEADER = 300
+#: Seconds to wait for the lock: the user is waiting on a hook, and less so on a command.
+_HOOK_WAIT = 0.8
+_COMMAND_WAIT = 30.0
+#: Reading starts with a few bytes, as most readers want one message, and grows up to this.
+_FIRST_READ = 1024
+_LARGEST_READ = 1 << 20
+#: The largest prime that four letters can count to.
+_TAG_MODULUS = 456_959
 
 
 class Message:
-    """`start` and `end` are byte offsets, which hold until a message is forgotten."""
-
     def __init__(self, number: int, when: str, session: str, text: str) -> None:
-        self.number, self.when, self.session, self.text = number, when, session, text
-        self.start = self.end = 0
+        self.number = number
+        self.when = when
+        self.session = session
+        self.text = text
+        #: The entry's byte offsets in the file, which hold until a message is forgotten.
+        self.start = 0
+        self.end = 0
 
 
 class Transcript:
@@ -39,7 +55,7 @@ class Transcript:
         self._project = project
         self.path = project.shared(NAME)
 
-    def locked(self, wait: float = 30) -> files.Locked:
+    def locked(self, wait: float = _COMMAND_WAIT) -> files.Locked:
         return files.Locked(self._project.shared("_raw/.lock"), wait)
 
     def log(self, text: str, session: str) -> int:
@@ -49,7 +65,7 @@ class Transcript:
         """
         entry = (time.strftime("%Y-%m-%d %H:%M:%S"), session, redact(text))
         try:
-            return self._extend([entry], wait=0.8)
+            return self._append([entry], _HOOK_WAIT)
         except TimeoutError:
             name = f"{_WAITING}/{time.time_ns()}-{os.getpid()}.json"
             files.write(self._project.shared(name), jsonio.dumps(entry))
@@ -57,32 +73,8 @@ class Transcript:
 
     def extend(self, entries: list[tuple[str, str, str]]) -> int:
         """Add (time, session, text) entries and return the last number."""
-        return self._extend([(when, who, redact(text)) for when, who, text in entries], wait=30)
-
-    def _extend(self, entries: list[tuple[str, str, str]], wait: float) -> int:
-        with self.locked(wait):
-            names = files.names(self._project.shared(_WAITING), ".json")
-            waiting = [self._project.shared(f"{_WAITING}/{name}") for name in names]
-            entries = [*(jsonio.loads(files.read_text(path)) for path in waiting), *entries]
-            last = next(self.backwards(), None)
-            # The oldest legacy transcripts have entries with no number, which import gives them.
-            first = 1 + (last.number if last else files.read_text(self.path).count(_OPENING))
-            data = b"".join(_entry(Message(n, *entry)) for n, entry in enumerate(entries, first))
-            if last is None:
-                # The folder ignores itself, whatever becomes of the other ignore files.
-                files.write(self._project.shared("_raw/.gitignore"), "*\n")
-            files.append(self.path, self._mending() + data)
-            for path in waiting:
-                files.remove(path)
-        return first + len(entries) - 1
-
-    def _mending(self) -> bytes:
-        """What a file cut short by a kill or an editor lacks before the next header."""
-        if not self.size():
-            return b""
-        with open(self.path, "rb") as file:
-            file.seek(-1, os.SEEK_END)
-            return b"" if file.read() == b"\n" else b"\n\n"
+        redacted = [(when, session, redact(text)) for when, session, text in entries]
+        return self._append(redacted, _COMMAND_WAIT)
 
     def size(self) -> int:
         return os.path.getsize(self.path) if os.path.exists(self.path) else 0
@@ -93,41 +85,43 @@ class Transcript:
             return
         with open(self.path, "rb") as file:
             file.seek(start)
-            held = b""
-            while True:
-                chunk = file.read(max(1 << 18, len(held)))
-                held += chunk
-                found = _split(held, start)
-                # The last entry may go on in the next chunk.
-                yield from found[:-1] if chunk else found
-                if not chunk:
-                    return
-                if found:
-                    held, start = held[found[-1].start - start :], found[-1].start
+            unread, span = b"", _FIRST_READ
+            while chunk := file.read(max(span, len(unread))):
+                unread += chunk
+                span = min(span * 4, _LARGEST_READ)
+                if found := _parse(unread, start):
+                    # The last entry may go on in the next chunk, so it is parsed again with that.
+                    last = found.pop()
+                    yield from found
+                    unread = unread[last.start - start :]
+                    start = last.start
+            yield from _parse(unread, start)
 
     def backwards(self) -> Iterator[Message]:
         """Newest first, reading no more of the file than is asked for."""
-        end, span = self.size(), 1024
+        end, span = self.size(), _FIRST_READ
         while end:
             start = max(0, end - span)
             with open(self.path, "rb") as file:
                 file.seek(start)
                 data = file.read(end - start)
-            cut = (data.find(_BOUNDARY) + 1 or len(data)) if start else 0
-            found = _split(data[cut:], start + cut)
-            yield from reversed(found)
-            if not start:
+            if start == 0:
+                yield from reversed(_parse(data, 0))
                 return
-            end = found[0].start if found else end
-            span = min(span * 4, 1 << 20) if found else span * 4
+            first_header = _next_header(data, 0)
+            span *= 4
+            if found := _parse(data[first_header:], start + first_header):
+                yield from reversed(found)
+                end = found[0].start
+                span = min(span, _LARGEST_READ)
 
     def latest(self, session: str, count: int = 1, reach: int = 2000) -> list[Message]:
         """A session's last messages, newest first, from among the last `reach` of all."""
         found = []
-        for back, message in enumerate(self.backwards()):
+        for distance, message in enumerate(self.backwards()):
             if session in ("", message.session) and message.text != FORGOTTEN:
                 found.append(message)
-            if len(found) == count or back == reach:
+            if len(found) == count or distance == reach:
                 break
         return found
 
@@ -138,53 +132,126 @@ class Transcript:
         """Blank a message and return what it was. Its number is never used again."""
         with self.locked():
             message = self.get(number)
-            if message:
-                blank = _entry(Message(number, message.when, message.session, FORGOTTEN))
-                with open(self.path, "rb") as file:
-                    data = file.read()
-                files.write(self.path, data[: message.start] + blank + data[message.end :], True)
-                os.chmod(self.path, 0o600)
+            if message is None:
+                return None
+            blank = _entry(number, message.when, message.session, FORGOTTEN)
+            with open(self.path, "rb") as file:
+                data = file.read()
+            files.write(
+                self.path, data[: message.start] + blank + data[message.end :], durable=True
+            )
+            os.chmod(self.path, 0o600)
         return message
 
     def tag(self) -> str:
-        """Four characters that name this transcript, from its first header; "" if it has none."""
+        """Four letters that name this transcript, from its first header; "" if it has none."""
         first = next(self.messages(), None)
         if first is None:
             return ""
-        number = int.from_bytes(f"{first.when}{first.session}".encode(), "big") % 456959
-        return "".join(chr(ord("a") + number // 26**place % 26) for place in range(4))
+        number = int.from_bytes(f"{first.when}{first.session}".encode(), "big") % _TAG_MODULUS
+        letters = ""
+        for _ in range(4):
+            number, digit = divmod(number, 26)
+            letters += chr(ord("a") + digit)
+        return letters
+
+    def _append(self, entries: list[tuple[str, str, str]], wait: float) -> int:
+        with self.locked(wait):
+            names = files.names(self._project.shared(_WAITING), ".json")
+            waiting = [self._project.shared(f"{_WAITING}/{name}") for name in names]
+            entries = [jsonio.loads(files.read_text(path)) for path in waiting] + entries
+            if last := next(self.backwards(), None):
+                number = last.number
+            else:
+                # The oldest legacy transcripts have entries with no number. Import numbers them.
+                number = files.read_text(self.path).count(_OPENING)
+                # The folder ignores itself, whatever becomes of the other ignore files.
+                files.write(self._project.shared("_raw/.gitignore"), "*\n")
+            parts = [self._missing_line_end()]
+            for when, session, text in entries:
+                number += 1
+                parts.append(_entry(number, when, session, text))
+            files.append(self.path, b"".join(parts))
+            for path in waiting:
+                files.remove(path)
+        return number
+
+    def _missing_line_end(self) -> bytes:
+        """What a file cut short by a kill or an editor lacks before the next header."""
+        if not self.size():
+            return b""
+        with open(self.path, "rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return b"" if file.read() == b"\n" else b"\n\n"
 
 
-def _entry(message: Message) -> bytes:
-    text = message.text
+def over_limit(text: str) -> str:
+    """By how much a message is too long to keep whole, in words for the user; "" if it is not."""
+    if len(text) <= MAX_MESSAGE:
+        return ""
+    return f"{len(text):,} characters, over the limit of {MAX_MESSAGE:,}"
+
+
+def within_limit(text: str) -> str:
+    """A message as it is kept: whole or, if that is too long, its start and a note."""
+    if excess := over_limit(text):
+        start = text[:_KEPT_OF_LONGER].rpartition(" ")[0]
+        return f"{start}\n[only the start is kept: {excess}]"
+    return text
+
+
+def _entry(number: int, when: str, session: str, text: str) -> bytes:
     if _OPENING in text:
-        lines = text.split("\n")
-        text = "\n".join("\\" * line.lstrip("\\").startswith(_OPENING) + line for line in lines)
-    header = f"{_OPENING}{message.when}] session={message.session} msg={message.number} ====="
+        lines = ["\\" + line if _like_header(line) else line for line in text.split("\n")]
+        text = "\n".join(lines)
+    header = f"{_OPENING}{when}] session={session} msg={number}{_CLOSING}"
     return f"{header}\n{text}\n\n".encode("utf-8", "replace")
 
 
-def _split(data: bytes, offset: int) -> list[Message]:
+def _like_header(line: str) -> bool:
+    return line.lstrip("\\").startswith(_OPENING)
+
+
+def _next_header(data: bytes, start: int) -> int:
+    """The offset of the next line that starts as a header does, or of the end."""
+    found = data.find(_BEFORE_HEADER, start)
+    return len(data) if found < 0 else found + 1
+
+
+def _parse(data: bytes, offset: int) -> list[Message]:
     """The entries in `data`, which starts at the beginning of a line, at `offset` in the file."""
-    heads = []
+    found: list[Message] = []
     at = 0
     while at < len(data):
-        body = data.find(b"\n", at) + 1 or len(data)
-        line = data[at : min(body, at + 300)].decode("utf-8", "replace").removeprefix("\ufeff")
-        when, _, rest = line.removeprefix(_OPENING).partition("] session=")
-        session, _, number = rest.rstrip().removesuffix(" =====").rpartition(" msg=")
-        if line.startswith(_OPENING) and line.rstrip().endswith(" =====") and number.isdecimal():
-            heads.append((at, body, line.endswith("\r\n"), Message(int(number), when, session, "")))
-        at = data.find(_BOUNDARY, at) + 1 or len(data)
-    ends = [head[0] for head in heads[1:]] + [len(data)]
-    for index, (at, body, crlf, message) in enumerate(heads):
-        text = data[body : ends[index]].decode("utf-8", "replace")
-        text = (text.replace("\r\n", "\n") if crlf else text).removesuffix("\n").removesuffix("\n")
-        if "\\" + _OPENING in text:
-            lines = text.split("\n")
-            text = "\n".join(
-                line.removeprefix("\\") if line.lstrip("\\").startswith(_OPENING) else line
-                for line in lines
-            )
-        message.text, message.start, message.end = text, offset + at, offset + ends[index]
-    return [head[3] for head in heads]
+        if message := _parse_header(data[at : at + _LONGEST_HEADER]):
+            message.start = offset + at
+            found.append(message)
+        at = _next_header(data, at)
+    end = offset + len(data)
+    for message in reversed(found):
+        message.end = end
+        message.text = _parse_text(data[message.start - offset : end - offset])
+        end = message.start
+    return found
+
+
+def _parse_header(data: bytes) -> Message | None:
+    """The message, with no text yet, whose header is the first line of `data`."""
+    line = data.partition(b"\n")[0].decode("utf-8", "replace").removeprefix("\ufeff").rstrip()
+    if not (line.startswith(_OPENING) and line.endswith(_CLOSING)):
+        return None
+    when, _, rest = line[len(_OPENING) : -len(_CLOSING)].partition("] session=")
+    session, _, number = rest.rpartition(" msg=")
+    return Message(int(number), when, session, "") if number.isdecimal() else None
+
+
+def _parse_text(entry: bytes) -> str:
+    header, _, text = entry.decode("utf-8", "replace").partition("\n")
+    # A header that ends in CRLF shows that an editor has converted the whole file.
+    if header.endswith("\r"):
+        text = text.replace("\r\n", "\n")
+    text = text.removesuffix("\n").removesuffix("\n")
+    if "\\" + _OPENING in text:
+        lines = text.split("\n")
+        text = "\n".join(line.removeprefix("\\") if _like_header(line) else line for line in lines)
+    return text
