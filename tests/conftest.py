@@ -25,10 +25,11 @@ settings.load_profile("seeded")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
-@pytest.hookimpl(optionalhook=True)
+@pytest.hookimpl(wrapper=True, optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """One worker more than there are cores, as tests often wait for the disk or a client."""
-    return (os.cpu_count() or 1) + 1
+    cores = yield
+    return cores + 1
 
 
 @pytest.fixture(scope="session")
