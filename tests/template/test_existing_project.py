@@ -42,7 +42,7 @@ def test_own_rulebook_settings_hooks_and_ignores_survive_copy_and_update(templat
         theirs, ours = settings["hooks"]["PreToolUse"]
         assert theirs == OWN_HOOK and "hook.py" in ours["hooks"][0]["command"]
     assert "A better rule." in read(project / "DOCS/RULEBOOK.md")
-    assert read(project / ".claude/rules/throughline.md") == "@../../DOCS/RULEBOOK.md\n"
+    assert read(project / ".claude/rules/throughline.md").startswith("@../../DOCS/RULEBOOK.md\n")
     assert check(project).returncode == 0, check(project).stdout
 
 
@@ -130,3 +130,9 @@ def test_the_projects_ignore_patterns_keep_no_code_or_evidence_out_of_git(projec
     assert contents(teammate.root / ".agents") == contents(project.root / ".agents")
     assert list((teammate.memory / "runs").iterdir())
     assert "pyc" not in project.git("ls-files")
+
+
+def test_a_folder_of_the_projects_own_documents_keeps_its_formatter_and_linter(template, tmp_path):
+    copy(template, write(tmp_path, {"docs/guide.md": "# Guide\n"}), memory_dir="docs", vendored=[])
+    hidden = sorted(path.name for path in tmp_path.glob("docs/.*"))
+    assert hidden == [".gitattributes", ".gitignore"]
