@@ -20,7 +20,7 @@ from typing import Any
 from harness import Project, generated
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
-from throughline.base.text import STOP_WORDS  # noqa: E402
+from throughline.base.words import STOP_WORDS  # noqa: E402
 
 Ranked = tuple[bool, list[Any]]
 

@@ -97,6 +97,19 @@ def test_a_message_forgotten_during_its_turn_leaves_no_episode(project):
 
 
 @pytest.mark.parametrize(
+    "door", [".agents/throughline", '".agents/throughline"', ".agents/throughline/"]
+)
+def test_closing_words_do_not_bring_back_what_the_agent_forgot(project, door):
+    turn(project, "the vault phrase is plum zeppelin", "Kept.")
+    session = project.session()
+    session.prompt("forget what I just said")
+    project.run("forget", "--msg", 1)
+    session.after_shell(f"python3 {door} forget --msg 1")
+    session.stop('I have forgotten "the vault phrase is plum zeppelin".')
+    assert holding("zeppelin", project.memory) == [] and project.errors == ""
+
+
+@pytest.mark.parametrize(
     "prompt", ["where did we leave off?", "what were we working on last session?", "recap"]
 )
 def test_a_question_with_no_subject_gets_the_latest_turns(project, prompt):

@@ -10,7 +10,7 @@ import pytest
 from support.recall import ask, ids, say
 from throughline.memory.project import Project
 from throughline.recall import upkeep
-from throughline.recall.answer import prepare
+from throughline.recall.search import Search
 
 INDEX = "DOCS/.cache/recall.db"
 PYTHONS = os.environ.get("THROUGHLINE_TEST_PYTHONS", sys.executable).split(os.pathsep)
@@ -81,7 +81,7 @@ def test_a_link_in_place_of_the_index_is_not_followed(project, tmp_path):
 def test_a_prompt_builds_a_slice_and_says_so_while_the_verb_waits_for_all(project):
     say(project, *(f"filler {number}" for number in range(500)), "the zeppelin is late")
     (project.root / INDEX).unlink()
-    hurried = prepare(Project(str(project.root)), "pnpm", None, seconds=0).run(3)
+    hurried = Search(Project(str(project.root)), "pnpm", None, seconds=0).run(3)
     assert hurried.found and "not searched yet" in hurried.notes[0]
     assert ids(project, "zeppelin")[0] == "msg 502"
 

@@ -84,7 +84,7 @@ def test_an_ordinary_prompt_loads_no_search(project, prompt):
         command, input=payload, cwd=project.root, env=project.env, capture_output=True, text=True
     )
     assert "recall.gate" in done.stderr
-    assert "sqlite" not in done.stderr and "recall.answer" not in done.stderr
+    assert "sqlite" not in done.stderr and "recall.search" not in done.stderr
 
 
 def test_a_doubtful_question_is_answered_only_if_the_memory_answers_it_well(project):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from support.recall import ask, ids, say
 from throughline.memory.project import Project
-from throughline.recall.answer import pointer, prepare
+from throughline.recall.search import Search, pointer
 
 
 def test_identifiers_paths_and_accents_are_found_however_they_are_spelled(project):
@@ -89,17 +89,52 @@ def test_a_renamed_file_or_function_is_stale(project):
     project.decide("Rounding happens once", why="see `round_total` in src/money.py")
     project.write("src/money.py", "def round_total(): ...")
     assert check() == "CONFIRMED"
+    project.commit()
     project.write("src/money.py", "def round_totals(): ...")
     assert check() == "STALE"
     project.write("src/money.py", "def round_total(): ...").rename(project.root / "src/cash.py")
     assert check() == "STALE"
+    project.commit()
+    assert check() == "STALE"
+
+
+def test_a_function_that_left_its_file_is_stale(project):
+    project.write("src/money.py", "def settle(): ...")
+    project.decide("Rounding happens once", why="see money.py:settle")
+    project.commit()
+    project.write("src/money.py", "")
+    project.write("src/cash.py", "def settle(): ...")
+    project.commit()
+    (hit,) = project.json("recall", "rounding")["hits"]
+    assert (hit["check"], hit["missing"]) == ("STALE", "settle")
+
+
+def test_what_a_record_affects_is_stale_only_once_it_has_been_there(project):
+    def check():
+        return project.json("recall", "rounding")["hits"][0]["check"]
+
+    project.decide("Rounding happens once", "--affects", "src/money/**")
+    assert check() is None
+    project.write("src/money/sum.py", "")
+    project.commit()
+    assert check() == "CONFIRMED"
+    project.git("rm", "-r", "src/money")
+    assert check() == "STALE"
+
+
+def test_a_file_in_a_hidden_folder_is_found_by_its_name(project):
+    project.write(".ci/release.sh", "")
+    project.decide("Releases are scripted", why="release.sh tags and uploads")
+    assert project.json("recall", "releases")["hits"][0]["check"] == "CONFIRMED"
 
 
 def test_a_symbol_with_no_file_is_looked_for_in_the_project(project):
     say(project, "loadCart must stay synchronous")
     project.write("web/cart.js", "function loadCart() {}")
     assert project.json("recall", "synchronous")["hits"][0]["check"] == "CONFIRMED"
+    project.commit()
     project.write("web/cart.js", "function fetchCart() {}")
+    project.commit()
     assert project.json("recall", "synchronous")["hits"][0]["check"] == "STALE"
 
 
@@ -153,7 +188,8 @@ def test_any_text_is_a_plain_query(project):
 
     @given(st.lists(st.sampled_from(pieces) | st.text(max_size=6), max_size=8).map("".join))
     def search(text):
-        found = prepare(Project(str(project.root)), text, None, 60).run(3)
+        found = Search(Project(str(project.root)), text, None, 60).run(3)
+        found.check_against_code(found.hits)
         assert found.notes == [] and all("\n" not in pointer(hit, 175) for hit in found.hits)
 
     search()
@@ -172,6 +208,10 @@ def test_a_statement_that_only_sounds_like_a_question_is_kept(project):
         "ci.yml runs lint first",
         "fetchBooks is cached",
         "names are snake_case, and we never call print()",
+        "name each one `NNN-short-name.sql`",
+        "it is smaller than Chart.js",
+        "the log had pkg.foo_bar:foo_bar.py:12",
+        "src/planned.py will have fetch_book",
     ],
 )
 def test_nothing_is_stale_where_nothing_was_renamed(project, why):
@@ -179,5 +219,8 @@ def test_nothing_is_stale_where_nothing_was_renamed(project, why):
     project.write("src/db.py", "def open_pool(): ...")
     project.write("src/App.dart", "void fetchBooks() {}")
     project.write(".github/workflows/ci.yml", "")
+    project.write("package-lock.json", "{}")
+    project.commit()
+    project.git("rm", "package-lock.json")
     project.decide("House style", "--forbid-path", "package-lock.json", why=why)
     assert project.json("recall", "house style")["hits"][0]["check"] != "STALE"

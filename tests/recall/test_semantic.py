@@ -9,7 +9,7 @@ import pytest
 
 from support.recall import ask, ids, mock_ollama, say
 from throughline.base import Refusal
-from throughline.recall.semantic import enabling
+from throughline.recall import embedding
 
 _PASSED_ON = ("PIP_", "HF_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 OLLAMA = ("semantic", "enable", "--ollama", "tiny-embed")
@@ -127,7 +127,7 @@ def test_only_loopback_is_accepted(monkeypatch, host):
     monkeypatch.delattr("socket.getaddrinfo")
     monkeypatch.setenv("OLLAMA_HOST", host)
     with pytest.raises(Refusal, match="must not leave this machine"):
-        enabling.enable(None, "tiny-embed")
+        embedding.ollama_setting("tiny-embed")
 
 
 def test_a_failed_download_leaves_it_off(project):

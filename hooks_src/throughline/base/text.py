@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-
-_BREAKS = str.maketrans(
-    dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~—–“”‘’«»…¿¡，。？！、：", " ")
-)
+_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~—–“”‘’«»…¿¡，。？！、："
+_PUNCTUATION_TO_SPACE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
+_SLUG_LETTERS, _SLUG_BYTES = 60, 120
+_RESERVED_ON_WINDOWS = ("con", "prn", "aux", "nul", "com", "lpt")
 _FILLER = """
 a about after again all also always am an and any are as at be because been before being both but
 by can could d did do does doing don done each else ever every for from get go had has have he her
@@ -20,7 +19,7 @@ STOP_WORDS = frozenset(_FILLER.split())
 
 
 def words(text: str) -> list[str]:
-    return text.lower().translate(_BREAKS).split()
+    return text.lower().translate(_PUNCTUATION_TO_SPACE).split()
 
 
 def stem(word: str) -> str:
@@ -53,16 +52,19 @@ def slug(text: str) -> str:
     """A name that is safe as a file name on every system; "" if `text` has no letter or digit."""
     import unicodedata
 
-    # Composed, as macOS may store an accent apart; scripts such as Devanagari keep their marks.
+    def belongs(letter: str) -> bool:
+        # Scripts such as Devanagari keep their marks. Those from U+FE00 on only style an emoji.
+        return letter.isalnum() or (
+            unicodedata.category(letter) in ("Mn", "Mc") and letter < "\ufe00"
+        )
+
+    # Composed, as macOS may store an accent apart from its letter.
     text = unicodedata.normalize("NFC", text[:200].lower())
-    kept = (
-        c if c.isalnum() or unicodedata.category(c) in ("Mn", "Mc") and c < "\ufe00" else " "
-        for c in text
-    )
-    name = "-".join("".join(kept).split())
-    name = name[:60].encode()[:120].decode("utf-8", "ignore").rstrip("-")
-    reserved = name.rstrip("123456789") in ("con", "prn", "aux", "nul", "com", "lpt")
-    return name + "-1" * reserved
+    name = "-".join("".join(letter if belongs(letter) else " " for letter in text).split())
+    name = name[:_SLUG_LETTERS].encode()[:_SLUG_BYTES].decode("utf-8", "ignore").rstrip("-")
+    if name.rstrip("123456789") in _RESERVED_ON_WINDOWS:
+        return f"{name}-1"
+    return name
 
 
 def one_line(text: str) -> str:
@@ -77,17 +79,3 @@ def clip(text: str, limit: int) -> str:
     """At most `limit` bytes, ending in an ellipsis where something was cut."""
     data = text[: limit + 1].encode("utf-8", "replace")
     return text if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore") + "…"
-
-
-class Bar:
-    def __init__(self, label: str) -> None:
-        self._label, self._drawn = label, -1
-
-    def __call__(self, done: int, total: int) -> None:
-        live = sys.stderr.isatty()
-        # Where it cannot be redrawn, as in an agent's shell, five lines are enough.
-        step = done * (100 if live else 4) // total
-        if step != self._drawn:
-            self._drawn, filled = step, done * 24 // total
-            line = f"{self._label} [{'#' * filled:-<24}] {done * 100 // total}% {done:,}/{total:,}"
-            print(line, end="\r" if live and done < total else "\n", file=sys.stderr, flush=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 
 from ..base import Refusal, UsageError, files
 from ..base.text import clip
@@ -11,15 +12,16 @@ from ..memory import episodes, transcript, writer
 from ..memory.project import Project
 from ..memory.session import Session, current_id
 from ..memory.transcript import Transcript
-from ..recall import upkeep
-from ..recall.answer import not_found, pointer, prepare
-from ..recall.documents import MESSAGES
+from ..recall import embedding, meaning, upkeep
 from ..recall.ranking import Hit
-from ..recall.semantic import enabling, switch
+from ..recall.search import Search, not_found, pointer
 from ..views import redraw
 from . import Result, Verb
 
-_MOST = 200
+_MOST_HITS = 200
+#: Bytes for the line of an answer, of a miss, and for a text in JSON.
+_ANSWER_BYTES, _MISS_BYTES, _JSON_BYTES = 400, 200, 600
+_BAR_WIDTH = 24
 
 
 class RecallVerb(Verb):
@@ -35,37 +37,19 @@ class RecallVerb(Verb):
         text = " ".join(args.query)
         if not text.strip():
             raise UsageError("The query is empty. Give a question or a few words.")
-        if not 1 <= args.k <= _MOST:
-            raise UsageError(f"-k is {args.k}. Ask for 1 to {_MOST} hits.")
+        if not 1 <= args.k <= _MOST_HITS:
+            raise UsageError(f"-k is {args.k}. Ask for 1 to {_MOST_HITS} hits.")
         session = Session(project, current_id()).peek() if current_id() else None
-        search = prepare(project, text, session, float("inf")).run(args.k)
-        lines = [pointer(hit, 400) for hit in search.hits if hit.answers]
+        search = Search(project, text, session).run(args.k)
+        search.check_against_code(search.hits)
+        lines = [pointer(hit, _ANSWER_BYTES) for hit in search.hits if hit.answers]
         if not search.found:
             lines.append(not_found(search.query))
-        if misses := [f"  {pointer(hit, 200)}" for hit in search.hits if not hit.answers]:
+        if misses := [f"  {pointer(hit, _MISS_BYTES)}" for hit in search.hits if not hit.answers]:
             lines += ["Weaker matches:" if search.found else "Nearest misses:", *misses]
         hits = [_as_json(hit, project) for hit in search.hits]
         data = {"found": search.found, "hits": hits, "notes": search.notes}
         return Result("\n".join(lines + search.notes), data)
-
-
-def _as_json(hit: Hit, project: Project) -> dict[str, object]:
-    doc, spoken = hit.doc, hit.doc.source == MESSAGES
-    text = doc.text if spoken and len(doc.text) <= 600 else hit.passage
-    return {
-        "id": doc.id or f"msg {doc.msg}",
-        "kind": doc.kind,
-        "path": doc.path or f"{project.memory_dir}/{transcript.NAME if spoken else episodes.NAME}",
-        "msg": doc.msg,
-        "text": text if spoken else ": ".join(filter(None, (clip(doc.title, 600), text))),
-        "check": hit.check,
-        "missing": hit.missing or None,
-        "date": doc.when[:10] or None,
-        "status": doc.status or (None if spoken else "narrative"),
-        "superseded_by": hit.superseded_by.split(", ") if hit.superseded_by else [],
-        "via": hit.via or None,
-        "answers": hit.answers,
-    }
 
 
 class SemanticVerb(Verb):
@@ -84,10 +68,11 @@ class SemanticVerb(Verb):
         if args.ollama is not None and (args.action == "disable" or not args.ollama.strip()):
             raise UsageError("--ollama goes with `enable`, and takes the name of a model.")
         if args.action == "disable":
-            enabling.disable(project)
-            text = f"Search by meaning is off. Anything that was downloaded is in {switch.cache()}."
+            meaning.disable(project)
+            folder = embedding.cache()
+            text = f"Search by meaning is off. Anything that was downloaded is in {folder}."
             return Result(text, {"enabled": False})
-        done = enabling.enable(project, args.ollama)
+        done = meaning.enable(project, args.ollama, _ProgressBar("Indexing"))
         return Result(f"Search by meaning is on, with {done['model']}.", done)
 
 
@@ -104,31 +89,9 @@ class ForgetVerb(Verb):
         which.add_argument("--msg", type=int, metavar="N", help="a message's number")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        return _message(args.msg, project) if args.name is None else _fact(args.name, project)
-
-
-def _fact(name: str, project: Project) -> Result:
-    facts = project.records.named(f"fact:{name}")
-    if not facts and (others := project.records.named(name)):
-        raise Refusal(f"{others[0].id} is a {others[0].kind}, and only a fact can be deleted.")
-    record = project.records.get(f"fact:{name}")
-    files.remove(project.path(writer.home_of(project, record)))
-    return Result(f"Deleted {record.path}.", record.as_json())
-
-
-def _message(number: int, project: Project) -> Result:
-    transcript = Transcript(project)
-    message = transcript.forget(number)
-    if message is None:
-        raise Refusal(f"This clone's transcript has no message {number}.")
-    upkeep.forget(project, message)
-    redraw.forget(project, message)
-    cited = f"msg {number}@{transcript.tag()}"
-    quoting = [record.id for record in project.records.of() if cited in record.get("source")]
-    lines = [f"Forgot message {number}."]
-    if quoting:
-        lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
-    return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})
+        if args.name is None:
+            return _forget_message(args.msg, project)
+        return _delete_fact(args.name, project)
 
 
 class ImportVerb(Verb):
@@ -151,14 +114,79 @@ class ImportVerb(Verb):
         if args.path and not os.path.exists(args.path):
             raise Refusal(f"{args.path} does not exist.")
         if args.source == "legacy":
-            return _legacy(project, args.path)
-        from ..recall import importing
-
-        data = importing.run(project, args.path)
+            return _import_legacy(project, args.path)
+        data = upkeep.import_sessions(project, args.path, _ProgressBar("Reading sessions"))
         return Result(f"Imported {data['added']} messages from {data['sessions']} sessions.", data)
 
 
-def _legacy(project: Project, path: str | None) -> Result:
+class _ProgressBar:
+    def __init__(self, label: str) -> None:
+        self._label = label
+        self._step_drawn = -1
+
+    def __call__(self, done: int, total: int) -> None:
+        redraws = sys.stderr.isatty()
+        # Where it cannot be redrawn, as in an agent's shell, five lines are enough.
+        steps = 100 if redraws else 4
+        step = done * steps // total
+        if step == self._step_drawn:
+            return
+        self._step_drawn = step
+        bar = ("#" * (done * _BAR_WIDTH // total)).ljust(_BAR_WIDTH, "-")
+        line = f"{self._label} [{bar}] {done * 100 // total}% {done:,}/{total:,}"
+        print(line, end="\r" if redraws and done < total else "\n", file=sys.stderr, flush=True)
+
+
+def _as_json(hit: Hit, project: Project) -> dict[str, object]:
+    doc = hit.doc
+    if doc.kind == "message":
+        text = doc.text if len(doc.text) <= _JSON_BYTES else hit.passage
+        path, status = f"{project.memory_dir}/{transcript.NAME}", None
+    else:
+        text = ": ".join(filter(None, (clip(doc.title, _JSON_BYTES), hit.passage)))
+        path = doc.path or f"{project.memory_dir}/{episodes.NAME}"
+        status = doc.status or "narrative"
+    return {
+        "id": doc.id or f"msg {doc.msg}",
+        "kind": doc.kind,
+        "path": path,
+        "msg": doc.msg,
+        "text": text,
+        "check": hit.check,
+        "missing": hit.missing or None,
+        "date": doc.when[:10] or None,
+        "status": status,
+        "superseded_by": hit.superseded_by.split(", ") if hit.superseded_by else [],
+        "via": hit.via or None,
+        "answers": hit.answers,
+    }
+
+
+def _delete_fact(name: str, project: Project) -> Result:
+    facts = project.records.named(f"fact:{name}")
+    if not facts and (others := project.records.named(name)):
+        raise Refusal(f"{others[0].id} is a {others[0].kind}, and only a fact can be deleted.")
+    record = project.records.get(f"fact:{name}")
+    files.remove(project.path(writer.home_of(project, record)))
+    return Result(f"Deleted {record.path}.", record.as_json())
+
+
+def _forget_message(number: int, project: Project) -> Result:
+    transcript = Transcript(project)
+    message = transcript.forget(number)
+    if message is None:
+        raise Refusal(f"This clone's transcript has no message {number}.")
+    upkeep.forget(project, message)
+    redraw.forget(project, message)
+    cited = f"msg {number}@{transcript.tag()}"
+    quoting = [record.id for record in project.records.of() if cited in record.get("source")]
+    lines = [f"Forgot message {number}."]
+    if quoting:
+        lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
+    return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})
+
+
+def _import_legacy(project: Project, path: str | None) -> Result:
     from .. import legacy
 
     folders = [os.path.join(path or project.root, "DOCS"), path or project.path()]

@@ -94,7 +94,7 @@ ASKING = (
     "| like i said| i told you| i already told| i already said| my exact| the exact word"
     "| the exact phras| as discussed| as agreed| the usual way| our usual"
 ).split("|")
-#: "We decided" and "do you remember" in other languages. `scripts` has those beyond ASCII.
+#: "We decided" and "do you remember" in other languages.
 _ABROAD = (
     "decidimos|acordamos|elegimos|dijimos|hablamos|quedamos|hicimos|te acuerdas|recuerdas|"
     "escolhemos|combinamos|falamos|decidiu|me lembr|que usamos|qual foi|qual era|avons nous|"
@@ -110,6 +110,26 @@ _ABROAD_ASKED = (
 ).split("|")
 _ABROAD_WHY = _set("warum wieso waarom dlaczego neden pourquoi hvorfor varför miksi kenapa perché")
 _ABROAD_WE = (" wir ", " we ", " vi ", " nous ", " kita ", "amos ", "imos ", "iamo ", "imme ")
+#: The cues that are not plain ASCII: "we decided", "do you remember" and "why did we".
+_SCRIPTS_SURE = (
+    "habíamos|recuérdame|qué usamos|qué dije|cuál era|cuál fue|você lembra|on a décid|était quoi|"
+    "weißt du noch|perché abbiamo|perché usiamo|bestämde|pamiętasz|vermiştik|seçmiştik|"
+    "konuşmuştuk|hatırlıyor|đã quyết định|đã chọn|решили|выбрали|напомни |договорились|"
+    "договаривались|обсуждали|помнишь|почему мы|зачем мы|вирішили|обрали|нагадай|чому ми|"
+    "домовились|قررنا|اخترنا|اتفقنا|החלטנו|तय किया|फैसला किया|αποφασίσαμε|为什么选|为什么用|"
+    "我们为什么|为什么我们|為什麼選|怎么决定|怎么定的|还记得|還記得|当初|當初|讨论过|討論過|说过|"
+    "說過|我们之前|之前决定|之前说|之前讨论|来着|っけ|決めた|決めまし|決まった|選んだ|にした理由|"
+    "にしたの|したんです|覚えて|話した|했었|했더라|였지|뭐였|했지|했죠|결정했|정했|기억나|지난번|"
+    "on a déjà|为什么不用|остановились|почему выбра|何て言った|やめたの|선택했"
+).split("|")
+#: These look back only in a question: "last time", "have we".
+_SCRIPTS_ASKED = (
+    " мы | ми |говорил|просил|última vez|dernière fois|liśmy|seçtik|прошлый раз|चुना|上次|当时|"
+    "之前|决定|決定|前回|以前|했나요|기억해|我们用|前に"
+).split("|")
+#: Words that make a question without a mark, and words that turn one to the future.
+_SCRIPTS_WH = "что как почему 什么 怎么 哪 谁".split()
+_SCRIPTS_MODAL = "можем можно должны будем 应该 可以 需要".split()
 _MISTYPED = {
     "w": ("what", "why", "which"),
     "d": ("did", "decide", "decided", "decision", "discussed"),
@@ -171,9 +191,7 @@ def cues_abroad(line: str) -> tuple[list[str], list[str]]:
     """The cues of other languages in a line: the sure ones, and those that need a question."""
     sure, asked = _ABROAD, _ABROAD_ASKED
     if not line.isascii():
-        from . import scripts
-
-        sure, asked = sure + scripts.SURE, asked + scripts.ASKED
+        sure, asked = sure + _SCRIPTS_SURE, asked + _SCRIPTS_ASKED
     return [cue for cue in sure if cue in line], [cue for cue in asked if cue in line]
 
 
@@ -184,10 +202,8 @@ def _abroad(line: str, has: set[str], question: bool) -> int:
         return CLEAR
     if not asked:
         return NO
-    from .scripts import MODAL, WH
-
-    question = question or "welche" in has or any(word in line for word in WH)
-    return CLEAR if question and not any(word in line for word in MODAL) else MAYBE
+    question = question or "welche" in has or any(word in line for word in _SCRIPTS_WH)
+    return CLEAR if question and not any(word in line for word in _SCRIPTS_MODAL) else MAYBE
 
 
 def respelled(word: str) -> str:

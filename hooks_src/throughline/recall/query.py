@@ -4,12 +4,27 @@ from __future__ import annotations
 
 import time
 
-from ..base.text import STOP_WORDS
-from ..base.words import is_unspaced, split, stem, terms
+from ..base.text import words
+from ..base.words import STOP_WORDS, is_unspaced, split, stem, terms
 from . import gate
 
+# Word lists are split strings, as a formatter gives each item of a list its own line.
+# ruff: noqa: SIM905
+
+#: What a term counts for, beside 1 for a plain word of the question.
+LIGHT = 0.4
+SYNONYM = 0.6
+_RECORD_ID = 3.0
+_PART_OF_IDENTIFIER = 0.5
+_PAIR_OF_CHARACTERS = 0.6
+
+_MOST_TERMS = 48
+_LONGEST_QUESTION = 1200
+#: What a message's words count for, beside those of the message after it.
+_FADING = 0.8
+
 #: Words of the asking, which say nothing of its subject.
-FRAME = """
+_FRAME_WORDS = """
 decide decision agree discuss discussion say said tell told mention talk choose pick settle
 suggest recommend remember remind recall forget forgot reason reasoning rationale conclude
 conclusion verdict stance earlier ago yesterday previously originally already anymore nothing
@@ -21,7 +36,7 @@ chose chosen went wanted idea knew vaguely
 deliberate intentional deliberately reject purpose exact wording original allowed
 """
 #: Words that may be the subject, but more often only carry the sentence.
-LIGHT_WORDS = """
+_LIGHT_WORDS = """
 make take give put keep set run end land come look find show try stop start add handle work ask
 approach plan rule policy convention strategy option question issue problem bug fix solve last
 time first new old own right good day week month year three two few several call thought back
@@ -29,7 +44,7 @@ prevent avoid tool message switch move drop change pull bring mean live allow lo
 search status replace adopt prefer
 """
 #: Function words, and the verbs of asking, in other languages that put spaces between words.
-ABROAD = """
+_ABROAD = """
 que qué por porque para sobre con del los las una uno el la lo de en al se nos cual
 cuál como cómo cuando donde era fue es usamos vez os da das dos na em com um uma foi
 qual gente le les des du un une et est ce pour pourquoi quoi quel quelle sur avec au
@@ -44,12 +59,12 @@ dlaczego czy na neden hakkında için ne karar что мы почему заче
 하기로
 """
 #: The same where there are no spaces. Longer ones come first.
-UNSPACED = """
+_UNSPACED = """
 为什么 為什麼 是什么 について 什么 什麼 怎么 怎麼 我们 我們 关于 關於 之前 以前 决定 決定 选择
 選擇 讨论 那个 这个 哪个 如何 理由 なぜ 的 了 是 吗 嗎 呢 吧 你 我 何 前に
 """
 #: Each group is of words that software people use for one thing.
-SYNONYMS = """
+_SYNONYMS = """
 database db datastore sql|infra infrastructure|app application|postgres postgresql pg psql
 kubernetes k8s|javascript js|typescript ts|repository repo|config configuration settings
 environment env|production prod|directory folder dir|dependency deps library package
@@ -75,51 +90,66 @@ duplicate copy repeat|reuse reusable shared common|pin lock freeze hardcode|late
 region country location|kid child|big large huge|small tiny little|begin start|buy purchase
 """
 
-
-# Word lists are split strings, as a formatter gives each item of a list its own line.
-# ruff: noqa: SIM905
-
-
-_MOST_TERMS = 48
-_FRAME, _LIGHT = frozenset(FRAME.split()), frozenset(map(stem, LIGHT_WORDS.split()))
-_MONTHS = "january february march april may june july august september october november december"
+_FRAME = frozenset(_FRAME_WORDS.split())
+_LIGHT_TERMS = frozenset(map(stem, _LIGHT_WORDS.split()))
+_ID_PREFIXES = ("dec", "req", "fail", "les", "adr")
 _POINTERS = frozenset("it that this those them same last again thing bug issue problem".split())
+
+_MONTHS = (
+    "january february march april may june july august september october november december"
+).split()
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_COUNTS = "last a one two three four five six seven eight nine ten".split()
-LIGHT, SYNONYM = 0.4, 0.6
+_NUMBERS = "one two three four five six seven eight nine ten".split()
+_COUNTS = {"last": 1, "a": 1, **{word: number for number, word in enumerate(_NUMBERS, 1)}}
+#: What "some weeks ago" is taken for.
+_SEVERAL = 3
+
+_LATELY = (
+    "leave off|left off|so far|last session|previous session|last time|where were we|catch me up|"
+    "recently|lately|recap|today"
+).split("|")
+_DOING = "do done doing work worked working change changed give summary summarize summarise".split()
+_DECIDING = {"decide", "decided", "decisions", "agree", "agreed"}
+_ABOUT_SOMETHING = {"it", "that", "this", "about", "why", "how"}
+
+
+class Period:
+    """From one day to another, both included, as ISO dates."""
+
+    def __init__(self, first: str, last: str) -> None:
+        self.first, self.last = first, last
+
+    def includes(self, when: str) -> bool:
+        return self.first <= when[:10] <= self.last
 
 
 class Query:
+    """`whole` is what was typed, and `text` the part of it that is searched for."""
+
     def __init__(self, text: str) -> None:
-        self.whole = text[:1200]
-        parts = gate.request(text)
-        asking = [part for part in parts if gate.shape(part) or gate.is_question(part)]
-        self.text = " ".join(asking or parts) or self.whole
-        self.asks = bool(asking)
+        self.whole = text[:_LONGEST_QUESTION]
+        sentences = gate.request(text)
+        questions = [part for part in sentences if gate.shape(part) or gate.is_question(part)]
+        self.text = " ".join(questions or sentences) or self.whole
+        self.asks = bool(questions)
         said = split(self.text.lower())
-        #: The dates that it asks about, from and to, as ISO text; or None.
         self.period = _period(said)
         self.asks_when = said[:1] == ["when"] or said[:2] == ["how", "long"]
-        self.english = "".join(said).isascii() and not _cues(self.text)
+        self.english = "".join(said).isascii() and not _cues_abroad(self.text)
         self.weights: dict[str, float] = {}
         #: The words as they were typed, to show what was looked for.
         self.words: list[str] = []
         #: For a term, the word that it and its neighbour make: "backup" for "back up".
-        self._joined: dict[str, str] = {}
-        for first, second in zip(said, said[1:]):
-            if first in ("dec", "req", "fail", "les", "adr") and second.isdecimal():
-                self.weights[f"{first}{int(second[:9])}"] = 3.0
-            elif (first + second).isalpha() and first.isascii() and first not in STOP_WORDS:
-                self._joined.update(
-                    dict.fromkeys((stem(first), stem(second)), stem(first + second))
-                )
-        self.add(self.text)
-        # "The retry count went from 5 to 2. Why did we do that?"
-        for part in reversed(parts):
-            if self.vague and part not in asking:
-                self.add(part)
-                self.text = f"{part} {self.text}" if asking else self.text
-        if not self.weights and not asking:
+        self._compounds: dict[str, str] = {}
+        self._read_pairs(said)
+        self._add(self.text)
+        # The subject may come first: "The retry count went from 5 to 2. Why did we do that?"
+        for sentence in reversed(sentences):
+            if self.vague and sentence not in questions:
+                self._add(sentence)
+                if questions:
+                    self.text = f"{sentence} {self.text}"
+        if not self.weights and not questions:
             self.weights = dict.fromkeys(terms(self.text)[:_MOST_TERMS], 1.0)
 
     @property
@@ -128,97 +158,153 @@ class Query:
         pointing = not self.weights or not _POINTERS.isdisjoint(split(self.text.lower()))
         return pointing and all(weight <= LIGHT for weight in self.weights.values())
 
-    def add(self, text: str, weight: float = 1.0) -> None:
-        for word in subject(text, dated=bool(self.period)):
-            found = terms(word)
-            for term in found[: _MOST_TERMS - len(self.weights)]:
-                # The parts of one word share its weight; pairs of characters overlap.
-                share = 0.6 if is_unspaced(term[0]) else 1.0 if term == found[-1] else 0.5
-                share = LIGHT if term in _LIGHT or (term.isdigit() and len(term) < 3) else share
-                self.weights.setdefault(term, weight * share)
-            self.words += [word] * (bool(found) and word not in self.words)
+    @property
+    def about_decisions(self) -> bool:
+        return not _DECIDING.isdisjoint(words(self.text))
 
-    def resolve(self, recent: list[str]) -> None:
-        """Take the subject from what was mentioned most of late. `recent` is newest first."""
+    def asks_for_latest(self, talked: bool) -> bool:
+        """Whether it wants the latest turns or decisions, whatever they were about.
+
+        Once the session has `talked`, a question with no time in it is about that talk instead.
+        """
+        said = words(self.text)
+        if not self.asks or not _ABOUT_SOMETHING.isdisjoint(said):
+            return False
+        line = rest = f" {' '.join(said)} "
+        for phrase in _LATELY:
+            rest = rest.replace(f" {phrase} ", " ")
+        if any(terms(word) and word not in _DOING for word in subject(rest, bool(self.period))):
+            return False
+        names_a_time = self.period is not None or rest != line
+        return names_a_time or (self.about_decisions and not talked)
+
+    def take_subject_from(self, recent: list[str]) -> None:
+        """Add what was mentioned most of late. `recent` is newest first."""
         mentions: dict[str, float] = {}
         typed: dict[str, str] = {}
         for age, text in enumerate(recent):
-            named = {found[-1]: word for word in subject(text[:600]) if (found := terms(word))}
+            named = {terms(word)[-1]: word for word in subject(text[:600]) if terms(word)}
             typed.update(named)
-            for term in (term for term in named if term not in _LIGHT):
-                mentions[term] = mentions.get(term, 0) + 0.8**age
-        top = sorted(mentions, key=lambda term: -mentions[term])[:6]
-        for term in (term for term in top if mentions[term] > mentions[top[0]] / 2):
-            self.add(typed[term], (mentions[term] / mentions[top[0]]) ** 2)
-            self.text += f" {typed[term]}"
+            for term in named:
+                if term not in _LIGHT_TERMS:
+                    mentions[term] = mentions.get(term, 0) + _FADING**age
+        most = max(mentions.values(), default=0)
+        for term in sorted(mentions, key=lambda term: -mentions[term])[:6]:
+            if mentions[term] > most / 2:
+                self._add(typed[term], (mentions[term] / most) ** 2)
+                self.text += f" {typed[term]}"
 
-    def repeats(self, text: str, own: set[str]) -> bool:
-        """Whether a message with these terms only asks the question too."""
+    def is_repeated_by(self, text: str, its_terms: set[str]) -> bool:
+        """Whether a message only asks this question too."""
         asked = set(terms(self.whole))
-        if len(own - asked - _LIGHT) > len(own) // 4 or not gate.looks_back(text):
+        says_more = len(its_terms - asked - _LIGHT_TERMS) > len(its_terms) // 4
+        if says_more or not gate.looks_back(text):
             return False
-        return (own == asked and self.asks) or gate.is_question(text)
+        return (its_terms == asked and self.asks) or gate.is_question(text)
 
     def variants(self, term: str) -> dict[str, float]:
         """The term, its synonyms and its compound, each with how far it counts."""
-        found = {self._joined.get(term, term): 1.0}
-        for group in SYNONYMS.replace("\n", "|").split("|"):
-            if term[:3] in group and term in (stems := terms(group)):
-                found = {**dict.fromkeys(stems, SYNONYM), **found}
+        found = {self._compounds.get(term, term): 1.0}
+        for group in _SYNONYMS.replace("\n", "|").split("|"):
+            # The first test spares nearly every group from being analysed.
+            if term[:3] in group and term in terms(group):
+                found = {**dict.fromkeys(terms(group), SYNONYM), **found}
         return {**found, term: 1.0}
 
+    def _read_pairs(self, said: list[str]) -> None:
+        """Note the neighbours that make a record's id, or may be written as one word."""
+        for first, second in zip(said, said[1:]):
+            if first in _ID_PREFIXES and second.isdecimal():
+                self.weights[f"{first}{int(second[:9])}"] = _RECORD_ID
+            elif (first + second).isalpha() and first.isascii() and first not in STOP_WORDS:
+                self._compounds[stem(first)] = self._compounds[stem(second)] = stem(first + second)
 
-def _is_frame(word: str) -> bool:
-    bare = (word.removesuffix(ending) for ending in ("s", "d", "ed", "ing"))
-    return any(len(root) > 3 and (root in _FRAME or root + "e" in _FRAME) for root in bare)
-
-
-def _cues(text: str) -> list[str]:
-    lowered = f" {' '.join(split(text.lower()))} "
-    sure, asked = gate.cues_abroad(lowered)
-    return sure + asked
+    def _add(self, text: str, weight: float = 1.0) -> None:
+        for word in subject(text, dated=bool(self.period)):
+            found = terms(word)
+            for term in found[: _MOST_TERMS - len(self.weights)]:
+                self.weights.setdefault(term, weight * _share(term, whole=found[-1]))
+            if found and word not in self.words:
+                self.words.append(word)
 
 
 def subject(text: str, dated: bool = False) -> list[str]:
-    """The words of a text that are about something."""
-    cues, skipped = _cues(text), set(_FRAME)
+    """The words of a text that are about something. If it is `dated`, a time is no subject."""
+    cues = _cues_abroad(text)
+    skipped = set(_FRAME)
     if cues or not text.isascii():
-        skipped.update(ABROAD.split(), " ".join(cues).split())
-    lowered = f" {' '.join(split(text.lower()))} "
-    skipped.update(word for cue in gate.ASKING if cue in lowered for word in cue.split())
-    if text and is_unspaced(max(text)):
-        for cue in [*(cue for cue in cues if is_unspaced(cue[0])), *UNSPACED.split()]:
-            text = text.replace(cue, " ")
-        # Hiragana is mostly grammar.
-        bare = "".join(" " if "\u3041" <= letter <= "\u309f" else letter for letter in text)
-        text = bare if any(letter.isalnum() for letter in bare) else text
+        skipped.update(_ABROAD.split(), " ".join(cues).split())
+    line = _padded(text)
+    skipped.update(word for cue in gate.ASKING if cue in line for word in cue.split())
     if dated:
         skipped.update(_COUNTS, _DAYS, (unit + "s" for unit in _DAYS))
-    meant = ((word, gate.respelled(word.lower())) for word in split(text))
-    return [
-        word
-        for word, plain in meant
-        if plain == word.lower() and plain not in skipped and not _is_frame(plain)
-    ]
+    if text and is_unspaced(max(text)):
+        text = _without_unspaced_grammar(text, cues)
+    return [word for word in split(text) if not _only_asks(word.lower(), skipped)]
 
 
-def _period(said: list[str]) -> tuple[str, str] | None:
-    def day(back: float) -> str:
-        return time.strftime("%Y-%m-%d", time.localtime(max(0, time.time() - back * 86400)))
+def _share(term: str, whole: str) -> float:
+    """What one of a word's terms counts for. `whole` is the term of the whole word."""
+    if term in _LIGHT_TERMS or (term.isdigit() and len(term) < 3):
+        return LIGHT
+    if is_unspaced(term[0]):
+        return _PAIR_OF_CHARACTERS
+    return 1.0 if term == whole else _PART_OF_IDENTIFIER
 
+
+def _only_asks(word: str, skipped: set[str]) -> bool:
+    """Whether a word belongs to the asking, also where it is mistyped or inflected."""
+    if word in skipped or gate.respelled(word) != word:
+        return True
+    roots = (word.removesuffix(ending) for ending in ("s", "d", "ed", "ing"))
+    return any(len(root) > 3 and (root in _FRAME or root + "e" in _FRAME) for root in roots)
+
+
+def _without_unspaced_grammar(text: str, cues: list[str]) -> str:
+    unspaced_cues = [cue for cue in cues if is_unspaced(cue[0])]
+    for cue in unspaced_cues + _UNSPACED.split():
+        text = text.replace(cue, " ")
+    # Hiragana is mostly grammar, but a question may be written in nothing else.
+    bare = "".join(" " if "\u3041" <= letter <= "\u309f" else letter for letter in text)
+    return bare if any(letter.isalnum() for letter in bare) else text
+
+
+def _padded(text: str) -> str:
+    """Lower-case words with a space on each side, which is how the gate's cues are written."""
+    return f" {' '.join(split(text.lower()))} "
+
+
+def _cues_abroad(text: str) -> list[str]:
+    sure, asked = gate.cues_abroad(_padded(text))
+    return sure + asked
+
+
+def _period(said: list[str]) -> Period | None:
+    """The time that a question names, with a margin, as people misremember."""
     for at, word in enumerate(said):
-        unit, before = _DAYS.get(word.removesuffix("s")), said[at - 1] if at else ""
+        before = said[at - 1] if at else ""
+        after = said[at + 1 : at + 3]
         if word == "yesterday":
-            return day(1), day(1)
-        if unit and (before == "last" or said[at + 1 : at + 2] == ["ago"]):
-            count = max(1, _COUNTS.index(before) - 1) if before in _COUNTS else 3
-            count = int(before[:4]) if before.isdecimal() else count
-            return day((count + 1) * unit), day((count - 1) * unit + 1)
-        if word in _MONTHS.split():
-            month = _MONTHS.split().index(word) + 1
-            years = [int(w) for w in said[at + 1 : at + 3] if len(w) == 4 and w.isdecimal()]
+            return Period(_days_ago(1), _days_ago(1))
+        unit = _DAYS.get(word.removesuffix("s"))
+        if unit and (before == "last" or after[:1] == ["ago"]):
+            count = int(before[:4]) if before.isdecimal() else _COUNTS.get(before, _SEVERAL)
+            return Period(_days_ago((count + 1) * unit), _days_ago((count - 1) * unit + 1))
+        if word in _MONTHS:
+            years = [int(year) for year in after if len(year) == 4 and year.isdecimal()]
             if years or before in ("in", "last", "since", "from"):
-                now = time.localtime()
-                year = years[0] if years else now.tm_year - (month > now.tm_mon)
-                return f"{year}-{month:02}-01", f"{year + month // 12}-{month % 12 + 1:02}-07"
+                return _month(_MONTHS.index(word) + 1, years[0] if years else None)
     return None
+
+
+def _month(month: int, year: int | None) -> Period:
+    """A month and the week after it. With no year, the latest month of that name."""
+    if year is None:
+        now = time.localtime()
+        year = now.tm_year if month <= now.tm_mon else now.tm_year - 1
+    following = f"{year + 1}-01" if month == 12 else f"{year}-{month + 1:02}"
+    return Period(f"{year}-{month:02}-01", f"{following}-07")
+
+
+def _days_ago(days: int) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(max(0, time.time() - days * 86400)))

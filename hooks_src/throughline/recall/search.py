@@ -1,82 +1,71 @@
-"""From a question to checked hits, and to the verdict on whether any of them answers it."""
+"""From a question to hits: which of them answer it, whether they still hold, and how each reads."""
 
 from __future__ import annotations
 
 import time
 
-from ..base.text import clip, one_line, words
+from ..base.secrets import redact
+from ..base.text import clip, one_line, size
 from ..base.words import terms
+from ..memory.codebase import Codebase, Names
 from ..memory.episodes import Episodes
 from ..memory.transcript import Transcript
-from . import documents, gate, index
-from .checking import Checker
-from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, Doc
-from .query import subject
+from . import documents, embedding, gate, index
+from .documents import EPISODES, MESSAGES, RECORDS, SOURCES
+from .index import Index, Scan
+from .query import Query
 from .ranking import FEW, Hit, Ranking
-from .semantic import switch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..memory.project import Project
-    from .index import Scan
-    from .query import Query
-
-# Word lists are split strings, as a formatter gives each item of a list its own line.
-# ruff: noqa: SIM905
-
-
-_LATELY = (
-    "leave off|left off|so far|last session|previous session|last time|where were we|catch me up|"
-    "recently|lately|recap|today"
-).split("|")
-_DOING = "do done doing work worked working change changed give summary summarize summarise".split()
-_DECIDING = {"decide", "decided", "decisions", "agree", "agreed"}
-_POINTING = {"it", "that", "this", "about", "why", "how"}
-
-
-def asks_for_latest(query: Query, talked: bool) -> bool:
-    """Once the session has `talked`, a question with no time in it is about that talk."""
-    said = words(query.text)
-    line = rest = f" {' '.join(said)} "
-    for phrase in _LATELY:
-        rest = rest.replace(f" {phrase} ", " ")
-    named = set(filter(terms, subject(rest, dated=bool(query.period)))).difference(_DOING)
-    timed = query.period or rest != line or not (talked or _DECIDING.isdisjoint(said))
-    return bool(query.asks and timed and not named and _POINTING.isdisjoint(said))
-
-
-def latest(project: Project, query: Query) -> list[Hit]:
-    """The decisions or the turns of the time asked about, newest first."""
-    if _DECIDING.isdisjoint(words(query.text)):
-        noted = Episodes(project).latest(2_000_000 if query.period else 50_000)
-        docs = [doc for doc in map(documents.of_episode, noted) if doc.text]
-    else:
-        docs = [doc for doc in documents.of_records(project) if doc.kind == "decision"]
-        docs.sort(key=lambda doc: (doc.when, len(doc.id), doc.id))
-    start, end = query.period or ("", "9")
-    hits = [Hit(doc) for doc in reversed(docs) if start <= doc.when[:10] <= end]
-    for hit in hits:
-        hit.answers = True
-    return hits
-
+    from ..memory.session import Session
+    from .documents import Doc
 
 #: Records hold exact values, messages what was said, episodes only stories.
 _STANDING = {RECORDS: 1.0, MESSAGES: 0.7, EPISODES: 0.55}
+#: A hit with more than this share of another's score is about as good.
+_CLOSE = 0.6
+_LEAST_SCAN_SECONDS = 0.2
+#: With less room than this, a quotation would say nothing.
+_SHORTEST_QUOTE = 25
+#: With more seconds than this, someone ran the verb and will wait for the model.
+_PATIENT = 60
+#: Of a longer text, only the passage that is quoted is checked against the code.
+_LONGEST_CHECKED = 1500
+#: These fields name what need not exist. `Affects` is checked as the patterns that it holds.
+_UNCHECKED_FIELDS = ("Rejected:", "Forbid ", "Affects:", "Symptom:")
 
 
 class Search:
     """`hits` are best first; `notes` state each fallback that was taken."""
 
-    def __init__(self, project: Project, query: Query, seconds: float = float("inf")) -> None:
-        self._project, self.query, self._seconds = project, query, seconds
+    def __init__(
+        self,
+        project: Project,
+        text: str,
+        session: Session | None = None,
+        seconds: float = float("inf"),
+    ) -> None:
+        """`seconds` is how long it may wait for indexing."""
+        self._project, self._seconds = project, seconds
+        self.query = Query(text)
         self.hits: list[Hit] = []
         self.notes: list[str] = []
-        #: The message that is asking, and those from which a vague question took its subject.
+        #: The message that is asking, which must not find itself.
         self.asking: int | None = None
+        #: The messages from which a vague question took its subject.
         self.context: list[int] = []
         self.by_meaning = True
-        #: Whether it asks for the latest turns or decisions, whatever they were about.
-        self.by_time = False
+        said = []
+        if session and self.query.vague:
+            latest = Transcript(project).latest(session.id, 9, reach=500)
+            said = [message for message in latest if message.number != session.turn.message]
+        self._by_time = self.query.asks_for_latest(talked=bool(said))
+        if session and self.query.vague and not self._by_time:
+            texts = [message.text for message in said]
+            self.query.take_subject_from(texts or [_names_edited(project, session)])
+            self.context = [message.number for message in said]
 
     @property
     def found(self) -> bool:
@@ -87,66 +76,100 @@ class Search:
         project, deadline = self._project, time.monotonic() + self._seconds
         for _ in range(2):
             try:
-                with index.Index(project, deadline) as opened:
+                with Index(project, deadline) as opened:
                     return self._search(opened, count)
             except Exception as error:  # noqa: BLE001
-                cause = error
-                if not index.mend(project, error):
+                cause = clip(str(error), 50)
+                if not index.discard_if_at_fault(project, error):
                     break
-        from .index import Scan
-
+        self.notes = [f"The index cannot be used ({cause}), so files were scanned."]
         wanted = {other for term in self.query.weights for other in self.query.variants(term)}
-        self.notes = [f"The index cannot be used ({clip(str(cause), 50)}), so files were scanned."]
-        return self._search(Scan(project, wanted, max(deadline, time.monotonic() + 0.2)), count)
+        deadline = max(deadline, time.monotonic() + _LEAST_SCAN_SECONDS)
+        return self._search(Scan(project, wanted, deadline), count)
 
-    def _search(self, source: index.Index | Scan, count: int) -> Search:
+    def check_against_code(self, hits: list[Hit]) -> None:
+        """Mark each hit CONFIRMED or STALE, by the files and symbols that it names."""
+        named = [_names(hit) for hit in hits]
+        paths = {path for names in named for path in (*names.paths, *names.listed)}
+        code = Codebase(self._project, only=sorted(paths))
+        for hit, names in zip(hits, named):
+            names.look_up(code)
+            hit.missing = names.gone
+            if names.gone:
+                hit.check = "STALE"
+            elif names.found:
+                hit.check = "CONFIRMED"
+
+    def _search(self, source: Index | Scan, count: int) -> Search:
+        hits = self._latest() if self._by_time else []
+        self.hits = _with_related(source, hits or self._ranked(source, count), count)
+        if not source.complete:
+            self.notes.append("Part of the memory is not searched yet; `recall` waits for it all.")
+        cites_a_clone = any(hit.doc.clone for hit in self.hits)
+        this_clone = Transcript(self._project).tag() if cites_a_clone else ""
+        for hit in self.hits:
+            # Another clone's message has a number that means something else here.
+            if hit.doc.clone and hit.doc.clone != this_clone:
+                hit.doc.msg = None
+            hit.passage = _passage(hit.doc, self.query)
+        return self
+
+    def _latest(self) -> list[Hit]:
+        """The decisions or the turns of the time asked about, newest first."""
+        period = self.query.period
+        if self.query.about_decisions:
+            docs = [doc for doc in documents.of_records(self._project) if doc.kind == "decision"]
+            docs.sort(key=lambda doc: (doc.when, len(doc.id), doc.id))
+        else:
+            noted = Episodes(self._project).latest(2_000_000 if period else 50_000)
+            docs = [doc for doc in map(documents.of_episode, noted) if doc.text]
+        hits = [Hit(doc) for doc in reversed(docs) if not period or period.includes(doc.when)]
+        for hit in hits:
+            hit.answers = True
+        return hits
+
+    def _ranked(self, source: Index | Scan, count: int) -> list[Hit]:
         pool = min(8 * max(3, count), 40 + count)
         rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
         hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
-        newest = latest(self._project, self.query) if self.by_time else []
-        hits = newest or self._ordered(hits)
-        if self.by_meaning and not newest and _in_doubt(hits) and switch.setting(self._project):
-            try:
-                if not isinstance(source, index.Index):
-                    raise OSError("it needs the index")
-                from .semantic.meaning import Meaning
+        hits = self._ordered(hits)
+        beyond_doubt = bool(hits) and hits[0].answers and hits[0].coverage > 0.9
+        if beyond_doubt or not (self.by_meaning and embedding.setting(self._project)):
+            return hits
+        try:
+            if not isinstance(source, Index):
+                raise OSError("it needs the index")
+            from .meaning import Meaning
 
-                asked = Meaning(self._project, source, self.query, patient=self._seconds > 60)
-                hits = self._ordered(asked.widen(rankings, hits, self.asking))
-            except Exception as error:  # noqa: BLE001
-                why = clip(one_line(str(error)), 80)
-                self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
-        if not source.complete:
-            self.notes.append("Part of the memory is not searched yet; `recall` waits for it all.")
-        self.hits = _followed(source, hits, count)
-        checker, tag = Checker(self._project, min(1.0, self._seconds / 40)), None
-        for hit in self.hits:
-            doc = hit.doc
-            if doc.clone and doc.clone != (tag := tag or Transcript(self._project).tag()):
-                doc.msg = None
-            hit.passage = _passage(doc, self.query)
-            told = doc.text if len(doc.text) < 1500 else hit.passage
-            hit.check, hit.missing = checker.check(f"{doc.title}\n{told}", list(doc.files))
-        return self
+            meaning = Meaning(self._project, source, self.query, patient=self._seconds > _PATIENT)
+            return self._ordered(meaning.widen(rankings, hits, self.asking))
+        except Exception as error:  # noqa: BLE001
+            why = clip(one_line(str(error)), 80)
+            self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
+            return hits
 
     def _ordered(self, hits: list[Hit]) -> list[Hit]:
         """Each source keeps its own order. One that has an answer comes before one that has not."""
-        hits = sorted(hits, key=lambda hit: (-hit.score, -hit.doc.key))
-        standing = {}
+        hits = sorted(hits, key=lambda hit: (hit.score, hit.doc.key), reverse=True)
+        standing = dict(_STANDING)
         for source in SOURCES:
             own = [hit for hit in hits if hit.doc.source == source]
             for place, hit in enumerate(own):
-                # A record that the best one outranks is no answer where that one is none.
-                close = place < 5 and hit.score > own[0].score * 0.6
-                led = not place or own[0].answers or source != RECORDS
-                hit.answers = close and led and self._answers(hit)
-            standing[source] = _STANDING[source] * (1 if any(h.answers for h in own) else 0.1)
-        lowest = min((h.score for h in hits if h.answers and h.doc.source == RECORDS), default=99)
+                close = place < 5 and hit.score > own[0].score * _CLOSE
+                # Where the best record is no answer, neither is one that it outranks.
+                outranked = source == RECORDS and place > 0 and not own[0].answers
+                hit.answers = close and not outranked and self._answers(hit)
+            if not any(hit.answers for hit in own):
+                standing[source] *= 0.1
+        answering = [hit.score for hit in hits if hit.answers and hit.doc.is_record]
+        below_records = 0.99 * min(answering, default=float("inf"))
 
         def rank(hit: Hit) -> float:
-            known = hit.doc.source != RECORDS and hit.doc.msg in self.context
-            score = hit.score * standing[hit.doc.source] * (0.2 if known else 1)
-            return min(score, lowest * 0.99) if hit.doc.source == EPISODES else score
+            score = hit.score * standing[hit.doc.source]
+            # The agent already has what this session said.
+            if not hit.doc.is_record and hit.doc.msg in self.context:
+                score *= 0.2
+            return min(score, below_records) if hit.doc.source == EPISODES else score
 
         return sorted((hit for hit in hits if hit.score > 0), key=rank, reverse=True)
 
@@ -155,7 +178,7 @@ class Search:
 
         Among thousands of messages some share a few words by chance, so they need most.
         """
-        record, length = hit.doc.source == RECORDS, min(5, sum(hit.weights.values()))
+        record, length = hit.doc.is_record, min(5, sum(hit.weights.values()))
         if hit.coverage >= 0.85 or (self.context and hit.coverage >= 0.3):
             return True
         if record:
@@ -172,57 +195,128 @@ class Search:
         return weight >= (0.48 if record else 0.62) or (sure and not overruled)
 
 
-def _in_doubt(hits: list[Hit]) -> bool:
-    return not (hits and hits[0].answers and hits[0].coverage > 0.9)
+def not_found(query: Query) -> str:
+    # A secret that is split into words would no longer be recognised as one.
+    has_secret = redact(query.whole) != query.whole
+    sought = "" if has_secret else clip(redact(", ".join(query.words[:8])), 120)
+    return (
+        f"No match found for {sought or 'this question'}. Do not invent what was said or decided."
+    )
 
 
-def _followed(source: index.Index | Scan, hits: list[Hit], count: int) -> list[Hit]:
+def pointer(hit: Hit, limit: int) -> str:
+    """`DEC-004 (msg 7): pnpm only [CONFIRMED] "two lockfiles drifted" (DOCS/DECISIONS.md)`."""
+    doc = hit.doc
+    head = clip(doc.id or f"msg {doc.msg}", 50)
+    if about := _about(hit):
+        head += f" ({clip(about, 80)})"
+    head += ":"
+    if doc.id and doc.title:
+        title_room = limit // 2 if doc.is_record else limit // 4
+        head += f" {_quotable(doc.title, title_room)}"
+    if hit.check:
+        head += f" [{hit.check}]"
+    if hit.missing:
+        head += f" no {clip(hit.missing, 50)} now;"
+    tail = f" ({clip(doc.path, 90)})" if doc.path else ""
+    room = limit - size(f'{head} ""{tail}')
+    if hit.passage and room >= _SHORTEST_QUOTE:
+        head += f' "{_quotable(hit.passage, room)}"'
+    return one_line(head + tail)
+
+
+def _about(hit: Hit) -> str:
+    """Where a hit is from, whether it still stands, and how it was reached."""
+    doc = hit.doc
+    facts = ["narrative"] if doc.source == EPISODES else []
+    facts.append(f"msg {doc.msg}" if doc.msg and doc.id else doc.when[:10])
+    if doc.status not in ("", "active"):
+        facts.append(f"SUPERSEDED by {hit.superseded_by}" if hit.superseded_by else doc.status)
+    return ", ".join(filter(None, [*facts, hit.via]))
+
+
+def _quotable(text: str, limit: int) -> str:
+    return clip(one_line(text[: 4 * limit]).replace('"', "'"), limit)
+
+
+def _names_edited(project: Project, session: Session) -> str:
+    """The names of the files of a session's last turns, which give a subject where no words do."""
+    own = [entry for entry in Episodes(project).latest(20_000) if entry["session"] == session.id]
+    paths = [path for entry in own[-3:] for path in entry["files"]]
+    return " ".join(path.rpartition("/")[2].partition(".")[0] for path in paths)
+
+
+def _names(hit: Hit) -> Names:
+    """What a hit names in the code, less what it rejects or forbids."""
+    doc = hit.doc
+    text = doc.text if len(doc.text) < _LONGEST_CHECKED else hit.passage
+    lines = [line for line in text.split("\n") if not line.startswith(_UNCHECKED_FIELDS)]
+    rules = [line for line in doc.text.split("\n") if line.startswith("Forbid ")]
+    forbidden = [line.partition(": ")[2] for line in rules]
+    return Names([doc.title, *lines], doc.files, forbidden)
+
+
+def _with_related(source: Index | Scan, hits: list[Hit], count: int) -> list[Hit]:
     """The first hits, each with its successors, and the best with the records linked to it."""
-    known, chosen = {hit.doc.key: hit for hit in hits}, dict[int, Hit]()
-
-    def reached(doc: Doc, origin: Hit, via: str) -> Hit:
-        hit = known.get(doc.key) or Hit(doc)
-        hit.via = "" if hit.answers else f"{via} {origin.doc.id}"
-        hit.answers = hit.answers or origin.answers
-        return hit
-
+    known = {hit.doc.key: hit for hit in hits}
+    chosen: dict[int, Hit] = {}
     for hit in hits:
         if len(chosen) >= count:
             break
         if hit.doc.kind == "digest" and any(h.doc.kind == "episode" for h in chosen.values()):
             continue
-        chain = [hit]
-        for old in chain:
-            later = source.docs(old.doc.successors).values()
-            old.superseded_by = ", ".join(doc.id for doc in later)
-            seen = [link.doc.key for link in chain]
-            chain += [reached(doc, old, "replaces") for doc in later if doc.key not in seen]
-        # What stands now comes first if it matches too. The steps in between are left out.
-        ends = [hit, *(link for link in chain[1:] if not link.superseded_by)]
-        for link in reversed(ends) if ends[-1].score > hit.score * 0.6 else ends:
+        for link in _with_successors(source, hit, known):
             chosen.setdefault(link.doc.key, link)
     result = list(chosen.values())
     if result and result[0].answers:
         linked = source.docs(result[0].doc.links).values()
         standing = [doc for doc in linked if doc.status not in ("superseded", "rejected")]
         standing.sort(key=lambda doc: doc.kind not in ("lesson", "failure"))
-        extra = [reached(doc, result[0], "linked to") for doc in standing[:2]]
-        at = 2 if len(result) > 1 and result[1].answers and result[1].doc.source == RECORDS else 1
+        extra = [_reached(doc, result[0], "linked to", known) for doc in standing[:2]]
+        second_answers = len(result) > 1 and result[1].answers and result[1].doc.is_record
+        at = 2 if second_answers else 1
         result = list(dict.fromkeys([*result[:at], *extra, *result[at:]]))
     return result[:count]
 
 
+def _with_successors(source: Index | Scan, hit: Hit, known: dict[int, Hit]) -> list[Hit]:
+    """A hit and what stands in its place now, without the steps in between."""
+    chain = [hit]
+    # The chain grows as it is walked.
+    for old in chain:
+        later = source.docs(old.doc.successors).values()
+        old.superseded_by = ", ".join(doc.id for doc in later)
+        seen = {link.doc.key for link in chain}
+        chain += [_reached(doc, old, "replaces", known) for doc in later if doc.key not in seen]
+    ends = [hit, *(link for link in chain[1:] if not link.superseded_by)]
+    # What stands now comes first if it matches too.
+    if ends[-1].score > hit.score * _CLOSE:
+        ends.reverse()
+    return ends
+
+
+def _reached(doc: Doc, origin: Hit, link: str, known: dict[int, Hit]) -> Hit:
+    hit = known.get(doc.key) or Hit(doc)
+    hit.via = "" if hit.answers else f"{link} {origin.doc.id}"
+    hit.answers = hit.answers or origin.answers
+    return hit
+
+
 def _passage(doc: Doc, query: Query) -> str:
     """The text from the sentence that has most of the question beyond the title; else the gist."""
-    titled = terms(doc.title)
-    wanted = {term: weight for term, weight in query.weights.items() if term not in titled}
     if len(doc.text) < 120 and not doc.gist:
         return one_line(doc.text)
-    parts = [part for part in gate.sentences(doc.text) if part.strip() and part[0] != "#"]
-    values = [sum(wanted.get(term, 0) for term in set(terms(part))) for part in parts]
+    in_title = terms(doc.title)
+    wanted = {term: weight for term, weight in query.weights.items() if term not in in_title}
+    sentences = [part for part in gate.sentences(doc.text) if part.strip() and part[0] != "#"]
+    values = [sum(wanted.get(term, 0) for term in set(terms(part))) for part in sentences]
     if doc.gist and (max(values, default=0) < 1 or len(doc.text) < 400):
         return one_line(doc.gist)
-    at = values.index(max(values)) if values else 0
-    words = ". ".join(part.rstrip(".") for part in parts[at : at + 4]).replace("?.", "?").split()
-    first = next((n for n, word in enumerate(words) if wanted.keys() & terms(word)), 0)
-    return clip("…" * (first > 12) + " ".join(words[first - 6 if first > 12 else 0 :]), 600)
+    best = values.index(max(values)) if values else 0
+    text = ". ".join(sentence.rstrip(".") for sentence in sentences[best : best + 4])
+    words = text.replace("?.", "?").split()
+    first_match = next((at for at, word in enumerate(words) if wanted.keys() & terms(word)), 0)
+    # A pointer has room for few words, so a long lead-in is cut.
+    if first_match > 12:
+        return clip("…" + " ".join(words[first_match - 6 :]), 600)
+    return clip(" ".join(words), 600)

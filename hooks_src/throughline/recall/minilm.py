@@ -10,6 +10,7 @@ import sys
 import unicodedata
 
 _MOST_TOKENS = 200
+_LONGEST_PIECE = 20
 
 
 def tokens(text: str, vocabulary: dict[str, int]) -> list[int]:
@@ -21,13 +22,22 @@ def tokens(text: str, vocabulary: dict[str, int]) -> list[int]:
             spaced += f" {letter} " if alone else letter
     found = [vocabulary["[CLS]"]]
     for word in spaced.split():
-        mark = ""
-        while word and len(found) < _MOST_TOKENS:
-            ends = (n for n in range(min(len(word), 20), 0, -1) if mark + word[:n] in vocabulary)
-            end = next(ends, 0)
-            found.append(vocabulary[mark + word[:end] if end else "[UNK]"])
-            word, mark = word[end or len(word) :], "##"
-    return [*found, vocabulary["[SEP]"]]
+        found += _pieces(word, vocabulary)
+    return [*found[:_MOST_TOKENS], vocabulary["[SEP]"]]
+
+
+def _pieces(word: str, vocabulary: dict[str, int]) -> list[int]:
+    """A word as its longest known pieces. The vocabulary marks all but a first piece with "##"."""
+    found: list[int] = []
+    while word:
+        mark = "##" if found else ""
+        lengths = range(min(len(word), _LONGEST_PIECE), 0, -1)
+        length = next((n for n in lengths if mark + word[:n] in vocabulary), None)
+        if length is None:
+            return [*found, vocabulary["[UNK]"]]
+        found.append(vocabulary[mark + word[:length]])
+        word = word[length:]
+    return found
 
 
 def serve(folder: str) -> None:
@@ -49,11 +59,18 @@ def serve(folder: str) -> None:
         # One at a time: in a batch, the int8 model's result depends on the other texts.
         for text in json.loads(line):
             ids = numpy.array([tokens(text, vocabulary)], numpy.int64)
-            given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            vectors.append((model.run(None, given)[0][0].mean(0) * 1000).astype(int).tolist())
+            given = {
+                "input_ids": ids,
+                "attention_mask": numpy.ones_like(ids),
+                "token_type_ids": numpy.zeros_like(ids),
+            }
+            by_token = model.run(None, given)[0][0]
+            # Whole numbers are shorter to print, and only the direction matters.
+            vectors.append((by_token.mean(0) * 1000).astype(int).tolist())
         print(json.dumps(vectors), flush=True)
 
 
 if __name__ == "__main__":
     serve(sys.argv[1])
+    # Unloading the runtime in the orderly way is slow, and nothing is left to save.
     os._exit(0)
