@@ -56,6 +56,31 @@ def test_every_file_of_a_patch_counts_with_moves_and_deletions(ruled):
     assert not patch(ruled, "*** Update File: src/old.js", "@@", " console.log(1)", "+let b")
 
 
+def test_several_edits_to_a_file_are_judged_together(ruled):
+    path = str(ruled.root / "src/old.js")
+    take_out = {"old_string": "console.log(1)\n", "new_string": ""}
+    put_in = {"old_string": "console.warn\n", "new_string": "console.warn\nconsole.log(1)\n"}
+    for edits, expected in (
+        ([take_out, put_in], False),
+        ([put_in, take_out], False),
+        ([put_in], True),
+        ([take_out, put_in, put_in], True),
+    ):
+        answer = ruled.session().before("MultiEdit", file_path=path, edits=edits)
+        assert blocked(answer) == expected
+    moved = ("@@", "-console.log(1)", " let a = console.warn", "+console.log(1)")
+    assert not patch(ruled, "*** Update File: src/old.js", *moved)
+
+
+def test_a_patch_may_move_text_as_a_diff_may(ruled):
+    anew = ("*** Delete File: src/old.js", "*** Add File: src/new.js", "+console.log(1)")
+    assert not patch(ruled, *anew)
+    assert patch(ruled, *anew, "+console.log(2)")
+    ruled.write("tools/a.js", "console.log(3)\nlet a\nlet b\n")
+    cleaned = ("*** Move to: src/a.js", "@@", "-console.log(3)", " let a", "-let b")
+    assert not patch(ruled, "*** Update File: tools/a.js", *cleaned)
+
+
 def test_a_notebook_cell_may_keep_but_not_gain_the_text(ruled):
     cells = [{"id": "a", "source": ["console.log(1)\n"]}, {"id": "b", "source": ""}]
     path = str(ruled.write("src/n.ipynb", json.dumps({"cells": cells})))

@@ -77,6 +77,32 @@ def test_the_agents_own_new_rule_is_not_read_back_to_it(project, session):
     assert session.prompt("ok").raw == ""
 
 
+def test_a_rule_from_elsewhere_is_not_taken_for_the_agents_own(project, session):
+    session.start()
+    project.decide("Spaces in YAML")
+    line = "python3 .agents/throughline add decision Tabs --why taste > /dev/null"
+    session.before_shell(line)
+    project.decide("Tabs")
+    session.after_shell(line)
+    context = session.prompt("ok").context
+    assert "Spaces in YAML" in context and "Tabs" not in context
+
+
+@pytest.mark.parametrize(
+    ("title", "prompt"),
+    [
+        ("Deployments wait for Monday", "deploy it"),
+        ("Facturación en euros", "arregla la facturacion"),
+        ("Never cache getUserById", "speed up get_user_by_id"),
+    ],
+)
+def test_a_prompt_finds_a_rule_in_another_form_of_its_words(crowded, session, title, prompt):
+    ledger = crowded.read("DOCS/DECISIONS.md")
+    crowded.write("DOCS/DECISIONS.md", ledger.replace("Invoices round half to even", title))
+    assert title not in session.start().context
+    assert title in session.prompt(prompt).context
+
+
 def test_always_repeats_within_the_budget(crowded, client):
     session = crowded.session(client, env={"THROUGHLINE_REMINDERS": "always"})
     session.start()

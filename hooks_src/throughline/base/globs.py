@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+_WILDCARDS = frozenset("*?[\\")
+
 
 def covers(patterns: list[str], path: str) -> bool:
     """Whether `path`, relative and with forward slashes, is covered. The last match decides."""
@@ -17,72 +19,103 @@ def anchor(pattern: str) -> str:
     for part in reversed(parts):
         if _is_literal(part):
             return part
-    suffix = "." + parts[-1].rpartition(".")[2] if parts and "." in parts[-1] else "*"
-    return "*" + suffix if _is_literal(suffix) and "]" not in suffix else "*"
+    if parts and "." in parts[-1]:
+        extension = parts[-1].rpartition(".")[2]
+        if _is_literal(extension) and "]" not in extension:
+            return f"*.{extension}"
+    return "*"
 
 
 def anchors(path: str) -> list[str]:
+    """The keys under which a pattern that covers this path may be filed, the closest first."""
     parts = path.split("/")
-    suffixes = ["*." + part.rpartition(".")[2] for part in parts if "." in part]
-    return list(dict.fromkeys([*reversed(parts), *suffixes, "*"]))
+    extensions = ["*." + part.rpartition(".")[2] for part in parts if "." in part]
+    return list(dict.fromkeys([*reversed(parts), *extensions, "*"]))
+
+
+def top(pattern: str) -> str:
+    """The folder or file that holds all that a pattern covers; "" for the whole project."""
+    if "/" not in pattern.rstrip("/"):
+        return ""
+    literal = []
+    for part in pattern.removeprefix("./").strip("/").split("/"):
+        if not _is_literal(part):
+            break
+        literal.append(part)
+    return "/".join(literal)
 
 
 def _is_literal(part: str) -> bool:
-    return not any(mark in part for mark in "*?[\\")
+    return _WILDCARDS.isdisjoint(part)
 
 
-def _matches(pattern: str, parts: list[str]) -> bool:
+def _matches(pattern: str, names: list[str]) -> bool:
     folder_only = pattern.endswith("/")
     pattern = pattern.rstrip("/")
-    wanted = [part for part in pattern.split("/") if part not in ("", ".")]
-    if not wanted:
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    if not parts:
         return False
     if "/" not in pattern:
-        wanted.insert(0, "**")
-    if wanted[-1] == "**":
-        wanted[-1] = "*"
+        parts.insert(0, "**")
+    if parts[-1] == "**":
+        parts[-1] = "*"
+    # Each number of the path's leading names that the pattern's parts so far can account for.
     reached = {0}
-    for part in wanted:
+    for part in parts:
         if part == "**":
-            reached = set(range(min(reached), len(parts) + 1))
+            reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(parts) and _fits(part, parts[at])}
+            reached = {at + 1 for at in reached if at < len(names) and _fits(part, names[at])}
         if not reached:
             return False
-    # Matching a folder covers all that is in it.
-    return not folder_only or min(reached) < len(parts)
+    # Names may be left over, since matching a folder covers all that is in it.
+    return not folder_only or min(reached) < len(names)
 
 
 def _fits(pattern: str, name: str) -> bool:
     # The literal reading comes first: `[id]` is a common folder name in web projects.
-    if pattern == name or _is_literal(pattern):
-        return pattern == name
-    at = done = 0
-    star = resume = -1
-    while done < len(name):
-        if pattern[at : at + 1] == "*":
-            at += 1
-            star, resume = at, done
-        elif at < len(pattern) and (width := _one(pattern, at, name[done])):
-            at, done = at + width, done + 1
-        elif star >= 0:
-            resume += 1
-            at, done = star, resume
+    if pattern == name:
+        return True
+    if _is_literal(pattern):
+        return False
+    in_pattern = in_name = 0
+    # After a mismatch, only the latest `*` is tried again, with one more character.
+    after_star: int | None = None
+    star_reach = 0
+    while in_name < len(name):
+        if pattern.startswith("*", in_pattern):
+            in_pattern += 1
+            after_star, star_reach = in_pattern, in_name
+        elif width := _match_character(pattern, in_pattern, name[in_name]):
+            in_pattern += width
+            in_name += 1
+        elif after_star is not None:
+            star_reach += 1
+            in_pattern, in_name = after_star, star_reach
         else:
             return False
-    return not pattern[at:].strip("*")
+    return not pattern[in_pattern:].strip("*")
 
 
-def _one(pattern: str, at: int, char: str) -> int:
+def _match_character(pattern: str, at: int, char: str) -> int:
     """How much of the pattern is used up in matching one character; 0 for no match."""
-    if pattern[at] == "\\":
-        return 2 if pattern[at + 1 : at + 2] == char else 0
-    negated = pattern[at + 1 : at + 2] in ("!", "^")
-    if pattern[at] == "[" and (end := pattern.find("]", at + 2 + negated)) > 0:
-        members = pattern[at + 1 + negated : end]
-        spans = [i for i in range(1, len(members) - 1) if members[i] == "-"]
-        found = any(members[i - 1] <= char <= members[i + 1] for i in spans) or any(
-            member == char for i, member in enumerate(members) if i not in spans
-        )
-        return end + 1 - at if found != negated else 0
-    return int(pattern[at] in ("?", char))
+    if pattern.startswith("\\", at):
+        return 2 if pattern.startswith(char, at + 1) else 0
+    if pattern.startswith("[", at):
+        negated = pattern.startswith(("!", "^"), at + 1)
+        first = at + 2 if negated else at + 1
+        # A `]` that comes first is a member, and does not close the class.
+        end = pattern.find("]", first + 1)
+        if end > 0:
+            return end + 1 - at if _in_class(pattern[first:end], char) != negated else 0
+    return 1 if pattern.startswith(("?", char), at) else 0
+
+
+def _in_class(members: str, char: str) -> bool:
+    for at, member in enumerate(members):
+        is_range = member == "-" and 0 < at < len(members) - 1
+        if is_range and members[at - 1] <= char <= members[at + 1]:
+            return True
+        if not is_range and member == char:
+            return True
+    return False

@@ -1,89 +1,151 @@
-"""The blocking rules in force for a session, and telling the user when one stops holding."""
+"""The index of the rules in force, and what a session knows of it.
+
+A rule has two names here. Its digest, `DEC-004#9f2c`, changes when its content does, and tells
+whether an agent has seen it. Its key names a blocking rule: that is its id or, where two branches
+gave one id to two rules, `DEC-004#UID`.
+"""
 
 from __future__ import annotations
 
 import os
 import time
 
-from ..base import files, globs
-from ..base.secrets import redact
-from ..base.text import clip, one_line
+from ..base import VENDORED, files, globs, jsonio
 from ..memory.derived import Derived, stamp
 from ..memory.kinds import RULE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
 
-    from ..clients import Reply
     from ..memory.project import Project
     from ..memory.session import Session
     from ..step import Hook
 
+    class CommandRule(TypedDict):
+        key: str
+        words: list[str]
 
-def blocking_table(project: Project) -> Derived:
-    """See `index.build` for the keys."""
-    return Derived(project, "guard", stamp(project, RULE_KINDS), _build_blocking)
+    class FileRule(TypedDict):
+        key: str
+        patterns: list[str]
+        #: What may not be added to these files; "" if they may not change at all.
+        text: str
+        #: The file that the rule is written in.
+        home: str
 
+    class Standing(TypedDict):
+        """Every rule in force, the most important first, and the ids of those that block."""
 
-def _build_blocking(project: Project) -> dict[str, Any]:
-    from .compiler import build_blocking
+        digests: list[str]
+        blocking: list[str]
 
-    return build_blocking(project)
-
-
-def blocking_for_path(rules: Derived, project: Project, path: str) -> list[tuple[str, str]]:
-    """The rules over a file, each with its forbidden text, or "" if the file must not change."""
-    found = []
-    for anchor in globs.anchors(path) if path else ():
-        for rule, patterns, text, home in rules.get("path " + anchor, ()):
-            if project.in_memory(path) or path.startswith(".agents/throughline/"):
-                # Recording a rule must stay possible, so a pattern must name the folder.
-                folder = path.partition("/")[0]
-                patterns = [p for p in patterns if not text and (folder in p or p[:1] == "!")]
-            if not (text and path == home) and globs.covers(patterns, path):
-                found.append((rule, text))
-    return list(dict.fromkeys(found))
+    class Allowance(TypedDict):
+        rule: str
+        session: str
+        why: str
 
 
-def is_lifted(session: Session, rule: str) -> bool:
-    return rule.partition("#")[0] in session.lifted
+ALLOWANCES = "ALLOWANCES.md"
+_MOST_ENDED_NAMED = 10
+_LONGEST_EXCUSE = 500
 
 
-def watch(hook: Hook) -> None:
-    if hook.project.enforcement != "off":
-        current(hook.project, hook.session, hook.reply)
+class RuleIndex:
+    """Look-ups in the table that `compiler.build` makes. A step gets it from `current`."""
 
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._table = Derived(project, "rule_index", stamp(project, RULE_KINDS), _build)
+        self.stamp = self._table.stamp
+        self._file_rules: dict[str, list[FileRule]] = {}
 
-def current(project: Project, session: Session, reply: Reply) -> Derived:
-    """The rules as they stand, after telling the user of any that has ended or been lifted."""
-    rules = blocking_table(project)
-    if session.blocking[0] != rules.stamp:
-        ids, before = rules.get("ids", []), session.blocking[1].split()
-        ended = sorted(set(before).difference(ids))
-        for rule in ended[:10]:
-            how = rules.get("ended " + rule, f"{rule} or its `Forbid` lines were removed")
-            reply.tell_user(f"Throughline: {how}, so it no longer blocks anything.")
-        if ended[10:]:
-            reply.tell_user(f"The same goes for {len(ended) - 10} more rules.")
-        session.blocking = [rules.stamp, " ".join(ids)]
-    path = project.path("ALLOWANCES.md")
-    size = os.path.getsize(path) if os.path.isfile(path) else 0
-    if size != session.allowances:
-        session.allowances = size
-        for rule, session_id, why in read_allowances(files.read_text(path)):
-            if session_id == session.id and not is_lifted(session, rule):
-                session.lifted.append(rule)
-                reply.tell_user(f"Throughline: {rule} is lifted for this session: {why[:500]}")
-    return rules
+    def _list(self, key: str) -> list[Any]:
+        found: list[Any] = self._table.get(key, [])
+        return found
 
+    def standing_json(self) -> bytes:
+        """A `Standing`, as it is stored."""
+        return self._table.raw("standing")
 
-_FOOTER_ROOM = 90
+    # For reminders. These take and give digests.
 
+    def line(self, digest: str) -> str:
+        """The rule as it is quoted to the agent; "" if it has changed or ended."""
+        return str(self._table.get(f"line {digest}", ""))
 
-def table(project: Project) -> Derived:
-    """See `index.build` for the keys. A rule is named by its digest, which changes when it does."""
-    return Derived(project, "rules", stamp(project, RULE_KINDS), _build)
+    def most_important(self) -> list[str]:
+        return self._list("important")
+
+    def pinned(self) -> list[str]:
+        return self._list("pinned")
+
+    def with_id(self, name: str) -> list[str]:
+        return self._list(f"id {name.lower()}")
+
+    def with_term(self, term: str) -> dict[str, float]:
+        """How strongly a term points to each rule that has it."""
+        weights: dict[str, float] = self._table.get(f"term {term}", {})
+        return weights
+
+    def affecting(self, path: str) -> list[str]:
+        """The rules whose `Affects` covers a path, those that name it most closely first."""
+        found: list[str] = []
+        for anchor in globs.anchors(path):
+            for group in self._list(f"affects {anchor}"):
+                if globs.covers(group["patterns"], path):
+                    found += group["digests"]
+        return found
+
+    # For blocking. These take and give keys.
+
+    def programs(self) -> list[str]:
+        """The programs that any rule names."""
+        return self._list("programs")
+
+    def texts(self) -> list[str]:
+        """Every forbidden text."""
+        return self._list("texts")
+
+    def guarded(self) -> list[str]:
+        """Folders and files that hold all that the file rules cover; "" is the whole project."""
+        return self._list("guarded")
+
+    def on_program(self, name: str) -> list[CommandRule]:
+        return self._list(f"program {name}")
+
+    def on_file(self, path: str) -> list[FileRule]:
+        if not path:
+            return []
+        found: list[FileRule] = []
+        for anchor in globs.anchors(path):
+            if anchor not in self._file_rules:
+                self._file_rules[anchor] = self._list(f"file {anchor}")
+            for rule in self._file_rules[anchor]:
+                if rule not in found and self._covers(rule, path):
+                    found.append(rule)
+        return found
+
+    def _covers(self, rule: FileRule, path: str) -> bool:
+        if rule["text"] and path == rule["home"]:
+            return False
+        patterns = rule["patterns"]
+        if self._project.in_memory(path) or path.startswith(f"{VENDORED}/"):
+            # Recording a rule must stay possible. So no text is forbidden here, and a path only
+            # by a pattern that names the folder.
+            if rule["text"]:
+                return False
+            folder = path.partition("/")[0]
+            patterns = [each for each in patterns if folder in each or each.startswith("!")]
+        return globs.covers(patterns, path)
+
+    def reason(self, key: str) -> str:
+        """A blocking rule's id, its title and why it was made."""
+        return str(self._table.get(f"reason {key}", key))
+
+    def how_ended(self, rule_id: str) -> str:
+        removed = f"{rule_id} or its `Forbid` lines were removed"
+        return str(self._table.get(f"ended {rule_id}", removed))
 
 
 def _build(project: Project) -> dict[str, Any]:
@@ -92,61 +154,131 @@ def _build(project: Project) -> dict[str, Any]:
     return build(project)
 
 
-def for_path(rules: Derived, path: str) -> list[str]:
-    """The rules whose `Affects` covers a path, those that name it most closely first."""
-    groups = (group for anchor in globs.anchors(path) for group in rules.get("path " + anchor, ()))
-    return [d for patterns, digests in groups if globs.covers(patterns, path) for d in digests]
+def id_of(name: str) -> str:
+    """The id in a rule's digest or key."""
+    return name.partition("#")[0]
+
+
+def current(hook: Hook) -> RuleIndex:
+    """The index, opened once for an event. Opening it brings the session up to date."""
+    if hook.rule_index is None:
+        rules = hook.rule_index = RuleIndex(hook.project)
+        if hook.session.rules != rules.stamp:
+            _catch_up(hook, rules)
+        if hook.project.enforcement != "off":
+            _note_allowances(hook)
+    return hook.rule_index
+
+
+def watch(hook: Hook) -> None:
+    """A step: notice what has happened to the rules since the session's last event."""
+    current(hook)
+
+
+def note_new_rules(hook: Hook) -> None:
+    """A step after a tool: the same, if the tool may have changed the rules."""
+    project = hook.project
+    edited = [project.relative(edit.moved_to or edit.path) for edit in hook.event.edits]
+    if hook.verbs or any(project.in_memory(path) for path in edited):
+        current(hook)
 
 
 def unseen(session: Session, digests: list[str]) -> list[str]:
+    """Those that the agent has not been given, each once."""
     seen = set(session.context.seen)
     return [digest for digest in dict.fromkeys(digests) if digest not in seen]
 
 
-def give(
-    rules: Derived,
-    digests: list[str],
-    heading: str,
-    project: Project,
-    session: Session,
-    reply: Reply,
-) -> list[str]:
-    """Add as many of these rules as fit, whole, count the rest, and return those given."""
-    lines, given = [heading], []
-    room = reply.room - len(heading.encode()) - _FOOTER_ROOM
-    for digest in digests[:30]:
-        line = rules.get("rule " + digest, "")
-        cost = len(line.encode("utf-8", "replace")) + 1
-        if line and cost <= room:
-            room -= cost
-            lines.append(line)
-            given.append(digest)
-    if left := len(digests) - len(given):
-        reply.left_out += left
-        lines.append(f"({left} more: `{project.command} list rules`)")
-    if not given or not reply.tell_agent("\n".join(lines)):
-        return []
-    session.context.seen = session.context.seen + unseen(session, given)
-    return given
+def note_given(session: Session, digests: list[str]) -> None:
+    session.context.seen += unseen(session, digests)
 
 
-ALLOWANCES = "ALLOWANCES.md"
-_ALLOWANCES_HEAD = "# Allowances\n\nRules lifted with `allow`, each for one session only.\n\n"
+def read_allowances(text: str) -> list[Allowance]:
+    """The lines that `allow` has written: `- TIME · RULE · session ID · REASON`."""
+    found: list[Allowance] = []
+    for line in text.splitlines():
+        try:
+            _, rule, session, why = line.split(" · ", 3)
+        except ValueError:
+            continue
+        found.append({"rule": rule, "session": session.removeprefix("session "), "why": why})
+    return found
 
 
-def add_allowance(project: Project, rule_id: str, session_id: str, why: str) -> None:
-    from ..memory.writer import rewrite
+def _catch_up(hook: Hook, rules: RuleIndex) -> None:
+    """Compare the rules with those that the session knew, and pass each difference on."""
+    session = hook.session
+    # The list can be long, so it has a file of its own, which only this function reads.
+    known_file = session.file("rules")
+    first_look = not session.rules
+    before = _read_standing("" if first_look else files.read_text(known_file))
+    now = _read_standing(rules.standing_json().decode())
+    session.rules = rules.stamp
+    if session.can_save:
+        files.write(known_file, rules.standing_json())
 
-    when, why = time.strftime("%Y-%m-%d %H:%M:%S"), clip(one_line(redact(why)), 500)
-    line = f"- {when} · {rule_id} · session {session_id} · {why}\n"
-    rewrite(
-        project,
-        ALLOWANCES,
-        lambda text: (text.rstrip("\n") + "\n" if text else _ALLOWANCES_HEAD) + line,
-    )
+    # New and edited rules wait for the next prompt, with any that were waiting already.
+    settled = set(before["digests"]).difference(session.changed)
+    session.changed = [digest for digest in now["digests"] if digest not in settled]
+    if first_look:
+        return
+    _forget_outdated(session, now)
+    if hook.project.enforcement != "off":
+        _tell_of_ended(hook, rules, sorted(set(before["blocking"]).difference(now["blocking"])))
+    if hook.event.kind == "after_tool":
+        _note_recorded(hook, before, now)
 
 
-def read_allowances(text: str) -> list[tuple[str, str, str]]:
-    """The rule, the session and the reason of each line."""
-    rows = (line.split(" · ", 3) for line in text.splitlines())
-    return [(row[1], row[2].removeprefix("session "), row[3]) for row in rows if len(row) == 4]
+def _read_standing(text: str) -> Standing:
+    try:
+        stored = jsonio.loads(text or "{}")
+        return {"digests": stored["digests"], "blocking": stored["blocking"]}
+    except (ValueError, TypeError, LookupError):
+        return {"digests": [], "blocking": []}
+
+
+def _forget_outdated(session: Session, now: Standing) -> None:
+    digests = set(now["digests"])
+    ids = {id_of(digest) for digest in digests}
+    for context in session.contexts.values():
+        heard_of = {id_of(digest) for digest in context.seen}.union(context.ended)
+        context.ended = sorted(heard_of - ids)
+        context.seen = [digest for digest in context.seen if digest in digests]
+        context.paths.clear()
+
+
+def _tell_of_ended(hook: Hook, rules: RuleIndex, ended: list[str]) -> None:
+    for rule_id in ended[:_MOST_ENDED_NAMED]:
+        how = rules.how_ended(rule_id)
+        hook.reply.tell_user(f"Throughline: {how}, so it no longer blocks anything.")
+    if len(ended) > _MOST_ENDED_NAMED:
+        hook.reply.tell_user(f"The same goes for {len(ended) - _MOST_ENDED_NAMED} more rules.")
+
+
+def _note_recorded(hook: Hook, before: Standing, now: Standing) -> None:
+    """Rules that appeared while a tool ran are the agent's own."""
+    # Such a rule cannot have been broken earlier in the turn.
+    for rule_id in set(now["blocking"]).difference(before["blocking"]):
+        hook.session.turn.recorded[rule_id] = time.time()
+    # And what the agent has just typed need not be read back to it.
+    if "add" in hook.verbs:
+        old_ids = {id_of(digest) for digest in before["digests"]}
+        added = [digest for digest in now["digests"] if id_of(digest) not in old_ids]
+        note_given(hook.session, added)
+
+
+def _note_allowances(hook: Hook) -> None:
+    session = hook.session
+    path = hook.project.path(ALLOWANCES)
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    if size == session.allowances:
+        return
+    session.allowances = size
+    for allowance in read_allowances(files.read_text(path)):
+        rule_id, why = allowance["rule"], allowance["why"][:_LONGEST_EXCUSE]
+        if allowance["session"] == session.id and rule_id not in session.lifted:
+            session.lifted.append(rule_id)
+            hook.reply.tell_user(f"Throughline: {rule_id} is lifted for this session: {why}")
+
+
+table = RuleIndex

@@ -1,58 +1,93 @@
-"""`Forbid path` and `Forbid text`, applied to a change before it is made."""
+"""The one judge of what breaks a rule: for a tool about to run, at Stop and in `check --diff`."""
 
 from __future__ import annotations
 
 import os
 
 from ..base import files
-from ..base.text import clip
-from . import index as rulebook
+from ..base.text import clip, size
+from .index import id_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..clients import Edit, Event, Reply
-    from ..memory.derived import Derived
     from ..memory.project import Project
-    from ..memory.session import Session
+    from ..shell.programs import Call
+    from .index import FileRule, RuleIndex
 
 
-_LOOKING = ("cat", "grep", "rg", "head", "tail", "ls", "wc", "pytest")
+#: git takes a file for binary if there is a NUL this near its start.
+_BINARY_PROBE = 8000
+#: Bytes for one rule's explanation, and for two together, so that a reply keeps to its budget.
+_ROOM_FOR_ONE, _ROOM_FOR_TWO = 620, 550
 
 
-def broken_by(edit: Edit, rules: Derived, project: Project) -> list[tuple[str, str]]:
-    """Each rule that an edit would break, with what the rule forbids."""
-    source = _over(edit.path, rules, project)
-    target = _over(edit.moved_to, rules, project) if edit.moved_to else source
-    broken = [(rule, path, "") for (rule, text), path in {**source, **target}.items() if not text]
-    if any(text for _, text in target) and not edit.deleted:
-        before = content(edit.path)
-        for (rule, text), path in target.items():
-            # A move brings all that the file holds under a rule that did not cover it.
-            carried = 0 if (rule, text) in source else before.count(text)
-            if text and carried + _gain(edit, before, text) > 0:
-                broken.append((rule, path, text))
-    if not broken:
-        return []
+class Change:
+    """What happens to one file. A new file has no `old_path`, and a deleted one no `path`.
 
-    return [(rule, forbids(path, text)) for rule, path, text in broken]
+    `before` and `after` are its text, and need filling in only where `needs_text` says so.
+    """
+
+    def __init__(self, old_path: str, path: str, before: str = "", after: str = "") -> None:
+        self.old_path = old_path
+        self.path = path
+        self.before = before
+        self.after = after
+        #: Copies of each forbidden text that it is known to have had, where `before` has fewer.
+        self.counted: dict[str, int] = {}
 
 
-def _over(path: str, rules: Derived, project: Project) -> dict[tuple[str, str], str]:
-    """The rules over a file, by its own name and by the one that a link leads to."""
-    names = dict.fromkeys(map(project.relative, (path, os.path.realpath(path))))
-    return {
-        rule: name for name in names for rule in rulebook.blocking_for_path(rules, project, name)
-    }
+class Verdict:
+    """A rule that is broken, what it forbids, and the way forward."""
+
+    def __init__(self, key: str, what: str, path: str = "", text: str = "") -> None:
+        self.key = key
+        self.rule_id = id_of(key)
+        self.what = what
+        #: For a rule on files: the file, and the forbidden text if that is what broke it.
+        self.path = path
+        self.text = text
+
+    def way_forward(self, project: Project) -> str:
+        return (
+            f"If the user has changed their mind, record a decision that supersedes {self.rule_id};"
+            " for an exception that they agree to, run "
+            f"`{project.command} allow {self.rule_id} --why REASON`."
+        )
 
 
-def _gain(edit: Edit, before: str, text: str) -> int:
-    if edit.whole:
-        return edit.added.count(text) - before.count(text)
-    gain = edit.added.count(text) - edit.removed.count(text)
-    if gain or not edit.removed or not edit.added:
-        return gain
-    # The text may be completed by what stands round the edit.
-    return before.replace(edit.removed, edit.added, 1).count(text) - before.count(text)
+def broken_by_calls(calls: list[Call], rules: RuleIndex) -> list[Verdict]:
+    from .matching import forbidden
+
+    return [
+        Verdict(rule["key"], f"`{' '.join(rule['words'])[:120]}`")
+        for rule in forbidden(calls, rules)
+    ]
+
+
+def broken_by_changes(changes: list[Change], rules: RuleIndex) -> list[Verdict]:
+    """The changes are judged together, since a deletion and a new file may be one move."""
+    freed = _held_by_deleted(changes, rules)
+    verdicts = []
+    for change in changes:
+        old_rules = rules.on_file(change.old_path)
+        new_rules = old_rules if change.path == change.old_path else rules.on_file(change.path)
+        for rule in old_rules:
+            if not rule["text"]:
+                verdicts.append(_file_verdict(rule, change.old_path))
+        for rule in new_rules:
+            was_covered = rule in old_rules
+            if rule["text"]:
+                is_broken = _gains_text(change, rule, was_covered, freed)
+            else:
+                is_broken = not was_covered
+            if is_broken:
+                verdicts.append(_file_verdict(rule, change.path))
+    return verdicts
+
+
+def needs_text(rules: RuleIndex, *paths: str) -> bool:
+    """Whether any text is forbidden in any of these files."""
+    return any(rule["text"] for path in set(paths) for rule in rules.on_file(path))
 
 
 def content(path: str, limit: int = files.MAX_FILE) -> str:
@@ -63,53 +98,57 @@ def content(path: str, limit: int = files.MAX_FILE) -> str:
         return ""
 
 
-def note_texts(event: Event, project: Project, session: Session, texts: list[str]) -> None:
-    """Count forbidden text in a command and the files that it names, before it runs.
-
-    Git cannot say what an uncommitted file held before the turn, and that is not the agent's doing.
-    """
-    turn, words = session.turn, event.command[:2000].replace(">", " > ").split()
-    if not words or (words[0] in _LOOKING and not any(sign in event.command for sign in ">|&;\n")):
-        return
-    spelled = [text for text in texts if text in event.command]
-    named = [word.strip("'\"();|&<") for word in words if "." in word or "/" in word]
-    for word in [word for word in named if word and not any(c in word for c in "$*\0")][:12]:
-        path = project.relative(event.absolute(word))
-        if path and path not in turn.texts_before:
-            before = content(event.absolute(word), 200_000)
-            if before or not os.path.exists(event.absolute(word)):
-                counts = {text: before.count(text) for text in texts if text in before}
-                turn.texts_before[path] = counts
-                spelled += counts if path.endswith((".py", ".sh", ".patch", ".diff")) else ()
-    turn.spelled = list({*turn.spelled, *spelled})
+def explain(verdicts: list[Verdict], rules: RuleIndex) -> str:
+    """The reasons of as many rules as a reply has room for, and the ids of the rest."""
+    first_of_rule: dict[str, Verdict] = {}
+    for verdict in verdicts:
+        first_of_rule.setdefault(verdict.key, verdict)
+    keys = list(first_of_rule)
+    lines = [f"{rules.reason(key)} It forbids {first_of_rule[key].what}." for key in keys[:2]]
+    if size("".join(lines)) >= _ROOM_FOR_TWO:
+        lines = [clip(lines[0], _ROOM_FOR_ONE)]
+    if others := keys[len(lines) :]:
+        lines.append(clip(f"Also: {', '.join(others)}.", 80))
+    return "\n".join(lines)
 
 
-def forbids(path: str, text: str) -> str:
-    return (
-        f"adding `{clip(text, 80)}` to {clip(path, 120)}" if text else f"changing {clip(path, 120)}"
-    )
+def cited(verdicts: list[Verdict]) -> list[str]:
+    return list(dict.fromkeys(verdict.rule_id for verdict in verdicts))
 
 
-def reasons(broken: dict[str, str], rules: Derived) -> str:
-    """As many rules as a hook's budget holds, and the ids of the rest."""
-    lines = [f"{rules.get('about ' + rule)} It forbids {what}." for rule, what in broken.items()]
-    shown = 2 if len("".join(lines[:2]).encode("utf-8", "replace")) < 550 else 1
-    rest = [clip(f"Also: {', '.join(list(broken)[shown:])}.", 80)] * (len(lines) > shown)
-    return "\n".join([*(clip(line, 620) for line in lines[:shown]), *rest])
+def _held_by_deleted(changes: list[Change], rules: RuleIndex) -> dict[tuple[str, str], int]:
+    """By a rule's key and text, how many copies were in the files that are deleted."""
+    freed: dict[tuple[str, str], int] = {}
+    for change in changes:
+        if change.path:
+            continue
+        for rule in rules.on_file(change.old_path):
+            if text := rule["text"]:
+                name = (rule["key"], text)
+                freed[name] = freed.get(name, 0) + change.before.count(text)
+    return freed
 
 
-def way_out(broken: dict[str, str], project: Project) -> str:
-    rule = next(iter(broken)).partition("#")[0]
-    return (
-        f"If the user has changed their mind, record a decision that supersedes {rule}; for an "
-        f"exception that they agree to, run `{project.command} allow {rule} --why REASON`."
-    )
+def _gains_text(
+    change: Change, rule: FileRule, was_covered: bool, freed: dict[tuple[str, str], int]
+) -> bool:
+    """Whether a file has more copies of the text than it had. It may use up some of `freed`."""
+    text = rule["text"]
+    copies = change.after.count(text)
+    # A move brings all that the file holds under a rule that did not cover it before.
+    had = change.before.count(text) if was_covered else 0
+    if copies <= max(had, change.counted.get(text, 0)) or "\0" in change.after[:_BINARY_PROBE]:
+        return False
+    name = (rule["key"], text)
+    if not change.old_path and copies <= freed.get(name, 0):
+        freed[name] -= copies
+        return False
+    return True
 
 
-def refuse(broken: dict[str, str], rules: Derived, project: Project, reply: Reply) -> None:
-    said = reasons(broken, rules)
-    if project.enforcement == "block":
-        reply.block = f"Blocked by {said}\nKeep to the rule, or ask. {way_out(broken, project)}"
+def _file_verdict(rule: FileRule, path: str) -> Verdict:
+    if rule["text"]:
+        what = f"adding `{clip(rule['text'], 80)}` to {clip(path, 120)}"
     else:
-        reply.tell_agent(f"Warning: this breaks {said}\nUndo it if you can, or tell the user.")
-        reply.tell_user(f"Throughline warning: this breaks {said}")
+        what = f"changing {clip(path, 120)}"
+    return Verdict(rule["key"], what, path, rule["text"])

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..shell.programs import Call, calls, own_verb, program, split
+from ..shell.programs import Call, own_verb, program, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.derived import Derived
+    from .index import CommandRule, RuleIndex
 
 
 #: Options whose value is never a subcommand or another option, whatever the program.
@@ -27,100 +27,166 @@ _VALUED_IN = {
     "docker": ("-H", "-c"),
     "docker-compose": ("-f", "-p"),
 }
-#: Programs whose long options have one dash, so that `-race` is not `-r -a -c -e`.
+#: A cluster is several short options behind one dash, as in `-rf`. These programs have long
+#: options with one dash instead, so that `-race` is not `-r -a -c -e`.
 _NO_CLUSTERS = ("find", "go", "java", "terraform", "tofu", "gcc", "clang", "ffmpeg", "openssl")
-_UNTRACKED_MODES = ("-uno", "-unormal", "-uall")
+_GIT_NO_CLUSTERS = ("-uno", "-unormal", "-uall")
+#: Behind one dash, more letters than this are taken for a long option's name.
+_MOST_CLUSTERED_IN_RULE, _MOST_CLUSTERED_IN_CALL = 4, 7
+#: PowerShell ignores case in its parameters, which are longer than this; `-Rf` is a program's.
+_LONGEST_CASED_OPTION = 4
 #: Programs that fetch a tool and run it.
 _HOSTS = ("npx", "bunx", "pnpx")
-#: Subcommands that take a list, in which a name may stand anywhere.
-_LISTING = ("install", "i", "add", "uninstall", "remove", "rm", "push")
+#: Programs and subcommands that take a list, in which a name may stand anywhere.
+_LISTING_PROGRAMS = ("rm", "make")
+_LISTING_SUBCOMMANDS = ("install", "i", "add", "uninstall", "remove", "rm", "push")
 
 
-def broken_by_line(line: str, powershell: bool, rules: Derived) -> list[tuple[str, str]]:
-    """Each rule that a line would break, with what the rule forbids."""
-    found = calls(line, powershell)
-    hosts = (call for call in found if call.name in _HOSTS)
-    hosted = [Call(split(call.args, ["-p", "--package"])[1], call, powershell) for call in hosts]
-    return [
-        (rule, f"`{' '.join(words)[:120]}`")
-        for call in found + hosted
-        for rule, words in rules.get("run " + call.name, ())
-        # A rule against the bare `eslint` may well be asking for `npx eslint`.
-        if matches(words, call) and (words[1:] or call not in hosted)
-    ]
+def forbidden(calls: list[Call], rules: RuleIndex) -> list[CommandRule]:
+    """The rules that these calls break."""
+    found = []
+    for call in calls:
+        found += [rule for rule in rules.on_program(call.name) if matches(rule["words"], call)]
+        if call.name in _HOSTS:
+            _, words = split(call.args, ["-p", "--package"])
+            tool = Call(words, call, call.powershell)
+            for rule in rules.on_program(tool.name):
+                # A rule against the bare `eslint` may well be asking for `npx eslint`.
+                if len(rule["words"]) > 1 and matches(rule["words"], tool):
+                    found.append(rule)
+    return found
 
 
 def matches(rule: list[str], call: Call) -> bool:
     """The same program and subcommands, with all the rule's options in any position."""
     if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
         return False
-    # Under a rule against `python3`, the ways out that a denial offers must stay open.
+    # Under a rule against `python3`, the ways forward that a denial offers must stay open.
     if own_verb(call) and "throughline" not in map(program, rule):
         return False
-    # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
-    valued = (*_VALUED.split(), *_given_values(rule) & _given_values(call.args))
-    wanted, wanted_options = _parts(rule[1:], rule, call, valued, is_rule=True)
-    operands, options = _parts(call.args, rule, call, valued, is_rule=False)
-    if not wanted_options <= options or (wanted and call.args[-1:] == ["-h"]):
+    wanted = _Arguments(rule, call, of_rule=True)
+    given = _Arguments(rule, call, of_rule=False)
+    if not wanted.options <= given.options or _is_harmless(call, wanted, given):
         return False
-    if _is_harmless(call, operands[len(wanted) :], options - wanted_options):
-        return False
-    for at, word in enumerate(wanted):
-        loose = call.name in ("rm", "make") or (at > 0 and wanted[at - 1] in _LISTING)
-        if word not in (operands[at:] if loose else operands[at : at + 1]):
+    previous = ""
+    for at, operand in enumerate(wanted.operands):
+        if call.name in _LISTING_PROGRAMS or previous in _LISTING_SUBCOMMANDS:
+            candidates = given.operands[at:]
+        else:
+            candidates = given.operands[at : at + 1]
+        if operand not in candidates:
             return False
+        previous = operand
     return True
 
 
-def _is_harmless(call: Call, operands: list[str], options: set[str]) -> bool:
+class _Arguments:
+    """The operands and options of a rule, or of the call that it is compared with."""
+
+    def __init__(self, rule: list[str], call: Call, of_rule: bool) -> None:
+        self._rule, self._call, self._of_rule = rule, call, of_rule
+        # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
+        self._valued = {*_VALUED.split(), *(_given_a_value(rule) & _given_a_value(call.args))}
+        self.operands: list[str] = []
+        #: Each option by its name and, if it has a value, also as `name=value`.
+        self.options: set[str] = set()
+        self._read(rule[1:] if of_rule else call.args)
+
+    def _read(self, words: list[str]) -> None:
+        at = 0
+        while at < len(words):
+            word = words[at]
+            at += 1
+            if word == "--":
+                self.operands += words[at:]
+                # A rule asks for it only by ending in it: `git checkout --` is not every checkout.
+                if not self._of_rule or at == len(words):
+                    self.options.add(word)
+                return
+            if word == "-" or not word.startswith("-"):
+                self.operands.append(word.removeprefix("./").rstrip("/") or word)
+                continue
+            awaiting_value = self._add_option(word)
+            if awaiting_value and at < len(words) and self._is_value(words[at], awaiting_value):
+                self._add_value(awaiting_value, words[at])
+                at += 1
+
+    def _add_option(self, word: str) -> str:
+        """Add an option or a cluster. Return the name that may take the next word, if any."""
+        typed, equals, value = word.partition("=")
+        name = typed
+        if self._call.powershell and len(typed) > _LONGEST_CASED_OPTION:
+            name = typed.lower()
+        is_cluster = self._is_cluster(typed)
+        # A call's `-rf` counts both whole and letter by letter; a rule's asks only for its letters.
+        if not (is_cluster and self._of_rule):
+            self.options.add(name)
+        if is_cluster:
+            for at in range(1, len(typed)):
+                name = f"-{typed[at]}"
+                self.options.add(name)
+                if self._takes_value(name):
+                    # The remaining letters are its value, as in `-mfix`.
+                    value = value or typed[at + 1 :]
+                    break
+        self._add_value(name, value)
+        return "" if equals or value else name
+
+    def _add_value(self, name: str, value: str) -> None:
+        if value:
+            self.options.add(f"{name}={value}")
+
+    def _is_cluster(self, option: str) -> bool:
+        call, letters = self._call, option[1:]
+        is_cmdlet = call.powershell and "-" in call.name
+        if is_cmdlet or call.name in _NO_CLUSTERS:
+            return False
+        if call.name == "git" and option in _GIT_NO_CLUSTERS:
+            return False
+        most = _MOST_CLUSTERED_IN_RULE if self._of_rule else _MOST_CLUSTERED_IN_CALL
+        return letters.isalpha() and len(letters) <= most
+
+    def _takes_value(self, name: str) -> bool:
+        tool = "docker-compose" if self.operands == ["compose"] else self._call.name
+        return name in self._valued or name in _VALUED_IN.get(tool, ())
+
+    def _is_value(self, word: str, option: str) -> bool:
+        # A number after any option is its value, as in `-j 4`, unless the rule names that number.
+        return self._takes_value(option) or (word.isdigit() and word not in self._rule)
+
+
+def _is_harmless(call: Call, wanted: _Arguments, given: _Arguments) -> bool:
     """Whether what a call has beyond the rule's words makes it only look, or back out."""
-    if "--help" in options or (options == {"--version"} and len(call.args) == 1):
+    options = given.options - wanted.options
+    if "--help" in options or (wanted.operands and call.args[-1:] == ["-h"]):
+        return True
+    if options == {"--version"} and len(call.args) == 1:
         return True
     if "--dry-run" in options and options.isdisjoint(("--dry-run=false", "--dry-run=none")):
         return True
-    looks = operands[:1] in (["list"], ["show"]) and "stash" in call.args
-    return call.name == "git" and (looks or "--abort" in options)
+    if call.name != "git":
+        return False
+    further = given.operands[len(wanted.operands) :]
+    looks_at_stash = "stash" in call.args and further[:1] in (["list"], ["show"])
+    return looks_at_stash or "--abort" in options
 
 
-def _folders_differ(*programs: str) -> bool:
+def _folders_differ(first: str, second: str) -> bool:
     """`prod/deploy.sh` is not `staging/deploy.sh`, but `/usr/bin/npm` is any npm."""
-    folders = [path.replace("\\", "/").rpartition("/")[0].rpartition("/")[2] for path in programs]
-    return folders[0] != folders[1] and not {"", ".", "bin"}.intersection(folders)
+    folders = {_folder_name(first), _folder_name(second)}
+    return len(folders) > 1 and folders.isdisjoint(("", ".", "bin"))
 
 
-def _given_values(words: list[str]) -> set[str]:
-    pairs = zip(words, [*words[1:], "-"])
-    return {w.partition("=")[0] for w, v in pairs if w[:2] == "--" and ("=" in w or v[:1] != "-")}
+def _folder_name(path: str) -> str:
+    folder = path.replace("\\", "/").rpartition("/")[0]
+    return folder.rpartition("/")[2]
 
 
-def _parts(
-    args: list[str], rule: list[str], call: Call, known: tuple[str, ...], is_rule: bool
-) -> tuple[list[str], set[str]]:
-    """The operands in order, and the options: each by name, and with its value as `name=value`."""
-    operands: list[str] = []
-    options: set[str] = set()
-    rest = args[::-1]
-    while rest:
-        word = rest.pop()
-        if word == "--":
-            # Only at the end of a rule does it matter: `git checkout --` is not every checkout.
-            return operands + rest[::-1], options | (set() if is_rule and rest else {word})
-        if word[:1] != "-" or word == "-":
-            operands.append(word.removeprefix("./").rstrip("/") or word)
-        else:
-            tool = "docker-compose" if operands == ["compose"] else call.name
-            valued = known + _VALUED_IN.get(tool, ())
-            name, equals, value = word.partition("=")
-            names = [name.lower() if call.powershell and len(name) > 4 else name]
-            clusters = call.name not in _NO_CLUSTERS and not (call.powershell and "-" in call.name)
-            clusters = clusters and not (call.name == "git" and name in _UNTRACKED_MODES)
-            if clusters and name[1:].isalpha() and len(name) <= (5 if is_rule else 8):
-                letters = [f"-{letter}" for letter in name[1:]]
-                last = next((at for at, o in enumerate(letters) if o in valued), len(letters))
-                equals, value = equals or name[last + 2 :], value or name[last + 2 :]
-                names = ([] if is_rule else names) + letters[: last + 1]
-            counted = bool(rest) and rest[-1].isdigit() and rest[-1] not in rule
-            if rest and not equals and (names[-1] in valued or counted):
-                value = rest.pop()
-            options.update(names, [f"{names[-1]}={value}"] if value else [])
-    return operands, options
+def _given_a_value(words: list[str]) -> set[str]:
+    """The long options that are written with `=`, or followed by a word that is no option."""
+    found = set()
+    for at, word in enumerate(words):
+        has_next = at + 1 < len(words) and not words[at + 1].startswith("-")
+        if word.startswith("--") and ("=" in word or has_next):
+            found.add(word.partition("=")[0])
+    return found

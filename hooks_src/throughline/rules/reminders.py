@@ -1,157 +1,218 @@
-"""At a prompt: the rules that have changed, are due again, or bear on what was asked."""
+"""Reminding the agent of rules: those that bear on a prompt, and those over a file that it uses."""
 
 from __future__ import annotations
 
 import os
 
-from ..base import files, jsonio
-from ..base.text import terms
-from . import index as rulebook
+from ..base.text import size
+from . import index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..clients import Event, Reply
-    from ..memory.derived import Derived
-    from ..memory.project import Project
-    from ..memory.session import Session
+    from ..clients import Event
     from ..step import Hook
+    from .index import RuleIndex
 
 
-PINNED_EVERY = 20
-_HEADING = "Throughline, background only (not a request). Recorded project rules that apply:"
-#: A match on one word may be chance. Such hints draw on an allowance of bytes, which starts at
-#: the first figure and grows by the second with each prompt, so that they cannot become noise.
-_ALLOWANCE, _ALLOWANCE_GROWTH = 1200, 25
-
-
-def remind(hook: Hook) -> None:
-    project, session, reply = hook.project, hook.session, hook.reply
-    if not hook.event.from_user:
-        return
-    rules, context = rulebook.table(project), session.context
-    context.prompts = context.prompts + 1
-    changed = _changes(rules, session, reply)
-    strong, weak = _bearing_on(hook.event.text, rules, project)
-    if project.reminders == "always":
-        due = [*changed, *rules.get("pinned"), *strong, *weak, *rules.get("top")]
-        rulebook.give(rules, list(dict.fromkeys(due)), _HEADING, project, session, reply)
-        return
-    due = rulebook.unseen(session, changed + strong)
-    if context.prompts % PINNED_EVERY == 0:
-        due = list(dict.fromkeys(due + rules.get("pinned")))
-    earned = _ALLOWANCE + _ALLOWANCE_GROWTH * context.prompts - context.hinted
-    hints = [d for d in rulebook.unseen(session, weak) if d not in due][: 2 if earned > 0 else 0]
-    room = reply.room
-    given = rulebook.give(rules, due + hints, _HEADING, project, session, reply)
-    if not due:
-        context.hinted = context.hinted + room - reply.room
-    # A change that did not fit waits for the next prompt.
-    session.changed = [digest for digest in changed if digest not in given][:10]
-
-
-def note_rules(rules: Derived, session: Session) -> None:
-    """Keep the list of rules as this session knows it, to tell later what has changed."""
-    if session.rules != rules.stamp:
-        session.rules = rules.stamp
-        files.write(session.file("rules"), rules.raw("all"))
-
-
-def _changes(rules: Derived, session: Session, reply: Reply) -> list[str]:
-    """Rules that are new or edited since the session last looked. Those that ended are named."""
-    waiting: list[str] = session.changed
-    if session.rules == rules.stamp:
-        return waiting
-    now = rules.get("all")
-    try:
-        before = set(jsonio.loads(files.read_text(session.file("rules"))))
-    except (ValueError, TypeError):
-        before = set()
-    note_rules(rules, session)
-    standing = {digest.rpartition("#")[0] for digest in now}
-    seen = session.context.seen
-    if ended := sorted({digest.rpartition("#")[0] for digest in seen} - standing):
-        listed = ", ".join(ended[:20]) + f" and {len(ended) - 20} more" * (len(ended) > 20)
-        reply.tell_agent(f"Throughline, background only. No longer in force: {listed}.")
-    own, session.context.own = session.context.own, []
-    current = set(now)
-    seen = [d for d in seen if d in current] + [d for d in now if d.rpartition("#")[0] in own]
-    session.context.seen = seen
-    session.context.paths.clear()
-    return rulebook.unseen(session, [d for d in now if d not in before or d in waiting])
-
-
-def _bearing_on(text: str, rules: Derived, project: Project) -> tuple[list[str], list[str]]:
-    """Rules that the text names, by id, path or several words; and those it names by one word."""
-    # A request is at the start or the end of a long paste.
-    text = text if len(text) <= 2000 else f"{text[:1200]} {text[-800:]}"
-    named: list[str] = []
-    marked = (word.strip("`'\"()[],:;?!@").rstrip(".") for word in text.split())
-    for word in [word for word in marked if "/" in word or "." in word or "-" in word][:12]:
-        named += rules.get("id " + word.lower(), [])
-        if "/" in word or "." in word:
-            path = project.relative(word) if word.startswith(project.root) else word
-            named += rulebook.for_path(rules, path.removeprefix("./"))[:5]
-    scores: dict[str, list[float]] = {}
-    for term in terms(text)[:80]:
-        for digest, weight in rules.get("word " + term, ()):
-            scores.setdefault(digest, []).append(weight)
-    best = sorted((d for d in scores if sum(scores[d]) >= 1), key=lambda d: -sum(scores[d]))[:4]
-    strong = [d for d in best if sum(scores[d]) >= 1.5 and len(scores[d]) > 1]
-    return named + strong, [digest for digest in best if digest not in strong]
-
-
-#: A held edit must be written again, which is not worth it for a large one.
-_LARGEST_HELD = 2000
-_FILE_HEADING = "Throughline, background only (not a request). Recorded project rules for {}:"
+_OPENING = "Throughline, background only"
+_PROMPT_HEADING = _OPENING + " (not a request). Recorded project rules that apply:"
+_FILE_HEADING = _OPENING + " (not a request). Recorded project rules for {}:"
 _HELD = (
     "Held once, so that you see these rules first. Nothing was changed. "
     "If the edit keeps to them, make it again and it will pass."
 )
+#: Bytes kept for the line that counts the rules which did not fit.
+_FOOTER_ROOM = 90
+_MOST_TRIED = 30
+_MOST_ENDED_NAMED = 20
+#: How many changed rules that did not fit wait for the next prompt.
+_MOST_WAITING = 10
+#: Pinned rules are repeated after this many prompts.
+_PINNED_EVERY = 20
+
+#: Of a long paste only the start and the end are read, since that is where the request is.
+_PASTE_START, _PASTE_END = 1200, 800
+_MOST_TERMS = 80
+_MOST_NAMES = 12
+_MOST_BY_PATH, _MOST_BY_TERMS = 5, 4
+#: The total weight of terms that makes a rule a hint and, if there are several, a sure match.
+_HINT_SCORE, _SURE_SCORE = 1.0, 1.5
+_MOST_HINTS = 2
+#: A hint may be chance. Hints draw on a budget of bytes that grows with each prompt, so that
+#: they cannot become noise.
+_HINT_BUDGET, _HINT_BUDGET_PER_PROMPT = 1200, 25
+
+#: A held edit must be written again, which is not worth it for one of more bytes than this.
+_LARGEST_HELD = 2000
+_MOST_EDITS = 50
+_LONGEST_SCANNED_LINE = 2000
+
+
+class _Reminder:
+    """As many rules as fit whole in `room` bytes, under a heading, with a count of the rest."""
+
+    def __init__(self, hook: Hook, heading: str, digests: list[str], room: int) -> None:
+        self._hook = hook
+        self.given: list[str] = []
+        rules, digests = index.current(hook), list(dict.fromkeys(digests))
+        lines = [heading]
+        room -= size(heading) + _FOOTER_ROOM
+        for digest in digests[:_MOST_TRIED]:
+            line = rules.line(digest)
+            if line and size(line) < room:
+                room -= size(line) + 1
+                lines.append(line)
+                self.given.append(digest)
+        if left_out := len(digests) - len(self.given):
+            hook.reply.left_out += left_out
+            lines.append(f"({left_out} more: `{hook.project.command} list rules`)")
+        self.text = "\n".join(lines)
+        self._ids = [index.id_of(digest) for digest in self.given]
+
+    def tell(self) -> None:
+        if self.given and self._hook.reply.tell_agent(self.text, self._ids):
+            index.note_given(self._hook.session, self.given)
+
+    def hold_edit(self) -> None:
+        """Context reaches the agent only after its edit is made. A denial reaches it before."""
+        self._hook.reply.deny(f"{self.text}\n{_HELD}", self._ids)
+        self._hook.session.turn.held = True
+        index.note_given(self._hook.session, self.given)
+
+
+def remind(hook: Hook) -> None:
+    """At a prompt: the rules that have changed, are due again, or bear on what was asked."""
+    if not hook.event.from_user:
+        return
+    rules = index.current(hook)
+    session, context = hook.session, hook.session.context
+    context.prompts += 1
+    _name_ended(hook)
+    changed = index.unseen(session, session.changed)
+    sure, hints = _bearing_on_prompt(hook, rules)
+    if hook.project.reminders == "always":
+        session.changed = []
+        due = [*changed, *rules.pinned(), *sure, *hints, *rules.most_important()]
+        _Reminder(hook, _PROMPT_HEADING, due, hook.reply.room).tell()
+        return
+
+    due = index.unseen(session, changed + sure)
+    if context.prompts % _PINNED_EVERY == 0:
+        due += rules.pinned()
+    hints = [digest for digest in index.unseen(session, hints) if digest not in due]
+    if context.hinted >= _HINT_BUDGET + _HINT_BUDGET_PER_PROMPT * context.prompts:
+        hints = []
+    reminder = _Reminder(hook, _PROMPT_HEADING, due + hints[:_MOST_HINTS], hook.reply.room)
+    reminder.tell()
+    if reminder.given and not due:
+        context.hinted += size(reminder.text)
+    session.changed = index.unseen(session, changed)[:_MOST_WAITING]
 
 
 def remind_of_files(hook: Hook) -> None:
-    event, project, session, reply = hook.event, hook.project, hook.session, hook.reply
-    if reply.block:
+    """Before a tool: the rules whose `Affects` covers a file that it reads, edits or names."""
+    project, context = hook.project, hook.session.context
+    if hook.reply.block:
         return
-    repeat = bool(event.edits) and project.reminders == "always"
-    told = session.context.paths
-    paths = [path for path in map(project.relative, _named(event)) if path]
+    paths = [path for path in map(project.relative, _files_used(hook.event)) if path]
     if not paths:
         return
-    rules = rulebook.table(project)
-    covering = {path: rulebook.for_path(rules, path) for path in paths}
-    # More rules than fit are counted once for a file, and not dealt out on every later use.
-    fresh = {
-        path: new
-        for path, digests in covering.items()
-        if told.get(path) != rules.stamp and (new := rulebook.unseen(session, digests))
-    }
-    due = [digest for new in fresh.values() for digest in new]
-    if repeat:
-        due += [digest for digests in covering.values() for digest in digests] + rules.get("top")
-    hold = bool(fresh) and _may_hold(event, project, session)
-    reply.room -= (len(_HELD) + 1) * hold
-    heading = _FILE_HEADING.format(", ".join(fresh or covering)[:120])
-    if rulebook.give(rules, list(dict.fromkeys(due)), heading, project, session, reply):
-        if len(fresh) == 1:
-            told.update(dict.fromkeys(fresh, rules.stamp))
-        if hold:
-            session.turn.held = True
-            reply.block = f"{reply.context.pop()}\n{_HELD}"
+    rules = index.current(hook)
+    covering = {path: rules.affecting(path) for path in paths}
+    fresh_paths, due = [], []
+    for path, digests in covering.items():
+        unseen = index.unseen(hook.session, digests)
+        if unseen and context.paths.get(path) != rules.stamp:
+            fresh_paths.append(path)
+            due += unseen
+    if hook.event.edits and project.reminders == "always":
+        for digests in covering.values():
+            due += digests
+        due += rules.most_important()
+
+    hold = bool(fresh_paths) and _may_hold(hook)
+    room = hook.reply.room - size(_HELD) - 1 if hold else hook.reply.room
+    heading = _FILE_HEADING.format(", ".join(fresh_paths or covering)[:120])
+    reminder = _Reminder(hook, heading, due, room)
+    if not reminder.given:
+        return
+    if hold:
+        reminder.hold_edit()
+    else:
+        reminder.tell()
+    if len(fresh_paths) == 1:
+        # Its rules that did not fit have been counted, and are not dealt out on each later use.
+        context.paths[fresh_paths[0]] = rules.stamp
 
 
-def _named(event: Event) -> list[str]:
+def _name_ended(hook: Hook) -> None:
+    context = hook.session.context
+    ended, context.ended = context.ended, []
+    if not ended:
+        return
+    named = ended[:_MOST_ENDED_NAMED]
+    listed = ", ".join(named)
+    if len(ended) > len(named):
+        listed += f" and {len(ended) - len(named)} more"
+    hook.reply.tell_agent(f"{_OPENING}. No longer in force: {listed}.", named)
+
+
+def _bearing_on_prompt(hook: Hook, rules: RuleIndex) -> tuple[list[str], list[str]]:
+    """The rules that surely bear on the prompt, and those that it only hints at."""
+    # Loaded here, since the step before each tool has no use for it.
+    from ..base.words import distinct_terms
+
+    text = hook.event.text
+    if len(text) > _PASTE_START + _PASTE_END:
+        text = f"{text[:_PASTE_START]} {text[-_PASTE_END:]}"
+    matched: dict[str, list[float]] = {}
+    for term in distinct_terms(text)[:_MOST_TERMS]:
+        for digest, weight in rules.with_term(term).items():
+            matched.setdefault(digest, []).append(weight)
+    scores = {digest: sum(weights) for digest, weights in matched.items()}
+    sure, hints = _named_in(text, hook, rules), []
+    for digest in sorted(scores, key=lambda digest: -scores[digest])[:_MOST_BY_TERMS]:
+        if scores[digest] >= _SURE_SCORE and len(matched[digest]) > 1:
+            sure.append(digest)
+        elif scores[digest] >= _HINT_SCORE:
+            hints.append(digest)
+    return sure, hints
+
+
+def _named_in(text: str, hook: Hook, rules: RuleIndex) -> list[str]:
+    """The rules that a text names by their id, or by a path that they affect."""
+    project = hook.project
+    words = [word.strip("`'\"()[],:;?!@").rstrip(".") for word in text.split()]
+    names = [word for word in words if "/" in word or "." in word or "-" in word]
+    found = []
+    for name in names[:_MOST_NAMES]:
+        found += rules.with_id(name)
+        if "/" in name or "." in name:
+            path = project.relative(name) if name.startswith(project.root) else name
+            found += rules.affecting(path.removeprefix("./"))[:_MOST_BY_PATH]
+    return found
+
+
+def _files_used(event: Event) -> list[str]:
     if event.edits:
-        return [path for edit in event.edits[:50] for path in (edit.path, edit.moved_to) if path]
+        edits = event.edits[:_MOST_EDITS]
+        return [path for edit in edits for path in (edit.path, edit.moved_to) if path]
     if event.read:
         return [event.read]
-    words = (word.strip("'\"`();|&<>,") for word in event.command[:2000].split()[1:])
-    named = [word for word in words if word and word[0] not in "-$" and "://" not in word]
-    paths = [event.absolute(word) for word in dict.fromkeys(named)][:30]
-    return [path for path in paths if os.path.lexists(path)][:12]
+    # Splitting at spaces is enough here, and spares most commands the shell reader's import.
+    arguments = event.command[:_LONGEST_SCANNED_LINE].split()[1:]
+    words = dict.fromkeys(word.strip("'\"`();|&<>,") for word in arguments)
+    names = [word for word in words if word and word[0] not in "-$" and "://" not in word]
+    paths = [event.absolute(name) for name in names[:_MOST_TRIED]]
+    return [path for path in paths if os.path.lexists(path)][:_MOST_NAMES]
 
 
-def _may_hold(event: Event, project: Project, session: Session) -> bool:
-    written = "".join(edit.added + edit.removed for edit in event.edits)
-    small = len(written[:3000].encode("utf-8", "replace")) <= _LARGEST_HELD
-    return bool(event.edits) and small and project.enforcement == "block" and not session.turn.held
+def _may_hold(hook: Hook) -> bool:
+    edits = hook.event.edits
+    if not edits or hook.project.enforcement != "block" or hook.session.turn.held:
+        return False
+    return sum(size(edit.added) + size(edit.removed) for edit in edits) <= _LARGEST_HELD
+
+
+def note_rules(rules: RuleIndex, session: object) -> None:
+    """Unused: `index.watch` does this."""
