@@ -19,8 +19,8 @@ STEPS = {
     "start": (
         "work.activity:open_session",
         "brief.notices:mind_model",
-        "brief.delivery:give_brief",
         "rules.index:watch",
+        "brief.delivery:give_brief",
         "check.manifest:warn_of_damage",
     ),
     # A prompt arrives: from the user, or from the client for a task or a parent agent.
@@ -46,9 +46,8 @@ STEPS = {
     # A tool has run, well or badly. The user's answer to a question also arrives here.
     "after_tool": (
         "work.activity:note_work",
-        "work.activity:note_own_records",
         "work.activity:log_message",
-        "work.activity:note_new_rules",
+        "rules.index:note_new_rules",
         "work.activity:note_window",
         "proof.done:note_test",
         "proof.strikes:count_failure",

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .clients import Client, Event, Reply
     from .memory.project import Project
     from .memory.session import Session, Started
+    from .rules.index import RuleIndex
     from .shell.effects import Effects
     from .shell.programs import Call
 
@@ -29,6 +30,8 @@ class Hook:
         self.effects: Effects | None = None
         #: At Stop: the goal status, once `weigh_turn` has worked it out.
         self.goal_status = ""
+        #: Set by `rules.index.current`, so that the index is opened once.
+        self.rule_index: RuleIndex | None = None
         self._calls: list[Call] | None = None
 
     @property

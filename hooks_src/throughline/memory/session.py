@@ -101,8 +101,8 @@ class Context:
         self.prompts = 0
         #: The digests of the rules that it has been given.
         self.seen: list[str] = []
-        #: The ids of the rules that it recorded itself.
-        self.own: list[str] = []
+        #: The ids of those that have ended since, until it has been told.
+        self.ended: list[str] = []
         #: For each file whose rules it was given, the stamp of the rule index at that time.
         self.paths: dict[str, str] = {}
         #: Bytes spent on reminders that matched only weakly.
@@ -143,7 +143,6 @@ class Session:
         #: The stamp of the rules as the session knows them, and changes not yet given to it.
         self.rules = ""
         self.changed: list[str] = []
-        self.blocking: list[str] = ["", ""]
         #: The size of ALLOWANCES.md when it was last read, and the rules that it lifts here.
         self.allowances = 0
         self.lifted: list[str] = []
