@@ -239,7 +239,7 @@ def _path_to(memory: Path, start: Path) -> str:
 def _hatchling_packs(folder: Path, memory_path: str) -> bool:
     tables = _string_lists(_pyproject(folder))
     requires = " ".join(tables.get("build-system", {}).get("requires", []))
-    if not re.search(r"hatchling|scikit.build.core", requires, re.IGNORECASE):
+    if "hatchling" not in requires.lower():
         return False
     only: list[str] = []
     kept_out: list[str] = []
