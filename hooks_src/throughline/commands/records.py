@@ -8,11 +8,11 @@ import sys
 
 from ..base import Refusal, UsageError
 from ..base.secrets import redact
-from ..base.text import clip
+from ..base.text import clip, words
 from ..memory import journal, shapes, writer
 from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.project import Project
-from ..memory.record import FORBIDS, ID, LINKS, Record, status_word
+from ..memory.record import FORBIDS, ID, LINKS, Record, status_word, unsaved
 from ..memory.transcript import Transcript
 from ..proof import evidence
 from ..rules import compiler
@@ -43,65 +43,24 @@ FIELDS = {
     "entity": "a thing that the record is about; repeatable",
     **dict.fromkeys(LINKS, "another record's id; repeatable"),
 }
+MAX_GOTCHA = 2000
+
+_ADDABLE_KINDS = "decision requirement failure lesson fact runbook plan flow change".split()
+_REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+_LEVELS = ("E0", "E1", "E2", "E3", "E4", "E5")
+#: Fields whose values are written on one line, with commas between them.
 _ON_ONE_LINE = ("affects", "tags", "entity", *LINKS)
-
-
-def _add_field_flags(parser: argparse.ArgumentParser) -> None:
-    for name, purpose in FIELDS.items():
-        flag = "--" + name.replace(" ", "-")
-        metavar = "ID" if name in LINKS else "TEXT"
-        parser.add_argument(flag, dest=name, action="append", metavar=metavar, help=purpose)
-    parser.add_argument("--pin", action=argparse.BooleanOptionalAction, help="always in the brief")
-
-
-def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[str, list[str]]:
-    """The fields given, checked."""
-    draft = Record(kind, "", "", "", 0)
-    draft.fields = fields = {name: vars(args)[name] for name in FIELDS if vars(args)[name]}
-    if "status" in fields:
-        fields["status"] = [status_word(kind, fields["status"][-1])]
-        if fields["status"][0] not in KINDS[kind].statuses or not args.status[-1].strip():
-            raise UsageError(f"A {kind}'s status is one of: {', '.join(KINDS[kind].statuses)}.")
-    if "level" in fields:
-        fields["level"] = [fields["level"][-1].strip().upper()]
-        if fields["level"][0] not in [f"E{level}" for level in range(6)]:
-            raise UsageError("An evidence level is one of E0 to E5.")
-    if any(name in fields for name in FORBIDS) and kind not in ("decision", "lesson"):
-        raise UsageError("Only a decision or a lesson can forbid something.")
-    for name in LINKS:
-        for target in draft.links(name):
-            strict = ID.fullmatch(target) or name in ("parent", "supersedes", "restores")
-            if strict and not project.records.named(target):
-                raise Refusal(f'--{name.replace(" ", "-")}: no record is called "{target}".')
-        if name in fields:
-            fields[name] = draft.links(name)
-    for name in _ON_ONE_LINE:
-        if name in fields:
-            fields[name] = [", ".join(fields[name])]
-    if flaws := compiler.flaws(draft):
-        raise Refusal(f"The rule cannot be used: {flaws[0][1]}. {flaws[0][2]}.")
-    if args.pin is not None:
-        fields["pin"] = ["yes"] if args.pin else []
-    return fields
-
-
-def warn_of_secrets(fields: dict[str, list[str]]) -> None:
-    if any(redact(text) != text for values in fields.values() for text in values):
-        print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
-
-
-_KINDS = (
-    "decision",
-    "requirement",
-    "failure",
-    "lesson",
-    "fact",
-    "runbook",
-    "plan",
-    "flow",
-    "change",
-)
-_NEEDED = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+#: Links that must name a record. The others may name any thing.
+_LINKS_TO_RECORDS = ("parent", "supersedes", "restores")
+#: Fields that `set` adds to, and does not replace.
+_GROWING = ("tags", "entity", *(link for link in LINKS if link != "parent"))
+#: Fields that a decision keeps for good, once it is more than proposed.
+_SUBSTANCE = ("why", "chosen", "rejected", "quote")
+#: What `list` leaves out unless it is asked.
+_ENDED = ("superseded", "rejected", "satisfied", "fixed", "done", "dropped", "resumed")
+_HISTORY_KINDS = ("journal", "run", "change")
+#: From here on, scripts such as Chinese put no spaces between words.
+_FIRST_UNSPACED = "\u2e80"
 
 
 class AddVerb(Verb):
@@ -113,7 +72,7 @@ class AddVerb(Verb):
     )
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("kind", type=str.lower, choices=_KINDS)
+        parser.add_argument("kind", type=str.lower, choices=_ADDABLE_KINDS)
         parser.add_argument("title")
         parser.add_argument("--body", default="", metavar="TEXT", help="prose, steps or items")
         parser.add_argument("--name", default="", help="the file's name, if not from the title")
@@ -121,23 +80,16 @@ class AddVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         fields = _read_fields(args, project, args.kind)
-        needed = _NEEDED.get(args.kind)
-        if needed and not "".join(fields.get(needed, [])).strip():
-            raise UsageError(f"A {args.kind} needs --{needed}.")
-        if "quote" in fields:
-            fields["source"] = [shapes.quote_source(project, quote) for quote in fields["quote"]]
-        draft = Record(args.kind, "", args.title, "", 0)
-        draft.fields = fields
-        evidence.require(project, draft)
+        required = _REQUIRED_FIELD.get(args.kind)
+        if required and not "".join(fields.get(required, [])).strip():
+            raise UsageError(f"A {args.kind} needs --{required}.")
+        _add_quote_sources(project, fields)
+        evidence.require(project, unsaved(args.kind, fields, args.title))
         warn_of_secrets({**fields, "text": [args.title, args.body]})
         record = shapes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
         lines = [f"Recorded {record.id} in {record.path}: {record.title}"]
         lines += [f"Source: {source}" for source in record.all("source")]
         return Result("\n".join(lines), record.as_json())
-
-
-_SUBSTANCE = ("why", "chosen", "rejected", "quote")
-_GROWING = ("tags", "entity", *(link for link in LINKS if link != "parent"))
 
 
 class SetVerb(Verb):
@@ -154,42 +106,19 @@ class SetVerb(Verb):
         fields = _read_fields(args, project, record.kind)
         if not fields:
             raise UsageError("Nothing to set. Give --status, or another field's flag.")
-        _keep_history(record, fields)
-        for name in _GROWING:
-            if any(fields.get(name, ())):
-                fields[name] = [
-                    ", ".join(dict.fromkeys(record.items(name) + fields[name][0].split(", ")))
-                ]
-        for name in FORBIDS if record.status != "proposed" else ():
-            if name in fields:
-                fields[name] = list(dict.fromkeys(record.all(name) + fields[name]))
-        if "quote" in fields:
-            fields["source"] = [shapes.quote_source(project, quote) for quote in fields["quote"]]
+        _refuse_rewriting_history(record, fields)
+        _add_existing_values(record, fields)
+        _add_quote_sources(project, fields)
         if "status" in fields:
             draft = copy.copy(record)
             draft.fields = {**record.fields, **fields}
             evidence.require(project, draft)
         if "model" in fields:
-            shapes.need_reason({**record.fields, **fields})
+            shapes.require_reason_for_model({**record.fields, **fields})
         warn_of_secrets(fields)
-        record = shapes.after_set(project, writer.update(project, record, fields), fields)
+        record = writer.update(project, record, fields)
+        record = shapes.after_set(project, record, fields)
         return Result(f"Updated {record.id} ({record.status}): {record.title}", record.as_json())
-
-
-def _keep_history(record: Record, fields: dict[str, list[str]]) -> None:
-    if record.successors and fields.get("status", ["superseded"]) != ["superseded"]:
-        later = record.successors[-1].id
-        raise Refusal(f"{later} supersedes {record.id}. To go back, supersede {later} in turn.")
-    rewritten = [name for name in _SUBSTANCE if name in fields and record.all(name)]
-    if rewritten and record.kind == "decision" and record.status != "proposed":
-        raise Refusal(
-            f"A decision is superseded, never rewritten, and {record.id} already has its "
-            f"`{rewritten[0].capitalize()}`. Use `add decision … --supersedes {record.id}`."
-        )
-
-
-_ENDED = ("superseded", "rejected", "satisfied", "fixed", "done", "dropped", "resumed")
-_HISTORY = ("journal", "run", "change")
 
 
 class ListVerb(Verb):
@@ -202,23 +131,16 @@ class ListVerb(Verb):
         parser.add_argument("--all", action="store_true", help="include what has ended")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        usual = [kind for kind in KINDS if args.all or kind not in _HISTORY]
-        kinds = RULE_KINDS if args.kind == "rule" else [args.kind] if args.kind else usual
-        records = [r for kind in kinds for r in reversed(project.records.of(kind))]
-        if not args.all:
-            records = [
-                r for r in records if (r.is_rule if args.kind == "rule" else r.status not in _ENDED)
-            ]
-        lines = [f"{r.id:9} {r.kind:11} {r.status:10} {clip(r.title, 200)}" for r in records]
-        lines = lines or ["No records."]
+        kinds = _kinds_to_list(args)
+        records = [record for kind in kinds for record in reversed(project.records.of(kind))]
+        if args.kind == "rule" and not args.all:
+            records = [record for record in records if record.is_rule]
+        elif not args.all:
+            records = [record for record in records if record.status not in _ENDED]
+        lines = [_list_line(record) for record in records] or ["No records."]
         if problems := project.records.problems(*kinds):
             lines.append(f"{len(problems)} more could not be read in full: see `check`.")
         return Result("\n".join(lines), [record.as_json() for record in records])
-
-
-def _singular(word: str) -> str:
-    singular = word.lower().removesuffix("s")
-    return singular if singular in (*KINDS, "rule") else word
 
 
 class ShowVerb(Verb):
@@ -239,14 +161,10 @@ class ShowVerb(Verb):
             data = {"msg": message.number, "when": message.when, "text": message.text}
             return Result(f"msg {message.number}, {message.when}\n{message.text}", data)
         record = project.records.get(args.id)
-        by = (
-            f" by {', '.join(later.id for later in record.successors)}" if record.successors else ""
-        )
-        footer = f"{record.path}:{record.line} · {record.status}{by}"
+        footer = f"{record.path}:{record.line} · {record.status}"
+        if record.successors:
+            footer += f" by {', '.join(later.id for later in record.successors)}"
         return Result(f"{record.text}\n\n{footer}", {**record.as_json(), "text": record.text})
-
-
-MAX_GOTCHA = 2000
 
 
 class GotchaVerb(Verb):
@@ -266,7 +184,7 @@ class GotchaVerb(Verb):
         runbook = project.records.get(f"runbook:{args.runbook}")
         warn_of_secrets({"text": [args.text]})
         entry = shapes.add_gotcha(project, runbook, args.text)
-        data = {"id": runbook.id, "path": runbook.path, "gotcha": entry[2:]}
+        data = {"id": runbook.id, "path": runbook.path, "gotcha": entry.removeprefix("- ")}
         return Result(f"Added to {runbook.path}:\n{entry}", data)
 
 
@@ -279,10 +197,129 @@ class ArchiveVerb(Verb):
         """It takes no arguments."""
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        moved = {f"{project.memory_dir}/{home}": n for home, n in journal.archive(project).items()}
-        lines = [
-            f"Moved {n} {'entries' if n > 1 else 'entry'} to {path}." for path, n in moved.items()
-        ]
-        return Result(
-            "\n".join(lines) or "The journal has no entry of a past year.", {"moved": moved}
+        moved, lines = {}, []
+        for home, count in journal.archive(project).items():
+            path = f"{project.memory_dir}/{home}"
+            moved[path] = count
+            lines.append(f"Moved {count} {'entries' if count > 1 else 'entry'} to {path}.")
+        text = "\n".join(lines) or "The journal has no entry of a past year."
+        return Result(text, {"moved": moved})
+
+
+def warn_of_secrets(fields: dict[str, list[str]]) -> None:
+    if any(redact(text) != text for values in fields.values() for text in values):
+        print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
+
+
+def _add_field_flags(parser: argparse.ArgumentParser) -> None:
+    for name, purpose in FIELDS.items():
+        metavar = "ID" if name in LINKS else "TEXT"
+        parser.add_argument(_flag(name), dest=name, action="append", metavar=metavar, help=purpose)
+    parser.add_argument("--pin", action=argparse.BooleanOptionalAction, help="always in the brief")
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace(" ", "-")
+
+
+def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[str, list[str]]:
+    """The fields that the flags give, checked and in the form in which they are written."""
+    fields = {name: getattr(args, name) for name in FIELDS if getattr(args, name)}
+    if "status" in fields:
+        fields["status"] = [_checked_status(kind, fields["status"][-1])]
+    if "level" in fields:
+        level = fields["level"][-1].strip().upper()
+        if level not in _LEVELS:
+            raise UsageError("An evidence level is one of E0 to E5.")
+        fields["level"] = [level]
+    if any(name in fields for name in FORBIDS) and kind not in RULE_KINDS:
+        raise UsageError("Only a decision or a lesson can forbid something.")
+    for name in LINKS:
+        if name in fields:
+            fields[name] = _checked_links(project, name, unsaved(kind, fields).links(name))
+    for name in _ON_ONE_LINE:
+        if name in fields:
+            fields[name] = [", ".join(fields[name])]
+    if flaws := compiler.flaws(unsaved(kind, fields)):
+        _, problem, remedy = flaws[0]
+        raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
+    if args.pin is not None:
+        fields["pin"] = ["yes"] if args.pin else []
+    return fields
+
+
+def _checked_status(kind: str, typed: str) -> str:
+    status, allowed = status_word(kind, typed), KINDS[kind].statuses
+    if status not in allowed or not typed.strip():
+        raise UsageError(f"A {kind}'s status is one of: {', '.join(allowed)}.")
+    return status
+
+
+def _checked_links(project: Project, field: str, targets: list[str]) -> list[str]:
+    for target in targets:
+        must_exist = field in _LINKS_TO_RECORDS or ID.fullmatch(target)
+        if must_exist and not project.records.named(target):
+            raise Refusal(f'{_flag(field)}: no record is called "{target}".')
+    return targets
+
+
+def _add_quote_sources(project: Project, fields: dict[str, list[str]]) -> None:
+    if "quote" in fields:
+        fields["source"] = [_quote_source(project, quote) for quote in fields["quote"]]
+
+
+def _quote_source(project: Project, quote: str) -> str:
+    """Whether the user said it. Letter case, spacing and punctuation do not count."""
+    if not project.keeps_transcript:
+        return "unchecked (no transcript is kept)"
+    if wanted := " ".join(words(redact(quote))):
+        # Only whole words match, in a script that has spaces between them.
+        if max(wanted) < _FIRST_UNSPACED:
+            wanted = f" {wanted} "
+        transcript = Transcript(project)
+        for message in transcript.backwards():
+            if wanted in f" {' '.join(words(message.text))} ":
+                return f"user (quote verified in msg {message.number}@{transcript.tag()})"
+    return "agent (quote not found in the transcript)"
+
+
+def _refuse_rewriting_history(record: Record, fields: dict[str, list[str]]) -> None:
+    if record.successors and "status" in fields and fields["status"] != ["superseded"]:
+        later = record.successors[-1].id
+        raise Refusal(f"{later} supersedes {record.id}. To go back, supersede {later} in turn.")
+    rewritten = [name for name in _SUBSTANCE if name in fields and record.all(name)]
+    if rewritten and record.kind == "decision" and record.status != "proposed":
+        raise Refusal(
+            f"A decision is superseded, never rewritten, and {record.id} already has its "
+            f"`{rewritten[0].capitalize()}`. Use `add decision … --supersedes {record.id}`."
         )
+
+
+def _add_existing_values(record: Record, fields: dict[str, list[str]]) -> None:
+    """Put the record's own values before the new ones, in the fields that `set` only adds to."""
+    for name in _GROWING:
+        if any(fields.get(name, ())):
+            items = record.items(name) + fields[name][0].split(", ")
+            fields[name] = [", ".join(dict.fromkeys(items))]
+    # What a rule forbids can be taken back only while the rule is a proposal.
+    if record.status != "proposed":
+        for name in FORBIDS:
+            if name in fields:
+                fields[name] = list(dict.fromkeys(record.all(name) + fields[name]))
+
+
+def _singular(word: str) -> str:
+    singular = word.lower().removesuffix("s")
+    return singular if singular in (*KINDS, "rule") else word
+
+
+def _kinds_to_list(args: argparse.Namespace) -> list[str]:
+    if args.kind == "rule":
+        return list(RULE_KINDS)
+    if args.kind:
+        return [args.kind]
+    return [kind for kind in KINDS if args.all or kind not in _HISTORY_KINDS]
+
+
+def _list_line(record: Record) -> str:
+    return f"{record.id:9} {record.kind:11} {record.status:10} {clip(record.title, 200)}"

@@ -6,119 +6,194 @@ import re
 
 from ..base import files
 from ..base.text import slug
-from . import writer
 from .kinds import KINDS
 from .markdown import HEADING, sections, visible
-from .project import Project
 from .record import PLAN_WORDS, Record, status_word
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .project import Project
+
 STATE = "CURRENT_STATE.md"
+TRACKER = "BUILD_TRACKER.md"
+BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
+CHECKBOX = re.compile(
+    r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?(?P<tick>[xX✓✔~-]?)\s?\](?!\()\s*(?P<text>\S.*)"
+)
+
+# A project with no plans needs none of these, so they are left for `re` to compile on use.
+_PLAN_FILE = r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md"
+_LINK_OR_PATH = r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+"
+_STATUS_WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
+_STATUS_IN_HEADING = rf"(?i)(?<!not )\b({_STATUS_WORDS})\b"
+#: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
+_STATUS_OPENING = rf"(?i)(?:^(?:\s*\d+)?|[|—–:;,(\[]| - )[^\w|—–:;,(\[]*({_STATUS_WORDS})\b"
+_STATUS_ALONE = _STATUS_OPENING + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))"
+_ACTIVE_CELL = r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)"
+_LONGEST_ROW = 2000
 
 
 class State:
+    """What `CURRENT_STATE.md` says."""
+
     def __init__(self, project: Project) -> None:
         text = files.read_text(project.path(STATE))
-        self._sections, self._lines = sections(text), visible(text)
+        self._sections = sections(text)
+        self._lines = visible(text)
         self.goal = self._part("(?:root |project |primary |the )?(?:goal|objective)(?! status)")
         self.focus = self._part("(?:current )?focus")
         self.verified = self._part("(?:what is )?verified(?: now)?")
 
     def _part(self, name: str) -> str:
-        """A section with this name, or else a line such as `**ROOT goal:** …`."""
+        """A section whose title matches `name`, or else a line such as `**ROOT goal:** …`."""
         for title, text in self._sections.items():
             if text and re.match(rf"\W*{name}\b", title):
                 return text
-        labelled = re.compile(rf"(?i)[-*_#\s]*{name}[*_]*\s*:[*_]*\s*(?!`?<)(\S.*)")
-        return next((match[1] for match in map(labelled.match, self._lines) if match), "")
-
-
-TRACKER = "BUILD_TRACKER.md"
-BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
-BOX = re.compile(r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?([xX✓✔~-]?)\s?\](?!\()\s*(\S.*)")
-_FILE = re.compile(r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md")
-_LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+")
-_WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
-_STATE = re.compile(rf"(?i)(?<!not )\b({_WORDS})\b")
-#: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
-_OPENING = re.compile(rf"(?i)(?:^(?:\s*\d+)?|[|—–:;,(\[]| - )[^\w|—–:;,(\[]*({_WORDS})\b")
-_ALONE = re.compile(_OPENING.pattern + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))")
-_CELL = re.compile(r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)")
+        # A value in angle brackets is a blank that nobody has filled in.
+        labelled = rf"(?i)[-*_#\s]*{name}[*_]*\s*:[*_]*\s*(?!`?<)(\S.*)"
+        for line in self._lines:
+            if ":" in line and (match := re.match(labelled, line)):
+                return match[1]
+        return ""
 
 
 class Row:
-    """`status` is what the tracker says of the plan, on its line or in the heading above."""
+    """A line of the tracker."""
 
     def __init__(self, line: int, plan: Record | None, status: str, linked: bool) -> None:
-        self.line, self.plan, self.status, self.linked = line, plan, status, linked
+        self.line = line
+        self.plan = plan
+        #: What the tracker says of the plan, on its line or in the heading above.
+        self.status = status
+        self.linked = linked
 
 
 def items(plan: Record) -> list[tuple[bool, str]]:
     """Whether each item is ticked, and its text."""
-    return [(bool(box[1]), box[2].strip()) for box in map(BOX.match, visible(plan.text)) if box]
+    boxes = (CHECKBOX.match(line) for line in visible(plan.text))
+    return [(bool(box["tick"]), box["text"].strip()) for box in boxes if box]
 
 
 def finished(plan: Record) -> bool:
-    return plan.status == "done" or {ticked for ticked, _ in items(plan)} == {True}
+    if plan.status == "done":
+        return True
+    ticks = [ticked for ticked, _ in items(plan)]
+    return bool(ticks) and all(ticks)
 
 
 def rows(project: Project) -> list[Row]:
     """The lines of a list or a table. Each names its plan by its file, its name or its title."""
-    plans = {slug(name): p for p in project.records.of("plan") for name in (p.title, p.id)}
-    found, group = [], ""
+    plans = {}
+    for plan in project.records.of("plan"):
+        plans[slug(plan.title)] = plan
+        plans[slug(plan.id)] = plan
+    found = []
+    heading = ""
     for number, line in enumerate(visible(files.read_text(project.path(TRACKER))), 1):
-        bullet, box, file = BULLET.match(line), BOX.match(line), _FILE.search(line)
-        if HEADING.match(line) and not file:
-            group = line
+        if HEADING.match(line) and not _plan_file(line):
+            heading = line
             continue
-        text = box[2] if box else line[bullet.end() :] if bullet else line
-        names = [file[1].replace("%20", " ")] if file else [text, *re.split(r"[|—–:(]| - ", text)]
-        plan = next((plans[slug(name)] for name in names if slug(name) in plans), None)
-        # A table's row is told from its header, and from a blank example, by its status.
-        row = "|" in line and (plan or ("<" not in line and _CELL.search(line)))
-        if file or row or (bullet and (plan or line[0] != " ")):
-            state = _state(line, plan) or _state(line, plan, _OPENING) or _STATE.search(group)
-            word = "done" if box and box[1] else state[1].lower() if state else ""
-            found.append(Row(number, plan, status_word("plan", word), "](" in line))
+        named = next((plans[name] for name in _possible_names(line) if name in plans), None)
+        if _is_row(line, named):
+            found.append(Row(number, named, _row_status(line, named, heading), "](" in line))
     return found
-
-
-def _state(line: str, plan: Record | None, form: re.Pattern[str] = _ALONE) -> re.Match[str] | None:
-    line = _LINK.sub(lambda link: "|" * len(link[0]), line[:2000])
-    return form.search(line.replace(plan.title, "|" * len(plan.title), 1) if plan else line)
 
 
 def top(project: Project) -> Record | None:
     """The first plan with work left: one in progress or, failing that, one that is planned."""
-    listed = {row.plan: row.status for row in rows(project) if row.plan}
-    plans = [p for p in dict.fromkeys([*listed, *project.records.of("plan")]) if not finished(p)]
-    for wanted in ({"active"}, {"active", "planned"}):
-        for plan in plans:
-            if {plan.status, listed.get(plan, "active")} <= wanted:
+    tracked = {row.plan: row.status for row in rows(project) if row.plan}
+    in_order = dict.fromkeys([*tracked, *project.records.of("plan")])
+    unfinished = [plan for plan in in_order if not finished(plan)]
+    for wanted in (("active",), ("active", "planned")):
+        for plan in unfinished:
+            if plan.status in wanted and tracked.get(plan, "active") in wanted:
                 return plan
     return None
 
 
 def note(project: Project, plan: Record) -> None:
-    """Give the plan's line the plan's status. A plan with no line goes last."""
+    """Give the plan's line in the tracker the plan's status. A plan with no line goes last."""
+    # Imported here, as the brief reads the plans and has no need of the writer.
+    from . import writer
+
     word = "in progress" if plan.status == "active" else plan.status
 
     def change(text: str) -> str:
         listed = rows(project)
         lines = (text.rstrip("\n") or "# Build tracker").split("\n")
-        own = [row.line - 1 for row in listed if row.plan and row.plan.path == plan.path]
-        for at in own:
-            line = lines[at].rstrip()
-            if state := _state(line, plan):
-                line = line[: state.start(1)] + word + line[state.end(1) :]
-            else:
-                line = f"{line[:-1]}— {word} |" if line.endswith("|") else f"{line} — {word}"
-            tick = "[x] " if word == "done" else "[ ] "
-            lines[at] = re.sub(r"\[[ xX]\] ", tick, line, count=1)
+        own = [row for row in listed if row.plan and row.plan.path == plan.path]
+        for row in own:
+            lines[row.line - 1] = _with_status(lines[row.line - 1].rstrip(), plan, word)
         if not own:
-            title = re.sub(r"([\[\]\\<])", r"\\\1", plan.title)
-            link = f"[{title}]({KINDS['plan'].folder}/{plan.id.replace(' ', '%20')}.md)"
-            lines += [""] * (not BULLET.match(lines[-1]))
-            lines.append(f"{len(listed) + 1}. {link} — {word}")
-        return "\n".join([*lines, ""])
+            if not BULLET.match(lines[-1]):
+                lines.append("")
+            lines.append(f"{len(listed) + 1}. {_link_to(plan)} — {word}")
+        return "\n".join(lines) + "\n"
 
     writer.rewrite(project, TRACKER, change)
+
+
+def _plan_file(line: str) -> str:
+    """The name of the file in `plans/` that a line mentions, or ""."""
+    match = re.search(_PLAN_FILE, line) if "plans" in line.lower() else None
+    return match[1].replace("%20", " ") if match else ""
+
+
+def _possible_names(line: str) -> list[str]:
+    """The slugs by which a line may name its plan: its file, its whole text, or a part of that."""
+    if file := _plan_file(line):
+        return [slug(file)]
+    text = line
+    if box := CHECKBOX.match(line):
+        text = box["text"]
+    elif bullet := BULLET.match(line):
+        text = line[bullet.end() :]
+    return [slug(name) for name in (text, *re.split(r"[|—–:(]| - ", text))]
+
+
+def _is_row(line: str, plan: Record | None) -> bool:
+    if _plan_file(line):
+        return True
+    # An indented item that names no plan is a detail of the one above.
+    if BULLET.match(line) and (plan or not line.startswith(" ")):
+        return True
+    if "|" not in line:
+        return False
+    # A table's row is told from its header, and from a blank example, by its plan or its status.
+    return plan is not None or ("<" not in line and re.search(_ACTIVE_CELL, line) is not None)
+
+
+def _row_status(line: str, plan: Record | None, heading: str) -> str:
+    box = CHECKBOX.match(line)
+    if box and box["tick"]:
+        return "done"
+    match = (
+        _find_status(_STATUS_ALONE, line, plan)
+        or _find_status(_STATUS_OPENING, line, plan)
+        or re.search(_STATUS_IN_HEADING, heading)
+    )
+    return status_word("plan", match[1] if match else "")
+
+
+def _find_status(pattern: str, line: str, plan: Record | None) -> re.Match[str] | None:
+    """Search outside links and the plan's title. Both are overwritten, so that offsets hold."""
+    line = re.sub(_LINK_OR_PATH, lambda link: "|" * len(link[0]), line[:_LONGEST_ROW])
+    if plan:
+        line = line.replace(plan.title, "|" * len(plan.title), 1)
+    return re.search(pattern, line)
+
+
+def _with_status(line: str, plan: Record, word: str) -> str:
+    if old := _find_status(_STATUS_ALONE, line, plan):
+        line = line[: old.start(1)] + word + line[old.end(1) :]
+    elif line.endswith("|"):
+        line = f"{line[:-1]}— {word} |"
+    else:
+        line = f"{line} — {word}"
+    box = "[x] " if word == "done" else "[ ] "
+    return re.sub(r"\[[ xX]\] ", box, line, count=1)
+
+
+def _link_to(plan: Record) -> str:
+    title = re.sub(r"([\[\]\\<])", r"\\\1", plan.title)
+    return f"[{title}]({KINDS['plan'].folder}/{plan.id.replace(' ', '%20')}.md)"

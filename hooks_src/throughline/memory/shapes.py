@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
 
 from ..base import Refusal, UsageError, git
 from ..base.secrets import redact
-from ..base.text import one_line, size, words
+from ..base.text import one_line, size
 from . import facts, plans, reader, writer
 from .codebase import Codebase, mentions
 from .kinds import KINDS
 from .markdown import HEADING, visible
 from .project import Project
 from .record import ID, Record
-from .transcript import Transcript
 
 Fields = dict[str, list[str]]
 
+_GOTCHAS = "## Gotchas"
+_MOST_RUNS_IN_CHANGE = 10
+
 
 def add(project: Project, kind: str, title: str, fields: Fields, body: str, name: str) -> Record:
+    """Write a record of any kind. `name` is for its file, where it has one of its own."""
     body = body.replace("\r\n", "\n").strip("\n")
-    if kind not in _SHAPES:
+    adders = {
+        "fact": _add_fact,
+        "runbook": _add_runbook,
+        "plan": _add_plan,
+        "flow": _add_flow,
+        "change": _add_change,
+    }
+    if kind not in adders:
         return writer.add(project, kind, title, fields, body)
+    # These depend on the records that exist, so those are read again under the lock.
     with project.writing():
         project.reload()
-        return _SHAPES[kind](project, title, fields, body, name)
+        return adders[kind](project, title, fields, body, name)
 
 
 def after_set(project: Project, record: Record, fields: Fields) -> Record:
-    """Bring what follows from a record into step with it."""
+    """Bring what follows from a record into step with the fields that were just set."""
     if record.kind == "plan" and "status" in fields:
         plans.note(project, record)
     if record.kind == "fact" and fields.keys() & {"status", "description", "affects"}:
@@ -38,23 +48,36 @@ def after_set(project: Project, record: Record, fields: Fields) -> Record:
     return record
 
 
-def need_reason(fields: Fields) -> None:
+def require_reason_for_model(fields: Fields) -> None:
     if any(fields.get("model", ())) and not any(fields.get("why", ())):
         raise UsageError("A pinned model needs its reason: give --why too.")
 
 
-def _draft(kind: str, title: str, fields: Fields, body: str) -> Record:
-    """The record as it would be read back."""
-    lines = [f"# {one_line(redact(title))}", "", *writer.field_lines(fields), "", redact(body)]
-    return reader.read_file("\n".join(lines)[: writer.MAX_RECORD], KINDS[kind], "")[0][0]
+def add_gotcha(project: Project, runbook: Record, text: str) -> str:
+    """Add a dated item to a runbook's gotchas, and return its line."""
+    entry = f"- {time.strftime('%Y-%m-%d')}: {one_line(redact(text))}"
+
+    def change(before: str) -> str:
+        lines = before.rstrip("\n").split("\n")
+        end = _end_of_gotchas(before)
+        if end is None:
+            lines += ["", _GOTCHAS, "", entry]
+        elif lines[end - 1].startswith("#"):
+            lines[end:end] = ["", entry]
+        else:
+            lines.insert(end, entry)
+        return "\n".join(lines) + "\n"
+
+    writer.rewrite(project, writer.home_of(project, runbook), change)
+    return entry
 
 
-def _fact(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    # The title is the description, unless it is only a name above several lines.
-    first, _, rest = body.partition("\n")
+def _add_fact(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
+    # A title of one word is only a name. Above several lines, the first of those describes it.
     if " " not in title:
-        fields = {"description": [first if rest else title], **fields}
-    draft = _draft("fact", title, fields, body)
+        first_line, _, more_lines = body.partition("\n")
+        fields = {"description": [first_line if more_lines else title], **fields}
+    draft = _as_read_back("fact", title, fields, body)
     for later, twin in facts.twins([*project.records.of("fact"), draft]):
         if later is draft:
             raise Refusal(
@@ -65,7 +88,118 @@ def _fact(project: Project, title: str, fields: Fields, body: str, name: str) ->
     return writer.add(project, "fact", title, fields, body, name)
 
 
-def _numbered(body: str) -> str:
+def _add_runbook(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
+    parts = []
+    if not body.startswith("#"):
+        parts.append("## Steps")
+    if steps := _as_numbered_steps(body):
+        parts.append(steps)
+    if _end_of_gotchas(body) is None:
+        parts.append(_GOTCHAS)
+    if "purpose:" not in body.lower():
+        fields = {"purpose": [title], **fields}
+    return writer.add(project, "runbook", title, fields, "\n\n".join(parts), name)
+
+
+def _add_plan(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
+    require_reason_for_model(fields)
+    plan = writer.add(project, "plan", title, fields, _as_checklist(body or title), name)
+    plans.note(project, plan)
+    return plan
+
+
+def _add_flow(project: Project, title: str, fields: Fields, body: str, _name: str) -> Record:
+    """Add a flow, or rewrite the one that has this title."""
+    key = reader.title_key(redact(title))
+    flows = project.records.of("flow")
+    old = next((flow for flow in flows if key and reader.title_key(flow.title) == key), None)
+
+    draft = _as_read_back("flow", "Flow", {}, body)
+    defaults = {}
+    if not draft.all("entry"):
+        functions = [f"{path}:{function}" for path, function, _ in mentions(draft) if function]
+        defaults["entry"] = functions[:1]
+        body = _as_numbered_steps(body)
+    if not draft.all("changed"):
+        defaults["changed this pass"] = ["rewritten" if old else "first written"]
+    if changed := fields.pop("changed", None):
+        fields["changed this pass"] = changed
+    fields = {**defaults, **fields}
+
+    if old:
+        _rewrite_flow(project, old, fields, body)
+        line = old.line
+    else:
+        line = writer.add(project, "flow", title, fields, body).line
+    # It is read with the other flows, as its id depends on theirs.
+    return next(flow for flow in project.records.of("flow") if flow.line == line)
+
+
+def _rewrite_flow(project: Project, flow: Record, fields: Fields, body: str) -> None:
+    stamp = writer.recorded_line(project, fields, flow.uid or writer.new_uid())
+    steps = writer.contained(redact(body))
+    if not steps or size(body) + size(repr(fields)) > writer.MAX_RECORD:
+        limit = f"{writer.MAX_RECORD:,} bytes"
+        raise Refusal(
+            f"This rewrites {flow.id}, so --body must give all its steps, within {limit}."
+        )
+
+    def change(text: str) -> str:
+        lines = text.split("\n")
+        lines[flow.line : flow.end] = ["", *writer.field_lines(fields), stamp, "", *steps]
+        return "\n".join(lines)
+
+    writer.rewrite(project, KINDS["flow"].ledger, change)
+
+
+def _add_change(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
+    draft = _as_read_back("change", title, fields, body)
+    served = project.records.targets(draft, "implements") or _guess_served(project, draft, title)
+    ids = [record.id for record in served]
+    if served and ID.fullmatch(title.strip()):
+        title = served[0].title
+    runs = [run for run in project.records.of("run") if set(run.links("for")) & set(ids)]
+    evidence = [_describe_run(run) for run in runs[-_MOST_RUNS_IN_CHANGE:]]
+    known = {
+        "request": [record.get("quote") or record.title for record in served],
+        "implements": [", ".join(ids)],
+        "accept": [criterion for record in served for criterion in record.all("accept")],
+        "commit": [git.ask(project.root, "log", "-1", "--format=%h %s") or "none yet"],
+        "evidence": evidence or ["no run is recorded"],
+    }
+    defaults = {field: values for field, values in known.items() if not draft.all(field)}
+    name = name or f"{time.strftime('%Y-%m-%d')} {redact(title)}"
+    return writer.add(project, "change", title, {**defaults, **fields}, body, name)
+
+
+def _guess_served(project: Project, change: Record, title: str) -> list[Record]:
+    """The requirement or failure that a change names, the one last worked on, or the only one."""
+    records = project.records
+    names = [*change.links("implements"), *(match[0] for match in ID.finditer(title)), title]
+    if runs := records.of("run"):
+        names += runs[-1].links("for")
+    if len(requirements := records.of("requirement")) == 1:
+        names.append(requirements[0].id)
+    for name in names:
+        for record in records.named(name):
+            if record.kind in ("requirement", "failure"):
+                return [record]
+    return []
+
+
+def _describe_run(run: Record) -> str:
+    command = run.get("command").strip("`")
+    return f"`{command}` exit {run.get('exit')} {run.get('level')} ({run.id})"
+
+
+def _as_read_back(kind: str, title: str, fields: Fields, body: str) -> Record:
+    """The record that this input would give, without writing it."""
+    lines = [f"# {one_line(redact(title))}", "", *writer.field_lines(fields), "", redact(body)]
+    records, _ = reader.read_file("\n".join(lines)[: writer.MAX_RECORD], KINDS[kind], "")
+    return records[0]
+
+
+def _as_numbered_steps(body: str) -> str:
     """Plain lines as steps in order. Text that has a shape of its own keeps it."""
     lines = [line for line in body.split("\n") if line.strip()]
     if any(plans.BULLET.match(line) or line.startswith(("#", "```", " ")) for line in lines):
@@ -73,122 +207,34 @@ def _numbered(body: str) -> str:
     return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
 
 
-def _runbook(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    parts = ["## Steps"] * (not body.startswith("#")) + [_numbered(body)]
-    parts += ["## Gotchas"] * (_gotchas(body.split("\n")) is None)
-    fields = {"purpose": [title], **fields} if "purpose:" not in body.lower() else fields
-    return writer.add(project, "runbook", title, fields, "\n\n".join(filter(None, parts)), name)
+def _as_checklist(body: str) -> str:
+    """Give a box to each list item or, with no list, to each line. Text with boxes is kept."""
+    lines = body.split("\n")
+    if any(plans.CHECKBOX.match(line) for line in lines):
+        return body
+    has_list = any(plans.BULLET.match(line) for line in lines)
+    for at, line in enumerate(visible(body)):
+        if bullet := plans.BULLET.match(line):
+            item = line[bullet.end() :]
+        elif line.strip() and not has_list and not HEADING.match(line):
+            item = line
+        else:
+            continue
+        indent = line.removesuffix(line.lstrip())
+        lines[at] = f"{indent}- [ ] {item.strip()}"
+    return "\n".join(lines)
 
 
-def _gotchas(lines: list[str]) -> int | None:
+def _end_of_gotchas(text: str) -> int | None:
     """The index of the line after the last gotcha; None if there is no such section."""
-    heads = [(at, h) for at, h in enumerate(map(HEADING.match, visible("\n".join(lines)))) if h]
-    start = next((at for at, head in heads if re.match(r"(?i)\W*gotcha", head[2])), None)
-    if start is None:
-        return None
-    end = next((at for at, _ in heads if at > start), len(lines))
-    return max(at for at in range(start, end) if lines[at].strip()) + 1
-
-
-def add_gotcha(project: Project, runbook: Record, text: str) -> str:
-    entry = f"- {time.strftime('%Y-%m-%d')}: {one_line(redact(text))}"
-
-    def change(before: str) -> str:
-        lines = before.rstrip("\n").split("\n")
-        lines += ["", "## Gotchas"] * (_gotchas(lines) is None)
-        at = _gotchas(lines) or len(lines)
-        lines[at:at] = [""] * lines[at - 1].startswith("#") + [entry]
-        return "\n".join([*lines, ""])
-
-    writer.rewrite(project, writer.home_of(project, runbook), change)
-    return entry
-
-
-def _plan(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    need_reason(fields)
-    lines = (body or title).split("\n")
-    boxed, listed = (any(map(form.match, lines)) for form in (plans.BOX, plans.BULLET))
-    for at, line in enumerate(visible(body or title) if not boxed else ()):
-        bullet = plans.BULLET.match(line)
-        if bullet or (line.strip() and not listed and not HEADING.match(line)):
-            indent = line[: len(line) - len(line.lstrip())]
-            lines[at] = f"{indent}- [ ] {line[bullet.end() if bullet else 0 :].strip()}"
-    plan = writer.add(project, "plan", title, fields, "\n".join(lines), name)
-    plans.note(project, plan)
-    return plan
-
-
-def _flow(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    draft, flows = _draft("flow", "Flow", {}, body), project.records.of("flow")
-    said = reader.title_key(redact(title))
-    old = next((flow for flow in flows if said and reader.title_key(flow.title) == said), None)
-    entry = [f"{path}:{function}" for path, function, _ in mentions(draft) if function][:1]
-    usual = {"entry": entry, "changed this pass": ["rewritten" if old else "first written"]}
-    if changed := fields.pop("changed", None):
-        fields["changed this pass"] = changed
-    fields = {**{k: v for k, v in usual.items() if not draft.all(k.split()[0])}, **fields}
-    body = body if draft.all("entry") else _numbered(body)
-    if not old:
-        # Its id depends on the other flows.
-        uid = writer.add(project, "flow", title, fields, body).uid
-        return project.records.get(uid)
-    stamp = writer.recorded_line(project, fields, old.uid or os.urandom(3).hex())
-    steps = writer.contained(redact(body))
-    if not steps or size(body) + size(repr(fields)) > writer.MAX_RECORD:
-        limit = f"{writer.MAX_RECORD:,} bytes"
-        raise Refusal(f"This rewrites {old.id}, so --body must give all its steps, within {limit}.")
-
-    def change(text: str) -> str:
-        lines = text.split("\n")
-        lines[old.line : old.end] = ["", *writer.field_lines(fields), stamp, "", *steps]
-        return "\n".join(lines)
-
-    writer.rewrite(project, "FLOW.md", change)
-    return next(flow for flow in project.records.of("flow") if flow.line == old.line)
-
-
-def _change(project: Project, title: str, fields: Fields, body: str, name: str) -> Record:
-    records, draft = project.records, _draft("change", title, fields, body)
-    runs = records.of("run")
-    # The requirement that is named or, failing that, the one last worked on, or the only one.
-    requirements = records.of("requirement")
-    guesses = [*draft.links("implements"), *(m[0] for m in ID.finditer(title)), title]
-    guesses += [target for run in runs[-1:] for target in run.links("for")]
-    guesses += [requirement.id for requirement in requirements if len(requirements) == 1]
-    named = [r for guess in guesses for r in records.named(guess)]
-    wanted = [r for r in named if r.kind in ("requirement", "failure")]
-    wanted = records.targets(draft, "implements") or wanted[:1]
-    ids = [record.id for record in wanted]
-    title = wanted[0].title if wanted and ID.fullmatch(title.strip()) else title
-    evidence = [
-        f"`{run.get('command').strip('`')}` exit {run.get('exit')} {run.get('level')} ({run.id})"
-        for run in runs
-        if set(run.links("for")) & set(ids)
-    ]
-    filled = {
-        "request": [record.get("quote") or record.title for record in wanted],
-        "implements": [", ".join(ids)],
-        "accept": [criterion for record in wanted for criterion in record.all("accept")],
-        "commit": [git.ask(project.root, "log", "-1", "--format=%h %s") or "none yet"],
-        "evidence": evidence[-10:] or ["no run is recorded"],
-    }
-    fields = {**{key: value for key, value in filled.items() if not draft.all(key)}, **fields}
-    dated = name or f"{time.strftime('%Y-%m-%d')} {redact(title)}"
-    return writer.add(project, "change", title, fields, body, dated)
-
-
-_SHAPES = {"fact": _fact, "runbook": _runbook, "plan": _plan, "flow": _flow, "change": _change}
-
-
-def quote_source(project: Project, quote: str) -> str:
-    """The `Source` field for a quote. Letter case, spacing and punctuation do not count."""
-    if not project.keeps_transcript:
-        return "unchecked (no transcript is kept)"
-    wanted = " ".join(words(redact(quote)))
-    # Whole words only, except in scripts that put no spaces between them.
-    wanted = wanted if max(wanted, default="") >= "\u2e80" else f" {wanted} "
-    transcript = Transcript(project)
-    for message in transcript.backwards() if wanted.strip() else ():
-        if wanted in f" {' '.join(words(message.text))} ":
-            return f"user (quote verified in msg {message.number}@{transcript.tag()})"
-    return "agent (quote not found in the transcript)"
+    end = None
+    for at, (line, shown) in enumerate(zip(text.split("\n"), visible(text))):
+        heading = HEADING.match(shown)
+        if end is None:
+            if heading and re.match(r"(?i)\W*gotcha", heading[2]):
+                end = at + 1
+        elif heading:
+            break
+        elif line.strip():
+            end = at + 1
+    return end

@@ -44,6 +44,7 @@ class Records:
         self._project = project
         self._loaded: dict[str, list[Record]] = {}
         self._problems: dict[str, list[Finding]] = {}
+        self._text_hashes: dict[str, int] = {}
         self._by_id = _Lookup(lambda record: {_id_key(record.id), record.uid})
         self._by_title = _Lookup(lambda record: {slug(record.title)})
 
@@ -93,6 +94,11 @@ class Records:
         for name in record.links(field):
             found += meant(record, self.named(name))
         return found
+
+    def is_current(self, record: Record, text: str) -> bool:
+        """Whether `record` was read from this very text of its file, so that its lines hold."""
+        is_ours = record in self._loaded.get(record.kind, ())
+        return is_ours and self._text_hashes.get(record.path) == hash(text)
 
     def edges(self) -> list[Edge]:
         """Every link from a record: to another record, to a file, or to a name that is neither."""
@@ -149,6 +155,7 @@ class Records:
             except OSError as error:
                 problems.append(_unreadable(path, error))
                 continue
+            self._text_hashes[path] = hash(text)
             found, findings = _read_text(text, kind, name, path)
             records += found
             problems += findings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 import time
@@ -12,10 +11,11 @@ from ..base import Refusal, files, git
 from ..base.secrets import redact
 from ..base.text import one_line, size, slug
 from . import reader
-from .kinds import KINDS, Kind
-from .markdown import HEADING, mask, visible
+from .fields import EXACT
+from .kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
+from .markdown import HEADING, LINT_OFF, mask, visible
 from .project import Project
-from .record import FORBIDS, LINKS, Record
+from .record import FORBIDS, LINKS, Record, unsaved
 from .session import current_id
 from .transcript import Transcript
 
@@ -23,6 +23,11 @@ MAX_TITLE = 300
 MAX_RECORD = 64_000
 #: Lower-case field names, each with one value or several.
 Fields = Mapping[str, Sequence[str]]
+
+_MOST_BRANCHES = 200
+#: git keeps two additions apart as long as they share no more than this many lines in a row.
+_MOST_UNMARKED_LINES = 3
+_UID_MARK = r"<!-- \w{6} -->"
 
 
 def add(
@@ -33,182 +38,184 @@ def add(
     `name` is its file's name or, for a numbered kind, an id that it already has elsewhere. A
     `recorded` field stands in for today's date, message and commit.
     """
-    kind, uid = KINDS[kind_name], os.urandom(3).hex()
-    title, body = one_line(redact(title)), redact(body).replace("\r\n", "\n").strip("\n")
-    lines = field_lines({key: value for key, value in fields.items() if key != "recorded"})
+    kind, uid = KINDS[kind_name], new_uid()
+    title = one_line(redact(title))
+    body = redact(body).replace("\r\n", "\n").strip("\n")
+    lines = field_lines({key: values for key, values in fields.items() if key != "recorded"})
     if not title:
         raise Refusal("The title is empty. Give the record a short one.")
     if len(title) > MAX_TITLE or size(body) + size("".join(lines)) > MAX_RECORD:
         limits = f"{MAX_TITLE} characters for a title and {MAX_RECORD:,} bytes for a record"
         raise Refusal(f"Too long: the limits are {limits}. Put the detail in a file, and name it.")
     stamp = recorded_line(project, fields, uid)
+
     if not kind.ledger:
         return _add_file(project, kind, slug(name or title), title, [*lines, stamp], body)
-    elsewhere = highest_elsewhere(project, kind) if kind.prefix and not name else 0
-    if body and kind.name != "flow":
-        # As a quotation, no line of it can pass for a heading or a field.
-        lines += [""] * bool(lines) + [f"> {line}".rstrip() for line in body.splitlines()] + [""]
-    with project.writing():
-        if kind.prefix:
-            number = max(elsewhere, highest_here(project, kind)) + 1
-            record_id = name or f"{kind.prefix}-{number:03}"
-            title = f"{record_id} — {title}"
-        # Markdown drops the hashes that end a heading, so a title's own need some behind them.
-        block = [f"## {title}" + " #" * title.endswith("#"), "", *lines, stamp]
-        if kind.prefix and project.settings.get("record_layout") == "files":
-            home, above = f"{kind.folder}/{record_id}-{uid}.md", 0
-            rewrite(project, home, lambda _: "\n".join([*block, ""]))
-        else:
-            if kind.name == "flow":
-                block += ["", *contained(body)]
-            else:
-                block = [f"<!-- {uid} -->", *_spaced(block, uid)]
-            home, above = kind.ledger, _insert(project, kind, block)
-    record = reader.read_ledger("\n".join(block), kind, f"{project.memory_dir}/{home}")[0][0]
-    record.line, record.end = record.line + above, record.end + above
-    return record
+    if kind.name == "flow":
+        # A flow has no marks, as it is rewritten in place.
+        block = _paragraphs([_heading(title)], [*lines, stamp], contained(body))
+        return _add_to_ledger(project, kind, block, stamp)
+    content = _paragraphs(lines, _quoted(body), [stamp]) if body else [*lines, stamp]
+    if kind.prefix:
+        return _add_numbered(project, kind, name, title, content, uid)
+    return _add_to_ledger(project, kind, _ledger_block(title, content, uid), stamp)
 
 
 def update(project: Project, record: Record, fields: Fields) -> Record:
     """Replace these fields of a record, and leave every other line as it is."""
     if record.foreign:
         raise Refusal(f"{record.id} is an ADR, which is only read. Edit {record.path} yourself.")
-    new = field_lines(fields)
-    with project.writing():
-        record = _again(project, record)
-        if size(record.text) + size("".join(new)) > MAX_RECORD:
+    new_lines = field_lines(fields)
+
+    def change(text: str) -> str:
+        is_current = project.records.is_current(record, text)
+        current = record if is_current else _read_again(project, record)
+        if size(current.text) + size("".join(new_lines)) > MAX_RECORD:
             raise Refusal(f"Too long: the limit for a record is {MAX_RECORD:,} bytes.")
-        old = {number for name in fields for number in record.lines.get(name, [])}
+        return _with_fields_replaced(text, current, list(fields), new_lines)
 
-        beside = old or record.lines.get("recorded") or [n[0] for n in record.lines.values()]
-
-        def change(text: str) -> str:
-            lines = text.split("\n")
-            own = dict(enumerate(lines[record.line - 1 : record.end], record.line))
-            heading = next((n for n, line in own.items() if line.startswith("#")), record.line)
-            first = min(beside, default=heading + 1)
-            front_matter = own.get(1) == "---" and "---" not in lines[1 : first - 1]
-            added = [line[2].lower() + line[3:] for line in new] if front_matter else new
-            block = [line for n, line in own.items() if n < first] + [""] * (not beside) + added
-            block += [line for n, line in own.items() if n >= first and n not in old]
-            if lines[record.line - 2] == f"<!-- {record.uid} -->":
-                block = _spaced(block, record.uid)
-            return "\n".join([*lines[: record.line - 1], *block, *lines[record.end :]])
-
+    with project.writing():
         rewrite(project, home_of(project, record), change)
-        return _again(project, record)
+        return _read_again(project, record)
 
 
-def rewrite(project: Project, name: str, change: Callable[[str], str]) -> None:
-    """Change a file in the memory, keeping its line endings. The caller redacts what it adds."""
-    path = project.path(name)
+def rewrite(project: Project, name: str, change: Callable[[str], str]) -> str:
+    """Change or create a file in the memory, and return its new text.
+
+    It keeps its line endings. The caller redacts what it adds.
+    """
+    path = os.path.realpath(project.path(name))
     with project.writing():
         before = files.read_text(path)
         if "\0" in before:
             raise Refusal(f"{project.memory_dir}/{name} is not UTF-8. Save it as UTF-8 and retry.")
         after = change(before)
+        if not before.strip() and name.endswith(".md"):
+            after = LINT_OFF + after.removeprefix(LINT_OFF).lstrip("\n")
         if size(after) > files.MAX_FILE:
             remedy = "Move older records to a file in the folder of the same kind"
             raise Refusal(f"{name} would pass the limit of {files.MAX_FILE:,} bytes. {remedy}.")
-        if before:
-            with open(path, "rb") as file:
-                after = after.replace("\n", "\r\n") if b"\r\n" in file.readline() else after
-        folder, base = os.path.split(os.path.realpath(path))
-        # Under the lock, any draft of this file is one that a killed writer left behind.
-        for draft in glob.glob(glob.escape(os.path.join(folder, f".{base}.")) + "*.tmp"):
-            files.remove(draft)
-        files.write(os.path.join(folder, base), after, durable=True)
+        line_end = _line_end(path) if before else "\n"
+        _remove_drafts(path)
+        files.write(path, after.replace("\n", line_end), durable=True)
     project.reload()
+    return after
 
 
 def home_of(project: Project, record: Record) -> str:
     """A record's file, relative to the memory folder."""
-    return record.path[len(project.memory_dir) + 1 :]
+    return record.path.removeprefix(f"{project.memory_dir}/")
+
+
+def new_uid() -> str:
+    return os.urandom(3).hex()
 
 
 def field_lines(fields: Fields) -> list[str]:
     """A value takes one line, so that nothing in it can pass for another field or record."""
     lines = []
     for name, values in fields.items():
-        for value in map(redact, [values] if isinstance(values, str) else values):
-            if name in FORBIDS and (not value.strip() or value.splitlines() != [value]):
-                raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
-            if name not in (*FORBIDS, "test") or "\n" in value or "\r" in value:
-                value = one_line(value)
-            elif value != value.strip() or value.startswith("`"):
-                value = f"`` {value} ``"
-            if value:
-                lines.append(f"- {name.capitalize()}: {value}")
+        for value in _as_list(values):
+            if written := _written_value(name, redact(value)):
+                lines.append(f"- {name.capitalize()}: {written}")
     return lines
 
 
 def recorded_line(project: Project, fields: Fields, uid: str) -> str:
+    """The `Recorded` field of a record with these fields, written now."""
     if "recorded" in fields:
         return f"- Recorded: {one_line(''.join(fields['recorded']))} · uid {uid}"
     parts = [time.strftime("%Y-%m-%d")]
     transcript = Transcript(project)
-    for message in transcript.latest(current_id()) if project.keeps_transcript else []:
-        parts.append(f"msg {message.number}@{transcript.tag()}")
-    if commit := git.head(project.root) if project.checkout else "":
+    if project.keeps_transcript and (latest := transcript.latest(current_id())):
+        parts.append(f"msg {latest[0].number}@{transcript.tag()}")
+    if project.checkout and (commit := git.head(project.root)):
         parts.append(f"commit {commit}")
-    draft = Record("", "", "", "", 0)
-    draft.fields = {k: [v] if isinstance(v, str) else list(v) for k, v in fields.items()}
-    linked = (target for name in LINKS for target in project.records.targets(draft, name))
-    if refs := dict.fromkeys(target.uid for target in linked if target.uid and target.number):
+    if refs := _linked_uids(project, fields):
         parts.append(f"refs {' '.join(refs)}")
     return f"- Recorded: {' · '.join(parts)} · uid {uid}"
 
 
-def _spaced(block: list[str], uid: str) -> list[str]:
-    """Mark a ledger record so that a union merge cannot weave it into another.
-
-    git interleaves two additions that share four lines in a row, and keeps only one copy of the
-    lines that both begin or end with. So a line above it, its last and every fourth hold the uid.
-    """
-    lines: list[str] = []
-    for at, line in enumerate(block):
-        unmarked = len(lines) >= 3 and not any(uid in near for near in [*lines[-3:], line])
-        if unmarked and any(uid in later for later in block[at:]):
-            lines.append(f"  <!-- {uid} -->")
-        lines.append(line)
+def contained(body: str) -> list[str]:
+    """Prose for a section, escaped so that no line can start another section or hide the next."""
+    lines = body.split("\n") if body else []
+    hidden, unclosed = mask(lines)
+    while unclosed:
+        lines[unclosed - 1] = "\\" + lines[unclosed - 1].lstrip()
+        hidden, unclosed = mask(lines)
+    for at, line in enumerate(lines):
+        if HEADING.match(line) and not hidden[at]:
+            lines[at] = "\\" + line.lstrip()
     return lines
 
 
-def contained(body: str) -> list[str]:
-    """Prose for a section, in which no line can start another section or hide the next."""
-    lines = body.split("\n") if body else []
-    while unclosed := mask(lines)[1]:
-        lines[unclosed - 1] = "\\" + lines[unclosed - 1].lstrip()
-    hidden = mask(lines)[0]
-    return [
-        "\\" + line.lstrip() if HEADING.match(line) and not hidden[at] else line
-        for at, line in enumerate(lines)
-    ]
+def start_with_mark(lines: list[str], heading_at: int) -> int:
+    """The index at which a ledger's record starts: its uid's mark if it has one, or its heading."""
+    above = heading_at - 1
+    if above > 0 and not lines[above]:
+        above -= 1
+    if above >= 0 and re.fullmatch(_UID_MARK, lines[above]):
+        return above
+    return heading_at
 
 
-def _insert(project: Project, kind: Kind, block: list[str]) -> int:
-    """Put a record above the ledger's first, and return how many lines precede it."""
-    above = 0
+def highest_here(project: Project, kind: Kind) -> int:
+    """The highest number in this checkout. Call it under the write lock."""
+    texts = [files.read_text(project.path(kind.ledger))]
+    texts.append("\n".join(files.names(project.path(kind.folder), ".md")))
+    if kind.name == "decision":
+        # Until a legacy log is imported, it may be the only place that holds a number.
+        log = files.read_text(project.path(LEGACY_LOG))
+        if is_legacy_log(log):
+            texts += re.findall(r'"id": ?"([^"]*)"', log)
+    return _highest(kind, texts)
 
-    def change(text: str) -> str:
-        nonlocal above
-        title = kind.ledger.removesuffix(".md").replace("_", " ").capitalize()
-        lines = (text.rstrip("\n") if text.strip() else f"# {title}").split("\n")
-        hidden = mask(lines)[0]
-        heads = (
-            h
-            for h in reader.headings(lines, hidden)
-            if h.certain or (h.level > 1 and not kind.prefix)
-        )
-        above = next((head.at for head in heads), len(lines))
-        if 0 < above < len(lines) and re.fullmatch(r"<!-- \w{6} -->", lines[above - 1]):
-            above -= 1
-        top = lines[:above] + [""] * bool(above and lines[above - 1].strip())
-        rest, above = lines[above:], len(top)
-        return "\n".join([*top, *block, *([""] + rest if rest else []), ""])
 
-    rewrite(project, kind.ledger, change)
-    return above
+def highest_elsewhere(project: Project, kind: Kind) -> int:
+    """The highest number in other worktrees and on branches, remote ones too. It takes no lock."""
+    if not project.checkout:
+        return 0
+    highest = _highest(kind, _texts_on_branches(project, kind))
+    for root in project.roots():
+        if root == project.root:
+            continue
+        try:
+            highest = max(highest, highest_here(Project(root), kind))
+        except (OSError, ValueError, Refusal):
+            # What is wrong in another worktree is no reason to refuse a record in this one.
+            continue
+    return highest
+
+
+def _add_numbered(
+    project: Project, kind: Kind, record_id: str, title: str, content: list[str], uid: str
+) -> Record:
+    """`content` ends with the `Recorded` line. With no `record_id`, it takes the next number."""
+    # Asking git is slow, so that comes before the lock.
+    elsewhere = 0 if record_id else highest_elsewhere(project, kind)
+    with project.writing():
+        if not record_id:
+            number = max(elsewhere, highest_here(project, kind)) + 1
+            record_id = f"{kind.prefix}-{number:03}"
+        title = f"{record_id} — {title}"
+        if project.settings.get("record_layout") != "files":
+            return _add_to_ledger(project, kind, _ledger_block(title, content, uid), content[-1])
+        home = f"{kind.folder}/{record_id}-{uid}.md"
+        text = rewrite(project, home, lambda _: "\n".join([_heading(title), "", *content, ""]))
+    records, _ = reader.read_ledger(text, kind, f"{project.memory_dir}/{home}")
+    return records[0]
+
+
+def _add_to_ledger(project: Project, kind: Kind, block: list[str], stamp: str) -> Record:
+    """`stamp` is the block's `Recorded` line, which no other record has."""
+    text = rewrite(project, kind.ledger, lambda before: _with_record_on_top(before, kind, block))
+    # Only the new record is parsed, and its lines are then counted from the top of the ledger.
+    records, _ = reader.read_ledger("\n".join(block), kind, f"{project.memory_dir}/{kind.ledger}")
+    record = records[0]
+    lines_above = text.count("\n", 0, text.index(stamp)) - block.index(stamp)
+    record.line += lines_above
+    record.end += lines_above
+    return record
 
 
 def _add_file(
@@ -217,75 +224,191 @@ def _add_file(
     if not name:
         raise Refusal("The name has no letter or digit to make a file name from. Choose another.")
     home = f"{kind.folder}/{name}.md"
-    text = "\n".join([f"# {title}", "", *lines, *(["", body] if body else []), ""])
+    path = f"{project.memory_dir}/{home}"
+    content = _paragraphs([f"# {title}"], lines, [body] if body else [])
     with project.writing():
         if os.path.lexists(project.path(home)):
-            raise Refusal(f"{project.memory_dir}/{home} exists. Edit it, or choose another name.")
-        rewrite(project, home, lambda _: text)
-    return reader.read_file(text, kind, f"{project.memory_dir}/{home}")[0][0]
+            raise Refusal(f"{path} exists. Edit it, or choose another name.")
+        text = rewrite(project, home, lambda _: "\n".join(content) + "\n")
+    records, _ = reader.read_file(text, kind, path)
+    return records[0]
 
 
-def _again(project: Project, record: Record) -> Record:
+def _with_record_on_top(text: str, kind: Kind, block: list[str]) -> str:
+    if not text.strip():
+        text = "# " + kind.ledger.removesuffix(".md").replace("_", " ").capitalize()
+    lines = text.rstrip("\n").split("\n")
+    hidden, _ = mask(lines)
+    first = len(lines)
+    for head in reader.headings(lines, hidden):
+        if head.certain or (head.level > 1 and not kind.prefix):
+            first = start_with_mark(lines, head.at)
+            break
+    introduction, older = lines[:first], lines[first:]
+    if introduction and not introduction[-1].strip():
+        introduction.pop()
+    return "\n".join(_paragraphs(introduction, block, older)) + "\n"
+
+
+def _with_fields_replaced(text: str, record: Record, names: list[str], new: list[str]) -> str:
+    """The file's text, with the lines of the fields `names` giving way to the lines `new`."""
+    lines = text.split("\n")
+    replaced = {number - 1 for name in names for number in record.lines.get(name, [])}
+    if replaced:
+        place = min(replaced)
+    elif "recorded" in record.lines:
+        place = record.lines["recorded"][0] - 1
+    elif record.lines:
+        place = min(numbers[0] for numbers in record.lines.values()) - 1
+    else:
+        own = range(record.line - 1, record.end)
+        place = next((at for at in own if lines[at].startswith("#")), own[0]) + 1
+
+    is_in_front_matter = record.line == 1 and lines[0] == "---" and "---" not in lines[1:place]
+    if is_in_front_matter:
+        new = [_as_yaml(line) for line in new]
+    if not record.lines:
+        new = ["", *new]
+    start = start_with_mark(lines, record.line - 1)
+    below = [lines[at] for at in range(place, record.end) if at not in replaced]
+    block = lines[start:place] + new + below
+    if lines[start] == _mark(record.uid):
+        block = _marked(block, record.uid)
+    return "\n".join(lines[:start] + block + lines[record.end :])
+
+
+def _as_yaml(field_line: str) -> str:
+    line = field_line.removeprefix("- ")
+    return line[0].lower() + line[1:]
+
+
+def _read_again(project: Project, record: Record) -> Record:
     """The same record as it stands now: another writer may have moved it."""
+
+    def identity(one: Record) -> tuple[str, ...]:
+        return one.id, one.uid, one.path, one.title
+
     project.reload()
     for found in project.records.of(record.kind):
-        if (found.id, found.uid, found.path, found.title) == (
-            record.id,
-            record.uid,
-            record.path,
-            record.title,
-        ):
+        if identity(found) == identity(record):
             return found
     raise Refusal(f"{record.id} has just been changed by someone else. Try again.")
 
 
-LEGACY_LOG = "_raw/decisions.jsonl"
-_MOST_BRANCHES = 200
+def _as_list(values: Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
 
 
-def highest_here(project: Project, kind: Kind) -> int:
-    """The highest number in this checkout. Call it under the write lock."""
-    names = files.names(project.path(kind.folder), ".md")
-    log = files.read_text(project.path(LEGACY_LOG)) if kind.name == "decision" else ""
-    # Until a legacy log is imported, it may be the only place that holds a number.
-    names += re.findall(r'"id": ?"([^"]*)"', log) if '"_comment"' in log[:20] else []
-    return _highest(kind, [files.read_text(project.path(kind.ledger)), *names])
+def _written_value(name: str, value: str) -> str:
+    if name in FORBIDS and (not value.strip() or value.splitlines() != [value]):
+        raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
+    if name not in EXACT or "\n" in value or "\r" in value:
+        return one_line(value)
+    # The reader strips spaces and single backticks, but not from inside double ones.
+    if value != value.strip() or value.startswith("`"):
+        return f"`` {value} ``"
+    return value
 
 
-def highest_elsewhere(project: Project, kind: Kind) -> int:
-    """The highest number in other worktrees and on branches, remote ones too. It takes no lock."""
-    if not project.checkout:
-        return 0
-    found = [_highest(kind, _on_branches(project, kind))]
-    for root in project.roots():
-        if root != project.root:
-            try:
-                found.append(highest_here(Project(root), kind))
-            except (OSError, ValueError):
-                continue
-    return max(found)
+def _linked_uids(project: Project, fields: Fields) -> list[str]:
+    """The uids of the numbered records that these fields link to."""
+    draft = unsaved("", {name: _as_list(values) for name, values in fields.items()})
+    targets = [target for name in LINKS for target in project.records.targets(draft, name)]
+    return list(dict.fromkeys(target.uid for target in targets if target.uid and target.number))
 
 
-def _on_branches(project: Project, kind: Kind) -> list[str]:
+def _heading(title: str) -> str:
+    # Markdown drops the hashes that end a heading, so a title's own need another behind them.
+    return f"## {title} #" if title.endswith("#") else f"## {title}"
+
+
+def _quoted(body: str) -> list[str]:
+    """Prose as a quotation, in which no line can pass for a heading or a field."""
+    lines = [f"> {line}".rstrip() for line in body.splitlines()]
+    # Prettier would break the quotation apart at each uid's mark.
+    return ["<!-- prettier-ignore-start -->", *lines, "<!-- prettier-ignore-end -->"]
+
+
+def _paragraphs(*groups: list[str]) -> list[str]:
+    """The lines of the groups that have any, with a blank line between each two."""
+    lines: list[str] = []
+    for group in groups:
+        if lines and group:
+            lines.append("")
+        lines += group
+    return lines
+
+
+def _mark(uid: str) -> str:
+    return f"<!-- {uid} -->"
+
+
+def _ledger_block(title: str, content: list[str], uid: str) -> list[str]:
+    return _marked(_paragraphs([_mark(uid)], [_heading(title)], content), uid)
+
+
+def _marked(block: list[str], uid: str) -> list[str]:
+    """Add marks to a ledger's record, so that a union merge cannot weave it into another.
+
+    git interleaves two additions that share four lines in a row, and keeps only one copy of the
+    lines that both begin or end with. So the first line, the last and every fourth hold the uid.
+    The marks are laid out as Prettier would have them.
+    """
+    last_with_uid = max(at for at, line in enumerate(block) if uid in line)
+    lines: list[str] = []
+    for line in block[:last_with_uid]:
+        recent = [*lines[-_MOST_UNMARKED_LINES:], line]
+        if not any(uid in near for near in recent):
+            if not lines[-1]:
+                lines += [_mark(uid), ""]
+            elif lines[-1].startswith(("- ", " ")):
+                # Indented, it belongs to the item above and does not end the list.
+                lines.append(f"  {_mark(uid)}")
+            else:
+                lines.append(_mark(uid))
+        lines.append(line)
+    return lines + block[last_with_uid:]
+
+
+def _line_end(path: str) -> str:
+    with open(path, "rb") as file:
+        return "\r\n" if file.readline().endswith(b"\r\n") else "\n"
+
+
+def _remove_drafts(path: str) -> None:
+    """Under the lock, any draft of a file is one that a killed writer left behind."""
+    folder, name = os.path.split(path)
+    if not os.path.isdir(folder):
+        return
+    for entry in os.listdir(folder):
+        if entry.startswith(f".{name}.") and entry.endswith(".tmp"):
+            files.remove(os.path.join(folder, entry))
+
+
+def _texts_on_branches(project: Project, kind: Kind) -> list[str]:
+    """Each version of the kind's ledger, and of its folder's listing, on the latest branches."""
     listing = ("for-each-ref", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
     tips = git.ask(project.root, *listing, "--format=%(objectname)", "refs/heads", "refs/remotes")
-    memory = project.prefix + project.memory_dir
-    homes = [
-        f"{tip}:{memory}/{home}\n" for tip in tips.split() for home in (kind.ledger, kind.folder)
-    ]
-    if not homes:
+    if not tips:
         return []
+    memory = project.prefix + project.memory_dir
+    wanted = "".join(
+        f"{tip}:{memory}/{home}\n" for tip in tips.split() for home in (kind.ledger, kind.folder)
+    )
+    objects = git.ask(project.root, "cat-file", "--batch-check", stdin=wanted)
     texts = []
-    objects = git.ask(project.root, "cat-file", "--batch-check", stdin="".join(homes))
-    for name, form in set(re.findall(r"(?m)^(\w+) (blob|tree) \d+$", objects)):
-        show = ("cat-file", "blob") if form == "blob" else ("ls-tree", "--full-tree", "--name-only")
-        texts.append(git.ask(project.root, *show, name))
+    for name, object_type in set(re.findall(r"(?m)^(\w+) (blob|tree) \d+$", objects)):
+        if object_type == "blob":
+            texts.append(git.ask(project.root, "cat-file", "blob", name))
+        else:
+            texts.append(git.ask(project.root, "ls-tree", "--full-tree", "--name-only", name))
     return texts
 
 
 def _highest(kind: Kind, texts: list[str]) -> int:
-    opening = re.compile(
-        rf"(?im)^(?: {{0,3}}#.{{0,30}}?|[*_]*)\b{kind.prefix}[-_ ‐‑–—]?(\d{{1,9}})\b"
+    """The highest number of an id that opens a line or stands near the start of a heading."""
+    pattern = re.compile(
+        rf"(?i)(?: {{0,3}}#.{{0,30}}?|[*_]*)\b{kind.prefix}[-_ ‐‑–—]?(\d{{1,9}})\b"
     )
-    found = (opening.findall("\n".join(visible(text))) for text in texts)
-    return max((int(number) for numbers in found for number in numbers), default=0)
+    matches = (pattern.match(line) for text in texts for line in visible(text) if line)
+    return max((int(match[1]) for match in matches if match), default=0)
