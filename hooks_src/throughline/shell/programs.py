@@ -16,21 +16,37 @@ _WRAPPERS = {
     "watch": "-n --interval",
     "stdbuf": "-i -o -e",
     "exec": "-a",
-    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "caffeinate", "source", "."), ""),
+    "command": "",
+    "builtin": "",
+    "nohup": "",
+    "setsid": "",
+    "caffeinate": "",
+    "source": "",
+    ".": "",
 }
-#: With one of these options, the wrapper only looks the program up.
-_IDLE = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}
+#: With one of these options, the wrapper does not run the program.
+_NOT_RUNNING = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_POWERSHELL_EVALS = ("iex", "invoke-expression")
+#: How many wrappers deep a call is followed.
 _DEEPEST = 12
+#: Behind one dash, more letters than this are a long option's name, and not several options.
+_MOST_CLUSTERED = 4
 
 
 class Call(Command):
-    """A program with its arguments. A wrapper is a call too, and `wraps` the next."""
+    """A program with its arguments. A wrapper is a call too, and so is what it runs."""
 
     def __init__(self, words: list[str], source: Command, powershell: bool) -> None:
         super().__init__(words, source.masked)
-        self.writes, self.stdin, self.powershell = source.writes, source.stdin, powershell
-        self.name, self.args = program(words[0] if words else ":"), words[1:]
+        self.writes = source.writes
+        self.stdin = source.stdin
+        self.powershell = powershell
+        #: A command of only assignments or redirections does what the shell's `:` does.
+        self.name = program(words[0]) if words else ":"
+        self.args = words[1:]
+        #: It runs the call that follows it.
         self.wraps = False
 
     @property
@@ -40,86 +56,166 @@ class Call(Command):
         return words[0] if words else ""
 
 
-def program(word: str) -> str:
-    name = word.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()
-    return name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
-
-
 def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
     """Every call in a line; none if it cannot be read."""
     try:
         commands = read(line, powershell)
     except ValueError:
         return []
-    for source, command in zip(commands, commands[1:]):
-        if command.piped and not source.writes and source.words[:1] in (["echo"], ["cat"]):
-            echoed = " ".join(split(source.words[1:], [])[1]) * (source.words[0] == "echo")
-            command.stdin = command.stdin or echoed or source.stdin
-    return [call for c in commands for call in _unwrap(c.words, c, powershell, depth)]
+    for previous, command in zip(commands, commands[1:]):
+        if command.piped and not command.stdin:
+            command.stdin = _text_printed(previous)
+    found = []
+    for command in commands:
+        found += _unwrap(command.words, command, powershell, depth)
+    return found
 
 
-def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> list[Call]:
-    call = Call(words[assignments(words) :], source, powershell)
-    inner = _inner(call) if depth < _DEEPEST else []
-    if isinstance(inner, str):
-        nested = call.name in ("pwsh", "powershell", "cmd", "iex", "invoke-expression")
-        found = calls(inner, nested, depth + 1)
-        for each in found:
-            each.masked |= call.masked
-    else:
-        found = _unwrap(inner, source, powershell, depth + 1) if inner else []
-    call.wraps = bool(found)
-    return [call, *found]
-
-
-def assignments(words: list[str]) -> int:
-    """How many `NAME=value` words stand before the program."""
-    sets = ["=" in word and word.partition("=")[0].rstrip("+").isidentifier() for word in words]
-    return [*sets, False].index(False)
-
-
-def _inner(call: Call) -> list[str] | str:
-    """What a call runs in its turn: a program's words, or a line."""
-    name, args = call.name, call.args
-    if name in _WRAPPERS:
-        options, rest = split(args, _WRAPPERS[name].split())
-        if any(option in options for option in (*_IDLE.get(name, ()), "--help", "--version")):
-            return []
-        rest = rest[name == "timeout" :]
-        return " ".join(rest) if name == "watch" or (name == "env" and "-S" in options) else rest
-    if name in _SHELLS:
-        options, rest = split(args, ["-o", "-O", "--rcfile"])
-        letters = "".join(option for option in options if option[:2] != "--")
-        if "n" in letters or not rest:
-            return "" if "n" in letters else call.stdin
-        strict = "set -e;" * ("e" in letters) + "set -o pipefail;" * ("pipefail" in args)
-        return strict + rest[0] if "c" in letters else rest
-    if name in ("pwsh", "powershell", "cmd"):
-        flags = [at for at, arg in enumerate(args) if arg.lower() in ("-c", "-command", "/c")]
-        return " ".join(args[flags[0] + 1 :]) if flags else []
-    if name in ("eval", "iex", "invoke-expression"):
-        return " ".join(args)
-    if name == "find":
-        rest = next((args[at + 1 :] for at, a in enumerate(args) if a in ("-exec", "-execdir")), [])
-        return next((rest[:at] for at, word in enumerate(rest) if word in (";", "+")), rest)
-    if (verb := own_verb(call))[:1] == ["run"]:
-        options, rest = split(verb[1:], ["--for", "--level"])
-        return [] if "--help" in options else rest[0] if len(rest) == 1 else rest
-    return []
+def program(word: str) -> str:
+    """A program's name, without its folder or a Windows extension, in lower case."""
+    name = word.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()
+    if name.endswith((".exe", ".cmd", ".bat")):
+        return name.rpartition(".")[0]
+    return name
 
 
 def own_verb(call: Call) -> list[str]:
     """The verb and its arguments, if this is a Throughline command."""
-    words = split(call.args, [])[1] if call.name.startswith("py") else call.words
-    return words[1:] if words and program(words[0]) == "throughline" else []
+    words = call.words
+    if call.name.startswith("py"):
+        _, words = split(call.args, [])
+    if words and program(words[0]) == "throughline":
+        return words[1:]
+    return []
+
+
+def assignments(words: list[str]) -> int:
+    """How many `NAME=value` words stand before the program."""
+    for count, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        if not (equals and name.rstrip("+").isidentifier()):
+            return count
+    return len(words)
 
 
 def split(args: list[str], valued: list[str]) -> tuple[list[str], list[str]]:
-    """The leading options without their values, and the rest."""
-    options: list[str] = []
+    """The leading options, and the rest. The values of the `valued` options are in neither."""
+    options = []
     at = 0
-    while at < len(args) and args[at].startswith("-") and "--" not in options[-1:]:
-        options.append(args[at])
-        last = f"-{args[at][-1]}" if args[at][1:].isalpha() and len(args[at]) < 6 else args[at]
-        at += 1 + (last in valued)
+    while at < len(args) and args[at].startswith("-"):
+        option = args[at]
+        options.append(option)
+        at += 1
+        if option == "--":
+            break
+        # Of several options behind one dash, as in `-eo pipefail`, the last takes the value.
+        letters = option[1:]
+        if letters.isalpha() and len(letters) <= _MOST_CLUSTERED:
+            option = f"-{letters[-1]}"
+        if option in valued:
+            at += 1
     return options, args[at:]
+
+
+def _text_printed(command: Command) -> str:
+    """What a command writes into a pipe, where the line itself shows it."""
+    if command.writes or command.words[:1] not in (["echo"], ["cat"]):
+        return ""
+    if command.words[0] == "cat":
+        return command.stdin
+    _, echoed = split(command.words[1:], [])
+    return " ".join(echoed)
+
+
+def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> list[Call]:
+    """The call that these words make, followed by those that it makes in its turn."""
+    call = Call(words[assignments(words) :], source, powershell)
+    inner = _run_by(call)
+    if not inner or depth >= _DEEPEST:
+        return [call]
+    if isinstance(inner, str):
+        is_powershell = call.name in _WINDOWS_SHELLS or call.name in _POWERSHELL_EVALS
+        found = calls(inner, is_powershell, depth + 1)
+        for each in found:
+            each.masked = each.masked or call.masked
+    else:
+        found = _unwrap(inner, source, powershell, depth + 1)
+    call.wraps = bool(found)
+    return [call, *found]
+
+
+def _run_by(call: Call) -> list[str] | str:
+    """What a call runs: a program's words, or a line that has yet to be read. Empty if nothing."""
+    if call.name in _WRAPPERS:
+        return _run_by_wrapper(call)
+    if call.name in _SHELLS:
+        return _run_by_shell(call)
+    if call.name in _WINDOWS_SHELLS:
+        return _run_by_windows_shell(call)
+    if call.name == "eval" or call.name in _POWERSHELL_EVALS:
+        return " ".join(call.args)
+    if call.name == "find":
+        return _run_by_find(call)
+    if call.verb == "run":
+        return _run_by_own_run(call)
+    return []
+
+
+def _run_by_wrapper(call: Call) -> list[str] | str:
+    options, rest = split(call.args, _WRAPPERS[call.name].split())
+    not_running = ("--help", "--version", *_NOT_RUNNING.get(call.name, ()))
+    if any(option in not_running for option in options):
+        return []
+    if call.name == "timeout":
+        # The duration comes first.
+        return rest[1:]
+    if call.name == "watch" or (call.name == "env" and "-S" in options):
+        return " ".join(rest)
+    return rest
+
+
+def _run_by_shell(call: Call) -> list[str] | str:
+    options, rest = split(call.args, ["-o", "-O", "--rcfile"])
+    letters = "".join(option for option in options if not option.startswith("--"))
+    if "n" in letters:
+        # It only checks the syntax.
+        return []
+    if not rest:
+        return call.stdin
+    if "c" not in letters:
+        return rest
+    line = rest[0]
+    if "pipefail" in call.args:
+        line = f"set -o pipefail;{line}"
+    if "e" in letters:
+        line = f"set -e;{line}"
+    return line
+
+
+def _run_by_windows_shell(call: Call) -> str:
+    for at, argument in enumerate(call.args):
+        if argument.lower() in ("-c", "-command", "/c"):
+            return " ".join(call.args[at + 1 :])
+    return ""
+
+
+def _run_by_find(call: Call) -> list[str]:
+    """The words between the first `-exec` and its end."""
+    words = []
+    inside = False
+    for argument in call.args:
+        if not inside:
+            inside = argument in ("-exec", "-execdir")
+        elif argument in (";", "+"):
+            break
+        else:
+            words.append(argument)
+    return words
+
+
+def _run_by_own_run(call: Call) -> list[str] | str:
+    options, rest = split(own_verb(call)[1:], ["--for", "--level"])
+    if "--help" in options:
+        return []
+    # `run` gives a single argument to a shell.
+    return rest[0] if len(rest) == 1 else rest

@@ -1,272 +1,411 @@
-"""Reading a line of sh, or of simple PowerShell, into its simple commands. Nothing is expanded."""
+"""Reading a line of sh, or of simple PowerShell, into its simple commands.
+
+Nothing is expanded: a variable keeps its name, and a substitution leaves a `$` in its word while
+the commands inside it are read like any others.
+"""
 
 from __future__ import annotations
 
-MAX_LINE, _MOST_COMMANDS = 200_000, 2000
+_LONGEST_LINE = 200_000
+_MOST_COMMANDS = 2000
+
+# Where one sign begins another, the longer comes first.
 _OPERATORS = ("&&", "||", ";;&", ";;", ";&", "|&", "|", ";", "&", "\n")
 _REDIRECTS = ("<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", ">|", "<>", ">", "<")
+_PIPES = ("|", "|&")
+_CASE_BRANCH_ENDS = (";;", ";&", ";;&")
+_CASE_PATTERN_ENDS = (")", "esac")
 #: After `||`, these pass the failure on.
 _FAILING = ("exit 1", "exit 2", "exit $?", "exit\n")
-_PATTERN_ENDS = (")", "esac")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!")
+#: The words that follow these are no command.
+_NO_COMMAND = ("for", "select", "esac")
+_NO_FILES = ("/dev/null", "/dev/stderr", "$null")
+#: Between double quotes, a backslash before any other character is kept.
+_ESCAPED_IN_QUOTES = '$`"\\'
 
 
 class Command:
-    """`masked` means that the line can succeed although this command failed, or never ran."""
+    """A program's words without their quotes, and where its input and output go."""
 
     def __init__(self, words: list[str], masked: bool = False) -> None:
-        self.words, self.masked = words, masked
-        #: The files that its output is redirected to, and the text of its here-document.
+        self.words = words
+        #: The line can succeed although this command failed, or never ran.
+        self.masked = masked
+        #: The files that its output is redirected to.
         self.writes: list[str] = []
+        #: The text of its here-document.
         self.stdin = ""
+        #: It reads the output of the command before it.
         self.piped = False
 
 
 def read(line: str, powershell: bool = False) -> list[Command]:
     """The commands in a line, in order. ValueError if it cannot be read."""
-    if len(line) > MAX_LINE:
+    if len(line) > _LONGEST_LINE:
         raise ValueError("too long")
     reader = _Reader(line.replace("\r\n", "\n"), powershell, [])
     try:
-        reader.sequence("")
+        reader.read_sequence()
     except (IndexError, RecursionError):
         raise ValueError("a quote or a bracket is never closed") from None
-    called = {word for command in reader.found for word in command.words}
-    idle = {c for name, body in reader.functions.items() if name not in called for c in body}
-    return [command for command in reader.found if command not in idle]
+    # A function that is defined and never named runs nothing.
+    named = {word for command in reader.found for word in command.words}
+    never_run: set[Command] = set()
+    for name, body in reader.functions.items():
+        if name not in named:
+            never_run.update(body)
+    return [command for command in reader.found if command not in never_run]
+
+
+class _HereDocument:
+    """One that a command has announced with `<<`. Its text starts on the next line."""
+
+    def __init__(self, command: Command, end: str, expands: bool, indented: bool) -> None:
+        self.command = command
+        self.end = end
+        self.expands = expands
+        self.indented = indented
+
+
+class _Sequence:
+    """How far a list of commands has got. The numbers are positions in `_Reader.found`."""
+
+    def __init__(self, start: int) -> None:
+        self.pipeline_start = start
+        #: A chain is pipelines joined by `&&` and `||`.
+        self.chain_start = start
+        self.masked_up_to = start
+        #: The operator since the last command, if any.
+        self.operator = ""
+        #: The pipeline under way may never run, or a keyword such as `if` takes its exit code.
+        self.conditional = False
 
 
 class _Reader:
-    def __init__(self, text: str, powershell: bool, found: list[Command]) -> None:
-        self.text, self.at, self.powershell, self.found = text + "\n", 0, powershell, found
-        self.escape = "`" if powershell else "\\"
-        self.breaks = " \t\n;&|<>()" + "{}" * powershell
-        self.functions: dict[str, list[Command]] = {}
-        self.documents: list[tuple[Command, str, bool, bool]] = []
-        self.errexit = self.pipefail = False
+    """A recursive reader. Running past the end of the text raises IndexError."""
 
-    def sequence(self, closer: str) -> None:
+    def __init__(self, text: str, powershell: bool, found: list[Command]) -> None:
+        self.text = text + "\n"
+        self.at = 0
+        self.powershell = powershell
+        self.found = found
+        self.escape = "`" if powershell else "\\"
+        #: The characters that end a word.
+        self.breaks = " \t\n;&|<>(){}" if powershell else " \t\n;&|<>()"
+        self.functions: dict[str, list[Command]] = {}
+        self.documents: list[_HereDocument] = []
+        #: Whether `set -e` and `set -o pipefail` are in force.
+        self.errexit = False
+        self.pipefail = False
+
+    # Lists of commands
+
+    def read_sequence(self, closer: str = "") -> None:
         """Read commands up to `closer`, or to the end."""
-        # Where the pipeline and the `&&` chain under way began, and how much is masked already.
-        pipeline = chain = settled = len(self.found)
-        operator, doubtful = "", False
-        while self.skip() < len(self.text):
+        sequence = _Sequence(len(self.found))
+        while self.skip_blanks():
             if closer and self.take(closer):
                 return
-            if after := not self.text.startswith("&>", self.at) and self.take(*_OPERATORS):
-                if after == "\n":
-                    self.read_documents()
-                    if operator in ("&&", "||", "|"):
-                        continue
-                operator = after
-                fails = after == "||" and self.text.startswith(_FAILING, self.skip())
-                if not fails and (after in ("&", "||") or (after[0] == "|" and not self.pipefail)):
-                    self.mask(pipeline if after in ("|", "|&") else chain)
-                if after in (";;", ";&", ";;&"):
-                    self.skip_words(*_PATTERN_ENDS)
-                if after not in ("|", "|&"):
-                    pipeline, doubtful = len(self.found), after == "||"
-                    chain = chain if after in ("&&", "||") else pipeline
-                if after == "&" and self.powershell:
-                    operator = "call"
+            if not self.sees("&>") and (operator := self.take(*_OPERATORS)):
+                self.follow_operator(operator, sequence)
                 continue
-            if operator in (";", "\n") and not self.errexit:
-                self.mask(settled)
-                settled = len(self.found)
+            if sequence.operator in (";", "\n") and not self.errexit:
+                # The line goes on, whatever became of the commands so far.
+                self.mask_from(sequence.masked_up_to)
+                sequence.masked_up_to = len(self.found)
             start = len(self.found)
-            if self.text[self.at] in ")}" or start > _MOST_COMMANDS:
+            if self.sees(")", "}") or start > _MOST_COMMANDS:
                 raise ValueError("a stray bracket, or too many commands")
-            doubtful |= self.command(operator)
-            operator = ""
-            if doubtful:
-                self.mask(start)
+            self.read_command(sequence)
+            sequence.operator = ""
+            if sequence.conditional:
+                self.mask_from(start)
         if closer:
             raise ValueError(f"no closing {closer}")
 
-    def command(self, operator: str) -> bool:
-        """Read one command, and say whether a keyword puts its exit code to another use."""
-        command, tested = Command([]), False
-        words, command.piped = command.words, operator == "|"
-        while self.skip() < len(self.text):
-            char = self.text[self.at]
+    def follow_operator(self, operator: str, sequence: _Sequence) -> None:
+        """Mask the commands whose exit code an operator hides, and start what follows it."""
+        if operator == "\n":
+            self.read_documents()
+            if sequence.operator in ("&&", "||", "|"):
+                # The list continues on the next line.
+                return
+        sequence.operator = operator
+        if operator in _PIPES:
+            if not self.pipefail:
+                self.mask_from(sequence.pipeline_start)
+            return
+        self.skip_blanks()
+        if operator == "&" or (operator == "||" and not self.sees(*_FAILING)):
+            self.mask_from(sequence.chain_start)
+        if operator in _CASE_BRANCH_ENDS:
+            self.skip_past(*_CASE_PATTERN_ENDS)
+        sequence.pipeline_start = len(self.found)
+        sequence.conditional = operator == "||"
+        if operator not in ("&&", "||"):
+            sequence.chain_start = len(self.found)
+
+    def mask_from(self, start: int) -> None:
+        for command in self.found[start:]:
+            command.masked = True
+
+    # One command
+
+    def read_command(self, sequence: _Sequence) -> None:
+        command = Command([])
+        command.piped = sequence.operator == "|"
+        while self.skip_blanks():
             if self.take("<(", ">("):
-                self.substitution()
-                words.append("$")
-            elif redirect := self.take(*_REDIRECTS):
-                self.redirect(command, redirect)
-            elif char == "(" or (char == "{" and self.powershell):
-                self.bracket(words)
-            elif char in self.breaks:
+                self.read_substitution()
+                command.words.append("$")
+            elif sign := self.take(*_REDIRECTS):
+                self.read_redirect(command, sign)
+            elif self.sees("(") or (self.powershell and self.sees("{")):
+                self.read_bracket(command.words)
+            elif self.text[self.at] in self.breaks:
                 break
             else:
-                word = self.word()
-                if word.isdigit() and self.text[self.at] in "<>":
-                    continue
-                if words or char in "'\"":
-                    # To PowerShell, a quoted word where the program would be is only a string.
-                    first = self.powershell and words[1:] == ["="] * bool(words)
-                    words += ["echo"] * (first and char in "'\"@" and operator != "call") + [word]
-                elif word == "{":
-                    self.sequence("}")
-                elif word in _KEYWORDS:
-                    tested = True
-                elif word == "[[":
-                    self.skip_words("]]")
-                    words.append("test")
-                elif word == "case" and not self.powershell:
-                    self.skip_words("in")
-                    self.skip_words(*_PATTERN_ENDS)
-                elif word == "function":
-                    self.skip()
-                    self.function(self.word())
-                else:
-                    words.append(word)
+                self.add_word(command.words, sequence)
         self.finish(command)
-        return tested
+
+    def add_word(self, words: list[str], sequence: _Sequence) -> None:
+        first_character = self.text[self.at]
+        word = self.read_word()
+        if word.isdigit() and self.text[self.at] in "<>":
+            # The 2 of `2>` belongs to the redirection.
+            return
+        if not words and first_character not in "'\"":
+            self.add_first_word(word, words, sequence)
+            return
+        # To PowerShell, a quoted word where the program would be is only a string to print,
+        # unless the call operator `&` stands before it.
+        if self.powershell and first_character in "'\"@" and sequence.operator != "&":
+            follows_assignment = words[1:] == ["="]
+            if not words or follows_assignment:
+                words.append("echo")
+        words.append(word)
+
+    def add_first_word(self, word: str, words: list[str], sequence: _Sequence) -> None:
+        """Where a program's name would be, an unquoted word may be the shell's own."""
+        if word == "{":
+            self.read_sequence("}")
+        elif word in _KEYWORDS:
+            sequence.conditional = True
+        elif word == "[[":
+            self.skip_past("]]")
+            words.append("test")
+        elif word == "case" and not self.powershell:
+            self.skip_past("in")
+            self.skip_past(*_CASE_PATTERN_ENDS)
+        elif word == "function":
+            self.skip_blanks()
+            self.read_function(self.read_word())
+        else:
+            words.append(word)
 
     def finish(self, command: Command) -> None:
         words = command.words
         if words[:1] == ["set"]:
-            self.errexit |= any(word[:1] == "-" and "e" in word for word in words)
-            self.pipefail = "+o" not in words and ("pipefail" in words or self.pipefail)
+            if any(word.startswith("-") and "e" in word for word in words):
+                self.errexit = True
+            if "+o" in words:
+                self.pipefail = False
+            elif "pipefail" in words:
+                self.pipefail = True
         if self.powershell and words[1:2] == ["="]:
-            del words[: 2 if words[0][0] == "$" else None]
-        if words[:1] in (["for"], ["select"], ["esac"]):
-            words.clear()
+            # `$name = COMMAND` runs the command. With no `$`, it is an entry in a hash table.
+            words = words[2:] if words[0].startswith("$") else []
+        if words and words[0] in _NO_COMMAND:
+            words = []
+        command.words = words
         if words or command.writes:
             self.found.append(command)
 
-    def bracket(self, words: list[str]) -> None:
+    def read_bracket(self, words: list[str]) -> None:
+        """What an opening bracket means depends on the words before it."""
         if self.powershell:
-            self.sequence(")" if self.take("(", "{") == "(" else "}")
+            self.read_block()
         elif self.take("(("):
-            self.at = self.text.index("))", self.at) + 2
+            # Arithmetic.
+            self.read_until("))")
             words.clear()
         elif words and words[-1].endswith("="):
-            self.skip_words(")")
+            # An array.
+            self.skip_past(")")
         elif not words or words == ["time"]:
-            self.at += 1
-            self.sequence(")")
+            # A subshell.
+            self.read_block()
         elif len(words) == 1:
-            self.function(words.pop())
+            self.read_function(words.pop())
         else:
             raise ValueError("a stray bracket")
 
-    def function(self, name: str) -> None:
-        self.skip()
-        if self.take("("):
-            self.at = self.text.index(")", self.at) + 1
-        while self.text[self.skip()] == "\n":
-            self.at += 1
-        start, opener = len(self.found), self.take("{", "(")
+    def read_block(self) -> None:
+        opener = self.take("{", "(")
         if not opener:
             raise ValueError("a function with no body")
-        self.sequence("}" if opener == "{" else ")")
+        self.read_sequence("}" if opener == "{" else ")")
+
+    def read_function(self, name: str) -> None:
+        self.skip_blanks()
+        if self.take("("):
+            self.read_until(")")
+        while self.skip_blanks() and self.take("\n"):
+            pass
+        start = len(self.found)
+        self.read_block()
         self.functions[name] = self.found[start:]
 
-    def skip_words(self, *ends: str) -> None:
-        while True:
-            char = self.text[self.skip()]
-            self.at += char in self.breaks
-            if (char if char in self.breaks else self.word()) in ends:
-                return
-
-    def redirect(self, command: Command, sign: str) -> None:
-        start = self.skip()
+    def read_redirect(self, command: Command, sign: str) -> None:
+        self.skip_blanks()
         if self.take("<(", ">("):
-            return self.substitution()
-        word = self.word()
+            self.read_substitution()
+            return
+        start = self.at
+        word = self.read_word()
         if sign in ("<<", "<<-"):
-            self.documents.append((command, word, self.text[start : self.at] == word, sign != "<<"))
+            unquoted = self.text[start : self.at] == word
+            document = _HereDocument(command, word, expands=unquoted, indented=sign == "<<-")
+            self.documents.append(document)
         elif sign == "<<<":
             command.stdin = word
-        elif ">" in sign and sign != ">&" and word not in ("/dev/null", "/dev/stderr", "$null"):
+        elif ">" in sign and sign != ">&" and word not in _NO_FILES:
             command.writes.append(word)
 
     def read_documents(self) -> None:
-        for command, end, expands, indented in self.documents:
+        """Read the here-documents that the line just ended has announced."""
+        for document in self.documents:
             start = stop = self.at
             while self.at < len(self.text):
-                stop, self.at = self.at, self.text.index("\n", self.at) + 1
-                line = self.text[stop : self.at - 1]
-                if (line.lstrip("\t") if indented else line) == end:
+                stop = self.at
+                line = self.read_until("\n")
+                if document.indented:
+                    line = line.lstrip("\t")
+                if line == document.end:
                     break
-            command.stdin = self.text[start:stop]
-            if expands and ("$(" in command.stdin or "`" in command.stdin):
-                _Reader(command.stdin + "\0", False, self.found).word("\0", quoted=True)
+            text = document.command.stdin = self.text[start:stop]
+            if document.expands and ("$(" in text or "`" in text):
+                # Read as one quoted word, it yields the commands in its substitutions.
+                _Reader(text + "\0", False, self.found).read_word("\0", quoted=True)
         self.documents = []
 
-    def word(self, ends: str = "", quoted: bool = False) -> str:
-        """The next word without its quotes. A substitution is read, and leaves a `$`."""
-        text, parts, ends = self.text, [], ends or self.breaks
-        while (char := text[self.at]) not in ends:
+    # One word
+
+    def read_word(self, ends: str = "", quoted: bool = False) -> str:
+        """The next word without its quotes. `quoted` means that it is between double quotes."""
+        ends = ends or self.breaks
+        parts = []
+        while (char := self.text[self.at]) not in ends:
             self.at += 1
             if char == self.escape:
-                char, self.at = text[self.at], self.at + 1
-                kept = quoted and not self.powershell and char not in '$`"\\'
-                char = "" if char == "\n" else "\\" * kept + char
+                parts.append(self.read_escaped(quoted))
             elif char == "$":
-                char = self.dollar(quoted)
+                parts.append(self.read_dollar(quoted))
             elif char == "`":
-                start, inner = len(self.found), self.until("`", "\\")
-                _Reader(inner, False, self.found).sequence("")
-                self.mask(start)
-                char = "$"
-            elif not quoted and char == "'":
-                char = self.until("'")
-            elif not quoted and char == '"':
-                char = self.word('"', quoted=True)
+                self.read_backticks()
+                parts.append("$")
+            elif quoted:
+                parts.append(char)
+            elif char == "'":
+                parts.append(self.read_until("'"))
+            elif char == '"':
+                parts.append(self.read_word('"', quoted=True))
                 self.at += 1
-            elif not quoted and char == "@" and self.powershell and self.take("'\n", '"\n'):
-                char = self.until(f"\n{text[self.at - 2]}@")
-            parts.append(char)
+            elif char == "@" and self.powershell and (opener := self.take("'\n", '"\n')):
+                # A here-string, which ends with the same quote and `@` at the start of a line.
+                parts.append(self.read_until(f"\n{opener[0]}@"))
+            else:
+                parts.append(char)
         return "".join(parts)
 
-    def dollar(self, quoted: bool) -> str:
+    def read_escaped(self, quoted: bool) -> str:
+        char = self.text[self.at]
+        self.at += 1
+        if char == "\n":
+            return ""
+        if quoted and not self.powershell and char not in _ESCAPED_IN_QUOTES:
+            return "\\" + char
+        return char
+
+    def read_dollar(self, quoted: bool) -> str:
         if self.take("(("):
-            depth = 2
-            while depth:
-                depth += {"(": 1, ")": -1}.get(self.text[self.at], 0)
-                self.at += 1
+            self.skip_arithmetic()
         elif self.take("("):
-            self.substitution()
+            self.read_substitution()
         elif self.take("{"):
-            self.word("}", quoted)
+            self.read_word("}", quoted)
             self.at += 1
         elif not quoted and self.take("'"):
-            return self.until("'", "\\")
+            return self.read_until_unescaped("'")
         return "$"
 
-    def substitution(self) -> None:
+    def read_substitution(self) -> None:
         start = len(self.found)
-        self.sequence(")")
-        self.mask(start)
+        self.read_sequence(")")
+        self.mask_from(start)
 
-    def until(self, end: str, escape: str = "") -> str:
-        start, stop = self.at, self.text.index(end, self.at)
-        while escape and (stop - start - len(self.text[start:stop].rstrip(escape))) % 2:
-            stop = self.text.index(end, stop + 1)
-        self.at = stop + len(end)
-        return self.text[start:stop]
+    def read_backticks(self) -> None:
+        start = len(self.found)
+        _Reader(self.read_until_unescaped("`"), False, self.found).read_sequence()
+        self.mask_from(start)
 
-    def skip(self) -> int:
-        """Pass over blanks, continued lines and comments."""
-        while self.at < len(self.text):
-            if self.text[self.at] == "#":
-                self.at = self.text.index("\n", self.at)
-            elif self.powershell and self.take("<#"):
-                self.until("#>")
-            elif not self.take(" ", "\t", self.escape + "\n"):
-                break
-        return self.at
+    # Moving through the text
+
+    def sees(self, *options: str) -> bool:
+        return self.text.startswith(options, self.at)
 
     def take(self, *options: str) -> str:
+        """Pass over the first of these that stands here, and return it; "" if none does."""
         if not self.text.startswith(options, self.at):
             return ""
         found = next(option for option in options if self.text.startswith(option, self.at))
         self.at += len(found)
         return found
 
-    def mask(self, start: int) -> None:
-        for command in self.found[start:]:
-            command.masked = True
+    def read_until(self, end: str) -> str:
+        """The text up to `end`, which is passed over too."""
+        start, stop = self.at, self.text.index(end, self.at)
+        self.at = stop + len(end)
+        return self.text[start:stop]
+
+    def read_until_unescaped(self, end: str) -> str:
+        parts = []
+        while True:
+            part = self.read_until(end)
+            parts.append(part)
+            backslashes = len(part) - len(part.rstrip("\\"))
+            if backslashes % 2 == 0:
+                return end.join(parts)
+
+    def skip_blanks(self) -> bool:
+        """Pass over blanks, continued lines and comments, and say whether any text is left."""
+        while self.at < len(self.text):
+            if self.text[self.at] == "#":
+                self.at = self.text.index("\n", self.at)
+            elif self.powershell and self.take("<#"):
+                self.read_until("#>")
+            elif not self.take(" ", "\t", self.escape + "\n"):
+                return True
+        return False
+
+    def skip_past(self, *ends: str) -> None:
+        """Pass over words and signs, up to and including one of these."""
+        token = None
+        while token not in ends:
+            self.skip_blanks()
+            token = self.text[self.at]
+            if token in self.breaks:
+                self.at += 1
+            else:
+                token = self.read_word()
+
+    def skip_arithmetic(self) -> None:
+        """Pass over what follows `$((`."""
+        depth = 2
+        while depth:
+            if self.text[self.at] == "(":
+                depth += 1
+            elif self.text[self.at] == ")":
+                depth -= 1
+            self.at += 1
