@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -64,7 +65,8 @@ def decisions_text(count: int, blocking: int = 0) -> str:
             lines.append(f"- Forbid {forbidden[n % 3]}")
         if n > 5 and n % 4 == 0:
             lines.append(f"- Parent: DEC-{chance.randrange(1, n):03}")
-        lines += ["- Pin: yes"] * (n <= 5)
+        if n <= 5:
+            lines.append("- Pin: yes")
         lines.append(f"- Recorded: 2026-{1 + n * 11 // count:02}-15 · msg {n * 20} · uid u{n:05}\n")
         records.append("\n".join(lines).format(**_words(chance)))
     return "# Decisions\n\n" + "\n".join(reversed(records))
@@ -112,15 +114,17 @@ class Case:
     stdin: bytes = b""
     prepare: Callable[[], object] = lambda: None
     seconds: list[float] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)
     output: bytes = b""
 
     def once(self, prefix: tuple[str, ...] = ()) -> subprocess.CompletedProcess[bytes]:
         self.prepare()
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), _children_cpu()
         done = subprocess.run(
             [*prefix, *self.argv], input=self.stdin, cwd=self.cwd, env=self.env, capture_output=True
         )
         self.seconds.append(time.perf_counter() - started)
+        self.cpu_seconds.append(_children_cpu() - cpu_before)
         self.output = done.stdout
         return done
 
@@ -128,15 +132,32 @@ class Case:
     def median(self) -> float:
         return statistics.median(self.seconds)
 
+    @property
+    def cpu(self) -> float:
+        """The median of user and system time, the shell's and git's included."""
+        return statistics.median(self.cpu_seconds)
+
     def megabytes(self) -> float:
-        """Peak resident memory, taken from a small parent, since a child inherits its peak."""
+        return self.peak()[0]
+
+    def peak(self) -> tuple[float, float]:
+        """One more run's peak resident megabytes and its CPU seconds.
+
+        It is started from a small parent, since a child inherits its parent's peak.
+        """
         watch = (
             "import os, sys; child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ);"
             "print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"
         )
         done = self.once((sys.executable, "-I", "-S", "-c", watch))
         self.seconds.pop()
-        return int(done.stderr.split()[-1]) / (2**20 if sys.platform == "darwin" else 2**10)
+        units_in_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+        return int(done.stderr.split()[-1]) / units_in_megabyte, self.cpu_seconds.pop()
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def bare(project: Project) -> Case:
@@ -164,3 +185,4 @@ def race(cases: list[Case], rounds: int = 60, warm_up: int = 3) -> None:
             case.once()
     for case in cases:
         del case.seconds[:warm_up]
+        del case.cpu_seconds[:warm_up]

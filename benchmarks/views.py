@@ -24,10 +24,8 @@ def quiet_turn(project: Project) -> tuple[Case, Case]:
     """Stop after a turn with no decision, with the views and in a copy that leaves them out."""
     root = shutil.copytree(project.root, project.root.with_name("without"))
     without = harness.support.Project(root, project.scratch, project.python)
-    without.append(
-        ".agents/throughline/events/stop.py",
-        "\nSTEPS = [s for s in STEPS if s is not refresh_views]\n",
-    )
+    events = ".agents/throughline/events.py"
+    without.write(events, without.read(events).replace('"views.refresh:refresh_views",', ""))
     return stop(project), stop(without)
 
 
