@@ -65,3 +65,18 @@ def test_stop_redraws_only_when_a_record_has_changed(project, session):
     (project.memory / "CATALOG.md").unlink()
     session.stop()
     assert "pnpm only" in project.read("DOCS/CATALOG.md") and project.errors == ""
+
+
+def test_a_large_memory_leaves_the_graph_to_its_verb_and_says_so(project, session):
+    project.decide("pnpm only")
+    session.stop()
+    entries = (f"\n## DEC-{n} — Step {n}\n- Why: {'so ' * 300}\n" for n in range(100, 600))
+    project.append("DOCS/DECISIONS.md", "".join(entries))
+    session.stop()
+    for name in ("DOCS/GRAPH.md", "DOCS/CATALOG.md"):
+        assert "graph` to draw it" in project.read(name) and "pnpm" not in project.read(name)
+    assert "Step 599" in project.read("DOCS/decision_tree.txt")
+    project.decide("Tabs")
+    project.run("graph")
+    session.stop()
+    assert "Step 599" in project.read("DOCS/GRAPH.md") and project.errors == ""

@@ -107,3 +107,12 @@ def test_answers_do_not_displace_the_request_after_a_compaction(project):
         session.send("PostToolUse", tool_name="AskUserQuestion", tool_response=answers)
     brief = session.start("compact").context
     assert 'Current request (msg 1): "Build gift cards."' in brief and "Option 4?" in brief
+
+
+def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, session):
+    project.decide("pnpm only")
+    project.run("add", "fact", "Totals are in pence")
+    project.write(".agents/throughline/check/drift.py", "raise RuntimeError\n")
+    answer = session.start()
+    assert "pnpm only" in answer.context and "Totals are in pence" in answer.context
+    assert "had to skip a step" in answer.notice

@@ -166,3 +166,32 @@ def test_a_forgotten_message_leaves_every_view_in_every_worktree(forked):
         files = [path for path in place.memory.rglob("*") if path.is_file()]
         assert [path for path in files if b"private aside" in path.read_bytes()] == []
     assert "Thanks." in other.read("DOCS/decision_tree_FULL.txt")
+
+
+def test_views_that_were_kept_up_turn_by_turn_equal_a_fresh_drawing(forked):
+    def edit(old, new):
+        forked.write("DOCS/DECISIONS.md", forked.read("DOCS/DECISIONS.md").replace(old, new))
+
+    session = forked.session()
+    changes = [
+        lambda: forked.decide("For a message that is drawn already"),
+        lambda: (session.prompt("And now?"), forked.decide("For a new message")),
+        lambda: edit("Orders live in Postgres", "Orders stay in Postgres"),
+        lambda: edit("msg 3@", "msg 2@"),
+        lambda: forked.decide("Yarn after all", "--supersedes", "DEC-003"),
+    ]
+    for change in changes:
+        before = derived(forked)
+        change()
+        session.stop()
+        kept_up = derived(forked)
+        forked.run("tree")
+        assert derived(forked) == kept_up != before and forked.errors == ""
+
+
+def test_a_new_decision_leaves_the_older_lines_of_the_timeline_in_place(forked):
+    full = forked.memory / "decision_tree_FULL.txt"
+    file, session = full.stat().st_ino, forked.session()
+    forked.decide("One more")
+    session.stop()
+    assert full.stat().st_ino == file and "DEC-006]" in full.read_text("utf-8")

@@ -5,13 +5,18 @@ from __future__ import annotations
 from ..base.text import size
 
 BUDGET = 6000
+#: No more lines than this could ever be shown, and sections are cached.
+MOST_LINES = 150
+#: The line breaks around a section's title and its footer.
+_BREAKS = 3
 
 
 class Section:
     """Lines under a title, the most important first.
 
     Sections are served in order of `rank`, lowest first: each up to its `share` of bytes, then
-    again from what is left. `verb` lists what did not fit. `keys` name the rules among the lines.
+    again from what is left. `verb` lists what did not fit. Where the lines are records, `ids` has
+    the id of each, and `keys` the digest of each rule. `total` also counts lines not passed in.
     """
 
     def __init__(
@@ -22,41 +27,78 @@ class Section:
         share: int,
         verb: str = "",
         keys: list[str] | None = None,
+        ids: list[str] | None = None,
         total: int = 0,
     ) -> None:
-        self.title, self.rank, self.share, self.verb = title, rank, share, verb
+        self.title = title
+        self.lines = lines[:MOST_LINES]
+        self.rank = rank
+        self.share = share
+        self.verb = verb
+        self.keys = (keys or [])[:MOST_LINES]
+        self.ids = (ids or [])[:MOST_LINES]
         self.total = total or len(lines)
-        # No more than this could ever be shown, and sections are cached.
-        self.lines, self.keys = lines[:150], (keys or [])[:150]
 
 
-def fit(sections: list[Section], budget: int, command: str) -> tuple[str, list[str], int]:
-    """The text, the keys of the lines in it, and the number of lines left out."""
-    sections = sorted((s for s in sections if s.lines), key=lambda section: section.rank)
-    chosen: list[set[int]] = [set() for _ in sections]
+class Page:
+    """The sections as they fit. `command` is how to spell a verb."""
 
-    def footer(section: Section, left: int) -> str:
-        how = f": `{command} {section.verb}`" if section.verb else ""
-        return f"({left} more not shown{how})"
+    def __init__(self, sections: list[Section], budget: int, command: str) -> None:
+        self._command = command
+        self._room = budget
+        filled = sorted((s for s in sections if s.lines), key=lambda section: section.rank)
+        #: For each section, the positions of the lines that are shown.
+        self._shown: dict[Section, set[int]] = {section: set() for section in filled}
+        # Every section keeps its title and its count, however little else fits.
+        for section in filled:
+            self._room -= size(section.title) + size(self._footer(section)) + _BREAKS
+        for section in filled:
+            self._fill(section, min(self._room, section.share))
+        for section in filled:
+            self._fill(section, self._room)
 
-    # Every section keeps its title and its count, however little else fits.
-    budget -= sum(size(s.title) + size(footer(s, s.total)) + 3 for s in sections)
-    for shared in (True, False):
-        for section, taken in zip(sections, chosen):
-            room = min(budget, section.share) if shared else budget
-            if len(taken) == section.total:
+    @property
+    def text(self) -> str:
+        parts = []
+        for section, shown in self._shown.items():
+            lines = [section.title, *(section.lines[at] for at in sorted(shown))]
+            if len(shown) < section.total:
+                lines.append(self._footer(section, len(shown)))
+            parts.append("\n".join(lines))
+        return "\n\n".join(parts)
+
+    @property
+    def keys(self) -> list[str]:
+        """The digests of the rules that are shown."""
+        keyed = (section for section in self._shown if section.keys)
+        return [section.keys[at] for section in keyed for at in sorted(self._shown[section])]
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids of the records that are shown."""
+        cited = (section for section in self._shown if section.ids)
+        return [section.ids[at] for section in cited for at in sorted(self._shown[section])]
+
+    @property
+    def left_out(self) -> int:
+        return sum(section.total - len(shown) for section, shown in self._shown.items())
+
+    def _fill(self, section: Section, room: int) -> None:
+        shown = self._shown[section]
+        if len(shown) == section.total:
+            return
+        for at, line in enumerate(section.lines):
+            # A line has at least as many bytes as characters, which are cheaper to count.
+            if at in shown or len(line) >= room:
                 continue
-            for at, line in enumerate(section.lines):
-                if at not in taken and len(line) < room and (cost := size(line) + 1) <= room:
-                    room, budget = room - cost, budget - cost
-                    taken.add(at)
-            if len(taken) == section.total:
-                budget += size(footer(section, section.total)) + 1
-    parts, keys, left_out = [], [], 0
-    for section, taken in zip(sections, chosen):
-        left = section.total - len(taken)
-        lines = [section.title, *(section.lines[at] for at in sorted(taken))]
-        parts.append("\n".join(lines + [footer(section, left)] * bool(left)))
-        keys += [section.keys[at] for at in taken if section.keys]
-        left_out += left
-    return "\n\n".join(parts), keys, left_out
+            cost = size(line) + 1
+            if cost <= room:
+                room -= cost
+                self._room -= cost
+                shown.add(at)
+        if len(shown) == section.total:
+            self._room += size(self._footer(section)) + 1
+
+    def _footer(self, section: Section, shown: int = 0) -> str:
+        how = f": `{self._command} {section.verb}`" if section.verb else ""
+        return f"({section.total - shown} more not shown{how})"

@@ -1,117 +1,110 @@
-"""The sections of the brief that follow from the memory's files alone, and so can be cached."""
+"""Building the tables that the brief and the notices are read from."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+import threading
+import time
 
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..memory import facts, journal, plans
-from ..memory.codebase import mentions
-from ..memory.plans import STATE, State
-from ..memory.project import Project
-from ..memory.record import Finding, Record
-from ..rules.compiler import line, ranked
-from .layout import BUDGET, Section
+from ..memory import derived, facts, journal, plans
+from ..memory.codebase import Codebase, mentions
+from ..memory.derived import Built, Table
+from ..memory.kinds import KINDS
+from ..memory.record import Finding
+from ..rules import compiler
+from .layout import BUDGET, MOST_LINES, Section
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ..memory.project import Project
+    from ..memory.record import Record
+
+#: A slow git must not cost the brief, for which the client waits ten seconds. All that asks git
+#: has four of them, from when this module is first needed.
+_DEADLINE = time.monotonic() + 4
+#: Bytes of each part of a journal entry.
+_ENTRY_PARTS = {"moved": 130, "runs": 70, "next": 150, "open": 80}
+_LATEST_ENTRIES = 2
+_LONGEST_DETAIL = 250
+#: This many stale facts lead the list, to be mended. More would crowd out the rest.
+_LEADING_STALE = 3
 
 
-def sections(project: Project) -> list[Section]:
-    records, rules = project.records, ranked(project)
-    failures = [r for r in records.of("failure") if r.status in ("open", "monitoring")]
-    requirements = [r for r in records.of("requirement") if r.status == "active"]
+def records_table(project: Project) -> dict[str, Any]:
+    """`sections`: all that follows from the memory's files alone."""
+    records = project.records
     problems = records.problems()
     try:
         state = _state(project)
     except OSError as error:
         state = []
-        problems.insert(0, Finding(f"{project.memory_dir}/{STATE}", 1, str(error), "Mend it"))
+        problems.insert(0, Finding(f"{project.memory_dir}/{plans.STATE}", 1, str(error), "Mend it"))
     unread = [f"- {clip(f'{p.path}:{p.line}: {p.problem}', 200)}" for p in problems]
-    return [
+    rules = compiler.ranked(project)
+    pinned = [rule for rule in rules if rule.pinned]
+    unpinned = [rule for rule in rules if not rule.pinned]
+    failures = [r for r in records.of("failure") if r.status in ("open", "monitoring")]
+    requirements = [r for r in records.of("requirement") if r.status == "active"]
+    entries = [_entry(entry) for entry in reversed(records.of("journal")[-_LATEST_ENTRIES:])]
+    runbooks = [clip(runbook.id, 120) for runbook in reversed(records.of("runbook"))]
+    sections = [
         *state,
-        _rules("Pinned rules:", [rule for rule in rules if rule.pinned], 30, BUDGET),
-        Section("Memory that could not be read in full:", unread, 35, 300, "check"),
-        _rules("Active rules:", [rule for rule in rules if not rule.pinned], 40, 1400),
-        Section("Open failures:", _lines(failures, "symptom"), 50, 400, "list failure"),
-        Section("Open requirements:", _lines(requirements, "accept"), 60, 400, "list requirement"),
+        Section("Top plan:", _top_plan(project), rank=20, share=900, verb="list plan"),
+        _rules("Pinned rules:", pinned, rank=30, share=BUDGET),
+        Section("Memory that could not be read in full:", unread, rank=35, share=300, verb="check"),
+        _rules("Active rules:", unpinned, rank=40, share=1400),
+        Section("Journal, latest entries:", entries, rank=45, share=1100, verb="list journal"),
+        _open_work("failure", failures, detail="symptom", rank=50),
+        _open_work("requirement", requirements, detail="accept", rank=60),
+        Section(
+            "Runbooks (`show NAME` before such a task):",
+            runbooks,
+            rank=68,
+            share=700,
+            verb="list runbook",
+        ),
     ]
+    return {"sections": sections}
 
 
-def _state(project: Project) -> list[Section]:
-    state, home = State(project), f"{project.memory_dir}/{STATE}"
-    ask = f"Not set. Ask the user for it in one sentence, and write it in {home}."
-    verified = [clip(text, 300) for text in state.verified.split("\n") if text.strip()]
-    focus = [clip(one_line(state.focus), 400)] if state.focus else []
-    return [
-        Section("ROOT goal:", [clip(one_line(state.goal), 600) or ask], 0, 700),
-        Section("Focus:", focus, 5, 500),
-        Section(f"Verified now ({home}):", verified, 65, 300),
-    ]
+def parked_table(project: Project) -> dict[str, Any]:
+    from ..handoff import parking
+
+    title = "Parked work (`resume NAME` prints the note and unparks it):"
+    lines = parking.describe(parking.parked(project))
+    return {"sections": [Section(title, lines, rank=15, share=1500, verb="resume --list")]}
 
 
-def _rules(title: str, rules: list[Record], rank: int, share: int) -> Section:
-    top = rules[:150]
-    digests = [rule.digest for rule in top]
-    return Section(title, list(map(line, top)), rank, share, "list rules", digests, len(rules))
+def facts_table(project: Project) -> Built:
+    """`sections`: the facts. `stale`: how many of them are."""
+    if not project.records.of("fact"):
+        return Built({})
+
+    def with_stale_marks() -> Built:
+        code = Codebase(project)
+        stale = list(facts.stale(code))
+        rows = {"sections": [_facts(project, stale)], "stale": len(stale)}
+        return Built(rows, code.opened, code.sought)
+
+    return _in_time(with_stale_marks) or Built({"sections": [_facts(project, [])]}, complete=False)
 
 
-def _lines(records: list[Record], detail: str) -> list[str]:
-    """Blockers first, then the newest. A detail too long to give whole is left to `show`."""
-    lines = []
-    for record in sorted(records, key=lambda record: bool(record.links("blocks")))[::-1]:
-        parts = [
-            f"{name}: {record.get(name)}"
-            for name in (detail, "blocks")
-            if 0 < len(record.get(name)) <= 250
-        ]
-        lines.append(" | ".join([f"- {record.id} {clip(record.title, 300)}", *parts]))
-    return lines
+def audit_table(project: Project) -> Built:
+    """See `audits.count_for_brief` for the rows."""
+    from ..check import audits
 
-
-def standing(project: Project) -> list[Section]:
-    entries = [_entry(entry) for entry in project.records.of("journal")[:-3:-1]]
-    runbooks = [clip(runbook.id, 120) for runbook in reversed(project.records.of("runbook"))]
-    return [
-        Section("Top plan:", _plan(project), 20, 900, "list plan"),
-        Section("Journal, latest entries:", entries, 45, 1100, "list journal"),
-        Section("Runbooks (`show NAME` before such a task):", runbooks, 68, 700, "list runbook"),
-    ]
-
-
-def _plan(project: Project) -> list[str]:
-    try:
-        plan = plans.top(project)
-    except OSError:
-        # `check` names a tracker that cannot be read.
-        return []
-    if not plan:
-        return []
-    items = plans.items(plan)
-    left = [redact(text) for ticked, text in items if not ticked]
-    done = f"{len(items) - len(left)} of {len(items)} done"
-    parts = [f"- {clip(redact(plan.title), 150)} ({plan.path}, {done})"]
-    parts += [f"next item: {clip(text, 350)}" for text in left[:1]]
-    parts += [f"model: {clip(redact(model), 100)}" for model in plan.all("model")[:1]]
-    return [" | ".join(parts)]
-
-
-def _entry(entry: Record) -> str:
-    limits = {"moved": 130, "runs": 70, "next": 150, "open": 80}
-    said = {name: clip(journal.part(entry, name), limit) for name, limit in limits.items()}
-    parts = [f"{name}: {text}" for name, text in said.items() if text not in ("", "none")]
-    parts = parts or [clip(redact(one_line(entry.text.partition("\n")[2])), 400)]
-    return " | ".join([f"- {entry.date} {clip(redact(entry.title), 70)}".rstrip(), *parts])
-
-
-def fact_section(project: Project, stale: list[Record]) -> Section:
-    """The newest first. A few stale ones lead, to be mended, but do not crowd out the rest."""
-    newest = project.records.of("fact")[::-1]
-    lines = []
-    for fact in dict.fromkeys([*stale[:3], *(f for f in newest if f not in stale), *stale]):
-        said = facts.description(fact)
-        name = "" if slug(said) == fact.id else f"{fact.id}: "
-        lines.append(f"- {name}{clip(said, 200)}" + " (STALE: its files changed)" * (fact in stale))
-    return Section("Facts (`show NAME` for the detail):", lines, 70, 900, "list fact")
+    homes = {home for kind in KINDS.values() for home in (kind.ledger, kind.folder)}
+    pages = tuple(name for name in derived.written_names(project) if name not in homes)
+    last, pages_stamp = Table(project, "audit"), derived.stamp(project, (), pages)
+    # Parsed here, as later steps use the records while a slow audit still runs.
+    project.records.of()
+    counted = _in_time(lambda: audits.count_for_brief(project, last, pages_stamp))
+    return counted or Built({}, complete=False)
 
 
 def flow_table(project: Project) -> dict[str, Any]:
@@ -124,12 +117,116 @@ def flow_table(project: Project) -> dict[str, Any]:
 
 
 def model_table(project: Project) -> dict[str, Any]:
-    """`pin`: the models that the top plan accepts, and how to say so."""
+    """`models`: those that the top plan accepts. `pin`: a sentence that says so."""
     plan = plans.top(project)
-    typed = redact(plan.get("model")) if plan else ""
-    models = re.split(r"[—–(,;]| - | because ", typed)[0].strip()
-    if not plan or models.lower() in ("", "-", "none", "any"):
+    if not plan:
         return {}
-    reason = f" ({clip(redact(plan.get('why')), 250)})" if plan.all("why") else ""
-    said = f'The top plan, "{clip(redact(plan.title), 100)}", pins the model {clip(typed, 250)}'
-    return {"pin": (models.split(" or "), said + reason)}
+    typed = redact(plan.get("model"))
+    # People add their reason after the name.
+    models = re.split(r"[—–(,;]| - | because ", typed)[0].strip()
+    if models.lower() in ("", "-", "none", "any"):
+        return {}
+    pin = f'The top plan, "{clip(redact(plan.title), 100)}", pins the model {clip(typed, 250)}'
+    if plan.all("why"):
+        pin += f" ({clip(redact(plan.get('why')), 250)})"
+    return {"models": models.split(" or "), "pin": pin}
+
+
+def _in_time(work: Callable[[], Built]) -> Built | None:
+    """What `work` returns or raises, or None if the deadline comes first."""
+    results: list[Built] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:  # noqa: BLE001
+            errors.append(error)
+
+    worker = threading.Thread(target=run, daemon=True)
+    worker.start()
+    worker.join(max(0, _DEADLINE - time.monotonic()))
+    if errors:
+        raise errors[0]
+    return results[0] if results else None
+
+
+def _state(project: Project) -> list[Section]:
+    state, home = plans.State(project), f"{project.memory_dir}/{plans.STATE}"
+    goal = clip(one_line(state.goal), 600)
+    if not goal:
+        goal = f"Not set. Ask the user for it in one sentence, and write it in {home}."
+    focus = [clip(one_line(state.focus), 400)] if state.focus else []
+    verified = [clip(text, 300) for text in state.verified.split("\n") if text.strip()]
+    return [
+        Section("ROOT goal:", [goal], rank=0, share=700),
+        Section("Focus:", focus, rank=5, share=500),
+        Section(f"Verified now ({home}):", verified, rank=65, share=300),
+    ]
+
+
+def _rules(title: str, rules: list[Record], rank: int, share: int) -> Section:
+    top = rules[:MOST_LINES]
+    lines = [compiler.line(rule) for rule in top]
+    digests = [rule.digest for rule in top]
+    ids = [rule.id for rule in top]
+    return Section(title, lines, rank, share, "list rules", keys=digests, ids=ids, total=len(rules))
+
+
+def _open_work(kind: str, records: list[Record], detail: str, rank: int) -> Section:
+    """Blockers first, then the newest. A detail too long to give whole is left to `show`."""
+    ordered = sorted(reversed(records), key=lambda record: not record.links("blocks"))
+    lines = []
+    for record in ordered:
+        parts = [f"- {record.id} {clip(record.title, 300)}"]
+        for name in (detail, "blocks"):
+            if 0 < len(record.get(name)) <= _LONGEST_DETAIL:
+                parts.append(f"{name}: {record.get(name)}")
+        lines.append(" | ".join(parts))
+    ids = [record.id for record in ordered]
+    return Section(f"Open {kind}s:", lines, rank, share=400, verb=f"list {kind}", ids=ids)
+
+
+def _top_plan(project: Project) -> list[str]:
+    try:
+        plan = plans.top(project)
+    except OSError:
+        # `check` names a tracker that cannot be read.
+        return []
+    if not plan:
+        return []
+    items = plans.items(plan)
+    left = [text for ticked, text in items if not ticked]
+    done = f"{len(items) - len(left)} of {len(items)} done"
+    parts = [f"- {clip(redact(plan.title), 150)} ({plan.path}, {done})"]
+    if left:
+        parts.append(f"next item: {clip(redact(left[0]), 350)}")
+    if models := plan.all("model"):
+        parts.append(f"model: {clip(redact(models[0]), 100)}")
+    return [" | ".join(parts)]
+
+
+def _entry(entry: Record) -> str:
+    parts = []
+    for name, limit in _ENTRY_PARTS.items():
+        text = clip(journal.part(entry, name), limit)
+        if text not in ("", "none"):
+            parts.append(f"{name}: {text}")
+    if not parts:
+        below_heading = entry.text.partition("\n")[2]
+        parts.append(clip(redact(one_line(below_heading)), 400))
+    heading = f"- {entry.date} {clip(redact(entry.title), 70)}".rstrip()
+    return " | ".join([heading, *parts])
+
+
+def _facts(project: Project, stale: list[Record]) -> Section:
+    """A few stale facts, then the others from the newest, then the rest of the stale."""
+    fresh = [fact for fact in reversed(project.records.of("fact")) if fact not in stale]
+    lines = []
+    for fact in (*stale[:_LEADING_STALE], *fresh, *stale[_LEADING_STALE:]):
+        said = facts.description(fact)
+        name = "" if slug(said) == fact.id else f"{fact.id}: "
+        mark = " (STALE: its files changed)" if fact in stale else ""
+        lines.append(f"- {name}{clip(said, 200)}{mark}")
+    title = "Facts (`show NAME` for the detail):"
+    return Section(title, lines, rank=70, share=900, verb="list fact")

@@ -1,4 +1,4 @@
-"""Do the records hold together: readable, uniquely named, with links that resolve?"""
+"""Do the records hold together, and do they still say what they said when they were committed?"""
 
 from __future__ import annotations
 
@@ -7,50 +7,120 @@ import re
 from ..base.secrets import redact
 from ..base.text import clip, words
 from ..memory import reader
-from ..memory.codebase import Codebase
-from ..memory.kinds import KINDS, Kind
-from ..memory.project import Project
-from ..memory.record import FORBIDS, ID, LINKS, Finding, Record, status_word
+from ..memory.kinds import KINDS
+from ..memory.record import FORBIDS, ID, LINKS, Finding, status_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.codebase import Codebase
+    from ..memory.kinds import Kind
+    from ..memory.project import Project
+    from ..memory.record import Record
 
 #: These may name something that is not a record, such as "the release".
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
+_REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+#: The fields of a decision that may be added to, but not changed.
+_SUBSTANCE = ("why", "chosen", "rejected", *FORBIDS)
+#: The only symbols that count as words. A `>` that opens a line is a quotation mark.
+_COMPARISON = r"[<>=!]=|(?<=\w )[<>](?= ?\d)"
+#: A line of `git diff --numstat` for a Markdown file that lost at least one line.
+_SHORTENED = r"(?m)^\d+\t[1-9]\d*\t(.*\.md)$"
+_MOST_MERGES = 5
+_MOST_COMMITS = 1000
+_MOST_VERSIONS = 30
 
 
-def findings(project: Project) -> list[Finding]:
-    found = project.records.problems()
+def unread_or_clashing(code: Codebase, records: list[Record]) -> list[Finding]:
+    """What the reader could not read, and each record whose id an earlier one has."""
+    found = code.project.records.problems()
     first: dict[tuple[str, str], Record] = {}
-    for record in project.records.of():
+    for record in records:
         twin = first.setdefault((record.kind, record.id), record)
         if twin is not record and record.kind != "journal":
             remedy = "Run `check --fix` to renumber one" if record.number else "Rename one"
             found.append(record.finding(f"is also the id at {twin.path}:{twin.line}", remedy))
+    return found
+
+
+def unsound(code: Codebase, records: list[Record]) -> list[Finding]:
+    """Links that lead nowhere, missing fields, and statuses or successors that conflict."""
+    found = []
+    for record in records:
         if not record.foreign:
-            found += _unresolved(project, record) + _incomplete(record) + _two_statuses(record)
-        if KINDS[record.kind].prefix:
+            found += _unresolved(code.project, record)
+            found += _incomplete(record)
+            found += _two_statuses(record)
+        if record.successors:
             found += _succession(record)
     return found
 
 
+def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
+    """Committed decisions that were changed or removed, where they should have been superseded."""
+    originals = _originals(code)
+    if not originals:
+        return []
+    now: dict[str, list[Record]] = {}
+    for record in records:
+        if record.kind == "decision":
+            for key in {record.uid, record.id, _plain(record.title)} - {""}:
+                now.setdefault(key, []).append(record)
+    found = []
+    for original in originals:
+        old = original.record
+        same = now.get(old.uid) or now.get(old.id, []) + now.get(_plain(old.title), [])
+        lost = [_lost_part(old, record) for record in same]
+        source = f"`git show {original.version}:./{old.path}`"
+        if not same and not original.reverted:
+            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
+            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
+        elif same and all(lost) and not same[0].all("amended"):
+            problem = f"was rewritten, not superseded: its {lost[0]} changed"
+            remedy = f"Restore it from {source} and supersede it; for a typo, add `- Amended: why`"
+            found.append(same[0].finding(problem, remedy))
+    return found
+
+
+def lost_in_merges(code: Codebase, records: list[Record]) -> list[Finding]:
+    """Lines that a union merge dropped from a record that was typed on one of the branches."""
+    found = []
+    for kind in KINDS.values():
+        path = f"{code.project.memory_dir}/{kind.ledger}"
+        # The writer's own records carry marks that rule this out.
+        typed = [r for r in records if r.kind == kind.name and r.path == path and not r.uid]
+        if not (kind.prefix and typed):
+            continue
+        limits = ("--merges", f"-{_MOST_MERGES}", "--", f":(literal){path}")
+        for line in code.git("log", "--format=%h %p", *limits).splitlines():
+            merge, *parents = line.split()
+            merged = _by_title(code, kind, path, merge)
+            sides = [_by_title(code, kind, path, parent) for parent in parents[:2]]
+            for record in typed:
+                before = [side[record.title] for side in sides if record.title in side]
+                if record.title in merged and len(before) == 1:
+                    found += _lost_lines(before[0], merged[record.title], record, merge)
+    return found
+
+
 def _unresolved(project: Project, record: Record) -> list[Finding]:
-    return [
-        record.finding(
-            f'links to "{name}", which is no record', "Correct or remove the link", field
-        )
-        for field in LINKS
-        for name in record.links(field)
-        if (ID.fullmatch(name) or field not in _MAY_BE_PROSE) and not project.records.named(name)
-    ]
+    found = []
+    for field in LINKS:
+        if field not in record.fields:
+            continue
+        for name in record.links(field):
+            must_resolve = field not in _MAY_BE_PROSE or ID.fullmatch(name)
+            if must_resolve and not project.records.named(name):
+                problem = f'links to "{name}", which is no record'
+                found.append(record.finding(problem, "Correct or remove the link", field))
+    return found
 
 
 def _incomplete(record: Record) -> list[Finding]:
-    needed = {"decision": "why", "requirement": "accept", "failure": "symptom"}.get(record.kind)
-    if (
-        not needed
-        or record.all(needed)
-        or record.all("context")
-        or record.body
-        or record.status == "superseded"
-    ):
+    needed = _REQUIRED_FIELD.get(record.kind)
+    if not needed or record.all(needed) or record.all("context") or record.body:
+        return []
+    if record.status == "superseded":
         return []
     return [record.finding(f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
 
@@ -70,40 +140,92 @@ def _succession(record: Record) -> list[Finding]:
         names = " and ".join(later.id for later in standing)
         remedy = "Record one decision that supersedes both, or let one supersede the other"
         return [record.finding(f"has two successors in force, {names}", remedy)]
-    reached, queue = set(), list(record.successors)
-    while queue:
-        later = queue.pop()
+    reached = set()
+    waiting = list(record.successors)
+    while waiting:
+        later = waiting.pop()
         if later is record:
             return [record.finding("supersedes its own successor", "Remove one `Supersedes` line")]
         if later not in reached:
             reached.add(later)
-            queue += later.successors
+            waiting += later.successors
     return []
 
 
-_MOST_MERGES = 5
+class _Original:
+    """A decision as it first stood, at the commit `version`."""
+
+    def __init__(self, record: Record, version: str) -> None:
+        self.record = record
+        self.version = version
+        #: The last change to its file that found it there was a `git revert`.
+        self.reverted = False
 
 
-def lost_in_merges(code: Codebase) -> list[Finding]:
-    found = []
-    for kind in (kind for kind in KINDS.values() if kind.prefix):
-        path = f"{code.project.memory_dir}/{kind.ledger}"
-        # The writer's own records carry marks that rule this out.
-        typed = [r for r in code.project.records.of(kind.name) if r.path == path and not r.uid]
-        limits = ("--merges", f"-{_MOST_MERGES}", "--", f":(literal){path}")
-        for line in code.git("log", "--format=%h %p", *limits).splitlines() if typed else ():
-            merge, *parents = line.split()
-            merged, ours, theirs = (_version(code, kind, path, c) for c in (merge, *parents[:2]))
-            for record in typed:
-                added = ours.get(record.title), theirs.get(record.title)
-                if record.title in merged and not all(added) and (was := added[0] or added[1]):
-                    found += _lost_lines(was, merged[record.title], record, merge)
-    return found
+def _originals(code: Codebase) -> list[_Original]:
+    """Only a change that takes lines away can rewrite a decision, so only those are read."""
+    kind, memory = KINDS["decision"], code.project.memory_dir
+    homes = ("--", f":(literal){memory}/{kind.ledger}", f":(literal){memory}/{kind.folder}")
+    counts = ("--numstat", "--no-renames", "--relative")
+    # Each change is the version before it and its subject, then a line for each file.
+    uncommitted = "HEAD \n" + code.git("diff", *counts, "HEAD", *homes)
+    log = code.git("log", "--format=%x00%h^ %s", f"-{_MOST_COMMITS}", *counts, *homes)
+    changes = [uncommitted, *log.split("\0")[1:]]
+    shortened = [(change, path) for change in changes for path in re.findall(_SHORTENED, change)]
+
+    originals: dict[str, _Original] = {}
+    for change, path in reversed(shortened[:_MOST_VERSIONS]):
+        is_adr = path.rpartition("/")[2][:3].isdecimal()
+        if is_adr:
+            continue
+        version, _, subject = change.partition(" ")
+        for record in _committed(code, kind, path, version):
+            # Two `Recorded` lines are two records that a merge ran together.
+            sound = record.kind == "decision" and len(record.all("recorded")) < 2
+            if sound and record.written_status != "proposed":
+                original = originals.setdefault(record.uid or record.id, _Original(record, version))
+                original.reverted = subject.startswith("Revert")
+    return list(originals.values())
 
 
-def _version(code: Codebase, kind: Kind, path: str, commit: str) -> dict[str, Record]:
+def _lost_part(old: Record, new: Record) -> str:
+    """The first part of `old` that `new` no longer says. Adding to a decision is no rewrite."""
+    if _drops_any([old.title], [new.title]):
+        return "title"
+    for name in _SUBSTANCE:
+        if _drops_any(old.all(name), new.all(name)):
+            return f"`{name.capitalize()}`"
+    if not old.body:
+        return ""
+    said = _plain(new.text)
+    prose = (line for line in old.body.split("\n") if redact(line) == line)
+    return "text" if any(_plain(line) not in said for line in prose) else ""
+
+
+def _drops_any(before: list[str], after: list[str]) -> bool:
+    """A value that held a secret may go."""
+    if before == after:
+        return False
+    kept = {"", *map(_plain, after)}
+    return any(_plain(text) not in kept for text in before if redact(text) == text)
+
+
+def _plain(text: str) -> str:
+    """Without what a formatter, a renumbering or the removal of a secret changes."""
+    text = ID.sub("", redact(text))
+    # `words` drops symbols, so a comparison is spelled in hex to count as a word.
+    text = re.sub(_COMPARISON, lambda sign: f" {sign[0].encode().hex()} ", text)
+    return " ".join(words(text))
+
+
+def _committed(code: Codebase, kind: Kind, path: str, commit: str) -> list[Record]:
+    records, _ = reader.read_ledger(code.committed(commit, path), kind, path)
+    return records
+
+
+def _by_title(code: Codebase, kind: Kind, path: str, commit: str) -> dict[str, Record]:
     """By title, as an id may have been renumbered since."""
-    return {r.title: r for r in reader.read_ledger(code.committed(commit, path), kind, path)[0]}
+    return {record.title: record for record in _committed(code, kind, path, commit)}
 
 
 def _lost_lines(was: Record, merged: Record, now: Record, merge: str) -> list[Finding]:
@@ -113,76 +235,7 @@ def _lost_lines(was: Record, merged: Record, now: Record, merge: str) -> list[Fi
         for value in values
         if value not in merged.all(name) and now.all(name) == merged.all(name)
     ]
-    problem = f"{now.id} lost {', '.join(lines)} in merge {merge}"
+    if not lines:
+        return []
     remedy = "Put that back. Records made with `add` always merge whole"
-    return [Finding(now.path, now.line, problem, remedy)] if lines else []
-
-
-_SUBSTANCE = ("why", "chosen", "rejected", *FORBIDS)
-#: The only symbols that count as words. A `>` that opens a line is a quotation mark.
-_COMPARISON = re.compile(r"[<>=!]=|(?<=\w )[<>](?= ?\d)")
-_MOST_COMMITS, _MOST_VERSIONS = 1000, 30
-
-
-def rewritten(code: Codebase) -> list[Finding]:
-    now: dict[str, list[Record]] = {}
-    for record in code.project.records.of("decision"):
-        for key in {record.uid, record.id, _plain(record.title)} - {""}:
-            now.setdefault(key, []).append(record)
-    found = []
-    for old, version, reverted in _first_versions(code):
-        same = now.get(old.uid) or now.get(old.id, []) + now.get(_plain(old.title), [])
-        lost = [_lost(old, record) for record in same]
-        source = f"`git show {version}:./{old.path}`"
-        if not same and not reverted:
-            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
-            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
-        elif same and all(lost) and not same[0].all("amended"):
-            problem = f"{same[0].id} was rewritten, not superseded: its {lost[0]} changed"
-            remedy = f"Restore it from {source} and supersede it; for a typo, add `- Amended: why`"
-            found.append(Finding(same[0].path, same[0].line, problem, remedy))
-    return found
-
-
-def _first_versions(code: Codebase) -> list[tuple[Record, str, bool]]:
-    """Each decision as it first stood. Only a change that takes lines away can rewrite one."""
-    kind, memory = KINDS["decision"], code.project.memory_dir
-    homes = ("--", f":(literal){memory}/{kind.ledger}", f":(literal){memory}/{kind.folder}")
-    counts = ("--numstat", "--no-renames", "--relative")
-    log = code.git("log", "--format=%x00%h^ %s", f"-{_MOST_COMMITS}", *counts, *homes)
-    changes = ["HEAD \n" + code.git("diff", *counts, "HEAD", *homes), *log.split("\0")[1:]]
-    versions = [
-        (change.partition(" ")[0], path, change.partition(" ")[2].startswith("Revert"))
-        for change in changes
-        for path in re.findall(r"(?m)^\d+\t[1-9]\d*\t(.*\.md)$", change)
-    ]
-    first: dict[str, tuple[Record, str]] = {}
-    undone: dict[str, bool] = {}
-    for version, path, reverted in reversed(versions[:_MOST_VERSIONS]):
-        text = code.committed(version, path)
-        adr = path.rpartition("/")[2][:3].isdecimal()
-        for record in [] if adr else reader.read_ledger(text, kind, path)[0]:
-            sound = record.kind == "decision" and len(record.all("recorded")) < 2
-            if sound and record.written_status != "proposed":
-                first.setdefault(record.uid or record.id, (record, version))
-                undone[record.uid or record.id] = reverted
-    return [(record, version, undone[key]) for key, (record, version) in first.items()]
-
-
-def _plain(text: str) -> str:
-    """Without what a formatter, a renumbering or the removal of a secret changes."""
-    text = _COMPARISON.sub(lambda sign: f" {sign[0].encode().hex()} ", ID.sub("", redact(text)))
-    return " ".join(words(text))
-
-
-def _lost(old: Record, new: Record) -> str:
-    """The first part of `old` that `new` no longer says. Adding to a decision is no rewrite."""
-    parts = {"title": ([old.title], [new.title])}
-    parts.update({f"`{name.capitalize()}`": (old.all(name), new.all(name)) for name in _SUBSTANCE})
-    for name, (before, after) in parts.items():
-        kept = {"", *map(_plain, after)} if before != after else set()
-        if kept and any(_plain(text) not in kept for text in before if redact(text) == text):
-            return name
-    said = _plain(new.text) if old.body else ""
-    prose = (line for line in old.body.split("\n") if redact(line) == line)
-    return "text" if any(_plain(line) not in said for line in prose) else ""
+    return [now.finding(f"lost {', '.join(lines)} in merge {merge}", remedy)]

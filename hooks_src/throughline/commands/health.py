@@ -7,12 +7,11 @@ import json
 import re
 
 from ..base import Refusal, files
-from ..check import doctor, drift, records, renumber, setup
+from ..check import audits, doctor, setup
 from ..memory import session as sessions
 from ..memory.project import Project
 from ..recall import upkeep
 from ..rules import diff
-from ..views import tree
 from . import Result, Verb
 
 
@@ -28,14 +27,16 @@ class CheckVerb(Verb):
         )
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        fixed = renumber.fix(project) + drift.fix(project) if args.fix else []
-        findings = [] if args.diff is None else diff.diff_findings(project, args.diff)
-        audits = (setup, records, tree, diff, drift)
-        audited = [finding for audit in audits for finding in audit.findings(project)]
-        findings += audited if args.diff is None else diff.being_committed(project, audited)
+        fixed = audits.fix(project) if args.fix else []
+        if args.diff is None:
+            findings = audits.findings(project)
+        else:
+            findings = diff.diff_findings(project, args.diff)
+            findings += diff.being_committed(project, audits.findings(project))
         summary = f"{len(findings)} to mend." if findings else "All checks passed."
         data = {"ok": not findings, "findings": findings, "fixed": fixed}
-        return Result("\n".join([*fixed, *map(str, findings), summary]), data, int(bool(findings)))
+        text = "\n".join([*fixed, *map(str, findings), summary])
+        return Result(text, data, 1 if findings else 0)
 
 
 class DoctorVerb(Verb):
@@ -56,7 +57,8 @@ class DoctorVerb(Verb):
         lines += [("ok" if ok else "problem", text) for ok, text in upkeep.health(project)]
         well = all(state != "problem" for state, _ in lines)
         data = {"ok": well, "checks": [{"state": state, "text": text} for state, text in lines]}
-        return Result("\n".join(f"{state:8}{text}" for state, text in lines), data, int(not well))
+        report = "\n".join(f"{state:8}{text}" for state, text in lines)
+        return Result(report, data, 0 if well else 1)
 
 
 def _receipt(project: Project, wanted: str) -> Result:

@@ -7,14 +7,13 @@ import sys
 
 from ..base import Refusal, files, globs
 from ..memory.project import Project
-from ..memory.store import Edge, edges
+from ..memory.store import Edge
 from ..memory.transcript import Transcript
 from ..proof import evidence, goal
 from ..views import graph, refresh
-from ..views import tree as text
 from ..views.redraw import REPORT
 from ..views.report import Report
-from ..views.tree import Tree
+from ..views.tree import Tree, drawing, mermaid, rows
 from . import Result, Verb
 
 
@@ -27,13 +26,14 @@ class TreeVerb(Verb):
         parser.add_argument("--mermaid", action="store_true", help="print it for a pull request")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        status, tree = goal.assess(project)[0], Tree(project)
+        status, _ = goal.assess(project)
+        tree = Tree(project)
         try:
             refresh.refresh(project, status, force=True)
         except OSError as error:
             print(f"The files were not redrawn: {error}.", file=sys.stderr)
-        drawn = text.mermaid(tree) if args.mermaid else text.drawing(tree, status).rstrip("\n")
-        data = {"goal": tree.goal, "status": status, "decisions": text.rows(tree), "text": drawn}
+        drawn = mermaid(tree) if args.mermaid else drawing(tree, status).rstrip("\n")
+        data = {"goal": tree.goal, "status": status, "decisions": rows(tree), "text": drawn}
         return Result(drawn, data)
 
 
@@ -50,7 +50,7 @@ class ReportVerb(Verb):
         page = Report(project, evidence.for_record).page(*goal.assess(project), private)
         files.write(project.path(REPORT), page.encode("utf-8", "replace"))
         path = f"{project.memory_dir}/{REPORT}"
-        warning = " It holds your messages, so do not share it." * private
+        warning = " It holds your messages, so do not share it." if private else ""
         return Result(f"Wrote {path}.{warning}", {"path": path, "transcript": private})
 
 
@@ -68,6 +68,8 @@ class GraphVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         whole = graph.draw(project)
+        # Note that it is drawn, or the next turn's end would do it again.
+        refresh.keep_graph(project, draw=lambda _: None)
         if args.id is None:
             counts = f"{len(whole['nodes'])} nodes and {len(whole['links'])} links"
             return Result(f"Drew {counts} in {project.memory_dir}/GRAPH.md and CATALOG.md.", whole)
@@ -79,13 +81,12 @@ class GraphVerb(Verb):
             covers = edge.kind == "file" and not records and globs.covers([edge.target], args.id)
             return covers or edge.target.lower() == args.id.lower()
 
-        near = list(filter(touches, edges(project)))
+        near = list(filter(touches, project.records.edges()))
         if not records and not near:
             raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
-        nodes, links = (
-            graph.nodes(project, records, near),
-            [graph.link(project, edge) for edge in near],
-        )
+        nodes = graph.nodes(project, records, near)
+        links = [graph.link(project, edge) for edge in near]
         lines = [f"{node['id']} ({node['type']}) {node['title']}".rstrip() for node in nodes]
-        lines += ["", *([" ".join(link.values()) for link in links] or ["No links."])]
+        lines.append("")
+        lines += [" ".join(link.values()) for link in links] or ["No links."]
         return Result("\n".join(lines), {"nodes": nodes, "links": links})

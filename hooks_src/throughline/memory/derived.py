@@ -11,7 +11,7 @@ import os
 
 from ..base import files, jsonio
 from .kinds import KINDS, adr_folders
-from .project import SETTINGS
+from .project import SETTINGS, UNTRACKED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,10 +22,14 @@ if TYPE_CHECKING:
 
 #: Bytes of numbered records, about 1,500 of them, past which hooks leave slow work to the verbs.
 LARGE_MEMORY = 400_000
+#: Bytes of git's index, about 30,000 files, past which they do the same.
+LARGE_REPOSITORY = 3_000_000
+#: Each watched file is looked at whenever its table is opened.
+_MOST_WATCHED = 1000
 _LONGEST_HEADER = 200
 _LARGEST_TABLE = 4 * files.MAX_FILE
-#: The key of the row that lists a table's watched files.
-_WATCHED = ""
+#: The key of the row that lists a table's watched files. No word or path can be mistaken for it.
+_WATCHED = "\0watched"
 
 
 class Built:
@@ -43,8 +47,8 @@ class Built:
         complete: bool = True,
     ) -> None:
         self.rows = rows
-        self.opened = sorted(opened)
-        self.sought = sorted(sought)
+        self.opened = sorted(opened)[:_MOST_WATCHED]
+        self.sought = sorted(sought)[:_MOST_WATCHED]
         self.complete = complete
 
 
@@ -53,6 +57,7 @@ class Table:
 
     def __init__(self, project: Project, name: str) -> None:
         self._project = project
+        self._name = name
         self._file = f".cache/{name}.table"
         self.stamp = ""
         self._lines = b""
@@ -92,12 +97,18 @@ class Table:
         """The files that the table watches, or None if one of them has changed."""
         try:
             row = Table.get(self, _WATCHED)
+            known = Built({})
             if row is None:
-                return Built({})
-            known = Built({}, row["opened"], row["sought"])
+                return known
+            known.opened, known.sought = row["opened"], row["sought"]
             return known if self._state_of(known) == row["state"] else None
         except (ValueError, LookupError, TypeError):
             return None
+
+    def discard(self) -> None:
+        """Have it built anew when it is next opened."""
+        self._project.tables.pop(self._name, None)
+        files.remove(self._project.path(self._file))
 
     def _state_of(self, built: Built) -> int:
         root = self._project.root
@@ -122,7 +133,7 @@ class Derived(Table):
         self._build = build
         opened = project.tables.get(name)
         if opened and opened.stamp == stamp:
-            self._project, self._file = project, opened._file
+            self._project, self._name, self._file = project, name, opened._file
             self.stamp, self._lines = stamp, opened._lines
             return
         super().__init__(project, name)
@@ -177,6 +188,19 @@ def is_large(project: Project) -> bool:
     numbered = [name for name, kind in KINDS.items() if kind.prefix]
     paths = [path for kind in numbered for path in _files_of(project, kind)]
     return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) > LARGE_MEMORY
+
+
+def has_large_repository(project: Project) -> bool:
+    if not project.checkout:
+        return False
+    index = os.path.join(project.checkout.git_dir, "index")
+    return os.path.isfile(index) and os.path.getsize(index) > LARGE_REPOSITORY
+
+
+def written_names(project: Project) -> tuple[str, ...]:
+    """The files and folders at the top of the memory that are neither derived nor private."""
+    untracked = tuple(pattern.rstrip("*/") for pattern in UNTRACKED)
+    return tuple(name for name in files.names(project.path()) if not name.startswith(untracked))
 
 
 def _mark(project: Project, path: str) -> int:

@@ -2,97 +2,146 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 
 from ..base import files
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..memory import facts
-from ..memory.project import Project
-from ..memory.record import Record
-from ..memory.store import Edge, edges
-from .refresh import GRAPH_KINDS
+from .refresh import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
 
-_DERIVED = "Derived from the records and redrawn when they change. Edit them, not this file."
-_LINKS = {"parent": "depends-on", "restores": "relates-to"}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.project import Project
+    from ..memory.record import Record
+    from ..memory.store import Edge
 
+    #: A table's row, by its columns' headings or JSON keys.
+    Row = dict[str, str]
 
-def _type(kind: str) -> str:
-    return "task" if kind == "plan" else kind
-
-
-def _name(project: Project, record: Record) -> str:
-    """A plan and a flow are often called alike; commands then take `kind:name`."""
-    namesakes = () if record.number else project.records.named(record.id)
-    clash = any(other.kind != record.kind and other.id == record.id for other in namesakes)
-    return f"{record.kind}:{record.id}" if clash else record.id
-
-
-def link(project: Project, edge: Edge) -> dict[str, str]:
-    source = _name(project, edge.source)
-    target = _name(project, edge.record) if edge.record else edge.target
-    return {"from": source, "link": _LINKS.get(edge.link, edge.link), "to": target}
+_DERIVED = (
+    f"Derived from the records and redrawn when they change. Edit them, not this file. {NO_LINT}"
+)
+#: What the graph calls the links and the kinds that the records name otherwise.
+_LINK_NAMES = {"parent": "depends-on", "restores": "relates-to"}
+_TYPE_NAMES = {"plan": "task"}
+_CATALOG_COLUMNS = ("Entity", "Where", "Summary", "Tags", "Last touched")
+#: The date of a gotcha, or of a fact's last check.
+_DATED_LINE = re.compile(r"(?m)^- (?:Checked: )?(\d{4}-\d\d-\d\d)\b")
+_ESCAPES = str.maketrans({"\\": "\\\\", "|": "\\|", "[": "\\[", "`": "\\`", "<": "&lt;"})
+_LONGEST_CELL = 200
 
 
-def nodes(project: Project, records: list[Record], links: list[Edge]) -> list[dict[str, str]]:
-    """The records, and whatever is at either end of a link."""
-    ends = [end for edge in links for end in (edge.source, edge.record) if end]
-    found = [(_name(project, r), _type(r.kind), r.title, r.status) for r in records + ends]
-    found += [(edge.target, edge.kind, "", "") for edge in links if not edge.record]
-    return [dict(zip(("id", "type", "title", "status"), node)) for node in dict.fromkeys(found)]
-
-
-def draw(project: Project) -> dict[str, list[dict[str, str]]]:
-    records, links = project.records.of(*GRAPH_KINDS), edges(project)
+def draw(project: Project) -> dict[str, list[Row]]:
+    """Write both pages, and return the graph's nodes and links."""
+    records, links = project.records.of(*GRAPH_KINDS), project.records.edges()
     graph = {
         "nodes": nodes(project, records, links),
         "links": [link(project, edge) for edge in links],
     }
-    drawn = [
-        *("# Graph", _DERIVED, "## Nodes"),
-        _table("Node | Type | Title | Status", [list(node.values()) for node in graph["nodes"]]),
+    parts = [
+        "# Graph",
+        _DERIVED,
+        "## Nodes",
+        _table(("Node", "Type", "Title", "Status"), graph["nodes"]),
         "## Links",
-        _table("From | Link | To", [list(found.values()) for found in graph["links"]]),
+        _table(("From", "Link", "To"), graph["links"]),
     ]
-    files.write(project.path("GRAPH.md"), "\n\n".join(drawn) + "\n")
-    heading = "Entity | Where | Summary | Tags | Last touched"
-    catalogue = _table(heading, _catalogue(project, records, links))
-    files.write(project.path("CATALOG.md"), f"# Catalogue\n\n{_DERIVED}\n\n{catalogue}\n")
+    files.write(project.path(GRAPH), "\n\n".join(parts) + "\n")
+    rows = _named_rows(links) + _record_rows(project, records, links)
+    rows.sort(key=lambda row: row["Last touched"])
+    catalogue = _table(_CATALOG_COLUMNS, rows[::-1])
+    files.write(project.path(CATALOG), f"# Catalogue\n\n{_DERIVED}\n\n{catalogue}\n")
     return graph
 
 
-def _catalogue(project: Project, records: list[Record], links: list[Edge]) -> list[list[str]]:
-    """A record is touched by its own dates, and anything is by a record that links to it."""
-    touched = {}
-    for record in records:
-        dated = re.findall(r"(?m)^- (?:Checked: )?(\d{4}-\d\d-\d\d)\b", record.text)
-        touched[record] = max([record.date, *dated])
+def nodes(project: Project, records: list[Record], links: list[Edge]) -> list[Row]:
+    """The records, and whatever is at either end of a link."""
+    ends = [end for edge in links for end in (edge.source, edge.record) if end]
+    found = [
+        (_name(project, r), _TYPE_NAMES.get(r.kind, r.kind), r.title, r.status)
+        for r in dict.fromkeys(records + ends)
+    ]
+    found += [(edge.target, edge.kind, "", "") for edge in links if not edge.record]
+    return [
+        {"id": name, "type": kind, "title": title, "status": status}
+        for name, kind, title, status in dict.fromkeys(found)
+    ]
+
+
+def link(project: Project, edge: Edge) -> Row:
+    source = _name(project, edge.source)
+    target = _name(project, edge.record) if edge.record else edge.target
+    return {"from": source, "link": _LINK_NAMES.get(edge.link, edge.link), "to": target}
+
+
+def _name(project: Project, record: Record) -> str:
+    """A plan and a flow are often called alike; commands then take `kind:name`."""
+    if record.number:
+        return record.id
+    namesakes = project.records.named(record.id)
+    clash = any(other.kind != record.kind and other.id == record.id for other in namesakes)
+    return f"{record.kind}:{record.id}" if clash else record.id
+
+
+def _named_rows(links: list[Edge]) -> list[Row]:
+    """The files and entities. Each was last touched by the newest record that names it."""
     named: dict[tuple[str, str], list[Record]] = {}
     for edge in links:
         if not edge.record:
             named.setdefault((edge.target, edge.kind), []).append(edge.source)
-        elif edge.record in touched:
-            touched[edge.record] = max(touched[edge.record], edge.source.date)
     rows = []
     for (name, kind), sources in named.items():
         last = max(reversed(sources), key=lambda source: source.date)
-        tags = ", ".join(dict.fromkeys(tag for source in sources for tag in source.items("tags")))
-        summary = f"{kind} named by {', '.join(source.id for source in sources)}"
-        rows.append([name, name if kind == "file" else last.path, summary, tags, last.date])
-    # Within one day, the file saved last comes first.
-    for record in sorted(records, key=lambda r: os.path.getmtime(f"{project.root}/{r.path}")):
-        summary = facts.description(record) if record.kind == "fact" else record.title
-        where, tags = f"{record.path}:{record.line}", ", ".join(record.items("tags"))
-        rows.append([_name(project, record), where, summary, tags, touched[record]])
-    return sorted(rows, key=lambda row: row[-1])[::-1]
-
-
-def _table(heading: str, rows: list[list[str]]) -> str:
-    def cell(text: str) -> str:
-        return re.sub(r"([\\|\[`])", r"\\\1", clip(redact(one_line(text)), 200)).replace(
-            "<", "&lt;"
+        tags = dict.fromkeys(tag for source in sources for tag in source.items("tags"))
+        rows.append(
+            {
+                "Entity": name,
+                "Where": name if kind == "file" else last.path,
+                "Summary": f"{kind} named by {', '.join(source.id for source in sources)}",
+                "Tags": ", ".join(tags),
+                "Last touched": last.date,
+            }
         )
+    return rows
 
-    lines = [f"| {' | '.join(map(cell, row))} |" for row in rows]
-    return "\n".join([f"| {heading} |", "|---" * (heading.count("|") + 1) + "|", *lines])
+
+def _record_rows(project: Project, records: list[Record], links: list[Edge]) -> list[Row]:
+    """A record is touched by its own dates, and by a record that links to it."""
+    touched = {record: max([record.date, *_DATED_LINE.findall(record.text)]) for record in records}
+    for edge in links:
+        if edge.record in touched:
+            touched[edge.record] = max(touched[edge.record], edge.source.date)
+    # Within one day, the file saved last comes first.
+    paths = {record.path for record in records}
+    saved = {path: os.path.getmtime(f"{project.root}/{path}") for path in paths}
+    return [
+        {
+            "Entity": _name(project, record),
+            "Where": f"{record.path}:{record.line}",
+            "Summary": _summary(record),
+            "Tags": ", ".join(record.items("tags")),
+            "Last touched": touched[record],
+        }
+        for record in sorted(records, key=lambda record: saved[record.path])
+    ]
+
+
+def _summary(record: Record) -> str:
+    if record.kind != "fact":
+        return record.title
+    from ..memory import facts
+
+    return facts.description(record)
+
+
+def _table(columns: tuple[str, ...], rows: list[Row]) -> str:
+    lines = [f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
+    lines += [f"| {' | '.join(map(_cell, row.values()))} |" for row in rows]
+    return "\n".join(lines)
+
+
+@functools.lru_cache(maxsize=4096)
+def _cell(text: str) -> str:
+    return clip(redact(one_line(text)), _LONGEST_CELL).translate(_ESCAPES)

@@ -1,46 +1,100 @@
-"""Writing every view of the tree, and keeping the text that it replaces."""
+"""Writing the views of the tree that have changed, and keeping the text that they replace."""
 
 from __future__ import annotations
 
 import os
 import time
+import zlib
 from html import escape
 
 from ..base import files
 from ..base.text import one_line
+from ..memory.derived import Built, Table
+from ..memory.kinds import LEGACY_LOG, is_legacy_log
 from ..memory.project import Project
-from ..memory.transcript import FORGOTTEN, Message, Transcript
-from ..memory.writer import LEGACY_LOG
+from ..memory.transcript import FORGOTTEN, Message
 from . import refresh
-from . import tree as text
-from .refresh import TREE
-from .tree import Node, Tree, wrap
+from .refresh import TIMELINE, TREE, Timeline
+from .tree import Node, Tree, drawing, json_lines, wrap
 
 HISTORY = "decision_tree_history"
-_MOST_FILES, _MOST_BYTES = 40, 4_000_000
+REPORT = "report.html"
+WITH_TRANSCRIPT = '<meta name="transcript" content="included">'
+_PICTURES = "decision_tree"
+
+_MOST_SNAPSHOTS = 40
+_MOST_HISTORY_BYTES = 4_000_000
 #: Of a longer view, a snapshot keeps the end.
 _LARGEST_SNAPSHOT = 500_000
+#: A view is read whole to take a message out of it, however large it is.
+_ANY_SIZE = 2**31
+#: A legacy project's views quote this many characters of a message, in a form of their own.
+_LEGACY_QUOTE = 40
+
+_MOST_DECISIONS = 5
+_MOST_OPTIONS = 6
+_MOST_ROWS = 3
+# A picture's measures, in pixels.
+_WIDTH = 560
+_MARGIN = 16
+_INDENT = 32
+_LINE = 18
+_PAD = 11
+_GAP = 10
+#: A monospaced font, so that the width of a line is known without measuring it.
+_COLUMN = 7.9
+_STYLE = (
+    "text{font:13px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#1f2933}"
+    "rect{fill:#fff;stroke:#9aa5b1}path{fill:none;stroke:#9aa5b1;stroke-width:1.5}"
+    ".page{fill:#f8fafc;stroke:none}.first{font-weight:700}.dim text{fill:#52606d}"
+    ".dim rect,.ended rect{stroke-dasharray:4 3}.fork rect{stroke:#2563eb;stroke-width:1.5}"
+    ".chosen rect{fill:#e3f9e5;stroke:#207227}.chosen path{stroke:#207227}"
+)
 
 
-def redraw(project: Project, status: str) -> tuple[int, int, list[int]]:
-    """Return the end and the number of the last message drawn, and the numbers that are cited."""
+def redraw(project: Project, status: str, timeline: Timeline) -> Built:
+    """Draw the tree's views, and cut the timeline back to the first line whose tag has changed.
+
+    The rows are `tags` and `pictures`, which give each cited message's decisions and a checksum
+    of what its picture shows, and `last cited`.
+    """
     tree = Tree(project)
-    drawing, cited = text.drawing(tree, status), tree.by_message()
-    if os.path.exists(project.path(TREE)) and files.read_text(project.path(TREE)) != drawing:
+    text, cited = drawing(tree, status), tree.by_message()
+    if os.path.exists(project.path(TREE)) and files.read_text(project.path(TREE)) != text:
         _snapshot(project)
-    lines, end, last = [refresh.TIMELINE_TITLE], 0, 0
-    for message in Transcript(project).messages():
-        lines.append(refresh.timeline_line(message, [n.id for n in cited.get(message.number, ())]))
-        end, last = message.end, message.number
-    _update(project, refresh.TIMELINE, "".join(lines))
-    for number, nodes in cited.items():
-        _update(project, f"decision_tree/msg_{number}.svg", svg(tree, number, nodes))
+
+    last = Table(project, "tree")
+    try:
+        old_tags, old_pictures = last.get("tags"), last.get("pictures", {})
+    except ValueError:
+        old_tags, old_pictures = None, {}
+    # If this is cut short, the next redraw must not trust what the table says is drawn.
+    last.discard()
+    tags = {str(number): ", ".join(node.id for node in nodes) for number, nodes in cited.items()}
+    if old_tags is None:
+        timeline.discard()
+    elif retagged := tags.items() ^ old_tags.items():
+        timeline.rewind(min(int(number) for number, _ in retagged), old_tags)
+
+    pictures = _draw_pictures(project, tree, cited, old_pictures)
     # A legacy project's file of this name is a source, until `import legacy` has moved it.
-    logged = files.read_text(project.path(LEGACY_LOG)).splitlines()
-    if not logged or all('"drawn_by": "throughline"' in line for line in logged if line[:1] == "{"):
-        _update(project, LEGACY_LOG, text.json_lines(tree))
-    _update(project, TREE, drawing)
-    return end, last, list(cited)
+    if not is_legacy_log(files.read_text(project.path(LEGACY_LOG))):
+        _update(project, LEGACY_LOG, json_lines(tree))
+    _update(project, TREE, text)
+
+    views = [TREE, LEGACY_LOG]
+    if cited:
+        views.append(f"{_PICTURES}/msg_{max(cited)}.svg")
+    rows = {"tags": tags, "pictures": pictures, "last cited": max(cited, default=0)}
+    return Built(rows, sought=[f"{project.memory_dir}/{name}" for name in views])
+
+
+def forget(project: Project, message: Message) -> None:
+    """Take a message out of every worktree's views. It is as it was before it was blanked."""
+    for place in map(Project, project.roots()):
+        if os.path.exists(place.path(TIMELINE)) or os.path.exists(place.path(REPORT)):
+            with refresh.locked(place):
+                _clear(place, message)
 
 
 def _update(project: Project, name: str, content: str) -> None:
@@ -54,111 +108,127 @@ def _update(project: Project, name: str, content: str) -> None:
 
 def _snapshot(project: Project) -> None:
     now = time.time()
-    moment = time.strftime("%Y-%m-%d_%H%M%S", time.localtime(now)) + f"{now % 1:.6f}"[1:5]
-    for name in filter(lambda name: os.path.exists(project.path(name)), (TREE, refresh.TIMELINE)):
+    moment = time.strftime("%Y-%m-%d_%H%M%S", time.localtime(now))
+    moment += f".{int(now % 1 * 1000):03}"
+    for name in (TREE, TIMELINE):
+        if not os.path.exists(project.path(name)):
+            continue
         with open(project.path(name), "rb") as file:
             if os.path.getsize(file.name) > _LARGEST_SNAPSHOT:
                 file.seek(-_LARGEST_SNAPSHOT, os.SEEK_END)
                 file.readline()
             files.write(project.path(f"{HISTORY}/{moment}_{name}"), file.read())
-    ours = [
-        name
-        for name in files.names(project.path(HISTORY))
-        if name.endswith((f"_{TREE}", f"_{refresh.TIMELINE}"))
-    ]
+    _prune_history(project)
+
+
+def _prune_history(project: Project) -> None:
+    names = files.names(project.path(HISTORY))
+    ours = [name for name in names if name.endswith((f"_{TREE}", f"_{TIMELINE}"))]
     total = 0
     for count, name in enumerate(reversed(ours), 1):
-        total += os.path.getsize(project.path(f"{HISTORY}/{name}"))
-        if count > _MOST_FILES or total > _MOST_BYTES:
-            files.remove(project.path(f"{HISTORY}/{name}"))
-
-
-_MOST_DECISIONS, _MOST_OPTIONS = 5, 6
-_LINE, _PAD, _GAP = 18, 11, 10
-#: A monospaced font, so that the width of a line is known without measuring it.
-_COLUMN = 7.9
-_STYLE = (
-    "text{font:13px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#1f2933}"
-    "rect{fill:#fff;stroke:#9aa5b1}path{fill:none;stroke:#9aa5b1;stroke-width:1.5}"
-    ".page{fill:#f8fafc;stroke:none}.first{font-weight:700}.dim text{fill:#52606d}"
-    ".dim rect,.ended rect{stroke-dasharray:4 3}.fork rect{stroke:#2563eb;stroke-width:1.5}"
-    ".chosen rect{fill:#e3f9e5;stroke:#207227}.chosen path{stroke:#207227}"
-)
-
-
-def svg(tree: Tree, number: int, nodes: list[Node]) -> str:
-    parts, y = [f'<text class="first" x="16" y="28">msg {number}</text>'], 42
-    for node in nodes[:_MOST_DECISIONS]:
-        y = _decision(parts, tree, node, y) + _GAP
-    if (more := len(nodes) - _MOST_DECISIONS) > 0:
-        parts.append(f'<text x="16" y="{y + 10}">and {more} more in decision_tree.txt</text>')
-        y += 28
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="560" height="{y}" viewBox="0 0 560 {y}">'
-        f"<title>Decisions from message {number}</title><style>{_STYLE}</style>"
-        f'<rect class="page" width="560" height="{y}" rx="10"/>\n' + "\n".join(parts) + "\n</svg>\n"
-    )
-
-
-def _decision(parts: list[str], tree: Tree, node: Node, y: int) -> int:
-    above = f"{node.parent.id} {node.parent.title}" if node.parent else f"ROOT {tree.goal}"
-    y = _card(parts, "root", 0, y, 0, [above])
-    rows = [f"{node.id} {node.title}", *([node.state] if node.state else [])]
-    y = stem = _card(parts, "ended" if node.state else "fork", 1, y + _GAP, y, rows)
-    for option, chosen in node.options[:_MOST_OPTIONS]:
-        text = ("✓ " if chosen else "✗ ") + option
-        y = _card(parts, "chosen" if chosen else "dim", 2, y + _GAP, stem, [text])
-    if (more := len(node.options) - _MOST_OPTIONS) > 0:
-        y = _card(parts, "dim", 2, y + _GAP, stem, [f"and {more} more"])
-    return y + _GAP
-
-
-def _card(parts: list[str], style: str, depth: int, y: int, stem: int, rows: list[str]) -> int:
-    """Add a box, joined to the one that ends at `stem`, and return where it ends."""
-    x = 16 + 32 * depth
-    columns, lines = int((544 - x - 2 * _PAD) / _COLUMN) - 1, []
-    for row in rows:
-        wrapped = wrap(row, columns)
-        lines += wrapped[:2] + [text + "…" * (len(wrapped) > 3) for text in wrapped[2:3]]
-    height = len(lines) * _LINE + 14
-    parts.append(f'<g class="{style}">')
-    if stem:
-        parts.append(f'<path d="M{x - 16} {stem}V{y + 10}q0 6 6 6h10"/>')
-    parts.append(f'<rect x="{x}" y="{y}" width="{544 - x}" height="{height}" rx="6"/>')
-    for at, line in enumerate(lines):
-        parts.append(f'<text x="{x + _PAD}" y="{y + 21 + at * _LINE}">{escape(line)}</text>')
-    parts.append("</g>")
-    return y + height
-
-
-REPORT = "report.html"
-WITH_TRANSCRIPT = '<meta name="transcript" content="included">'
-
-
-def forget(project: Project, message: Message) -> None:
-    """`message` is what the transcript held before it was blanked."""
-    for place in map(Project, project.roots()):
-        if os.path.exists(place.path(refresh.TIMELINE)) or os.path.exists(place.path(REPORT)):
-            with refresh.locked(place):
-                _clear(place, message)
+        path = project.path(f"{HISTORY}/{name}")
+        total += os.path.getsize(path)
+        if count > _MOST_SNAPSHOTS or total > _MOST_HISTORY_BYTES:
+            files.remove(path)
 
 
 def _clear(project: Project, message: Message) -> None:
-    blank = refresh.timeline_line(Message(message.number, message.when, "", FORGOTTEN), [])
-    # A legacy project's views quote the start of a message in a form of their own.
-    opening, start = refresh.timeline_opening(message.number), one_line(message.text)[:40]
-    snapshots = files.names(project.path(HISTORY), ".txt")
-    for name in (refresh.TIMELINE, *(f"{HISTORY}/{name}" for name in snapshots if "FULL" in name)):
-        before = files.read_text(project.path(name), limit=2**31).splitlines(keepends=True)
-        after = [
-            blank
-            if line.startswith(opening)
-            or (start in line and line[:4] != "msg " and len(start) == 40)
-            else line
-            for line in before
-        ]
+    blank = refresh.timeline_line(Message(message.number, message.when, "", FORGOTTEN))
+    opening = refresh.timeline_opening(message.number)
+    quote = one_line(message.text)[:_LEGACY_QUOTE]
+
+    def shows_message(line: str) -> bool:
+        if line.startswith("msg "):
+            return line.startswith(opening)
+        return len(quote) == _LEGACY_QUOTE and quote in line
+
+    snapshots = [name for name in files.names(project.path(HISTORY), ".txt") if "FULL" in name]
+    for name in (TIMELINE, *(f"{HISTORY}/{snapshot}" for snapshot in snapshots)):
+        before = files.read_text(project.path(name), limit=_ANY_SIZE).splitlines(keepends=True)
+        after = [blank if shows_message(line) else line for line in before]
         if after != before:
             files.write(project.path(name), "".join(after))
-    files.remove(project.path(refresh.DRAWN))
-    if WITH_TRANSCRIPT in files.read_text(project.path(REPORT), limit=2**31)[:1000]:
+    Timeline(project).discard()
+    if WITH_TRANSCRIPT in files.read_text(project.path(REPORT), limit=_ANY_SIZE)[:1000]:
         files.remove(project.path(REPORT))
+
+
+def _draw_pictures(
+    project: Project, tree: Tree, cited: dict[int, list[Node]], drawn: dict[str, int]
+) -> dict[str, int]:
+    """Draw each picture that is missing or would differ, and return the checksums of all."""
+    present = set(files.names(project.path(_PICTURES)))
+    checksums = {}
+    for number, nodes in cited.items():
+        shown = [(_above(tree, n), n.id, n.title, n.state, n.chosen, n.rejected) for n in nodes]
+        checksum = checksums[str(number)] = zlib.crc32(ascii(shown).encode())
+        name = f"msg_{number}.svg"
+        if name not in present or drawn.get(str(number)) != checksum:
+            _update(project, f"{_PICTURES}/{name}", _Picture(tree, number, nodes).svg())
+    return checksums
+
+
+def _above(tree: Tree, node: Node) -> str:
+    return f"{node.parent.id} {node.parent.title}" if node.parent else f"ROOT {tree.goal}"
+
+
+class _Picture:
+    """The decisions that one message produced, as cards from the top down."""
+
+    def __init__(self, tree: Tree, number: int, nodes: list[Node]) -> None:
+        self._number = number
+        self._parts = [f'<text class="first" x="{_MARGIN}" y="28">msg {number}</text>']
+        #: Where the next card goes.
+        self._y = 42
+        for node in nodes[:_MOST_DECISIONS]:
+            self._decision(_above(tree, node), node)
+        if len(nodes) > _MOST_DECISIONS:
+            more = f"and {len(nodes) - _MOST_DECISIONS} more in {TREE}"
+            self._parts.append(f'<text x="{_MARGIN}" y="{self._y + _GAP}">{more}</text>')
+            self._y += _GAP + _LINE
+
+    def svg(self) -> str:
+        size = f'width="{_WIDTH}" height="{self._y}"'
+        opening = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {_WIDTH} {self._y}">'
+            f"<title>Decisions from message {self._number}</title><style>{_STYLE}</style>"
+            f'<rect class="page" {size} rx="10"/>'
+        )
+        return "\n".join([opening, *self._parts, "</svg>\n"])
+
+    def _decision(self, above: str, node: Node) -> None:
+        stem = self._card("root", [above], depth=0, stem=0)
+        heading = f"{node.id} {node.title}"
+        if node.state:
+            stem = self._card("ended", [heading, node.state], depth=1, stem=stem)
+        else:
+            stem = self._card("fork", [heading], depth=1, stem=stem)
+        for option, chosen in node.options[:_MOST_OPTIONS]:
+            style, mark = ("chosen", "✓") if chosen else ("dim", "✗")
+            self._card(style, [f"{mark} {option}"], depth=2, stem=stem)
+        if len(node.options) > _MOST_OPTIONS:
+            self._card("dim", [f"and {len(node.options) - _MOST_OPTIONS} more"], depth=2, stem=stem)
+        self._y += _GAP
+
+    def _card(self, style: str, rows: list[str], depth: int, stem: int) -> int:
+        """Add a box, joined to the one that ends at `stem`, and return where it ends."""
+        x, y = _MARGIN + _INDENT * depth, self._y
+        width = _WIDTH - _MARGIN - x
+        columns = int((width - 2 * _PAD) / _COLUMN) - 1
+        lines = []
+        for row in rows:
+            wrapped = wrap(row, columns)
+            lines += wrapped[:_MOST_ROWS]
+            if len(wrapped) > _MOST_ROWS:
+                lines[-1] += "…"
+        height = len(lines) * _LINE + 14
+        parts = self._parts
+        parts.append(f'<g class="{style}">')
+        if stem:
+            parts.append(f'<path d="M{x - _INDENT // 2} {stem}V{y + 10}q0 6 6 6h10"/>')
+        parts.append(f'<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="6"/>')
+        for at, line in enumerate(lines):
+            parts.append(f'<text x="{x + _PAD}" y="{y + 21 + at * _LINE}">{escape(line)}</text>')
+        parts.append("</g>")
+        self._y = y + height + _GAP
+        return y + height

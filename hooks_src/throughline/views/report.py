@@ -12,7 +12,6 @@ from typing import Any
 
 from ..base import VENDORED, files
 from ..base.secrets import redact
-from ..memory import store
 from ..memory.kinds import KINDS
 from ..memory.project import Project
 from ..memory.record import LINKS, Record
@@ -30,7 +29,7 @@ class Report:
         self._project, self._evidence, self._tree = project, evidence, Tree(project)
         self._records = project.records.of()
         self._anchors = {record: f"r{at}" for at, record in enumerate(self._records)}
-        self._edges = store.edges(project)
+        self._edges = project.records.edges()
         self._links: dict[Record, list[str]] = {}
         for edge in self._edges:
             target = self._link(edge.record) if edge.record else _text(edge.target)

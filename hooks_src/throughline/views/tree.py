@@ -6,63 +6,88 @@ import functools
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import Any
 
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..memory.plans import State
-from ..memory.project import Project
-from ..memory.record import Finding, Record
+from ..memory.record import Finding
 from ..memory.transcript import Transcript
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..memory.project import Project
+    from ..memory.record import Record
 
 #: Deeper decisions are drawn at this depth, with their parent named, or a long chain would make
 #: the drawing grow with the square of its length.
 _DEEPEST = 10
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MOST_SUCCESSORS = 3
+#: The columns inside the boxes at the top and the bottom of the drawing.
+_BOX = 76
+#: Control characters, marks that turn the direction of text, and what XML cannot hold.
+_UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
+@functools.lru_cache(maxsize=1024)
 def plain(text: str, limit: int = 300) -> str:
     """One line that any view can hold."""
-    return clip(_UNPRINTABLE.sub("", one_line(redact(text[: 4 * limit]))), limit)
+    # Read well past the limit, so that a secret which straddles it is still recognised.
+    line = one_line(redact(text[: 4 * limit]))
+    if not line.isprintable():
+        line = re.sub(_UNPRINTABLE, "", line)
+    return clip(line, limit)
 
 
 class Node:
+    """A decision, with its texts made plain. `tag` names this clone's transcript."""
+
     def __init__(self, record: Record, tag: str) -> None:
-        self.record, self.id, self.title = record, plain(record.id), plain(record.title, 1200)
+        self.record = record
+        self.id = record.id if record.number else plain(record.id)
+        self.title = plain(record.title, 1200)
         #: None also where the number is from another clone's transcript.
         self.msg = record.msg if record.clone in ("", tag) else None
         self.chosen = plain(record.get("chosen"))
         self.rejected = [plain(option) for option in record.all("rejected")]
+        #: Each option, and whether it was chosen.
+        self.options = self._options()
+        #: Why it is not in force; "" if it is.
+        self.state = self._state()
         self.parent: Node | None = None
         self.children: list[Node] = []
         self.depth = 0
         #: Why it is not drawn directly below its parent.
         self.note = ""
 
-    @property
-    def state(self) -> str:
-        """Nothing for a decision in force."""
-        later = ", ".join(dict.fromkeys(plain(r.id) for r in self.record.successors[:3]))
-        status = f"superseded by {later}" if later else plain(self.record.status)
-        return "" if status == "active" else status
+    def _options(self) -> list[tuple[str, bool]]:
+        rejected = [(option, False) for option in self.rejected]
+        if not (self.chosen or rejected):
+            return []
+        # With no `Chosen`, the title is the choice.
+        return [(self.chosen or plain(self.title), True), *rejected]
 
-    @property
-    def options(self) -> list[tuple[str, bool]]:
-        """Each option, and whether it was chosen. With no `Chosen`, the title is the choice."""
-        chosen = self.chosen or plain(self.title) * bool(self.rejected)
-        return [(chosen, True)] * bool(chosen) + [(option, False) for option in self.rejected]
+    def _state(self) -> str:
+        if successors := self.record.successors[:_MOST_SUCCESSORS]:
+            return "superseded by " + ", ".join(dict.fromkeys(plain(r.id) for r in successors))
+        status = self.record.status
+        return "" if status == "active" else plain(status)
 
 
 class Tree:
     def __init__(self, project: Project) -> None:
-        self._project, tag = project, Transcript(project).tag()
+        self._project = project
+        tag = Transcript(project).tag()
         nodes = {record: Node(record, tag) for record in project.records.of("decision")}
         #: Oldest first.
         self.nodes = list(nodes.values())
         self.top: list[Node] = []
         self.cycles: list[Node] = []
         for record, node in nodes.items():
+            if "parent" not in record.fields:
+                continue
             parents = project.records.targets(record, "parent")
             node.parent = next((nodes[parent] for parent in parents if parent in nodes), None)
             if record.links("parent") and not node.parent:
@@ -76,6 +101,7 @@ class Tree:
         return plain(State(self._project).goal, 600) or "(not set)"
 
     def _cut_cycles(self) -> None:
+        """Follow each node's parents. A walk that meets its own trail has found a cycle."""
         reached_from: dict[Node, Node] = {}
         for start in self.nodes:
             node: Node | None = start
@@ -83,10 +109,12 @@ class Tree:
                 reached_from[node] = start
                 node = node.parent
             if node and node.parent and reached_from[node] is start:
-                node.note, node.parent = f"parent cycle with {node.parent.id}", None
+                node.note = f"parent cycle with {node.parent.id}"
+                node.parent = None
                 self.cycles.append(node)
 
     def _hang(self) -> None:
+        """Give each node to its holder: its parent or, too deep, the last ancestor drawn."""
         below: dict[Node | None, list[Node]] = {}
         for node in self.nodes:
             below.setdefault(node.parent, []).append(node)
@@ -98,7 +126,8 @@ class Tree:
                 node.depth = holder.depth + 1
                 node.note = f"under {node.parent.id}" if holder is not node.parent else ""
                 holder.children.append(node)
-            holder = node if node.depth < _DEEPEST else holder
+            if node.depth < _DEEPEST:
+                holder = node
             waiting += [(child, holder) for child in reversed(below.get(node, []))]
 
     def by_message(self) -> dict[int, list[Node]]:
@@ -110,6 +139,7 @@ class Tree:
 
 
 def findings(project: Project) -> list[Finding]:
+    """Decisions that are their own ancestors."""
     if not any(record.links("parent") for record in project.records.of("decision")):
         return []
     return [
@@ -123,15 +153,12 @@ def findings(project: Project) -> list[Finding]:
     ]
 
 
-_BOX = 76
-
-
 def width(text: str) -> int:
     """The columns that a terminal gives it."""
     if text.isascii():
         return len(text)
     shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in shown)
+    return sum(2 if unicodedata.east_asian_width(c) in ("W", "F") else 1 for c in shown)
 
 
 def wrap(text: str, columns: int) -> list[str]:
@@ -142,13 +169,17 @@ def wrap(text: str, columns: int) -> list[str]:
     for word in text.split(" "):
         pieces = [word] if width(word) <= columns else list(word)
         for at, piece in enumerate(pieces):
-            joined = lines[-1] + " " * bool(lines[-1] and not at) + piece
-            lines[-1:] = [joined] if width(joined) <= columns else [lines[-1], piece]
+            space = " " if lines[-1] and at == 0 else ""
+            joined = lines[-1] + space + piece
+            if width(joined) <= columns:
+                lines[-1] = joined
+            else:
+                lines.append(piece)
     return lines
 
 
 def drawing(tree: Tree, status: str) -> str:
-    standing = sum(node.record.is_rule for node in tree.nodes)
+    standing = len([node for node in tree.nodes if not node.state])
     tally = f"{standing} of {len(tree.nodes)} decisions in force. Do they still serve the goal?"
     lines = _box("ROOT goal", tree.goal, "┌──", "└─┬")
     for node in tree.top:
@@ -185,7 +216,8 @@ def mermaid(tree: Tree) -> str:
         shown = label(f"{node.id} {plain(node.title, 80)}", plain(node.chosen, 60), node.state)
         link = "-->" if node.msg is None else f"-->|msg {node.msg}|"
         parent = names[node.parent] if node.parent else "root"
-        lines.append(f"  {parent} {link} {name}{shown}" + ":::ended" * bool(node.state))
+        style = ":::ended" if node.state else ""
+        lines.append(f"  {parent} {link} {name}{shown}{style}")
     return "\n".join([*lines, "  classDef ended stroke-dasharray:4 4,opacity:0.6", "```"])
 
 
@@ -211,4 +243,5 @@ def rows(tree: Tree) -> list[dict[str, Any]]:
 
 
 def json_lines(tree: Tree) -> str:
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows(tree))
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return "".join(f"{encode(row)}\n" for row in rows(tree))
