@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .clients import Client, Event, Reply
     from .memory.project import Project
     from .memory.session import Session, Started
@@ -30,6 +32,8 @@ class Hook:
         self.effects: Effects | None = None
         #: At Stop: the goal status, once `weigh_turn` has worked it out.
         self.goal_status = ""
+        #: At a start: the `Section`s that steps have offered for the brief.
+        self.offered: list[Any] = []
         #: Set by `rules.index.current`, so that the index is opened once.
         self.rule_index: RuleIndex | None = None
         self._calls: list[Call] | None = None
