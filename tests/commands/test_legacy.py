@@ -191,3 +191,10 @@ def test_a_pending_decision_has_rejected_nothing(legacy):
     legacy.run("import", "legacy")
     fields = legacy.json("show", "DEC-009")["fields"]
     assert fields["options"] == ["a", "b"] and "rejected" not in fields
+
+
+def test_a_log_that_has_our_name_as_a_value_is_still_merged(legacy):
+    entry = {"id": "DEC-009", "title": "memory tool", "chosen": "throughline"}
+    legacy.append("DOCS/_raw/decisions.jsonl", f"\n{json.dumps(entry)}\n")
+    legacy.run("import", "legacy")
+    assert legacy.json("show", "DEC-009")["fields"]["chosen"] == ["throughline"]

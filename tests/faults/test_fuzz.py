@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.project import Answer
 from throughline.base import jsonio
 from throughline.base.secrets import redact
-from throughline.memory import adr, reader, writer
+from throughline.memory import adr, fields, reader, writer
 from throughline.memory.kinds import KINDS
 from throughline.memory.project import Project
 from throughline.memory.transcript import Transcript
@@ -74,6 +74,37 @@ def test_what_is_written_is_read_back(tmp_path_factory):
         assert project.records.problems() == []
 
     round_trip()
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(fields.KNOWN), texts), max_size=5))
+def test_the_writers_own_form_is_read_as_a_typed_one_is(values):
+    def read(heading, bullet):
+        lines = [f"{bullet} {name.capitalize()}: {' '.join(text.split())}" for name, text in values]
+        (record,), problems = reader.read_ledger(
+            "\n".join([heading, *lines]), KINDS["decision"], ""
+        )
+        return record.as_json(), record.lines, [str(problem) for problem in problems]
+
+    assert read("## DEC-007 — A title", "-") == read("## dec 7: A title", "*")
+
+
+def test_an_update_finds_a_record_that_another_writer_has_moved(tmp_path):
+    ours, theirs = Project(str(tmp_path)), Project(str(tmp_path))
+    writer.add(ours, "decision", "First", {"why": ["a"]})
+    first = ours.records.get("DEC-001")
+    writer.add(theirs, "decision", "Second", {"why": ["b"]})
+    writer.update(ours, first, {"tags": ["js"]})
+    assert [(r.title, r.get("why"), r.get("tags")) for r in ours.records.of("decision")] == [
+        ("First", "a", "js"),
+        ("Second", "b", ""),
+    ]
+
+
+def test_a_status_beside_the_date_that_the_kind_lacks_is_reported():
+    text = "## FAIL-001 — Leak\n\n- Date: 2026-01-05, status: proposed\n"
+    _, (problem,) = reader.read_ledger(text, KINDS["failure"], "a.md")
+    assert 'unknown status "proposed"' in problem.problem
 
 
 def test_any_messages_come_back_exactly_in_both_directions(tmp_path_factory):
