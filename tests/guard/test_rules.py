@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from support.guard import shell
+
 
 @pytest.fixture
 def ruled(project):
@@ -87,6 +89,20 @@ def test_a_notebook_cell_may_keep_but_not_gain_the_text(ruled):
     for cell, expected in (("a", False), ("b", True)):
         given = {"notebook_path": path, "cell_id": cell, "new_source": "console.log(2)"}
         assert blocked(ruled.session().before("NotebookEdit", **given)) == expected
+
+
+def test_git_is_not_started_once_for_each_changed_file(ruled):
+    for number in range(40):
+        ruled.write(f"src/f{number}.js", "console.log(1)\nlet a\n")
+    ruled.commit()
+    trace = ruled.scratch / "git.trace"
+    traced = {"GIT_TRACE": str(trace)}
+    session = ruled.session(env=traced)
+    session.prompt("Go.")
+    shell(session, "sed -i s/let/console.log/ src/f*.js")
+    assert "DEC-002" in session.stop().block
+    assert len(breaches(ruled, env=traced)) == 40
+    assert 0 < trace.read_text().count("git cat-file") <= 2
 
 
 def test_recording_a_rule_is_never_forbidden(project, session):

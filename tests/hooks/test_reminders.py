@@ -103,6 +103,14 @@ def test_a_prompt_finds_a_rule_in_another_form_of_its_words(crowded, session, ti
     assert title in session.prompt(prompt).context
 
 
+def test_a_secret_typed_into_a_rule_is_not_repeated(project, session):
+    session.start()
+    typed = "\n## DEC-001 — Staging\n- Why: it is at postgres://app:hunter2hunter2@db/app\n"
+    project.append("DOCS/DECISIONS.md", typed)
+    context = session.prompt("ok").context
+    assert "DEC-001 Staging" in context and "hunter2" not in context
+
+
 def test_always_repeats_within_the_budget(crowded, client):
     session = crowded.session(client, env={"THROUGHLINE_REMINDERS": "always"})
     session.start()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
+from collections import defaultdict, namedtuple
 
 from ..base import globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
-from ..base.words import EVERYDAY, distinct_terms
+from ..base.words import EVERYDAY, distinct_terms, terms
 from ..memory.kinds import RULE_KINDS
 from ..shell import programs, syntax
 
@@ -70,7 +70,8 @@ def build(project: Project) -> Rows:
     rows["important"] = list(rules)[:_MOST_LISTED]
     rows["pinned"] = [digest for digest, rule in rules.items() if rule.pinned][:_MOST_LISTED]
     for digest, rule in rules.items():
-        rows[f"line {digest}"] = line(rule)
+        # Secrets are replaced in the few lines that are used, which is far quicker than in all.
+        rows[f"line {digest}"] = _line_as_written(rule)
         rows.setdefault(f"id {rule.id.lower()}", []).append(digest)
     _add_affects(rows, rules)
     _add_terms(rows, rules)
@@ -79,7 +80,7 @@ def build(project: Project) -> Rows:
 
 def blocks(rule: Record) -> bool:
     """Whether a record has any field that blocks."""
-    return any(rule.all(name) for name in FIELDS)
+    return any(map(rule.fields.get, FIELDS))
 
 
 def ranked(project: Project) -> list[Record]:
@@ -92,18 +93,23 @@ def ranked(project: Project) -> list[Record]:
 
 
 def line(record: Record) -> str:
-    """A rule in one line. One too long to quote whole is named instead."""
+    """A rule in one line, fit to be quoted."""
+    return redact(_line_as_written(record))
+
+
+def _line_as_written(record: Record) -> str:
+    """One too long to quote whole is named instead."""
     title = f"{record.id} {clip(record.title, 300)}"
     if record.foreign:
         return f"- {title} ({record.path})"
     parts = [title]
     reason = "why" if record.all("why") else "context"
     for name in ("chosen", reason, "rejected", "affects", *FIELDS):
-        if record.all(name) and (value := record.get(name).removesuffix(".")):
+        if name in record.fields and (value := record.get(name).removesuffix(".")):
             parts.append(f"{name}: {value}")
     if record.body and (record.kind == "lesson" or len(parts) == 1):
         parts.append(record.body)
-    text = redact(one_line(" | ".join(parts))[: 2 * _LONGEST_LINE])
+    text = one_line(" | ".join(parts))
     if size(text) > _LONGEST_LINE:
         return f"- {title} (long: `show {record.id}`)"
     return f"- {text}"
@@ -131,22 +137,22 @@ def flaws(rule: Record) -> list[Flaw]:
 
 
 def _add_affects(rows: Rows, rules: dict[str, Record]) -> None:
-    # Many rules have the same patterns, which then need matching only once.
-    by_patterns: dict[tuple[str, ...], list[str]] = {}
+    # Many rules have the same patterns, which then need reading and matching only once.
+    by_affects: dict[str, list[str]] = {}
     for digest, rule in rules.items():
-        if rule.all("affects"):
-            by_patterns.setdefault(tuple(rule.globs()), []).append(digest)
-    for patterns, digests in by_patterns.items():
+        by_affects.setdefault(rule.get("affects"), []).append(digest)
+    for digests in by_affects.values():
+        patterns = rules[digests[0]].globs()
         group = {"patterns": patterns, "digests": digests[:_MOST_LISTED]}
         for anchor in {globs.anchor(each) for each in patterns if not each.startswith("!")}:
             rows.setdefault(f"affects {anchor}", []).append(group)
 
 
 def _add_terms(rows: Rows, rules: dict[str, Record]) -> None:
-    by_term: dict[str, dict[str, float]] = {}
+    by_term: dict[str, dict[str, float]] = defaultdict(dict)
     for digest, rule in rules.items():
         for term, weight in _term_weights(rule).items():
-            by_term.setdefault(term, {})[digest] = weight
+            by_term[term][digest] = weight
     for term, weights in by_term.items():
         central = {digest: weight for digest, weight in weights.items() if weight > _IN_REASON}
         kept = weights if len(weights) <= _MOST_SHARING else central
@@ -165,9 +171,9 @@ def _term_weights(rule: Record) -> dict[str, float]:
     rejected = [option.partition(" — ")[0].partition(" - ")[0] for option in rule.all("rejected")]
     phrases = [*rejected, *rule.all("chosen"), *rule.all("forbid command"), *rule.items("tags")]
     for phrase in (*phrases, rule.title):
-        terms = distinct_terms(phrase[:300])
-        is_short = len(set(terms) - EVERYDAY) <= _LONGEST_PHRASE
-        for term in terms:
+        found = set(terms(phrase[:300]))
+        is_short = len(found - EVERYDAY) <= _LONGEST_PHRASE
+        for term in found:
             if is_short:
                 weights[term] = _IN_PHRASE
             elif weights.get(term) != _IN_PHRASE:

@@ -56,7 +56,8 @@ class RuleIndex:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._table = Derived(project, "rule_index", stamp(project, RULE_KINDS), _build)
+        version = stamp(project, RULE_KINDS)
+        self._table = Derived(project, "rule_index", version, "rules.compiler:build")
         self.stamp = self._table.stamp
         self._file_rules: dict[str, list[FileRule]] = {}
 
@@ -72,7 +73,9 @@ class RuleIndex:
 
     def line(self, digest: str) -> str:
         """The rule as it is quoted to the agent; "" if it has changed or ended."""
-        return str(self._table.get(f"line {digest}", ""))
+        from ..base.secrets import redact
+
+        return redact(self._table.get(f"line {digest}", ""))
 
     def most_important(self) -> list[str]:
         return self._list("important")
@@ -146,12 +149,6 @@ class RuleIndex:
     def how_ended(self, rule_id: str) -> str:
         removed = f"{rule_id} or its `Forbid` lines were removed"
         return str(self._table.get(f"ended {rule_id}", removed))
-
-
-def _build(project: Project) -> dict[str, Any]:
-    from .compiler import build
-
-    return build(project)
 
 
 def id_of(name: str) -> str:
