@@ -276,6 +276,3 @@ def _note_allowances(hook: Hook) -> None:
         if allowance["session"] == session.id and rule_id not in session.lifted:
             session.lifted.append(rule_id)
             hook.reply.tell_user(f"Throughline: {rule_id} is lifted for this session: {why}")
-
-
-table = RuleIndex

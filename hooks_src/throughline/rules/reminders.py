@@ -212,7 +212,3 @@ def _may_hold(hook: Hook) -> bool:
     if not edits or hook.project.enforcement != "block" or hook.session.turn.held:
         return False
     return sum(size(edit.added) + size(edit.removed) for edit in edits) <= _LARGEST_HELD
-
-
-def note_rules(rules: RuleIndex, session: object) -> None:
-    """Unused: `index.watch` does this."""
