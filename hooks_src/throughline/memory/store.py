@@ -235,10 +235,6 @@ def meant(record: Record, candidates: list[Record]) -> list[Record]:
     return [found for found in candidates if found.uid in record.refs] or candidates
 
 
-def edges(project: Project) -> list[Edge]:
-    return project.records.edges()
-
-
 class _Lookup:
     """Records by key. The keys are worked out at the first search, as most readers make none."""
 
