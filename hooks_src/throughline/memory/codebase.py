@@ -167,13 +167,13 @@ class Codebase:
         return set(self.git(*search, *patterns, "--", *self._code_only()).split())
 
     def had_symbol(self, name: str, paths: list[str]) -> bool:
-        """Whether a recent change added or removed it: in these files or, with none, anywhere."""
+        """Whether a recent commit had it: in these files or, with none, anywhere in the code."""
+        places = [f":(literal){path}" for path in paths] or self._code_only()
+        if self.git("grep", "-lwIF", f"-e{name}", "HEAD", "--", *places):
+            return True
         edge = "[^A-Za-z0-9_]"
         word = f"(^|{edge}){name.replace('$', '[$]')}({edge}|$)"
-        places = [f":(literal){path}" for path in paths] or self._code_only()
         changing = ("--name-only", "--no-renames", "--pickaxe-regex", f"-S{word}", "--", *places)
-        if self.git("diff", "HEAD", *changing):
-            return True
         commits = self._latest_commits(_MOST_COMMITS_READ)
         return bool(self.git("diff-tree", "--stdin", "-r", *changing, stdin=commits))
 
