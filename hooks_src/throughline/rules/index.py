@@ -205,14 +205,10 @@ def read_allowances(text: str) -> list[Allowance]:
 def _catch_up(hook: Hook, rules: RuleIndex) -> None:
     """Compare the rules with those that the session knew, and pass each difference on."""
     session = hook.session
-    # The list can be long, so it has a file of its own, which only this function reads.
-    known_file = session.file("rules")
     first_look = not session.rules
-    before = _read_standing("" if first_look else files.read_text(known_file))
+    before = _read_standing(_swap_known(hook, rules))
     now = _read_standing(rules.standing_json().decode())
     session.rules = rules.stamp
-    if session.can_save:
-        files.write(known_file, rules.standing_json())
 
     # New and edited rules wait for the next prompt, with any that were waiting already.
     settled = set(before["digests"]).difference(session.changed)
@@ -224,6 +220,22 @@ def _catch_up(hook: Hook, rules: RuleIndex) -> None:
         _tell_of_ended(hook, rules, sorted(set(before["blocking"]).difference(now["blocking"])))
     if hook.event.kind == "after_tool":
         _note_recorded(hook, before, now)
+
+
+def _swap_known(hook: Hook, rules: RuleIndex) -> str:
+    """Keep the list of rules that the session now knows, and return the one that it replaces."""
+    session, known = hook.session, ""
+    try:
+        # The list can be long, so it is not in the state that every event reads.
+        path = session.file("rules")
+        if session.rules:
+            known = files.read_text(path)
+        if session.can_save:
+            files.write(path, rules.standing_json())
+    except OSError:
+        # On a full disk the rules must still block.
+        hook.project.log_error("keeping the session's list of rules")
+    return known
 
 
 def _read_standing(text: str) -> Standing:
