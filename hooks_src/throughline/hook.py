@@ -1,5 +1,6 @@
 """The door for agent events: `hook.py CLIENT`, with the payload on standard input."""
 
+import gc
 import os
 import sys
 
@@ -36,6 +37,8 @@ def _answer(payload: bytes) -> str:
 
 
 if __name__ == "__main__":
+    # The process is too short-lived to need it, and it would walk every parsed record many times.
+    gc.disable()
     try:
         if text := _answer(_read_payload()):
             print(text, flush=True)
