@@ -26,7 +26,8 @@ def source_path(number: int) -> str:
 def history() -> Iterator[str]:
     """For `git fast-import`: one commit that adds every file, and then one for each edit."""
     for number in range(COMMITS):
-        yield f"commit refs/heads/main\ncommitter A <a@example.com> {1_700_000_000 + number} +0000\n"
+        yield "commit refs/heads/main\n"
+        yield f"committer A <a@example.com> {1_700_000_000 + number} +0000\n"
         yield "data 5\nWork\n"
         if number == 0:
             yield "from refs/heads/main^0\n"

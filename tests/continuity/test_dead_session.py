@@ -123,7 +123,8 @@ def test_a_session_of_another_machine_is_dead_only_after_a_day_idle(project, wor
 @pytest.mark.skipif(not os.path.exists("/bin/ps"), reason="needs ps")
 def test_without_proc_a_process_is_looked_up_with_ps(project, working):
     child = working(project)
-    name, parent, started = cut_short._ask_ps(str(child.pid))
-    assert "python" in name.lower() and parent == str(os.getpid()) and ":" in started
+    process = cut_short._ask_ps(str(child.pid))
+    assert "python" in process["name"].lower() and ":" in process["started"]
+    assert process["parent"] == str(os.getpid())
     kill(child)
-    assert cut_short._ask_ps(str(child.pid)) == []
+    assert cut_short._ask_ps(str(child.pid)) is None

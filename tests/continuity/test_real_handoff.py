@@ -1,9 +1,5 @@
 """Work passes between the real clients."""
 
-import subprocess
-
-import pytest
-
 NEXT = "write the tax test"
 HANDOFF = f"python3 .agents/throughline handoff --stopped 'totals pass' --next '{NEXT}'"
 RESUME = "python3 .agents/throughline resume"
@@ -64,9 +60,7 @@ def test_a_killed_claude_leaves_its_request_and_files_to_codex(project, real_cla
 def test_a_killed_codex_leaves_its_request_and_files_to_claude(project, real_claude, real_codex):
     codex = real_codex
     patch = codex.Patch("*** Begin Patch\n*** Add File: tax.py\n+x\n*** End Patch")
-    wait = codex.Shell("sleep 20", {"yield_time_ms": 20_000})
-    # At its timeout the harness kills the client.
-    with pytest.raises(subprocess.TimeoutExpired):
-        codex.run_session(project.root, ["Add VAT."], [patch, wait], timeout=8)
+    killed = codex.run_session(project.root, ["Add VAT."], [patch, codex.Kill()])
+    assert killed.runs[0].returncode == -9
     seen = real_claude.run_session(project.root, ["Hello."], ["Hi."]).seen(0)
     assert "Add VAT." in seen.partition("Automatic note")[2] and "tax.py" in seen

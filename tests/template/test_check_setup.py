@@ -84,9 +84,7 @@ def test_generated_code_that_differs_from_its_manifest_is_named(made):
     append(code / "hook.py", "EDITED = True\n")
     write(code, {"extra.py": "", "events.py": read(code / "events.py").replace("\n", "\r\n")})
     said = complaint(made)
-    assert (
-        "hook.py:1: is generated, and differs from its manifest. Run `throughline" in said
-    )
+    assert "hook.py:1: is generated, and differs from its manifest. Run `throughline" in said
     assert "extra.py:1: is not in the manifest" in said and "events.py" not in said
 
 

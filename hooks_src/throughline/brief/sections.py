@@ -175,7 +175,8 @@ def _rules(title: str, rules: list[Record], rank: int, share: int) -> Section:
 
 def _open_work(kind: str, records: list[Record], detail: str, rank: int) -> Section:
     """Blockers first, then the newest. A detail too long to give whole is left to `show`."""
-    ordered = sorted(records[::-1], key=lambda record: not record.links("blocks"))
+    ordered = list(reversed(records))
+    ordered.sort(key=lambda record: not record.links("blocks"))
     lines = []
     for record in ordered:
         parts = [f"- {record.id} {clip(record.title, 300)}"]

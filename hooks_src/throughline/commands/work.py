@@ -1,4 +1,4 @@
-"""The verbs that park work, pick it up and roll it back."""
+"""`handoff`, `resume` and `rollback`: parking work, picking it up, and taking it back."""
 
 from __future__ import annotations
 
@@ -6,25 +6,43 @@ import argparse
 import contextlib
 import os
 import tempfile
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base import Refusal, UsageError
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..handoff import checkpoint, parking
+from ..handoff import checkpoint, parking, places
 from ..memory import writer
 from ..memory.project import Project
+from ..memory.record import Record
 from ..proof import goal
 from ..rollback import decisions
-from ..rollback import repo as worktree
-from ..rollback.journal import Journal
+from ..rollback.journal import Journal, Outcome, Pending
 from ..rollback.plan import Plan, back_to
-from ..rollback.repo import ABSENT, Repo
+from ..rollback.repo import (
+    Repo,
+    require_committed_code,
+    require_nothing_in_the_way,
+    require_nothing_under_way,
+    short,
+)
 from ..views.refresh import refresh
 from . import Result, Verb, records
 
-_FIELDS = ("stopped", "why", "next", "open", "runs")
-_READ_ONLY = ("read-only", "permission denied", "insufficient permission", "not permitted")
+_HANDOFF_FIELDS = ("stopped", "why", "next", "open", "runs")
+#: What git and the system say when a sandbox keeps `.git` from being written.
+_READ_ONLY_SIGNS = ("read-only", "permission denied", "insufficient permission", "not permitted")
+_MOST_IN_RESUME = 30
+_MOST_IN_PREVIEW = 40
+_LONGEST_WHY = 2000
+
+
+class _Checkpoint(NamedTuple):
+    """Its commit, or the reason why there is none."""
+
+    commit: str = ""
+    gap: str = ""
+    found_secret: bool = False
 
 
 class HandoffVerb(Verb):
@@ -44,44 +62,35 @@ class HandoffVerb(Verb):
         parser.add_argument("--name", default="", help="the note's name; by default, from --next")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        given = {name: [text for text in vars(args)[name] if text.strip()] for name in _FIELDS}
+        given = {
+            field: [text for text in getattr(args, field) if text.strip()]
+            for field in _HANDOFF_FIELDS
+        }
         if len(given["stopped"]) != 1 or len(given["next"]) != 1:
             raise UsageError("Give --stopped and --next once each, and neither of them empty.")
         records.warn_of_secrets(given)
         note = parking.park(project, given, args.name)
+
         # The note is part of the checkpoint, so it names the ref before the ref exists.
-        ref, commit, gap, code = checkpoint.ref_for(project, note.id), "", "", 0
+        ref = checkpoint.ref_for(project, note.id)
         note = writer.update(project, note, {"checkpoint": [ref]})
-        try:
-            if not project.checkout:
-                raise Refusal("this folder is not in a git repository")
-            commit = checkpoint.make(project.checkout, ref)
-        except (Refusal, OSError) as error:
-            gap, code = (
-                clip(redact(one_line(str(error))), 400),
-                isinstance(error, checkpoint.SecretFound),
-            )
-            if not code and any(sign in gap.lower() for sign in _READ_ONLY):
-                gap = (
-                    "git is read-only here; in a sandbox, run the same handoff again with approval"
-                )
-            note = writer.update(project, note, {"checkpoint": [f"not made: {gap}"]})
+        made = _try_checkpoint(project, ref)
+        if made.commit:
+            outcome = f"Checkpoint {short(made.commit)} is at {ref}."
+        else:
+            outcome = f"Checkpoint not made: {made.gap}."
+            note = writer.update(project, note, {"checkpoint": [f"not made: {made.gap}"]})
+        # Where a sandbox forbids this, the Stop hook does it.
         with contextlib.suppress(OSError):
-            parking.keep_copies(project)
-        block = [f"Resume the parked work: run `{project.command} resume {note.id}`."]
-        block += [f"{name.capitalize()}: {text}" for name in _FIELDS for text in note.all(name)]
-        saved = f"Checkpoint not made: {gap}." if gap else f"Checkpoint {commit[:7]} is at {ref}."
-        lines = [f"Parked in {note.path}.", saved, "", "Paste this into the next session:", ""]
-        data = {
-            "name": note.id,
-            "checkpoint": commit or None,
-            "gap": gap,
-            "block": "\n".join(block),
-        }
-        return Result("\n".join([*lines, "```", *block, "```"]), note.as_json() | data, int(code))
+            places.keep_copies(project)
 
-
-_MOST_LISTED = 30
+        block = _text_to_paste(project, note)
+        text = (
+            f"Parked in {note.path}.\n{outcome}\n\n"
+            f"Paste this into the next session:\n\n```\n{block}\n```"
+        )
+        data = {"name": note.id, "checkpoint": made.commit or None, "gap": made.gap, "block": block}
+        return Result(text, note.as_json() | data, 1 if made.found_secret else 0)
 
 
 class ResumeVerb(Verb):
@@ -99,36 +108,36 @@ class ResumeVerb(Verb):
             listed = "\n".join(parking.describe(waiting)) or "Nothing is parked."
             return Result(listed, {"parked": [note.record.as_json() for note in waiting]})
         note = parking.find(project, args.name)
-        base, commits, files = parking.work_since(project, note)
-        changes = {
-            "decisions": parking.decisions_since(project, note),
-            "commits": commits,
-            "files": files,
-        }
-        titles = ("Decisions since", "Commits since", f"Files here, against {base}")
+        work = parking.work_since(project, note)
+        decided = parking.decisions_since(project, note)
+
         text = redact(note.record.text)
         lines = [text, "", "## Changed since", ""]
-        for title, found in zip(titles, changes.values()):
-            more = [f"and {len(found) - _MOST_LISTED} more"] * (len(found) > _MOST_LISTED)
-            lines += [f"{title}:"] * bool(found) + [f"- {x}" for x in found[:_MOST_LISTED] + more]
-        if not base:
+        lines += _resume_section("Decisions since", decided)
+        lines += _resume_section("Commits since", work.commits)
+        lines += _resume_section(f"Files here, against {work.base}", work.files)
+        if not work.base:
             lines.append(
                 "The files cannot be compared: git has no checkpoint or commit of this note."
             )
-        elif not any(changes.values()):
+        elif not (decided or work.commits or work.files):
             lines.append("Nothing has changed.")
-        if note.tree is not project and not note.private:
-            lines.append(f"The note, and any work left uncommitted, is in {note.tree.root}.")
-        if files and base.startswith(checkpoint.REFS):
-            lines.append(f"`git show {base}` shows the work as it was parked.")
+        if note.worktree is not project and not note.is_private:
+            lines.append(f"The note, and any work left uncommitted, is in {note.worktree.root}.")
+        if work.files and work.base.startswith(checkpoint.REFS):
+            lines.append(f"`git show {work.base}` shows the work as it was parked.")
+
         parking.unpark(project, note)
-        data = {"name": note.name, "status": "resumed", "text": text, **changes}
-        return Result(
-            "\n".join([*lines, "", f"Unparked {note.name}."]), note.record.as_json() | data
-        )
-
-
-_MOST_SHOWN, _LONGEST_WHY = 40, 2000
+        lines += ["", f"Unparked {note.name}."]
+        data = {
+            "name": note.name,
+            "status": "resumed",
+            "text": text,
+            "decisions": decided,
+            "commits": work.commits,
+            "files": work.files,
+        }
+        return Result("\n".join(lines), note.record.as_json() | data)
 
 
 class RollbackVerb(Verb):
@@ -148,12 +157,13 @@ class RollbackVerb(Verb):
         which.add_argument(
             "--undo", action="store_true", help="take back the last rollback, at once"
         )
-        for flag, purpose in (
-            ("--only", "undo just the commits that name it or its children"),
-            ("--keep", "leave the decision itself in force"),
-            ("--apply", "do it"),
-        ):
-            parser.add_argument(flag, action="store_true", help=purpose)
+        parser.add_argument(
+            "--only", action="store_true", help="undo just the commits that name it or its children"
+        )
+        parser.add_argument(
+            "--keep", action="store_true", help="leave the decision itself in force"
+        )
+        parser.add_argument("--apply", action="store_true", help="do it")
         parser.add_argument("--why", default="", metavar="TEXT", help="why it was a dead end")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
@@ -163,111 +173,173 @@ class RollbackVerb(Verb):
             )
         if len(args.why) > _LONGEST_WHY:
             raise UsageError(f"--why is over its limit of {_LONGEST_WHY:,} characters. Shorten it.")
-        acting, request = args.apply or args.undo, repr((args.id, args.msg, args.only, args.keep))
         with contextlib.ExitStack() as stack:
-            repo = Repo(project, stack.enter_context(tempfile.TemporaryDirectory()))
-            journal, lines = Journal(repo), []
-            if acting or journal.pending:
-                worktree.require_quiet(repo)
+            scratch = stack.enter_context(tempfile.TemporaryDirectory())
+            repo = Repo(project, scratch)
+            journal = Journal(repo)
+            if args.apply or args.undo or journal.pending:
+                require_nothing_under_way(repo)
                 stack.callback(os.close, journal.lock())
             if journal.pending:
-                was_apply = bool(journal.pending["notes"])
-                if step := journal.resume():
-                    lines = ["Finished what was interrupted.", *_done(project, step), ""]
-                    if step["request"] == request:
-                        return Result("\n".join(lines).strip(), _outcome(step))
-                else:
-                    lines = ["Dropped an interrupted rollback that had not taken effect.", ""]
-                    # That was the one to undo, and not the rollback before it.
-                    if args.undo and was_apply:
-                        return Result(lines[0], {"applied": False, "commit": None, "records": []})
-            try:
-                result = _fresh(args, repo, journal, request)
-            except Refusal as refusal:
-                raise Refusal("\n".join([*lines, str(refusal)])) from None
-        return Result("\n".join([*lines, result.text]), result.data)
+                return _roll_back_after_interruption(args, repo, journal, journal.pending)
+            return _roll_back(args, repo, journal)
 
 
-def _fresh(args: argparse.Namespace, repo: Repo, journal: Journal, request: str) -> Result:
-    project, acting = repo.project, args.apply or args.undo
-    if not acting:
-        repo.only_look()
-    if args.undo:
-        plan = journal.undoing()
-    else:
-        by_id = args.msg is None
-        roots = [decisions.named(project, args.id)] if by_id else None
-        roots = roots or decisions.of_message(project, args.msg)
-        plan = back_to(repo, roots, args.only, args.keep, args.why)
-    data = _facts(plan)
-    if not (plan.changes or plan.gone or args.undo):
-        return Result("Nothing to roll back: the code and the decisions are already so.", data)
+def _try_checkpoint(project: Project, ref: str) -> _Checkpoint:
+    if not project.checkout:
+        return _Checkpoint(gap="this folder is not in a git repository")
     try:
-        worktree.require_quiet(repo)
-        worktree.require_clean(repo)
-        worktree.require_room(repo, plan.changes)
+        return _Checkpoint(commit=checkpoint.make(project.checkout, ref))
+    except (Refusal, OSError) as error:
+        gap = clip(redact(one_line(str(error))), 400)
+        if isinstance(error, checkpoint.SecretFound):
+            return _Checkpoint(gap=gap, found_secret=True)
+        if any(sign in gap.lower() for sign in _READ_ONLY_SIGNS):
+            gap = "git is read-only here; in a sandbox, run the same handoff again with approval"
+        return _Checkpoint(gap=gap)
+
+
+def _text_to_paste(project: Project, note: Record) -> str:
+    lines = [f"Resume the parked work: run `{project.command} resume {note.id}`."]
+    for field in _HANDOFF_FIELDS:
+        lines += [f"{field.capitalize()}: {text}" for text in note.all(field)]
+    return "\n".join(lines)
+
+
+def _resume_section(title: str, items: list[str]) -> list[str]:
+    if not items:
+        return []
+    lines = [f"{title}:"] + [f"- {item}" for item in items[:_MOST_IN_RESUME]]
+    if len(items) > _MOST_IN_RESUME:
+        lines.append(f"- and {len(items) - _MOST_IN_RESUME} more")
+    return lines
+
+
+def _roll_back_after_interruption(
+    args: argparse.Namespace, repo: Repo, journal: Journal, step: Pending
+) -> Result:
+    """Settle the interrupted step first. Then do what is asked, unless that was the same."""
+    if outcome := journal.resume(step):
+        _redraw_views(repo.project)
+        news = f"Finished what was interrupted.\n{_describe_outcome(outcome)}"
+        if step["request"] == _request(args):
+            return Result(news, _outcome_data(outcome))
+    else:
+        news = "Dropped an interrupted rollback that had not taken effect."
+        # That was the rollback which the user meant to undo, and not the one before it.
+        if args.undo and step["notes"]:
+            return Result(news, {"applied": False, "commit": None, "records": []})
+    try:
+        result = _roll_back(args, repo, journal)
     except Refusal as refusal:
-        if acting:
-            raise
-        data["obstacle"] = str(refusal)
-    lines = _preview(plan, data)
-    if acting:
-        step = journal.apply(plan, request)
-        return Result("\n".join(lines + _done(project, step)), {**data, **_outcome(step)})
-    then = (
-        f"--apply would refuse. {data['obstacle']}" if data["obstacle"] else "Add --apply to act."
-    )
-    return Result("\n".join([*lines, f"This is a preview: nothing was changed. {then}"]), data)
+        raise Refusal(f"{news}\n\n{refusal}") from None
+    return Result(f"{news}\n\n{result.text}", result.data)
 
 
-def _facts(plan: Plan) -> dict[str, Any]:
-    def verb(old: str, new: str) -> str:
-        return "restore" if old.startswith(ABSENT) else "delete" if new[:6] == ABSENT else "change"
+def _roll_back(args: argparse.Namespace, repo: Repo, journal: Journal) -> Result:
+    is_preview = not (args.apply or args.undo)
+    if is_preview:
+        repo.write_only_to_scratch()
+    plan = _plan(args, repo, journal)
+    data = _plan_data(plan)
+    if not (plan.changes or plan.superseded or args.undo):
+        return Result("Nothing to roll back: the code and the decisions are already so.", data)
+    lines = _describe_plan(plan)
+    if is_preview:
+        advice = "Add --apply to act."
+        try:
+            _require_ready(repo, plan)
+        except Refusal as obstacle:
+            data["obstacle"] = str(obstacle)
+            advice = f"--apply would refuse. {obstacle}"
+        lines.append(f"This is a preview: nothing was changed. {advice}")
+    else:
+        _require_ready(repo, plan)
+        outcome = journal.apply(plan, _request(args))
+        _redraw_views(repo.project)
+        data.update(_outcome_data(outcome))
+        lines.append(_describe_outcome(outcome))
+    return Result("\n".join(lines), data)
 
+
+def _request(args: argparse.Namespace) -> str:
+    """What is asked for, in the form that the journal stores."""
+    return repr((args.id, args.msg, args.only, args.keep))
+
+
+def _plan(args: argparse.Namespace, repo: Repo, journal: Journal) -> Plan:
+    if args.undo:
+        return journal.plan_undo()
+    if args.msg is None:
+        roots = [decisions.named(repo.project, args.id)]
+    else:
+        roots = decisions.of_message(repo.project, args.msg)
+    return back_to(repo, roots, args.only, args.keep, args.why)
+
+
+def _require_ready(repo: Repo, plan: Plan) -> None:
+    require_nothing_under_way(repo)
+    require_committed_code(repo)
+    require_nothing_in_the_way(repo, plan.changes)
+
+
+def _redraw_views(project: Project) -> None:
+    try:
+        status, _ = goal.assess(project)
+        refresh(project, status, force=True)
+    except OSError:
+        project.log_error("redrawing after a rollback")
+
+
+def _plan_data(plan: Plan) -> dict[str, Any]:
     return {
         "applied": False,
         "target": plan.base or None,
-        "commits": [{"id": c.id, "subject": c.message.partition("\n")[0]} for c in plan.commits],
-        "files": [{"path": c.path, "action": verb(c.old, c.new)} for c in plan.changes],
-        "superseded": [record.id for record in plan.gone],
+        "commits": [{"id": commit.id, "subject": commit.subject} for commit in plan.commits],
+        "files": [{"path": change.path, "action": change.action} for change in plan.changes],
+        "superseded": [record.id for record in plan.superseded],
         "restored": [record.id for record in plan.restored],
-        "pinned": [record.id for record in plan.spared],
+        "pinned": [record.id for record in plan.pinned],
         "warnings": plan.warnings,
         "obstacle": None,
     }
 
 
-def _preview(plan: Plan, data: dict[str, Any]) -> list[str]:
-    lines = [plan.subject + f", commit {plan.base[:7]}" * bool(plan.base), ""]
-    for title, items in (
-        ("Commits undone", [f"{c['id'][:7]} {c['subject']}" for c in data["commits"]]),
-        ("Files changed", [f"{file['action']:7} {file['path']}" for file in data["files"]]),
-        ("Decisions superseded", [f"{r.id} {one_line(r.title)}" for r in plan.gone]),
-        ("Back in force", [f"{r.id} {one_line(r.title)}" for r in plan.restored]),
-        ("Pinned, so left in force", [f"{r.id} {one_line(r.title)}" for r in plan.spared]),
-    ):
-        if items:
-            more = [f"and {len(items) - _MOST_SHOWN} more (--json lists all)"]
-            shown = items[:_MOST_SHOWN] + more * (len(items) > _MOST_SHOWN)
-            lines += [f"{title} ({len(items)}):", *(f"  {item}" for item in shown), ""]
+def _describe_plan(plan: Plan) -> list[str]:
+    heading = f"{plan.subject}, commit {short(plan.base)}" if plan.base else plan.subject
+    sections = {
+        "Commits undone": [f"{short(commit.id)} {commit.subject}" for commit in plan.commits],
+        "Files changed": [f"{change.action:7} {change.path}" for change in plan.changes],
+        "Decisions superseded": _titles(plan.superseded),
+        "Back in force": _titles(plan.restored),
+        "Pinned, so left in force": _titles(plan.pinned),
+    }
+    lines = [heading, ""]
+    for title, items in sections.items():
+        if not items:
+            continue
+        lines.append(f"{title} ({len(items)}):")
+        lines += [f"  {item}" for item in items[:_MOST_IN_PREVIEW]]
+        if len(items) > _MOST_IN_PREVIEW:
+            lines.append(f"  and {len(items) - _MOST_IN_PREVIEW} more (--json lists all)")
+        lines.append("")
     return lines + plan.warnings
 
 
-def _outcome(step: dict[str, Any]) -> dict[str, Any]:
-    commit = step["new"] if step["new"] != step["old"] else None
-    return {"applied": True, "commit": commit, "records": step["records"]}
+def _titles(found: list[Record]) -> list[str]:
+    return [f"{record.id} {one_line(record.title)}" for record in found]
 
 
-def _done(project: Project, step: dict[str, Any]) -> list[str]:
-    try:
-        refresh(project, goal.assess(project)[0], force=True)
-    except OSError:
-        project.log_error("redrawing after a rollback")
-    code = f"Committed {step['new'][:7]}." if step["new"] != step["old"] else "No code differed."
-    if not step["records"]:
+def _outcome_data(outcome: Outcome) -> dict[str, Any]:
+    return {"applied": True, "commit": outcome.commit or None, "records": outcome.records}
+
+
+def _describe_outcome(outcome: Outcome) -> str:
+    code = f"Committed {short(outcome.commit)}." if outcome.commit else "No code differed."
+    if not outcome.records:
         remedy = "If it comes back from a stash or a branch, run `set ID --status rejected` on it."
-        return [f"{code} The rollback's note of the dead end is not in the memory. {remedy}"]
-    if not step["notes"]:
-        return [f"{code} The decisions stand as they did before the rollback."]
-    note = f"{', '.join(step['records'])} notes the dead end: commit it with the memory."
-    return [f"{code} {note} `rollback --undo` brings everything back."]
+        return f"{code} The rollback's note of the dead end is not in the memory. {remedy}"
+    if outcome.is_undo:
+        return f"{code} The decisions stand as they did before the rollback."
+    note = f"{', '.join(outcome.records)} notes the dead end: commit it with the memory."
+    return f"{code} {note} `rollback --undo` brings everything back."

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..base import Refusal
 from ..memory.record import Record
 from . import decisions
-from .decisions import Trailers
-from .repo import Repo
+from .decisions import DeadEnd, Trailers
+from .repo import Repo, short
 
 #: In a rollback's commit, the line above the commits that it undoes.
 UNDOES = "This undoes:"
@@ -20,46 +20,71 @@ class Commit(NamedTuple):
     parents: list[str]
     message: str
 
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
 
 class Plan:
-    """`tree` is the whole repository as it will be; `gone` are the decisions superseded."""
-
     def __init__(self, repo: Repo, subject: str, tree: str, commits: list[Commit]) -> None:
-        self.subject, self.tree, self.commits = subject, tree, commits
-        self.changes = repo.changes(repo.head, tree)
+        #: The subject of the rollback's commit.
+        self.subject = subject
+        #: The whole repository as it will be, and how that differs from now.
+        self.tree = tree
+        self.changes = repo.code_changes(repo.head, tree)
+        #: The commits that are undone, and the one that the code returns to, if there is one.
+        self.commits = commits
         self.base = ""
-        self.gone: list[Record] = []
+        self.superseded: list[Record] = []
         self.restored: list[Record] = []
-        self.spared: list[Record] = []
-        self.notes: list[tuple[str, dict[str, list[str]]]] = []
+        #: Later decisions that stay in force because they are pinned.
+        self.pinned: list[Record] = []
+        #: Every rollback has at least one, and an undo has none.
+        self.dead_ends: list[DeadEnd] = []
         self.warnings: list[str] = []
 
 
 def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str) -> Plan:
+    """`roots` is one decision, or all those of one message."""
     project, first = repo.project, roots[0]
-    reached = decisions.family(project, roots if only else [first])
     if only:
-        plan = _only(repo, first, reached)
+        reached = decisions.family(project, roots)
+        plan = _without_commits_of(repo, first, reached)
     else:
-        plan = _whole(repo, first)
+        reached = decisions.family(project, [first])
+        plan = _at_commit_of(repo, first)
         later = decisions.later(project, first) - reached
-        plan.spared = [r for r in project.records.rules() if r in later and r.pinned]
+        plan.pinned = [rule for rule in project.records.rules() if rule in later and rule.pinned]
         reached |= {record for record in later if not record.pinned}
+    # The note of an earlier dead end stays true, whatever is rolled back after it.
     keep = keep or bool(first.get(decisions.MARK))
-    plan.gone = decisions.undone(project, reached - set(roots) if keep else reached)
-    replaced = decisions.restored(project, plan.gone)
-    plan.restored = [
-        old
-        for old in dict.fromkeys(old for olds in replaced.values() for old in olds)
-        if old.written_status == "active" and all(s in replaced for s in old.successors)
-    ]
-    plan.notes = decisions.notes(project, first, plan.gone, keep, why)
+    if keep:
+        reached -= set(roots)
+    plan.superseded = decisions.to_supersede(project, reached)
+    plan.restored = decisions.back_in_force(project, plan.superseded)
+    plan.dead_ends = decisions.dead_ends(project, first, plan.superseded, keep, why)
     if any(change.path.rpartition("/")[2] == ".gitignore" for change in plan.changes):
         plan.warnings.append("A .gitignore changes: read `git status` before the next `git add`.")
     return plan
 
 
-def _whole(repo: Repo, record: Record) -> Plan:
+def undoing(repo: Repo, subject: str, old: str, new: str) -> Plan:
+    """Take back the rollback that led from `old` to `new`, and keep what was done since."""
+    subject = f'Undo "{subject}"'
+    if old == new:
+        return Plan(repo, subject, repo.head, [])
+    # `git cherry` puts a minus before a commit whose change this branch has under another id.
+    rebased = repo.ask("cherry", repo.head, new, old).startswith("-")
+    if not (repo.holds(new) or rebased):
+        raise Refusal(
+            f"The last rollback, commit {short(new)}, is not in this branch's history. "
+            "Switch to the branch that has it."
+        )
+    return Plan(repo, subject, repo.reverted(repo.head, new, old), _log(repo, f"{old}..{new}"))
+
+
+def _at_commit_of(repo: Repo, record: Record) -> Plan:
+    """All the code as it was when the decision was recorded."""
     if not re.fullmatch("[0-9a-f]+", record.commit):
         raise Refusal(
             f"{record.id} names no commit to return to: it was typed by hand, or recorded before "
@@ -68,81 +93,89 @@ def _whole(repo: Repo, record: Record) -> Plan:
         )
     base = repo.commit(record.commit)
     if not repo.holds(base):
-        raise _lost(repo, record)
-    repo.keep_memory_of(base)
+        raise _commit_is_lost(repo, record)
+    repo.protect_memory_of(base)
     commits = _log(repo, "--full-history", f"{base}..{repo.head}", "--", *repo.scope)
     plan = Plan(repo, f"Roll back to {record.id}", repo.with_code_of(repo.head, base), commits)
     plan.base = base
     return plan
 
 
-def _only(repo: Repo, record: Record, family: set[Record]) -> Plan:
-    lost = bool(record.commit) and not repo.holds(repo.commit(record.commit))
-    shallow = repo.ask("rev-parse", "--is-shallow-repository") == "true"
-    if lost and shallow:
-        raise _lost(repo, record)
-    # The commits of a decision that was rolled back before are undone already.
-    live = {r for r in family if not any(later.get(decisions.MARK) for later in r.successors)}
-    tree, commits, warnings = repo.head, [], []
+def _without_commits_of(repo: Repo, record: Record, family: set[Record]) -> Plan:
+    """The code less the commits whose trailers name the decision or its descendants."""
+    is_lost = bool(record.commit) and not repo.holds(repo.commit(record.commit))
+    is_shallow = repo.is_shallow()
+    if is_lost and is_shallow:
+        raise _commit_is_lost(repo, record)
+    standing = {member for member in family if not _was_rolled_back(member)}
+    trailers = Trailers(repo)
+    tree = repo.head
+    commits, warnings = [], []
+    has_commits = record not in standing
+    # The commits that came in with a merge which is being undone, and so go with it.
     merged: set[str] = set()
+    # The short ids that earlier rollbacks list. One that was itself undone no longer counts.
     undone: set[str] = set()
-    found, trailers = record not in live, Trailers(repo)
     for commit in _log(repo, "-i", "--grep=^decision", f"--grep=^{UNDOES}", repo.head):
-        if commit.id[:7] not in undone:
-            undone.update(line[:7] for line in commit.message.partition(UNDOES)[2].splitlines())
-        names = trailers.meant(commit.id, commit.message)
-        if commit.id in merged or live.isdisjoint(names):
+        if short(commit.id) not in undone:
+            undone.update(short(line) for line in commit.message.partition(UNDOES)[2].splitlines())
+        named = trailers.named_by(commit.id, commit.message)
+        if commit.id in merged or standing.isdisjoint(named):
             continue
-        others = [other.id for other in names if other not in family]
-        if (lost and others) or (shallow and not commit.parents):
-            raise _lost(repo, record)
-        parent = commit.parents[0] if commit.parents else ""
+        others = [other.id for other in named if other not in family]
+        # A squash mixes in other decisions' work; a shallow clone's first commit holds everything.
+        if (is_lost and others) or (is_shallow and not commit.parents):
+            raise _commit_is_lost(repo, record)
+        before = commit.parents[0] if commit.parents else repo.empty_tree()
         # A monorepo's other projects number their decisions from 1 too.
-        if not repo.changes(parent or repo.tree({}), commit.id):
+        if not repo.code_changes(before, commit.id):
             continue
-        found = True
-        if commit.id[:7] in undone:
+        has_commits = True
+        if short(commit.id) in undone:
             continue
         if len(commit.parents) > 1:
-            merged.update(repo.run("rev-list", f"{parent}..{commit.id}").split())
-        warnings += [f"Commit {commit.id[:7]} also carries out {other}." for other in others]
-        tree = repo.without(tree, commit.id, parent)
+            merged.update(repo.run("rev-list", f"{before}..{commit.id}").split())
+        warnings += [f"Commit {short(commit.id)} also carries out {other}." for other in others]
+        tree = repo.reverted(tree, commit.id, before)
         commits.append(commit)
-    if not found:
-        remedy = "Leave out --only to return to its commit, or use `git revert`"
-        missing = f"No commit to the code has the trailer `Decision: {record.id}`. {remedy}."
-        raise _lost(repo, record) if lost else Refusal(missing)
+    if not has_commits:
+        raise _commit_is_lost(repo, record) if is_lost else _no_commit_names(record)
     plan = Plan(repo, f"Roll back {record.id} only", tree, commits)
     plan.warnings += warnings
     return plan
 
 
-def undoing(repo: Repo, subject: str, old: str, new: str) -> Plan:
-    """Take back the rollback that led from `old` to `new`, and keep what was done since."""
-    rebased = repo.ask("cherry", repo.head, new, old).startswith("-")
-    if old != new and not (repo.holds(new) or rebased):
-        raise Refusal(
-            f"The last rollback, commit {new[:7]}, is not in this branch's history. "
-            "Switch to the branch that has it."
-        )
-    tree = repo.head if old == new else repo.without(repo.head, new, old)
-    return Plan(repo, f'Undo "{subject}"', tree, _log(repo, f"{old}..{new}") if old != new else [])
+def _was_rolled_back(record: Record) -> bool:
+    return any(successor.get(decisions.MARK) for successor in record.successors)
 
 
 def _log(repo: Repo, *limits: str) -> list[Commit]:
     """Newest first."""
-    form = ("-z", "--topo-order", "--no-show-signature", "--basic-regexp", "--format=%H %P%n%B")
-    entries = (entry.partition("\n") for entry in repo.run("log", *form, *limits).split("\0"))
-    return [Commit(ids.split()[0], ids.split()[1:], text) for ids, _, text in entries if ids]
+    options = ("-z", "--topo-order", "--no-show-signature", "--basic-regexp", "--format=%H %P%n%B")
+    commits = []
+    for entry in repo.run("log", *options, *limits).split("\0"):
+        ids, _, message = entry.partition("\n")
+        if ids:
+            commit_id, *parents = ids.split()
+            commits.append(Commit(commit_id, parents, message))
+    return commits
 
 
-def _lost(repo: Repo, record: Record) -> Refusal:
-    cause = (
-        "this is a shallow clone. Run `git fetch --unshallow` and try again"
-        if repo.ask("rev-parse", "--is-shallow-repository") == "true"
-        else "a squash or a rebase dropped it, or it is on another branch. Use that branch, or "
-        "put the commit that took its place in the record's `Recorded` line"
+def _no_commit_names(record: Record) -> Refusal:
+    return Refusal(
+        f"No commit to the code has the trailer `Decision: {record.id}`. "
+        "Leave out --only to return to its commit, or use `git revert`."
     )
+
+
+def _commit_is_lost(repo: Repo, record: Record) -> Refusal:
+    if repo.is_shallow():
+        cause = "this is a shallow clone. Run `git fetch --unshallow` and try again"
+    else:
+        cause = (
+            "a squash or a rebase dropped it, or it is on another branch. Use that branch, or "
+            "put the commit that took its place in the record's `Recorded` line"
+        )
     return Refusal(
         f"{record.id}'s commit {record.commit} is not in this branch's history: {cause}."
     )

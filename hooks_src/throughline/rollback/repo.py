@@ -1,4 +1,4 @@
-"""The part of a repository that a rollback may change, and arithmetic on its trees."""
+"""git as a rollback needs it: which paths are code, new trees from old, and putting one on disk."""
 
 from __future__ import annotations
 
@@ -10,60 +10,70 @@ import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .. import clients
 from ..base import VENDORED, Refusal, files, git, jsonio
-from ..base.files import within
 from ..memory.project import SETTINGS, Project
 
-ABSENT = "000000"
-#: The agreement and its machinery stay as they are, like the memory.
-_KEPT = (
-    *(VENDORED, "CLAUDE.md", "AGENTS.md", "START_HERE.md", ".copier-answers*.y*ml", ".adr-dir"),
-    *(".claude/settings.json", ".claude/rules/throughline.md", ".codex/hooks.json"),
-    *(f".{c}/skills/{name}" for c in ("claude", "agents") for name in ("handoff", "rollback")),
+#: Like the memory and the clients' files, these are never rolled back.
+_PROTECTED = (
+    VENDORED,
+    "START_HERE.md",
+    ".copier-answers*.y*ml",
+    ".adr-dir",
     ".github/workflows/throughline.yml",
 )
+#: How the entry for a path begins, which is its mode and then its object.
+_ABSENT = "000000"
+_PLAIN_FILE = "100"
+_SUBMODULE = "160000"
+_DIFF_ROW = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0")
+#: The files in git's folder that show an operation to be under way.
+_UNDER_WAY = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+_OUR_LOCK = "Held by `throughline rollback`. If that was killed, run it again: it will finish.\n"
+_MOST_NAMED = 8
+_ANY_SIZE = 1 << 40
 
 
 class Change(NamedTuple):
-    """A path from the top of the repository, with "mode object" before and after."""
+    """A path from the top of the repository, with its entry, "MODE OBJECT", before and after."""
 
     path: str
     old: str
     new: str
 
+    @property
+    def action(self) -> str:
+        if self.old.startswith(_ABSENT):
+            return "restore"
+        return "delete" if self.new.startswith(_ABSENT) else "change"
+
 
 class Repo:
+    """None of its methods changes the branch, the index or a file of the checkout."""
+
     def __init__(self, project: Project, scratch: str) -> None:
         if not project.checkout:
             raise Refusal("This project is not in a git repository, so there is no commit to use.")
-        self.project, self.checkout, self._scratch = project, project.checkout, scratch
+        self.project = project
+        self.checkout = project.checkout
+        self._scratch = scratch
         self._env: dict[str, str] = {}
         # Unlike `ask`, this says so when git is missing or will not open the repository.
         self.run("rev-parse", "--git-dir")
         self.head = self.commit("HEAD")
         if not self.head:
             raise Refusal("This git repository has no commit yet, so there is none to return to.")
+        #: The code, as git's pathspecs: the project's folder, less what is protected.
         self.scope = [f":(literal){project.prefix}" if project.prefix else "."]
-        self._keep(_literal(project.memory_dir), *_KEPT)
-        for name in ("CLAUDE.md", "AGENTS.md"):
-            rulebook, root = os.path.join(project.root, name), os.path.realpath(project.root)
-            if os.path.islink(rulebook) and within(root, rulebook):
-                target = os.path.relpath(os.path.realpath(rulebook), root)
-                self._keep(_literal(target.replace(os.sep, "/")))
-        adrs = {os.path.dirname(r.path) for r in project.records.of("decision") if r.foreign}
-        self._keep(*(f"{_literal(folder)}/*.md" for folder in sorted(adrs)))
-
-    def _keep(self, *patterns: str) -> None:
-        top = ":(exclude,glob)" + _literal(self.project.prefix)
-        self.scope += [top + pattern + below for pattern in patterns for below in ("", "/**")]
-
-    def keep_memory_of(self, commit: str) -> None:
-        """The memory may have had another folder then, which must not come back as code."""
-        prefix = self.project.prefix
-        if settings := self.ask("cat-file", "blob", f"{commit}:{prefix}{SETTINGS}"):
-            self._keep(_literal(jsonio.loads(settings).get("memory_dir", "DOCS")))
-        elif self.changes(commit, self.head, ["--diff-filter=D", "--", f":(glob)**/{SETTINGS}"]):
-            raise Refusal(f"The project has moved to another folder since {commit[:7]}. Use git.")
+        for pattern in _protected_patterns(project):
+            self._protect(pattern)
 
     def run(self, *args: str, stdin: str = "", index: str = "") -> str:
         env = {**self._env, "GIT_INDEX_FILE": index} if index else self._env
@@ -79,156 +89,136 @@ class Repo:
         """Whether a commit is in this branch's history."""
         return bool(commit) and self.ask("merge-base", commit, self.head) == commit
 
-    def only_look(self) -> None:
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_set(self, option: str) -> bool:
+        return self.ask("config", "--bool", option) == "true"
+
+    def write_only_to_scratch(self) -> None:
         """Put new objects in the scratch folder, so that a preview works on a read-only `.git`."""
-        own = os.path.join(self.checkout.common, "objects").replace("\\", "/").replace('"', '\\"')
+        objects = os.path.join(self.checkout.common, "objects").replace("\\", "/")
         self._env["GIT_OBJECT_DIRECTORY"] = tempfile.mkdtemp(dir=self._scratch)
-        self._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{own}"'
+        # In quotes, or a colon in the path would divide it in two.
+        escaped = objects.replace('"', '\\"')
+        self._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'
 
-    def changes(self, old: str, new: str, limits: list[str] | None = None) -> list[Change]:
-        """What differs between two trees; in the code alone, unless `limits` say otherwise."""
-        limits = ["--", *self.scope] if limits is None else limits
-        raw = self.run("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new, *limits)
-        rows = re.findall(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0", raw)
-        return [Change(row[4], f"{row[0]} {row[2]}", f"{row[1]} {row[3]}") for row in rows]
+    def protect_memory_of(self, commit: str) -> None:
+        """The memory may have had another folder then, which must not come back as code."""
+        settings = self.ask("cat-file", "blob", f"{commit}:{self.project.prefix}{SETTINGS}")
+        if settings:
+            self._protect(_escaped(jsonio.loads(settings).get("memory_dir", "DOCS")))
+        elif self.changes(commit, self.head, "--diff-filter=D", "--", f":(glob)**/{SETTINGS}"):
+            raise Refusal(
+                f"The project has moved to another folder since {short(commit)}. Use git."
+            )
 
-    def index(self, entries: dict[str, str], tree: str = "--empty") -> str:
-        """A scratch index: `tree`, with these paths set to "mode object"."""
+    def changes(self, old: str, new: str, *limits: str) -> list[Change]:
+        """What differs between two trees."""
+        output = self.run("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new, *limits)
+        return [
+            Change(path, f"{old_mode} {old_object}", f"{new_mode} {new_object}")
+            for old_mode, new_mode, old_object, new_object, path in _DIFF_ROW.findall(output)
+        ]
+
+    def code_changes(self, old: str, new: str) -> list[Change]:
+        return self.changes(old, new, "--", *self.scope)
+
+    def scratch_index(self, entries: dict[str, str], tree: str = "") -> str:
+        """The path of a new index: `tree`, or nothing, with these paths set to these entries."""
         index = os.path.join(tempfile.mkdtemp(dir=self._scratch), "index")
-        self.run("read-tree", tree, index=index)
+        self.run("read-tree", tree or "--empty", index=index)
         self.stage(entries, index)
         return index
 
     def stage(self, entries: dict[str, str], index: str) -> None:
-        lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
-        self.run("update-index", "-z", "--index-info", stdin=lines, index=index)
+        rows = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
+        self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
 
-    def tree(self, entries: dict[str, str], tree: str = "--empty") -> str:
-        return self.run("write-tree", index=self.index(entries, tree)).strip()
+    def make_tree(self, entries: dict[str, str], tree: str = "") -> str:
+        return self.run("write-tree", index=self.scratch_index(entries, tree)).strip()
+
+    def empty_tree(self) -> str:
+        return self.make_tree({})
 
     def with_code_of(self, tree: str, other: str) -> str:
-        return self.tree({change.path: change.new for change in self.changes(tree, other)}, tree)
+        return self.make_tree(_new_entries(self.code_changes(tree, other)), tree)
 
-    def without(self, tree: str, commit: str, parent: str) -> str:
-        """`tree`, less what `commit` did to the code: a revert that touches no checkout."""
-        before = self.with_code_of(commit, parent or self.tree({}))
-        index, empty = self.index({}, tree), tempfile.mkdtemp(dir=self._scratch)
-        elsewhere = (f"--git-dir={self.checkout.git_dir}", f"--work-tree={empty}", "-C", empty)
-        merge = ("-c", "merge.directoryRenames=false", "merge-recursive", commit, "--")
+    def reverted(self, tree: str, commit: str, before: str) -> str:
+        """`tree`, less what `commit` did to the code of `before`."""
+        target = self.with_code_of(commit, before)
+        index = self.scratch_index({}, tree)
+        # The merge writes files as it goes, so it is given an empty folder for its working tree.
+        folder = tempfile.mkdtemp(dir=self._scratch)
+        elsewhere = (f"--git-dir={self.checkout.git_dir}", f"--work-tree={folder}", "-C", folder)
+        merge = ("-c", "merge.directoryRenames=false", "merge-recursive")
         try:
-            self.run(*elsewhere, *merge, tree, before, index=index)
+            self.run(*elsewhere, *merge, commit, "--", tree, target, index=index)
         except git.GitError:
-            unmerged = self.run("ls-files", "-uz", index=index)
-            if not (clashes := re.findall(r"\t([^\0]+)\0", unmerged)):
-                raise
-        else:
-            merged = self.run("write-tree", index=index).strip()
-            # A file that has since moved out of the project would be changed out there.
-            strays = set(self.changes(tree, merged, [])) - set(self.changes(tree, merged))
-            if not (clashes := [change.path for change in strays]):
-                return merged
-        raise Refusal(
-            f"Undoing commit {commit[:7]} conflicts with later work in {some(clashes)}. Nothing "
-            "was changed. Roll back the later work too, or use `git revert` and settle it by hand."
-        )
+            unmerged = self.run("ls-files", "--unmerged", "-z", index=index)
+            if paths := re.findall(r"\t([^\0]+)\0", unmerged):
+                raise _conflict(commit, paths) from None
+            raise
+        merged = self.run("write-tree", index=index).strip()
+        # A file that has since moved out of the project would be changed out there.
+        outside = set(self.changes(tree, merged)) - set(self.code_changes(tree, merged))
+        if outside:
+            raise _conflict(commit, [change.path for change in outside])
+        return merged
+
+    def _protect(self, pattern: str) -> None:
+        excluded = f":(exclude,glob){_escaped(self.project.prefix)}{pattern}"
+        self.scope += [excluded, f"{excluded}/**"]
 
 
-def _literal(path: str) -> str:
-    return re.sub(r"([*?[\\])", r"\\\1", path)
+def short(commit: str) -> str:
+    return commit[:7]
 
 
-def some(names: list[str], most: int = 8) -> str:
-    names = sorted(set(names))
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
-
-
-_UNDER_WAY = {
-    **dict.fromkeys(("rebase-merge", "rebase-apply"), "rebase"),
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "BISECT_LOG": "bisect",
-}
-_SUBMODULE = "160000"
-_OUR_LOCK = "Held by `throughline rollback`. If that was killed, run it again: it will finish.\n"
-
-
-def require_quiet(repo: Repo) -> None:
-    for name, doing in _UNDER_WAY.items():
+def require_nothing_under_way(repo: Repo) -> None:
+    for name, operation in _UNDER_WAY.items():
         if os.path.exists(os.path.join(repo.checkout.git_dir, name)):
-            raise Refusal(f"A {doing} is under way. Finish or abort it first.")
+            raise Refusal(f"A {operation} is under way. Finish or abort it first.")
 
 
-def require_clean(repo: Repo) -> None:
-    status = ("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=dirty")
-    if dirty := [entry[3:] for entry in repo.run(*status, "--", *repo.scope).split("\0") if entry]:
-        raise Refusal(f"There is uncommitted code in {some(dirty)}. Commit or stash it first.")
+def require_committed_code(repo: Repo) -> None:
+    options = ("--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=dirty")
+    rows = repo.run("status", *options, "--", *repo.scope).split("\0")
+    # A row is two letters, a space and the path.
+    if paths := [row[3:] for row in rows if row]:
+        raise Refusal(f"There is uncommitted code in {_some(paths)}. Commit or stash it first.")
 
 
-def require_room(repo: Repo, changes: list[Change], resuming: bool = False) -> None:
+def require_nothing_in_the_way(repo: Repo, changes: list[Change], resuming: bool = False) -> None:
     """Refuse if anything that git could not give back stands where a file must be written."""
-    top, known = repo.checkout.top, _unchanged(repo, {c.path: c.old for c in changes})
+    top = repo.checkout.top
+    safe = _on_disk_as(repo, _old_entries(changes))
     if resuming:
-        known |= _unchanged(repo, {c.path: c.new for c in changes})
-        known.update(c.path for c in changes if c.path not in known and _cut_short(repo, c))
-    fold = str.lower if repo.ask("config", "--bool", "core.ignorecase") == "true" else str
-    known = set(map(fold, known))
-    found, closed = set(), set()
-    for change in changes:
-        place = top
-        for part in change.path.split("/"):
-            if not os.access(place, os.W_OK) and not os.path.isdir(os.path.join(place, part)):
-                closed.add(place)
-            place = os.path.join(place, part)
-            if os.path.islink(place) or not os.path.isdir(place):
-                found.update([place] * os.path.lexists(place))
-                break
-        else:
-            if not change.new.startswith((ABSENT, _SUBMODULE)):
-                found.update(_within(place))
-    paths = (os.path.relpath(place, top).replace(os.sep, "/") for place in found)
-    if blocking := [path for path in paths if fold(path) not in known]:
+        safe |= _on_disk_as(repo, _new_entries(changes))
+        safe |= {c.path for c in changes if c.path not in safe and _is_half_written(repo, c)}
+    overwritten = [path for change in changes for path in _overwritten_by(top, change)]
+    if repo.is_set("core.ignorecase"):
+        safe = {path.lower() for path in safe}
+        in_the_way = [path for path in overwritten if path.lower() not in safe]
+    else:
+        in_the_way = [path for path in overwritten if path not in safe]
+    if in_the_way:
         raise Refusal(
-            f"An untracked, ignored or uncommitted file is in the way: {some(blocking)}. "
+            f"An untracked, ignored or uncommitted file is in the way: {_some(in_the_way)}. "
             "It would be overwritten, so move it aside first."
         )
-    if closed:
-        raise Refusal(f"{some(list(closed))} is read-only. In a sandbox, rerun with approval.")
-
-
-def _within(folder: str) -> Iterator[str]:
-    for entry in list(os.scandir(folder)):
-        yield from _within(entry.path) if entry.is_dir(follow_symlinks=False) else [entry.path]
-
-
-def _unchanged(repo: Repo, entries: dict[str, str]) -> set[str]:
-    """Those on disk as given. A fresh index also sees through `--assume-unchanged`."""
-    entries = {path: entry for path, entry in entries.items() if not entry.startswith(ABSENT)}
-    index = repo.index(entries)
-    repo.run("update-index", "-q", "--refresh", index=index)
-    return set(entries) - set(repo.run("diff-files", "-z", "--name-only", index=index).split("\0"))
-
-
-def _cut_short(repo: Repo, change: Change) -> bool:
-    """Whether this is the file that git was writing when it was killed."""
-    place = os.path.join(repo.checkout.top, change.path)
-    if not change.new.startswith("100") or not os.path.isfile(place):
-        return False
-    whole = repo.run("cat-file", "--filters", f"--path={change.path}", change.new.split()[1])
-    with open(place, "rb") as file:
-        return whole.encode("utf-8", "surrogateescape").startswith(file.read())
+    folders = {_folder_to_write(top, change.path) for change in changes}
+    if read_only := [folder for folder in folders if not os.access(folder, os.W_OK)]:
+        raise Refusal(f"{_some(read_only)} is read-only. In a sandbox, rerun with approval.")
 
 
 @contextlib.contextmanager
 def index_locked(repo: Repo, commit: str) -> Iterator[None]:
     """Take git's own lock, signed, so that one left by a kill is known to be ours."""
     lock = os.path.join(repo.checkout.git_dir, "index.lock")
-    if files.read_text(lock, 1 << 40) == _OUR_LOCK:
-        # The kill may have caught git as it moved the branch to `commit`.
-        branch = os.path.join(repo.checkout.common, repo.ask("symbolic-ref", "-q", "HEAD"))
-        for left in (os.path.join(repo.checkout.git_dir, "HEAD.lock"), f"{branch}.lock"):
-            if files.read_text(left).strip() in ("", commit):
-                files.remove(left)
+    # The lock of another git command is a whole index, which may pass the usual limit.
+    if files.read_text(lock, _ANY_SIZE) == _OUR_LOCK:
+        _remove_branch_locks(repo, commit)
     else:
         try:
             with open(lock, "x", encoding="utf-8") as file:
@@ -242,13 +232,14 @@ def index_locked(repo: Repo, commit: str) -> Iterator[None]:
         files.remove(lock)
 
 
-def place(repo: Repo, changes: list[Change]) -> None:
+def check_out(repo: Repo, changes: list[Change]) -> None:
     """Make just these paths new, on disk and in the index, however far an earlier try got."""
-    entries = {change.path: change.new for change in changes}
+    entries = _new_entries(changes)
     # Given an index and a tree of nothing but the changed paths, git can touch no other.
-    before = repo.index({change.path: change.old for change in changes})
-    reset = ("read-tree", "--reset", "-u", "--no-recurse-submodules", "--no-sparse-checkout")
-    repo.run(*reset, repo.tree(entries), index=before)
+    before = repo.scratch_index(_old_entries(changes))
+    options = ("--reset", "-u", "--no-recurse-submodules", "--no-sparse-checkout")
+    repo.run("read-tree", *options, repo.make_tree(entries), index=before)
+    # The index is locked by us, so git works on a copy, which then replaces it in one step.
     index = os.path.join(repo.checkout.git_dir, "index")
     draft = f"{index}.throughline"
     files.remove(f"{draft}.lock")
@@ -256,3 +247,105 @@ def place(repo: Repo, changes: list[Change]) -> None:
     repo.stage(entries, draft)
     repo.run("update-index", "-q", "--unmerged", "--refresh", index=draft)
     os.replace(draft, index)
+
+
+def _protected_patterns(project: Project) -> list[str]:
+    patterns = [_escaped(project.memory_dir), *_PROTECTED]
+    root = os.path.realpath(project.root)
+    for client in clients.facts().values():
+        patterns += client["owned"]
+        rulebook = os.path.join(project.root, client["rulebook"])
+        if os.path.islink(rulebook) and files.within(root, rulebook):
+            target = os.path.relpath(os.path.realpath(rulebook), root)
+            patterns.append(_escaped(target.replace(os.sep, "/")))
+    adr_folders = {os.path.dirname(r.path) for r in project.records.of("decision") if r.foreign}
+    return patterns + [f"{_escaped(folder)}/*.md" for folder in sorted(adr_folders)]
+
+
+def _escaped(path: str) -> str:
+    """A path as a glob that matches only itself."""
+    return re.sub(r"([*?[\\])", r"\\\1", path)
+
+
+def _old_entries(changes: list[Change]) -> dict[str, str]:
+    return {change.path: change.old for change in changes}
+
+
+def _new_entries(changes: list[Change]) -> dict[str, str]:
+    return {change.path: change.new for change in changes}
+
+
+def _some(paths: list[str]) -> str:
+    paths = sorted(set(paths))
+    named = ", ".join(paths[:_MOST_NAMED])
+    return f"{named} and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else named
+
+
+def _conflict(commit: str, paths: list[str]) -> Refusal:
+    return Refusal(
+        f"Undoing commit {short(commit)} conflicts with later work in {_some(paths)}. Nothing "
+        "was changed. Roll back the later work too, or use `git revert` and settle it by hand."
+    )
+
+
+def _overwritten_by(top: str, change: Change) -> list[str]:
+    """The files and links on disk that would have to give way to a change."""
+    parts = change.path.split("/")
+    for depth in range(1, len(parts) + 1):
+        path = "/".join(parts[:depth])
+        place = os.path.join(top, path)
+        if os.path.islink(place) or not os.path.isdir(place):
+            return [path] if os.path.lexists(place) else []
+    # The path is a folder now. All that it holds is lost if a file takes its place.
+    if change.new.startswith((_ABSENT, _SUBMODULE)):
+        return []
+    return list(_files_under(top, change.path))
+
+
+def _files_under(top: str, folder: str) -> Iterator[str]:
+    for entry in list(os.scandir(os.path.join(top, folder))):
+        path = f"{folder}/{entry.name}"
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(top, path)
+        else:
+            yield path
+
+
+def _folder_to_write(top: str, path: str) -> str:
+    """The deepest folder on the way to a path that already exists."""
+    folder = top
+    for part in path.split("/")[:-1]:
+        inner = os.path.join(folder, part)
+        if os.path.islink(inner) or not os.path.isdir(inner):
+            break
+        folder = inner
+    return folder
+
+
+def _on_disk_as(repo: Repo, entries: dict[str, str]) -> set[str]:
+    """The paths whose files match these entries. A new index sees through `--assume-unchanged`."""
+    present = {path: entry for path, entry in entries.items() if not entry.startswith(_ABSENT)}
+    index = repo.scratch_index(present)
+    repo.run("update-index", "-q", "--refresh", index=index)
+    differing = repo.run("diff-files", "-z", "--name-only", index=index).split("\0")
+    return set(present) - set(differing)
+
+
+def _is_half_written(repo: Repo, change: Change) -> bool:
+    """Whether this is the file that git was writing when it was killed."""
+    place = os.path.join(repo.checkout.top, change.path)
+    if not change.new.startswith(_PLAIN_FILE) or not os.path.isfile(place):
+        return False
+    _, blob = change.new.split()
+    whole = repo.run("cat-file", "--filters", f"--path={change.path}", blob)
+    with open(place, "rb") as file:
+        return whole.encode("utf-8", "surrogateescape").startswith(file.read())
+
+
+def _remove_branch_locks(repo: Repo, commit: str) -> None:
+    """The kill may have caught git as it moved the branch to `commit`."""
+    head = os.path.join(repo.checkout.git_dir, "HEAD")
+    branch = os.path.join(repo.checkout.common, repo.ask("symbolic-ref", "-q", "HEAD"))
+    for lock in (f"{head}.lock", f"{branch}.lock"):
+        if files.read_text(lock).strip() in ("", commit):
+            files.remove(lock)

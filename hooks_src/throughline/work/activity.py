@@ -166,30 +166,3 @@ def _note_command(hook: Hook) -> None:
     ran: Ran = {"command": command, "exit": event.exit_code, "at": time.time(), "verbs": verbs}
     turn.commands.append(ran)
     del turn.commands[:-_MOST_COMMANDS]
-
-
-def head_log(project: Project) -> tuple[str, int]:
-    return head_log_path(project), head_log_size(project)
-
-
-def note_own_records(hook: Hook) -> None:
-    """A rule that the agent has just recorded is already in its context."""
-    if "add" in hook.verbs:
-        lines = hook.event.output[:4000].split("\n")
-        added = [line.split()[1] for line in lines if line.startswith(("Recorded D", "Recorded L"))]
-        hook.session.context.own = hook.session.context.own + added
-
-
-def note_new_rules(hook: Hook) -> None:
-    project, session = hook.project, hook.session
-    if project.enforcement == "off":
-        return
-    paths = [project.relative(edit.moved_to or edit.path) for edit in hook.event.edits]
-    if hook.verbs or any(map(project.in_memory, paths)):
-        from ..rules.index import current
-
-        known = session.blocking
-        ids = current(project, session, hook.reply).get("ids", [])
-        # A rule that the agent records now cannot have been broken earlier in the turn.
-        for rule in set(ids).difference(known[1].split()) if known[0] else ():
-            session.turn.recorded[rule] = time.time()

@@ -55,6 +55,9 @@ class Changes:
         self._hook = hook
         self._project = hook.project
         self._turn = hook.session.turn
+        # `is_ours` may be asked about thousands of files, so what it reads is read once.
+        self._other_turns: list[Turn] | None = None
+        self._log_parts: dict[tuple[int, int], list[str]] = {}
 
     def paths(self) -> list[str]:
         """What differs from the commit that the turn started from, and changed during the turn."""
@@ -153,12 +156,9 @@ class Changes:
         """The lines that git's log of HEAD gained between two sizes, one for each move."""
         if end <= start:
             return []
-        try:
-            with open(head_log_path(self._project), "rb") as file:
-                file.seek(start)
-                return file.read(end - start).decode("utf-8", "replace").splitlines()
-        except FileNotFoundError:
-            return []
+        if (start, end) not in self._log_parts:
+            self._log_parts[start, end] = _read_lines(head_log_path(self._project), start, end)
+        return self._log_parts[start, end]
 
     def _names(self, window: Window, path: str, when: float) -> bool:
         """Whether a command named the file, or named its folder and was running as it changed."""
@@ -181,12 +181,16 @@ class Changes:
         return all(_is_commit(line) for line in moves)
 
     def _another_session_may_have_changed(self, path: str, when: float) -> bool:
-        for other in recent(self._project)[:_MOST_OTHER_SESSIONS]:
-            if other.id == self._hook.session.id or other.peek().root != self._project.root:
-                continue
-            if other.turn.edited.get(path, 0) >= when or _ran_a_command_at(other.turn, when):
-                return True
-        return False
+        if self._other_turns is None:
+            self._other_turns = [
+                other.turn
+                for other in recent(self._project)[:_MOST_OTHER_SESSIONS]
+                if other.id != self._hook.session.id and other.peek().root == self._project.root
+            ]
+        return any(
+            turn.edited.get(path, 0) >= when or _ran_a_command_at(turn, when)
+            for turn in self._other_turns
+        )
 
 
 def is_leftover(path: str) -> bool:
@@ -239,6 +243,15 @@ def _tool_names() -> set[str]:
         client_folders = [row["folder"] for row in clients.facts().values()]
         _tool_names_found.update(_LEFTOVER_NAMES, client_folders, (".git", ".agents"))
     return _tool_names_found
+
+
+def _read_lines(path: str, start: int, end: int) -> list[str]:
+    try:
+        with open(path, "rb") as file:
+            file.seek(start)
+            return file.read(end - start).decode("utf-8", "replace").splitlines()
+    except FileNotFoundError:
+        return []
 
 
 def _is_commit(log_line: str) -> bool:
