@@ -170,13 +170,11 @@ def _keep_receipt(hook: Hook) -> None:
     if not (reply.context or reply.block or reply.left_out):
         return
     said = "\n".join([*reply.context, reply.block]).strip()
-    words = (word.strip("():;,.") for word in said.split())
-    ids = [w for w in words if w.startswith(("DEC-", "LES-", "REQ-", "FAIL-", "ADR-"))]
     entry = {
         "at": time.time(),
         "event": hook.event.name,
         "bytes": len(said.encode("utf-8", "replace")),
-        "ids": list(dict.fromkeys(reply.cited + ids)),
+        "ids": list(dict.fromkeys(reply.cited)),
         "left_out": reply.left_out,
         "denied": bool(reply.block),
     }

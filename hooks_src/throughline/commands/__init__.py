@@ -32,7 +32,7 @@ VERBS = {
     "allow": ("rules", "lift one rule for this session"),
     "recall": ("recall", "search the memory"),
     "semantic": ("recall", "turn search by meaning on or off"),
-    "import": ("recall", "bring in past sessions, or a legacy project"),
+    "import": ("imports", "bring in past sessions, or a legacy project"),
     "tree": ("views", "draw the decision tree"),
     "report": ("views", "write report.html"),
     "status": ("proof", "the goal status, and the requirements with their evidence"),
@@ -45,6 +45,7 @@ VERBS = {
     "check": ("health", "verify the set-up and the memory"),
     "doctor": ("health", "is it working here?"),
 }
+_BAR_WIDTH = 24
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
@@ -65,6 +66,24 @@ class Verb:
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         raise NotImplementedError
+
+
+class ProgressBar:
+    def __init__(self, label: str) -> None:
+        self._label = label
+        self._step_drawn = -1
+
+    def __call__(self, done: int, total: int) -> None:
+        redraws = sys.stderr.isatty()
+        # Where it cannot be redrawn, as in an agent's shell, five lines are enough.
+        steps = 100 if redraws else 4
+        step = done * steps // total
+        if step == self._step_drawn:
+            return
+        self._step_drawn = step
+        bar = ("#" * (done * _BAR_WIDTH // total)).ljust(_BAR_WIDTH, "-")
+        line = f"{self._label} [{bar}] {done * 100 // total}% {done:,}/{total:,}"
+        print(line, end="\r" if redraws and done < total else "\n", file=sys.stderr, flush=True)
 
 
 class _Parser(argparse.ArgumentParser):

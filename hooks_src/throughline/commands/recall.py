@@ -1,10 +1,8 @@
-"""The verbs that search the past, bring it in and forget it."""
+"""The verbs that search the past and forget it."""
 
 from __future__ import annotations
 
 import argparse
-import os
-import sys
 
 from ..base import Refusal, UsageError, files
 from ..base.text import clip
@@ -16,12 +14,11 @@ from ..recall import embedding, meaning, upkeep
 from ..recall.ranking import Hit
 from ..recall.search import Search, not_found, pointer
 from ..views import redraw
-from . import Result, Verb
+from . import ProgressBar, Result, Verb
 
 _MOST_HITS = 200
 #: Bytes for the line of an answer, of a miss, and for a text in JSON.
 _ANSWER_BYTES, _MISS_BYTES, _JSON_BYTES = 400, 200, 600
-_BAR_WIDTH = 24
 
 
 class RecallVerb(Verb):
@@ -72,7 +69,7 @@ class SemanticVerb(Verb):
             folder = embedding.cache()
             text = f"Search by meaning is off. Anything that was downloaded is in {folder}."
             return Result(text, {"enabled": False})
-        done = meaning.enable(project, args.ollama, _ProgressBar("Indexing"))
+        done = meaning.enable(project, args.ollama, ProgressBar("Indexing"))
         return Result(f"Search by meaning is on, with {done['model']}.", done)
 
 
@@ -92,49 +89,6 @@ class ForgetVerb(Verb):
         if args.name is None:
             return _forget_message(args.msg, project)
         return _delete_fact(args.name, project)
-
-
-class ImportVerb(Verb):
-    """Bring in this project's past sessions, or take over a project made from the PowerShell
-    templates.
-
-    transcripts  the user's own words from Claude Code's and Codex's logs, or from those under PATH
-    legacy       this project's DOCS/, or the legacy project at PATH
-
-    A second run adds nothing.
-    """
-
-    example = "import transcripts"
-
-    def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("source", choices=("transcripts", "legacy"))
-        parser.add_argument("path", nargs="?", metavar="PATH")
-
-    def run(self, args: argparse.Namespace, project: Project) -> Result:
-        if args.path and not os.path.exists(args.path):
-            raise Refusal(f"{args.path} does not exist.")
-        if args.source == "legacy":
-            return _import_legacy(project, args.path)
-        data = upkeep.import_sessions(project, args.path, _ProgressBar("Reading sessions"))
-        return Result(f"Imported {data['added']} messages from {data['sessions']} sessions.", data)
-
-
-class _ProgressBar:
-    def __init__(self, label: str) -> None:
-        self._label = label
-        self._step_drawn = -1
-
-    def __call__(self, done: int, total: int) -> None:
-        redraws = sys.stderr.isatty()
-        # Where it cannot be redrawn, as in an agent's shell, five lines are enough.
-        steps = 100 if redraws else 4
-        step = done * steps // total
-        if step == self._step_drawn:
-            return
-        self._step_drawn = step
-        bar = ("#" * (done * _BAR_WIDTH // total)).ljust(_BAR_WIDTH, "-")
-        line = f"{self._label} [{bar}] {done * 100 // total}% {done:,}/{total:,}"
-        print(line, end="\r" if redraws and done < total else "\n", file=sys.stderr, flush=True)
 
 
 def _as_json(hit: Hit, project: Project) -> dict[str, object]:
@@ -184,20 +138,3 @@ def _forget_message(number: int, project: Project) -> Result:
     if quoting:
         lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
     return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})
-
-
-def _import_legacy(project: Project, path: str | None) -> Result:
-    from .. import legacy
-
-    folders = [os.path.join(path or project.root, "DOCS"), path or project.path()]
-    source = next((f for f in folders if os.path.isfile(os.path.join(f, "DECISIONS.md"))), None)
-    if source is None:
-        raise Refusal(f"{path or project.root} holds no DOCS/DECISIONS.md to import.")
-    done = [] if os.path.samefile(source, project.path()) else legacy.copy_in(project, source)
-    done += legacy.number_messages(project)
-    done += legacy.merge_decisions(project, source)
-    done += legacy.retire_hooks(project)
-    left = legacy.left_to_do(project)
-    return Result(
-        "\n".join((done or ["Nothing new to import."]) + left), {"done": done, "left": left}
-    )

@@ -111,7 +111,7 @@ def differences(checkout: Checkout, base: str) -> list[Difference]:
 
 
 def secrets_in(path: str, text: str) -> list[Secret]:
-    """What looks like a secret in a file. It is stricter than `redact`, as a find stops the work."""
+    """What looks like a secret in a file. Stricter than `redact`, as a find stops the work."""
     found = [
         Secret(text.count("\n", 0, match.start()) + 1, match[1])
         for match in _PRIVATE_KEY.finditer(text)

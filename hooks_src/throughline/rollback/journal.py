@@ -132,8 +132,8 @@ class Journal:
 
     def _save(self, pending: Pending | None) -> None:
         self.pending = pending
-        saved = {"pending": pending or {}, "done": self._done[-_MOST_KEPT:]}
-        files.write(self._path, jsonio.dumps(saved), durable=True)
+        text = jsonio.dumps({"pending": pending or {}, "done": self._done[-_MOST_KEPT:]})
+        files.write(self._path, text, durable=True)
 
     def _commit(self, plan: Plan) -> str:
         """Make the commit, without yet moving the branch to it."""

@@ -13,10 +13,10 @@ from ..memory.derived import Built, Table
 from ..memory.kinds import LEGACY_LOG, is_legacy_log
 from ..memory.project import Project
 from ..memory.transcript import FORGOTTEN, Message
-from . import refresh
-from .refresh import TIMELINE, TREE, Timeline
+from .timeline import TIMELINE, Timeline, locked, timeline_line, timeline_opening
 from .tree import Node, Tree, drawing, json_lines, wrap
 
+TREE = "decision_tree.txt"
 HISTORY = "decision_tree_history"
 REPORT = "report.html"
 WITH_TRANSCRIPT = '<meta name="transcript" content="included">'
@@ -93,7 +93,7 @@ def forget(project: Project, message: Message) -> None:
     """Take a message out of every worktree's views. It is as it was before it was blanked."""
     for place in map(Project, project.roots()):
         if os.path.exists(place.path(TIMELINE)) or os.path.exists(place.path(REPORT)):
-            with refresh.locked(place):
+            with locked(place):
                 _clear(place, message)
 
 
@@ -133,8 +133,8 @@ def _prune_history(project: Project) -> None:
 
 
 def _clear(project: Project, message: Message) -> None:
-    blank = refresh.timeline_line(Message(message.number, message.when, "", FORGOTTEN))
-    opening = refresh.timeline_opening(message.number)
+    blank = timeline_line(Message(message.number, message.when, "", FORGOTTEN))
+    opening = timeline_opening(message.number)
     quote = one_line(message.text)[:_LEGACY_QUOTE]
 
     def shows_message(line: str) -> bool:

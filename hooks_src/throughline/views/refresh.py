@@ -2,39 +2,25 @@
 
 from __future__ import annotations
 
-import os
-
-from ..base import files, jsonio
-from ..base.text import clip, one_line
+from ..base import files
 from ..memory import derived
 from ..memory.derived import Built, Derived, Table, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.transcript import Transcript
 from ..proof import goal
+from .timeline import Timeline, locked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..memory.project import Project
-    from ..memory.transcript import Message
     from ..step import Hook
 
-TREE = "decision_tree.txt"
-TIMELINE = "decision_tree_FULL.txt"
 GRAPH = "GRAPH.md"
 CATALOG = "CATALOG.md"
 GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff", "run"))
 #: markdownlint does not read .gitignore, so it would hold a derived page to the project's style.
 NO_LINT = "<!-- markdownlint-disable-file -->"
-_TIMELINE_TITLE = (
-    "Every user message in order, with its decisions. `show --msg N` prints one whole.\n\n"
-)
-_TIMELINE_END = ".cache/timeline.json"
-#: Lines that are written at once, which bounds the memory that a long timeline takes.
-_BATCH = 5000
-#: To retag a message further back than this, the whole timeline is drawn again.
-_MOST_REWOUND = 2000
 
 
 def refresh_views(hook: Hook) -> None:
@@ -63,10 +49,6 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
         timeline.extend(Derived(project, "tree", version, redraw_tree))
 
 
-def locked(project: Project) -> files.Locked:
-    return files.Locked(project.path(".cache/views.lock"), wait=5)
-
-
 def keep_graph(project: Project, draw: Callable[[Project], object]) -> None:
     """Call `draw`, unless the graph and the catalogue are there and follow from the records."""
 
@@ -75,99 +57,6 @@ def keep_graph(project: Project, draw: Callable[[Project], object]) -> None:
         return Built({}, sought=[f"{project.memory_dir}/{name}" for name in (GRAPH, CATALOG)])
 
     Derived(project, "graph", stamp(project, GRAPH_KINDS), build)
-
-
-def timeline_opening(number: int) -> str:
-    return f"msg {number:<5} "
-
-
-def timeline_line(message: Message, decisions: str = "") -> str:
-    tag = f"[{decisions}]" if decisions else "(no decision)"
-    text = clip(one_line(message.text[:2000]), 400)
-    if not text.isprintable():
-        text = "".join(filter(str.isprintable, text))
-    return f"{timeline_opening(message.number)}{message.when[:16]}  {tag:13}  {text}\n"
-
-
-class Timeline:
-    """`decision_tree_FULL.txt`, which is only ever cut short or added to."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._path = project.path(TIMELINE)
-        self._transcript = Transcript(project)
-        #: The file's size, which is 0 if it must be drawn from the start.
-        self._size = 0
-        #: The number of the last message in it, and where that ends in the transcript.
-        self._number = 0
-        self._offset = 0
-        try:
-            end = jsonio.loads(files.read_text(project.path(_TIMELINE_END)))
-            self._number, self._offset = int(end["number"]), int(end["offset"])
-            self._size = int(end["size"])
-        except (OSError, ValueError, TypeError, LookupError):
-            pass
-
-    def is_intact(self) -> bool:
-        """Whether the file is as it was left, and the transcript has only grown since."""
-        if not self._size or not os.path.isfile(self._path):
-            return False
-        if os.path.getsize(self._path) != self._size:
-            return False
-        following = next(self._transcript.messages(self._offset), None)
-        if following is None:
-            return self._offset == self._transcript.size()
-        return following.start == self._offset and following.number > self._number
-
-    def discard(self) -> None:
-        """Have the next `extend` draw it from the start."""
-        self._size = self._number = self._offset = 0
-        files.remove(self._project.path(_TIMELINE_END))
-
-    def rewind(self, number: int, tags: dict[str, str]) -> None:
-        """Cut off the lines from this message on. `tags` are those that they were drawn with."""
-        if not self._size or number > self._number:
-            return
-        for back, message in enumerate(self._transcript.backwards()):
-            if message.number < number:
-                self._number = message.number
-                os.truncate(self._path, self._size)
-                self._save()
-                return
-            if back == _MOST_REWOUND:
-                break
-            if message.start < self._offset:
-                self._size -= len(_encoded(message, tags))
-                self._offset = message.start
-        self.discard()
-
-    def extend(self, tree: Derived) -> None:
-        """Add a line for each new message."""
-        if self._size and self._offset == self._transcript.size():
-            return
-        if not self._size:
-            files.write(self._path, _TIMELINE_TITLE)
-        # Most new messages come after the last that a decision cites, and need no look at the tags.
-        cited = tree.get("last cited", 0) > self._number
-        tags = tree.get("tags", {}) if cited else {}
-        lines = []
-        for message in self._transcript.messages(self._offset):
-            lines.append(_encoded(message, tags))
-            self._number, self._offset = message.number, message.end
-            if len(lines) == _BATCH:
-                files.append(self._path, b"".join(lines))
-                lines.clear()
-        files.append(self._path, b"".join(lines))
-        self._size = os.path.getsize(self._path)
-        self._save()
-
-    def _save(self) -> None:
-        end = {"size": self._size, "number": self._number, "offset": self._offset}
-        files.write(self._project.path(_TIMELINE_END), jsonio.dumps(end))
-
-
-def _encoded(message: Message, tags: dict[str, str]) -> bytes:
-    return timeline_line(message, tags.get(str(message.number), "")).encode("utf-8", "replace")
 
 
 def _redraw_graph(project: Project) -> None:
