@@ -45,6 +45,12 @@ _ALL = (
 )
 KINDS = {kind.name: kind for kind in _ALL}
 RULE_KINDS = ("decision", "lesson")
+#: The pages that are derived from the records' links, and the kinds that they show.
+GRAPH = "GRAPH.md"
+CATALOG = "CATALOG.md"
+GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff", "run"))
+#: markdownlint does not read .gitignore, so it would hold a derived page to the project's style.
+NO_LINT = "<!-- markdownlint-disable-file -->"
 
 
 def adr_folders(project: Project) -> list[str]:

@@ -9,7 +9,7 @@ import re
 from ..base import files
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from .refresh import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
+from ..memory.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

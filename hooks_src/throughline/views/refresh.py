@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base import files
 from ..memory import derived
 from ..memory.derived import Built, Derived, Table, stamp
-from ..memory.kinds import KINDS, RULE_KINDS
+from ..memory.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT, RULE_KINDS
 from ..proof import goal
 from .timeline import Timeline, locked
 
@@ -15,12 +15,6 @@ if TYPE_CHECKING:
 
     from ..memory.project import Project
     from ..step import Hook
-
-GRAPH = "GRAPH.md"
-CATALOG = "CATALOG.md"
-GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff", "run"))
-#: markdownlint does not read .gitignore, so it would hold a derived page to the project's style.
-NO_LINT = "<!-- markdownlint-disable-file -->"
 
 
 def refresh_views(hook: Hook) -> None:
