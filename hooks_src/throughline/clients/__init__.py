@@ -79,6 +79,8 @@ class Reply:
         self.notices: list[str] = []
         #: Before a tool, why it is denied; at Stop, why the agent must go on.
         self.block = ""
+        #: Before a tool: why the user must approve it first. A denial outranks it.
+        self.question = ""
         #: For the receipt: the records that were cited, and how many items did not fit.
         self.cited: list[str] = []
         self.left_out = 0
@@ -103,6 +105,12 @@ class Reply:
             self.block = reason
             self.cited += ids or []
 
+    def ask(self, reason: str, ids: list[str] | None = None) -> None:
+        """Before a tool: the user decides whether it runs. Only where `Client.can_ask`."""
+        if not (self.block or self.question):
+            self.question = reason
+            self.cited += ids or []
+
     def send_back(self, reason: str, ids: list[str] | None = None) -> None:
         """At Stop: the agent must go on. It hears every reason."""
         self.block = f"{self.block}\n{reason}" if self.block else reason
@@ -115,6 +123,8 @@ class Client:
     name = ""
     #: Whether a compaction's start event can follow a resume's within one and the same context.
     queues_starts = False
+    #: Whether a hook can have the client ask the user before a tool runs.
+    can_ask = False
 
     def decode(self, payload: dict[str, Any]) -> Event:
         raise NotImplementedError

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class Claude(HookJsonClient):
     name = "claude"
+    can_ask = True
 
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)

@@ -47,6 +47,9 @@ class HookJsonClient(Client):
             specific["additionalContext"] = _valid("\n".join(reply.context))
         if reply.block and event.kind == "before_tool":
             specific.update(permissionDecision="deny", permissionDecisionReason=_valid(reply.block))
+        elif reply.question and event.kind == "before_tool":
+            question = _valid(reply.question)
+            specific.update(permissionDecision="ask", permissionDecisionReason=question)
         elif reply.block and event.kind == "stop" and not event.continued:
             answer.update(decision="block", reason=_valid(reply.block))
         if specific:
