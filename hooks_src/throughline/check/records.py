@@ -7,8 +7,8 @@ import re
 from ..base.secrets import redact
 from ..base.text import clip, words
 from ..memory import reader
-from ..memory.kinds import KINDS
-from ..memory.record import FORBIDS, ID, LINKS, Finding, status_word
+from ..memory.kinds import BLOCKING, KINDS
+from ..memory.record import ID, LINKS, Finding, status_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
 _REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
 #: The fields of a decision that may be added to, but not changed.
-_SUBSTANCE = ("why", "chosen", "rejected", *FORBIDS)
+_SUBSTANCE = ("why", "chosen", "rejected", *BLOCKING)
 #: The only symbols that count as words. A `>` that opens a line is a quotation mark.
 _COMPARISON = r"[<>=!]=|(?<=\w )[<>](?= ?\d)"
 #: A line of `git diff --numstat` for a Markdown file that lost at least one line.

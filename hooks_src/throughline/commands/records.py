@@ -10,9 +10,9 @@ from ..base import Refusal, UsageError
 from ..base.secrets import redact
 from ..base.text import clip, words
 from ..memory import journal, shapes, writer
-from ..memory.kinds import KINDS, RULE_KINDS
+from ..memory.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
 from ..memory.project import Project
-from ..memory.record import FORBIDS, ID, LINKS, Record, status_word, unsaved
+from ..memory.record import ID, LINKS, Record, status_word, unsaved
 from ..memory.transcript import Transcript
 from ..proof import evidence
 from ..rules import compiler
@@ -36,8 +36,20 @@ FIELDS = {
     "model": "the model that a plan needs; give --why too",
     "affects": "a gitignore pattern for the files concerned; repeatable",
     "forbid command": "a command that must not run; repeatable",
+    "forbid command pattern": "a regular expression that no command may match; repeatable",
+    "ask command": "a command that needs the user's consent; repeatable",
+    "unless": "words that let a forbidden command pass, such as --unless=--frozen; repeatable",
     "forbid path": "a pattern for files that must not be edited; repeatable",
+    "forbid read": "a pattern for files that must not be read; repeatable",
     "forbid text": "text that must not be added; repeatable",
+    "forbid pattern": "a regular expression that added text must not match; repeatable",
+    "require": "a command that must have passed; give --before too; repeatable",
+    "before": "commit, push or done: the step that waits for --require; repeatable",
+    "also change": "a pattern for files that must change when those of --affects do; repeatable",
+    "require message": "a regular expression that a commit message must match; repeatable",
+    "forbid message": "a regular expression that a commit message must not match; repeatable",
+    "protect branch": "a branch that takes no commit and no push; repeatable",
+    "instead": "the way forward, which a denial gives",
     "quote": "the user's own words",
     "tags": "comma-separated",
     "entity": "a thing that the record is about; repeatable",
@@ -80,6 +92,7 @@ class AddVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         fields = _read_fields(args, project, args.kind)
+        _refuse_flaws(unsaved(args.kind, fields))
         required = _REQUIRED_FIELD.get(args.kind)
         if required and not "".join(fields.get(required, [])).strip():
             raise UsageError(f"A {args.kind} needs --{required}.")
@@ -109,6 +122,8 @@ class SetVerb(Verb):
         _refuse_rewriting_history(record, fields)
         _add_existing_values(record, fields)
         _add_quote_sources(project, fields)
+        if fields.keys() & {*RULE_FIELDS, "affects"}:
+            _refuse_flaws(unsaved(record.kind, {**record.fields, **fields}))
         if "status" in fields:
             draft = copy.copy(record)
             draft.fields = {**record.fields, **fields}
@@ -207,7 +222,8 @@ class ArchiveVerb(Verb):
 
 
 def warn_of_secrets(fields: dict[str, list[str]]) -> None:
-    if any(redact(text) != text for values in fields.values() for text in values):
+    texts = [text for name in fields if name not in RULE_FIELDS for text in fields[name]]
+    if any(redact(text) != text for text in texts):
         print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
 
 
@@ -232,7 +248,7 @@ def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[
         if level not in _LEVELS:
             raise UsageError("An evidence level is one of E0 to E5.")
         fields["level"] = [level]
-    if any(name in fields for name in FORBIDS) and kind not in RULE_KINDS:
+    if any(name in fields for name in RULE_FIELDS) and kind not in RULE_KINDS:
         raise UsageError("Only a decision or a lesson can forbid something.")
     for name in LINKS:
         if name in fields:
@@ -240,12 +256,15 @@ def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[
     for name in _ON_ONE_LINE:
         if name in fields:
             fields[name] = [", ".join(fields[name])]
-    if flaws := compiler.flaws(unsaved(kind, fields)):
-        _, problem, remedy = flaws[0]
-        raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
     if args.pin is not None:
         fields["pin"] = ["yes"] if args.pin else []
     return fields
+
+
+def _refuse_flaws(draft: Record) -> None:
+    if flaws := compiler.flaws(draft):
+        _, problem, remedy = flaws[0]
+        raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
 
 
 def _checked_status(kind: str, typed: str) -> str:
@@ -303,7 +322,7 @@ def _add_existing_values(record: Record, fields: dict[str, list[str]]) -> None:
             fields[name] = [", ".join(dict.fromkeys(items))]
     # What a rule forbids can be taken back only while the rule is a proposal.
     if record.status != "proposed":
-        for name in FORBIDS:
+        for name in BLOCKING:
             if name in fields:
                 fields[name] = list(dict.fromkeys(record.all(name) + fields[name]))
 

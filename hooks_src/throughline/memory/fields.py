@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 
+from .kinds import RULE_FIELDS
 from .markdown import COMMENT, HEADING, split_date
-from .record import FORBIDS, LINKS, Record
+from .record import LINKS, Record
 
 #: Fields of prose, which may run on in an unindented line.
 _PROSE = """why chosen rejected quote accept symptom cause description purpose moved runs next open
-stopped changed context consequences""".split()
+stopped changed context consequences instead""".split()
 _SHORT = (
     "status affects pin tags level test recorded date source entry model entity formerly".split()
 )
-KNOWN = (*_PROSE, *FORBIDS, *LINKS, *_SHORT)
+KNOWN = (*_PROSE, *RULE_FIELDS, *LINKS, *_SHORT)
 #: Fields of exact text, which may be set in backticks.
-EXACT = (*FORBIDS, "test")
+EXACT = (*RULE_FIELDS, "test")
 
 _OTHER_SPELLINGS = {
     "why": ("reason", "rationale", "because"),
@@ -39,6 +40,10 @@ _OTHER_SPELLINGS = {
     "relates to": ("related to", "related", "related decisions", "related failures"),
     "supersedes": ("supercedes", "replaces"),
     "entry": ("entry point",),
+    "require": ("require command", "required command"),
+    "require message": ("required message", "require commit message"),
+    "ask command": ("ask commands", "ask before"),
+    "protect branch": ("protect branches", "protected branch", "protected branches"),
     "changed": ("changed this pass",),
 }
 _FORBID_VERBS = ("forbid", "forbids", "forbidden")
@@ -46,6 +51,10 @@ _FORBID_NOUNS = {
     "forbid command": ("command", "commands", "cmd", "cmds"),
     "forbid path": ("path", "paths", "file", "files"),
     "forbid text": ("text", "texts", "string", "strings"),
+    "forbid pattern": ("pattern", "patterns", "regex", "regexp"),
+    "forbid command pattern": ("command pattern", "command patterns", "command regex"),
+    "forbid message": ("message", "messages", "commit message"),
+    "forbid read": ("read", "reads", "reading"),
 }
 #: Each field's name, by every spelling of it.
 _NAMES = {
@@ -209,7 +218,7 @@ class _TypedReader:
         values = self._record.fields[self._open]
         if is_inside and bullet:
             values.append(line[bullet.end() :])
-        elif is_inside and self._opened_empty and self._open in (*FORBIDS, "affects"):
+        elif is_inside and self._opened_empty and self._open in (*RULE_FIELDS, "affects"):
             values.append(line.strip())
         elif is_inside or (self._open in _PROSE and not bullet):
             values[-1] = f"{values[-1]} {line.strip()}".strip()

@@ -45,6 +45,23 @@ _ALL = (
 )
 KINDS = {kind.name: kind for kind in _ALL}
 RULE_KINDS = ("decision", "lesson")
+#: The fields that make a rule block. Each holds exact text, one value to a line.
+BLOCKING = (
+    "forbid command",
+    "forbid command pattern",
+    "ask command",
+    "forbid path",
+    "forbid read",
+    "forbid text",
+    "forbid pattern",
+    "require",
+    "also change",
+    "require message",
+    "forbid message",
+    "protect branch",
+)
+#: With those that only say when a rule blocks. Nothing may rewrite these, not even redaction.
+RULE_FIELDS = (*BLOCKING, "before", "unless")
 #: The pages that are derived from the records' links, and the kinds that they show.
 GRAPH = "GRAPH.md"
 CATALOG = "CATALOG.md"

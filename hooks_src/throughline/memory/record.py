@@ -21,7 +21,6 @@ LINKS = (
     "caused by",
     "blocks",
 )
-FORBIDS = ("forbid command", "forbid path", "forbid text")
 ID = re.compile(r"\b(DEC|REQ|FAIL|LES)[-_ ‐‑–—]?(\d{1,9})\b", re.IGNORECASE)
 #: Other words for a plan's status.
 PLAN_WORDS = {
@@ -43,6 +42,8 @@ _NOTHING = ("", "-", "—", "none", "n/a", "na", "nothing", "root", "(none)", "n
 _STATUS_PHRASE = r"in progress|on hold|to do|not started|[^\W\d_]+"
 #: As in "none; see DEC-002".
 _NONE_WITH_REMARK = r"(?i)\W*(?:none|nothing|n/a) ?[;,.(—–]"
+#: The comma in `*.{ts,tsx}` is a part of the pattern.
+_BETWEEN_ITEMS = r";|,(?![^{}]{0,200}\})"
 _LOOKS_LIKE_PATH = r"[/*]|\.[A-Za-z]\w"
 _WINDOWS_SEPARATOR = r"(?<=\w)\\(?=[\w*])"
 
@@ -90,6 +91,10 @@ class Record:
         self.implied = ""
         #: Whether it is an ADR, which is read in place and never changed.
         self.foreign = False
+        #: Whether it is this person's alone. Nothing that is tracked or sent round may show it.
+        self.personal = False
+        #: The name of the pack that it was copied in with, or "".
+        self.pack = ""
 
     def get(self, name: str) -> str:
         return "; ".join(self.fields.get(name, ()))
@@ -131,7 +136,7 @@ class Record:
         """A field that is separated by commas or semicolons, item by item."""
         found = []
         for value in self.fields.get(name, ()):
-            for part in value.replace(";", ",").split(","):
+            for part in re.split(_BETWEEN_ITEMS, value):
                 item = part.strip(" `")
                 if item.lower() not in _NOTHING:
                     found.append(item)

@@ -12,10 +12,10 @@ from ..base.secrets import redact
 from ..base.text import one_line, size, slug
 from . import reader
 from .fields import EXACT
-from .kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
+from .kinds import KINDS, LEGACY_LOG, RULE_FIELDS, Kind, is_legacy_log
 from .markdown import HEADING, LINT_OFF, mask, visible
 from .project import Project
-from .record import FORBIDS, LINKS, Record, unsaved
+from .record import LINKS, Record, unsaved
 from .session import current_id
 from .transcript import Transcript
 
@@ -116,7 +116,7 @@ def field_lines(fields: Fields) -> list[str]:
     lines = []
     for name, values in fields.items():
         for value in _as_list(values):
-            if written := _written_value(name, redact(value)):
+            if written := _written_value(name, value if name in RULE_FIELDS else redact(value)):
                 lines.append(f"- {name.capitalize()}: {written}")
     return lines
 
@@ -300,7 +300,7 @@ def _as_list(values: Sequence[str]) -> list[str]:
 
 
 def _written_value(name: str, value: str) -> str:
-    if name in FORBIDS and (not value.strip() or value.splitlines() != [value]):
+    if name in RULE_FIELDS and (not value.strip() or value.splitlines() != [value]):
         raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
     if name not in EXACT or "\n" in value or "\r" in value:
         return one_line(value)
