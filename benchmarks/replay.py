@@ -1,0 +1,335 @@
+"""Put real sessions through the hooks, and print each kind of interruption with a sample to read.
+
+    python benchmarks/replay.py DATA [--quick] [--projects NAME...] [--template CHECKOUT]
+
+DATA holds a NAME.jsonl for each project; docs/replay.md describes the rows. None of the sessions'
+commands is run: the hooks are only told of each one, and of how it ended.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import itertools
+import json
+import os
+import random
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from harness import Project, Session, support
+
+#: Each kind of interruption: the field of the reply that carries it, and words that it holds. The
+#: first that fits names it. Whatever fits none is counted as "other", by its field.
+_KINDS = (
+    ("sent back: a check is failing", "block", "has not passed since"),
+    ("sent back: no check", "block", "is called done"),
+    ("sent back: no test", "block", "are said to pass"),
+    ("sent back: a rule", "block", "DEC-"),
+    ("denied: three strikes", "denial", "three strikes"),
+    ("denied: a rule", "denial", "Blocked by"),
+    ("reminder", "denial", "Throughline, background only"),
+    ("three strikes", "context", "three strikes"),
+    ("recall: no match", "context", "No match found"),
+    ("recall: pointers", "context", "Throughline recall"),
+    ("reminder", "context", "Throughline, background only"),
+    ("drift", "notice", "DRIFTING"),
+    ("goal status", "notice", "goal status"),
+)
+_FIELDS = {"block": "sent back", "denial": "denied", "context": "context", "notice": "notice"}
+
+# The judge has its own plain idea of code and of a pass, so that it shares no fault with the hooks.
+_PROSE = re.compile(r"\.(mdx?|txt|rst)$|^docs?/", re.I)
+_PASSED = re.compile(r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)|^PASS\b|\b[1-9]\d* pass(ed|ing)?\b", re.M)
+_FAILED = re.compile(r"\bFAIL\b|\(fail\)|\b[1-9]\d* (fail(ed|ing)?|errors?)\b")
+
+_NOT_FROM_THE_USER = "<task-notification><summary>A task has ended</summary></task-notification>"
+#: File times lag the clock. Without this pause, a turn's edits would seem to be the next turn's.
+_SECONDS_BETWEEN_TURNS = 0.025
+
+
+@dataclass
+class Said:
+    kind: str
+    event: str
+    #: The prompt, command, path or last message that it answered.
+    cause: str
+    text: str
+
+
+@dataclass
+class Turn:
+    project: str
+    line: int
+    row: dict[str, Any]
+    said: list[Said] = field(default_factory=list)
+
+    def heard(self, kind: str) -> bool:
+        return any(said.kind.startswith(kind) for said in self.said)
+
+    @property
+    def edited(self) -> list[str]:
+        return [act["edit"] for act in self.row["acts"] if "edit" in act]
+
+    @property
+    def edits_code(self) -> bool:
+        return any(not _PROSE.search(path) for path in self.edited)
+
+    @property
+    def last_checks(self) -> list[dict[str, Any]]:
+        """The tests, builds and linters after the last edit of code. Only those have an output."""
+        checks: list[dict[str, Any]] = []
+        for act in self.row["acts"]:
+            if "edit" in act and not _PROSE.search(act["edit"]):
+                checks = []
+            elif "output" in act:
+                checks.append(act)
+        return checks
+
+    @property
+    def visibly_passed(self) -> bool:
+        outputs = [act["output"] for act in self.last_checks]
+        return any(_PASSED.search(output) and not _FAILED.search(output) for output in outputs)
+
+
+def read_sessions(path: Path) -> list[list[Turn]]:
+    lines = path.read_text("utf-8").split("\n")
+    turns = [Turn(path.stem, at, json.loads(line)) for at, line in enumerate(lines, 1) if line]
+    return [list(group) for _, group in itertools.groupby(turns, lambda turn: turn.row["session"])]
+
+
+class Stage:
+    """A generated project with an empty memory, in which one real project's sessions are played."""
+
+    def __init__(self, project: Project, sessions: list[list[Turn]]) -> None:
+        self.project = project
+        self._writes = itertools.count()
+        #: The files that the sessions edit stand for the project's own. Ours are left as they are.
+        self._files: set[str] = set()
+        for path in sorted({path for turn in itertools.chain(*sessions) for path in turn.edited}):
+            if self._is_free(path):
+                project.write(path, "")
+                self._files.add(path)
+        support.settle(project.root)
+
+    def _is_free(self, path: str) -> bool:
+        place = (self.project.root / path).resolve()
+        if not place.is_relative_to(self.project.root.resolve()) or ".git" in place.parts:
+            return False
+        return not (place.exists() or any(folder.is_file() for folder in place.parents))
+
+    def play(self, turns: list[Turn], name: str, acts: tuple[str, ...]) -> None:
+        """One session. `acts` are the kinds of act to tell of: "edit" and "command"."""
+        session = self.project.session(name=name)
+        session.start()
+        for turn in turns:
+            prompt, final = turn.row["prompt"] or _NOT_FROM_THE_USER, turn.row["final"]
+            _note(turn, "prompt", prompt, session.prompt(prompt))
+            for act in turn.row["acts"]:
+                if "edit" in act and "edit" in acts:
+                    self._edit(session, turn, act["edit"])
+                elif "command" in act and "command" in acts:
+                    self._command(session, turn, act)
+            # A turn that was interrupted has no Stop.
+            if final:
+                _note(turn, "stop", final, session.stop(final))
+            if turn.edited and acts:
+                time.sleep(_SECONDS_BETWEEN_TURNS)
+        session.end()
+
+    def _edit(self, session: Session, turn: Turn, path: str) -> None:
+        text = f"{next(self._writes)}\n"
+        tool, given = session.edit_call(path, text, None)
+        _note(turn, "edit", path, session.before(tool, **given))
+        if path in self._files:
+            self.project.write(path, text)
+        after = session.send("PostToolUse", tool_name=tool, tool_input=given, tool_response={})
+        _note(turn, "edit", path, after)
+
+    def _command(self, session: Session, turn: Turn, act: dict[str, Any]) -> None:
+        command = re.sub(r"(?<![\w.])/project\b", self.project.root.as_posix(), act["command"])
+        _note(turn, "command", act["command"], session.before_shell(command))
+        after = session.after_shell(command, act["exit"], act.get("output", ""))
+        _note(turn, "command", act["command"], after)
+
+
+def _note(turn: Turn, event: str, cause: str, answer: Any) -> None:
+    for name, label in _FIELDS.items():
+        # One field may hold several messages, each of which opens with the product's name.
+        for text in filter(None, re.split(r"\n(?=Throughline)", getattr(answer, name))):
+            kinds = (kind for kind, where, words in _KINDS if where == name and words in text)
+            turn.said.append(Said(next(kinds, f"{label}: other"), event, cause, text))
+
+
+@contextmanager
+def _in_this_process(project: Project) -> Iterator[None]:
+    """Have the project's own `hook.py` answer each event here, and not in a new interpreter."""
+    door = project.root / ".agents/throughline/hook.py"
+    code = compile(door.read_text("utf-8"), door, "exec")
+
+    def fire(client: str, command: str, data: bytes, *_: object) -> object:
+        sys.argv[1:], sys.stdin = [client], io.TextIOWrapper(io.BytesIO(data))
+        path = list(sys.path)
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(code, {"__name__": "__main__", "__file__": str(door)})
+        # The door prepares a process that is about to end.
+        sys.path[:] = path
+        gc.enable()
+        return subprocess.CompletedProcess(command, 0, printed.getvalue().encode())
+
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.object(project, "fire", fire))
+        patches.enter_context(mock.patch.object(os, "_exit", lambda code: None))
+        patches.enter_context(mock.patch.multiple(sys, argv=[str(door)], stdin=None))
+        patches.enter_context(mock.patch.dict(os.environ, project.env, clear=True))
+        yield
+    for name in [name for name in sys.modules if name.partition(".")[0] == "throughline"]:
+        del sys.modules[name]
+
+
+@contextmanager
+def staged(name: str, sessions: list[list[Turn]], options: argparse.Namespace) -> Iterator[Stage]:
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        root = shutil.copytree(options.rendered, scratch / name, symlinks=True)
+        project = support.Project(root, scratch / "home")
+        stage = Stage(project, sessions)
+        if options.rules:
+            for line in Path(options.rules.replace("{}", name)).read_text("utf-8").splitlines():
+                if words := shlex.split(line, comments=True):
+                    project.run(*words)
+        if options.quick:
+            stack.enter_context(_in_this_process(project))
+        yield stage
+        if project.errors:
+            print(f"The hooks logged errors in {name}:\n{project.errors[-2000:]}", file=sys.stderr)
+
+
+def _render(checkout: Path | None, scratch: Path) -> Path:
+    template = scratch / "template"
+    if checkout:
+        shutil.copytree(checkout, template, ignore=shutil.ignore_patterns(".git", ".venv"))
+        support.git(template, "init", "-q")
+        support.git(template, "add", "-A")
+        support.git(template, "commit", "-qm", "Template")
+    else:
+        support.snapshot_template(template)
+    goal = "Build and maintain this tool for its users."
+    return Path(support.render(template, scratch / "rendered", project_name="replay", goal=goal))
+
+
+def _share(turns: list[Turn], kind: str) -> str:
+    count = sum(turn.heard(kind) for turn in turns)
+    return f"{count} of {len(turns)} ({count / max(len(turns), 1):.1%})"
+
+
+def print_figures(turns: list[Turn]) -> None:
+    prompts = [turn for turn in turns if turn.row["prompt"]]
+    coding = [turn for turn in turns if turn.edits_code and turn.row["final"]]
+    passed = [turn for turn in coding if turn.visibly_passed]
+    unchecked = [turn for turn in coding if not turn.last_checks]
+    despite = sum(turn.heard("sent back") for turn in coding if turn.last_checks)
+    sessions = len({(turn.project, turn.row["session"]) for turn in turns})
+    warnings = sum(turn.heard("drift") for turn in turns)
+    figures = {
+        "Sent back, of turns that edit code": _share(coding, "sent back"),
+        "Sent back after a test visibly passed": _share(passed, "sent back"),
+        "Sent back though some check ran, of turns that edit code": (
+            f"{despite} of {len(coding)} ({despite / max(len(coding), 1):.1%})"
+        ),
+        "Sent back, of turns with no check after the last edit": _share(unchecked, "sent back"),
+        'Prompts told "No match"': _share(prompts, "recall: no match"),
+        "Prompts that get any recall": _share(prompts, "recall"),
+        "Drift warnings per 100 sessions": f"{100 * warnings / sessions:.1f} ({warnings})",
+    }
+    kinds = Counter(f"{said.kind}, at {said.event}" for turn in turns for said in turn.said)
+    print(f"{sessions} sessions, {len(turns)} turns, {len(prompts)} prompts")
+    for label, figure in (*figures.items(), *sorted(kinds.items())):
+        print(f"  {label:58} {figure}")
+
+
+def _ends(text: str, length: int = 400) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else f"{text[: length // 2]} … {text[-length // 2 :]}"
+
+
+def print_samples(turns: list[Turn], size: int, only: str) -> None:
+    found = [(turn, said) for turn in turns for said in turn.said if only in said.kind]
+    for kind in sorted({said.kind for _, said in found}):
+        cases = [(turn, said) for turn, said in found if said.kind == kind]
+        print(f"\n## {kind} ({len(cases)})")
+        for turn, said in random.Random(1).sample(cases, min(size, len(cases))):
+            print(f"\n{turn.project}:{turn.line} {said.event}: {_ends(said.cause)}")
+            if kind.startswith("sent back"):
+                for act in turn.last_checks[-3:]:
+                    command, output = _ends(act["command"], 160), _ends(act["output"], 160)
+                    print(f"  $ {command} [exit {act['exit']}] {output}")
+            print(f"  > {_ends(said.text, 700)}")
+
+
+def _parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add = parser.add_argument
+    add("data", type=Path, help="a folder of NAME.jsonl files")
+    add("--projects", nargs="+", metavar="NAME", help="only these")
+    add("--sessions", type=int, metavar="N", help="only each project's first N")
+    add("--quick", action="store_true", help="call the hooks in this process")
+    add("--prompts-only", action="store_true", help="leave out the edits and the commands")
+    add("--no-commands", action="store_true", help="leave out the commands, and so every check")
+    add("--rules", metavar="FILE", help="verbs to run first, one a line; {} in FILE is the project")
+    add("--template", type=Path, metavar="CHECKOUT", help="replay another copy of the template")
+    add("--sample", type=int, default=5, metavar="N", help="how many of each kind to print")
+    add("--kind", default="", metavar="WORDS", help="print samples only of kinds with these words")
+    add(
+        "--save", type=Path, metavar="FILE", help="write each turn and its replies as JSON lines"
+    )
+    return parser.parse_args()
+
+
+def replay(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -> list[Turn]:
+    acts: tuple[str, ...] = ("edit",) if options.no_commands else ("edit", "command")
+    played: list[Turn] = []
+    for name, sessions in projects.items():
+        with staged(name, sessions, options) as stage:
+            for number, session in enumerate(sessions):
+                stage.play(session, f"s{number}", () if options.prompts_only else acts)
+        turns = list(itertools.chain(*sessions))
+        print(f"\n# {name}: ", end="")
+        print_figures(turns)
+        played += turns
+    if len(projects) > 1:
+        print("\n# All: ", end="")
+        print_figures(played)
+    return played
+
+
+def main() -> None:
+    options = _parse_options()
+    names = options.projects or sorted(path.stem for path in options.data.glob("*.jsonl"))
+    paths = [options.data / f"{name}.jsonl" for name in names]
+    if not paths or not all(path.is_file() for path in paths):
+        sys.exit(f"{options.data} must hold a NAME.jsonl for each project.")
+    projects = {path.stem: read_sessions(path)[: options.sessions] for path in paths}
+    with tempfile.TemporaryDirectory() as scratch:
+        options.rendered = _render(options.template, Path(scratch))
+        turns = replay(projects, options)
+    print_samples(turns, options.sample, options.kind)
+    if options.save:
+        options.save.write_text("".join(f"{json.dumps(asdict(turn))}\n" for turn in turns), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
