@@ -57,7 +57,9 @@ def test_undo_after_an_early_kill_leaves_the_rollback_before_it_alone(built):
 
 @pytest.mark.skipif(os.name == "nt", reason="kills a process group")
 def test_a_kill_while_git_moves_the_branch_leaves_no_lock_behind(built):
-    hook = built.write(".git/hooks/reference-transaction", "#!/bin/sh\nkill -9 0\n")
+    # The phase "prepared" is the one in which git holds its locks.
+    script = '#!/bin/sh\nif [ "$1" = prepared ]; then kill -9 0; fi\n'
+    hook = built.write(".git/hooks/reference-transaction", script)
     hook.chmod(0o755)
     command = [built.python, ".agents/throughline", "rollback", "DEC-002", "--apply"]
     subprocess.run(command, cwd=built.root, env=built.env, start_new_session=True)

@@ -8,6 +8,8 @@ import time
 
 MAX_FILE = 16_000_000
 _BINARY = getattr(os, "O_BINARY", 0)
+#: Seconds between the tries at a rename. Together they stay under the second that a hook may wait.
+_PAUSES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.4)
 
 
 def read_text(path: str, limit: int = MAX_FILE) -> str:
@@ -33,10 +35,20 @@ def write(path: str, content: str | bytes, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, path)
+        replace(draft, path)
     except BaseException:
         remove(draft)
         raise
+
+
+def replace(source: str, target: str) -> None:
+    """Rename over a file. Windows refuses that for as long as a reader has the file open."""
+    for pause in _PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
 
 
 def append(path: str, data: bytes) -> None:

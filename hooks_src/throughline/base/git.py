@@ -7,19 +7,95 @@ import sys
 
 from . import Refusal, files
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+#: What HEAD names where the refs are in a reftable, which only git can read.
+_REFTABLE_HEAD = ".invalid"
+_SUBMODULE = "160000"
+#: How git says that a commit or a path does not exist. That is an answer, and no failure.
+_NO_SUCH_THING = (
+    "unknown revision",
+    "bad revision",
+    "bad object",
+    "valid object name",
+    "valid commit name",
+    "invalid revision range",
+    "unable to resolve revision",
+    "does not have any commits",
+    "does not exist",
+    "but not in",
+    "not a tree object",
+    "outside repository",
+    "beyond a symbolic link",
+    "is in submodule",
+)
+
+#: Why `ask` has had to answer "" in this process. The user is told, and no result is cached.
+failures: list[str] = []
+
 
 class Checkout:
     """One working tree: `top` is its root, `common` the git folder that all worktrees share."""
 
     def __init__(self, top: str) -> None:
         self.top = self.main = top
-        self.git_dir = self.common = os.path.join(top, ".git")
-        if os.path.isfile(self.git_dir):
-            self.git_dir = _follow(top, files.read_text(self.git_dir).removeprefix("gitdir:"))
-            self.common = _follow(self.git_dir, files.read_text(f"{self.git_dir}/commondir"))
-            # A submodule, or a worktree of a bare clone, has no main checkout but itself.
-            if self.common != self.git_dir and os.path.basename(self.common) == ".git":
-                self.main = os.path.dirname(self.common)
+        self.git_dir, self.common = _git_folders(top)
+        #: Our own folder among git's, which no commit, `git clean` or `git stash` reaches.
+        self.store = os.path.join(self.common, "throughline")
+        #: A bare clone or a submodule has no main checkout, so one worktree stands in for it.
+        self.has_stand_in = os.path.basename(self.common) != ".git" or (
+            self.common == self.git_dir != os.path.join(top, ".git")
+        )
+        if self.has_stand_in:
+            self.main = self._stand_in() or top
+        else:
+            self.main = os.path.dirname(self.common)
+
+    def _stand_in(self) -> str:
+        top = files.read_text(f"{self.store}/main")
+        if not top or not os.path.isfile(f"{top}/.git"):
+            return ""
+        is_of_this_clone = os.path.realpath(_git_folders(top)[1]) == os.path.realpath(self.common)
+        return top if is_of_this_clone else ""
+
+    def keep_stand_in(self) -> None:
+        """Have `main` stay the same for all worktrees, for as long as it exists."""
+        if self.has_stand_in and not self._stand_in():
+            files.write(f"{self.store}/main", self.main)
+
+    def branch(self) -> str:
+        """The branch that is checked out; "" if HEAD is detached."""
+        name = files.read_text(f"{self.git_dir}/HEAD").strip().partition("refs/heads/")[2]
+        if name == _REFTABLE_HEAD:
+            return ask(self.top, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
+        return name
+
+    def head_files(self) -> list[str]:
+        """Files of which one changes whenever HEAD moves. They need not exist."""
+        return [f"{self.git_dir}/{name}" for name in ("HEAD", "logs/HEAD", "reftable/tables.list")]
+
+    def head_log(self) -> str:
+        """The path of a file that gains a line "OLD NEW...<tab>WHAT" with each move of HEAD.
+
+        A reftable has no such file, so git's log is written out again when the table has changed.
+        """
+        tables = f"{self.git_dir}/reftable/tables.list"
+        if not os.path.exists(tables):
+            return f"{self.git_dir}/logs/HEAD"
+        log = f"{self.git_dir}/throughline-head.log"
+        state = str(files.state_of([tables]))
+        if files.read_text(f"{log}.state") != state:
+            listing = ("--walk-reflogs", "--no-show-signature", "--format=%H%x09%gs", "HEAD", "--")
+            lines, old = [], "0"
+            for move in reversed(ask(self.top, "log", *listing).splitlines()):
+                lines.append(f"{old} {move}\n")
+                old = move.partition("\t")[0]
+            if not failures and os.access(self.git_dir, os.W_OK):
+                files.write(log, "".join(lines))
+                files.write(f"{log}.state", state)
+        return log
 
     def worktrees(self) -> list[str]:
         """The roots of all the clone's working trees that still exist."""
@@ -30,6 +106,15 @@ class Checkout:
             if pointer:
                 tops.append(os.path.dirname(_follow(os.path.join(folder, name), pointer)))
         return [top for top in dict.fromkeys(tops) if os.path.isdir(top)]
+
+
+def _git_folders(top: str) -> tuple[str, str]:
+    """A working tree's own git folder, and the one that it shares."""
+    entry = os.path.join(top, ".git")
+    if not os.path.isfile(entry):
+        return entry, entry
+    own = _follow(top, files.read_text(entry).removeprefix("gitdir:"))
+    return own, _follow(own, files.read_text(f"{own}/commondir"))
 
 
 def _follow(folder: str, pointer: str) -> str:
@@ -45,7 +130,11 @@ def find_checkout(folder: str) -> Checkout | None:
 
 
 class GitError(Refusal):
-    """git is missing, or said no."""
+    """git is missing, or has failed."""
+
+
+class GitSaidNo(GitError):
+    """git works, and its answer is no: nothing matches, or there is no such thing."""
 
 
 def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> str:
@@ -54,23 +143,35 @@ def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None
     environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
     start = _run if stdin or sys.platform == "win32" else _spawn
     try:
-        failed, output, errors = start(command, environment, stdin)
+        code, output, errors = start(command, environment, stdin)
     except FileNotFoundError:
         raise GitError("git is not installed, or not on PATH") from None
-    if failed:
-        raise GitError((errors or output).decode("utf-8", "replace").strip())
+    if code:
+        raise _error(cwd, code, (errors or output).decode("utf-8", "replace").strip())
     return output.decode("utf-8", "surrogateescape")
 
 
-def _run(command: list[str], env: dict[str, str], stdin: str) -> tuple[bool, bytes, bytes]:
+def _error(cwd: str, code: int, said: str) -> GitError:
+    if "safe.directory" in said:
+        checkout = find_checkout(cwd)
+        remedy = f'git config --global --add safe.directory "{checkout.top if checkout else cwd}"'
+        return GitError(
+            f"git refuses this repository, as another user owns it. If you trust it, run `{remedy}`"
+        )
+    if code == 1 or any(words in said.lower() for words in _NO_SUCH_THING):
+        return GitSaidNo(said)
+    return GitError(f"git failed: {said or f'exit code {code}'}")
+
+
+def _run(command: list[str], env: dict[str, str], stdin: str) -> tuple[int, bytes, bytes]:
     import subprocess
 
     given = stdin.encode("utf-8", "surrogateescape")
     done = subprocess.run(command, input=given, capture_output=True, env=env, check=False)
-    return done.returncode != 0, done.stdout, done.stderr
+    return done.returncode, done.stdout, done.stderr
 
 
-def _spawn(command: list[str], env: dict[str, str], stdin: str) -> tuple[bool, bytes, bytes]:
+def _spawn(command: list[str], env: dict[str, str], stdin: str) -> tuple[int, bytes, bytes]:
     """As `_run` with no input. Importing `subprocess` takes longer than most git commands do."""
     import select
 
@@ -97,16 +198,28 @@ def _spawn(command: list[str], env: dict[str, str], stdin: str) -> tuple[bool, b
     finally:
         for pipe in chunks:
             os.close(pipe)
-    failed = os.waitpid(child, 0)[1] != 0
-    return failed, b"".join(chunks[output[0]]), b"".join(chunks[errors[0]])
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return code, b"".join(chunks[output[0]]), b"".join(chunks[errors[0]])
 
 
 def ask(cwd: str, *args: str, stdin: str = "") -> str:
-    """git's answer, stripped, or "" where there is no git, no repository or no such thing."""
+    """git's answer, stripped, or "" if it has none. A failure is noted in `failures`.
+
+    Where "" would be taken for "nothing has changed", call `git`, which raises.
+    """
     try:
         return git(cwd, *args, stdin=stdin).strip()
-    except GitError:
+    except GitSaidNo:
         return ""
+    except GitError as error:
+        if find_checkout(cwd):
+            failures.append(str(error))
+        return ""
+
+
+def rows(cwd: str, *args: str, env: dict[str, str] | None = None) -> list[str]:
+    """What a command that was given `-z` printed."""
+    return [row for row in git(cwd, *args, env=env).split("\0") if row]
 
 
 def head(cwd: str) -> str:
@@ -136,3 +249,78 @@ def blobs(cwd: str, names: list[str]) -> dict[str, str]:
             if header[-2] == b"blob":
                 found[name] = data[start:end].decode("utf-8", "surrogateescape")
     return found
+
+
+def uncommitted(root: str, prefix: str = "") -> list[str]:
+    """The files under `root` that differ from HEAD or are new, those in submodules included.
+
+    `prefix` is the path of `root` in its repository: "" or "sub/folder/".
+    """
+    options = ("--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none")
+    found = []
+    for row in rows(root, "status", *options, "--", "."):
+        # A row is two letters, a space, and the path from the top of the repository.
+        path = row[3:].removeprefix(prefix)
+        found.append(path)
+        if not row.startswith("??") and _is_submodule(root, path):
+            found += [f"{path}/{inner}" for inner in uncommitted(f"{root}/{path}")]
+    return found
+
+
+def texts_at(root: str, revision: str, paths: list[str]) -> dict[str, str]:
+    """The text of each of these files under `root` that a commit has, or its submodules have."""
+    start = f"{revision}:./"
+    texts = blobs(root, [start + path for path in paths])
+    found = {name.removeprefix(start): text for name, text in texts.items()}
+    by_submodule: dict[str, list[str]] = {}
+    for path in paths:
+        if path not in found and (folder := _submodule_of(root, path)):
+            by_submodule.setdefault(folder, []).append(path.removeprefix(f"{folder}/"))
+    for folder, inner in by_submodule.items():
+        pinned = ask(root, "rev-parse", "--verify", "--quiet", start + folder) or "HEAD"
+        for path, text in texts_at(f"{root}/{folder}", pinned, inner).items():
+            found[f"{folder}/{path}"] = text
+    return found
+
+
+def file_ids(root: str, wanted: Callable[[str], bool]) -> dict[str, str]:
+    """The object id of each wanted file under `root`, as it is on disk.
+
+    A submodule has the id of its commit, and those of its files that differ from that are listed.
+    """
+    ids, submodules = {}, []
+    # git's index already has the ids of the files that have not changed.
+    for row in rows(root, "ls-files", "--stage", "-z"):
+        mode_id_stage, _, path = row.partition("\t")
+        if wanted(path):
+            mode, ids[path], _ = mode_id_stage.split()
+            if mode == _SUBMODULE and _is_submodule(root, path):
+                submodules.append(path)
+    differing = rows(root, "ls-files", "--modified", "--others", "--exclude-standard", "-z")
+    for path in differing:
+        if not os.path.lexists(f"{root}/{path}"):
+            ids.pop(path, None)
+    for folder in submodules:
+        ids[folder] = commit(f"{root}/{folder}", "HEAD")
+        inner = [f"{folder}/{path}" for path in uncommitted(f"{root}/{folder}")]
+        ids.update((path, "gone") for path in inner if wanted(path))
+        differing += inner
+    # git takes the paths one to a line, so a name with a line break cannot be given.
+    changed = [
+        p for p in differing if wanted(p) and p.isprintable() and os.path.isfile(f"{root}/{p}")
+    ]
+    if changed:
+        lines = "".join(f"{root}/{path}\n" for path in changed)
+        ids.update(zip(changed, git(root, "hash-object", "--stdin-paths", stdin=lines).split()))
+    return ids
+
+
+def _is_submodule(root: str, folder: str) -> bool:
+    return os.path.lexists(f"{root}/{folder}/.git") and not os.path.islink(f"{root}/{folder}")
+
+
+def _submodule_of(root: str, path: str) -> str:
+    """The outermost submodule that holds a path, or ""."""
+    parts = path.split("/")
+    folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
+    return next((folder for folder in folders if _is_submodule(root, folder)), "")

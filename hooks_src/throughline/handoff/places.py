@@ -80,9 +80,7 @@ def branch(project: Project) -> str:
     checkout = project.checkout
     if not checkout:
         return ""
-    head = files.read_text(os.path.join(checkout.git_dir, "HEAD")).strip()
-    _, on_a_branch, name = head.partition("refs/heads/")
-    return name if on_a_branch else f"detached in {os.path.basename(checkout.top)}"
+    return checkout.branch() or f"detached in {os.path.basename(checkout.top)}"
 
 
 def stamp(project: Project) -> str:
@@ -94,7 +92,7 @@ def stamp(project: Project) -> str:
         if os.path.isdir(worktree.path(COPIES)):
             notes.append(worktree.path(COPIES))
         if worktree.checkout:
-            heads.append(f"{worktree.checkout.git_dir}/HEAD")
+            heads += worktree.checkout.head_files()
     return f"{files.state_of(notes + heads):x}" if notes else ""
 
 

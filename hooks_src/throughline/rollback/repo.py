@@ -246,7 +246,7 @@ def check_out(repo: Repo, changes: list[Change]) -> None:
     shutil.copy2(index, draft)
     repo.stage(entries, draft)
     repo.run("update-index", "-q", "--unmerged", "--refresh", index=draft)
-    os.replace(draft, index)
+    files.replace(draft, index)
 
 
 def _protected_patterns(project: Project) -> list[str]:

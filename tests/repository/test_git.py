@@ -1,0 +1,96 @@
+"""git as it comes: reftables, submodules, and a git that refuses or fails."""
+
+import os
+
+import pytest
+
+from support.project import GIT_ENV
+from support.project import git as run
+from throughline.base import files, git
+
+
+@pytest.fixture(autouse=True)
+def alone(monkeypatch):
+    monkeypatch.setattr(git, "failures", [])
+    for name, value in GIT_ENV.items():
+        monkeypatch.setenv(name, value)
+
+
+def repository(folder, *options):
+    folder.mkdir()
+    run(folder, "init", "-qb", "main", *options, check=False)
+    if not (folder / ".git").exists():
+        pytest.skip(f"this git has no {options}; .ci/run also runs these tests on the newest")
+    (folder / "a.py").write_text("old\n")
+    run(folder, "add", "-A")
+    run(folder, "commit", "-qm", "First")
+    return folder
+
+
+@pytest.mark.parametrize("options", [[], ["--ref-format=reftable"]])
+def test_the_branch_and_the_moves_of_head_are_read_in_every_worktree(tmp_path, options):
+    main = repository(tmp_path / "main", *options)
+    run(main, "worktree", "add", "-qb", "fix/tax", tmp_path / "side")
+    for folder, branch in ((main, "main"), (tmp_path / "side", "fix/tax")):
+        checkout = git.Checkout(str(folder))
+        assert (checkout.branch(), checkout.main) == (branch, str(main))
+        parent, state = run(folder, "rev-parse", "HEAD"), files.state_of(checkout.head_files())
+        size = os.path.getsize(checkout.head_log())
+        run(folder, "commit", "-qm", "Second", "--allow-empty")
+        assert files.state_of(checkout.head_files()) != state
+        run(folder, "switch", "-q", "--detach")
+        committed, switched = files.read_text(checkout.head_log())[size:].splitlines()
+        assert committed.startswith(f"{parent} ") and committed.endswith("\tcommit: Second")
+        assert "\tcheckout: " in switched and checkout.branch() == ""
+
+
+def test_an_edit_in_a_submodule_is_a_change_like_any_other(tmp_path):
+    top, library = repository(tmp_path / "top"), repository(tmp_path / "library")
+    run(top, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    run(top, "config", "submodule.lib.ignore", "all")
+    run(top, "commit", "-qm", "Add the library")
+    root = str(top)
+    seen = [git.file_ids(root, bool)]
+    for text in ("new\n", "newer\n"):
+        (top / "lib/a.py").write_text(text)
+        seen.append(git.file_ids(root, bool))
+    assert git.uncommitted(root) == ["lib", "lib/a.py"]
+    assert git.texts_at(root, "HEAD", ["lib/a.py", "lib/b.py"]) == {"lib/a.py": "old\n"}
+    (top / "lib/a.py").unlink()
+    seen.append(git.file_ids(root, bool))
+    run(top / "lib", "commit", "-qam", "Remove it")
+    seen.append(git.file_ids(root, bool))
+    assert len({str(ids) for ids in seen}) == len(seen)
+
+
+def test_no_such_thing_is_an_answer_and_damage_is_a_failure(tmp_path):
+    root = str(repository(tmp_path / "top"))
+    questions = [
+        ("rev-parse", "--verify", "--quiet", "nothing"),
+        ("cat-file", "blob", "HEAD:b.py"),
+        ("log", "abc1234..HEAD", "--"),
+        ("log", f"{'a' * 40}..HEAD", "--"),
+        ("diff", "a" * 40, "--"),
+        ("merge-base", "a" * 40, "HEAD"),
+        ("ls-tree", "nothing"),
+        ("grep", "-l", "absent"),
+    ]
+    assert [git.ask(root, *question) for question in questions] == [""] * len(questions)
+    assert git.head(str(tmp_path)) == "" and git.failures == []
+    (tmp_path / "top/.git/index").write_text("damaged")
+    assert git.ask(root, "ls-files") == "" and "index" in git.failures[0]
+    with pytest.raises(git.GitError, match="git failed"):
+        git.uncommitted(root)
+
+
+def test_a_rename_that_a_reader_holds_up_is_tried_again(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")], os.replace
+
+    def held_up(source, target):
+        if refusals:
+            raise refusals.pop()
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", held_up)
+    files.write(str(tmp_path / "note"), "whole")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"] and not refusals
