@@ -293,9 +293,7 @@ def _parse_options() -> argparse.Namespace:
     add("--template", type=Path, metavar="CHECKOUT", help="replay another copy of the template")
     add("--sample", type=int, default=5, metavar="N", help="how many of each kind to print")
     add("--kind", default="", metavar="WORDS", help="print samples only of kinds with these words")
-    add(
-        "--save", type=Path, metavar="FILE", help="write each turn and its replies as JSON lines"
-    )
+    add("--save", type=Path, metavar="FILE", help="write each turn and its replies as JSON lines")
     return parser.parse_args()
 
 
