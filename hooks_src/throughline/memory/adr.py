@@ -1,70 +1,330 @@
-"""Architecture decision records, Nygard's or MADR, read in place as decisions."""
+"""Decision records that a project keeps in its own way: finding them, and reading them in place.
+
+Hooks only look where `kinds.adr_files` does. `look_around` asks git for other places, and notes
+them for it.
+"""
 
 from __future__ import annotations
 
+import os
+import posixpath
 import re
+from collections import Counter
 
-from ..base.text import one_line
-from .markdown import sections, split_date, visible
-from .record import Record, status_word
+from ..base import VENDORED, files, git
+from ..base.text import one_line, slug
+from . import derived
+from .kinds import ADR_PLACES, KINDS, PROSE_SUFFIXES, USUAL_ADR_PLACES, adr_files, named_adr_folders
+from .markdown import HEADING, sections, split_date, visible
+from .record import Finding, Record, status_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .project import Project
 
 # Most projects have no ADRs, so the patterns are left for `re` to compile on use.
-_NOT_A_DECISION = (
-    r"(?i)(?:readme|_?index|toc|contributing|changelog|license"
-    r"|(?:0+-|x+-|n+-)?(?:adr-)?template[\w-]*|\d+-(?:adr-)?template)\.md$"
+_FOLDER = r"(?i)(?:^|/)\.?(?:adrs?|(?:[a-z]+[-_ ])?decisions?(?:[-_ ](?:records|log))?)(?=/)"
+_NAMED_AS_ADR = r"(?i)(?:\w+[-_])?adr[-_ ]?(?:[a-z]+[-_])?\d"
+#: One file that holds many decisions.
+_LOG = r"(?i)(?:adrs?|(?:[a-z]+[-_])?decisions|decisions?[-_](?:log|records))$"
+#: Folders that hold other people's decisions, or made-up ones.
+_NOT_OURS = (
+    r"(?i)(?:^|/)(?:vendor|node_modules|third[-_]party|site-packages|tests?|testdata|_*fixtures_*"
+    r"|examples?|templates?|skills|commands|prompts)/"
 )
-#: The number that a file's name starts with, unless that is the year of a date.
-_FILE_NUMBER = r"(?i)(?:adr[-_]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
-_NUMBER_BEFORE_TITLE = r"(?i)^(?:adr[- ]?\d+[.:]?|\d+[.:])[\s—–-]*"
-_UNDERLINED_HEADING = r"(?im)^(status|decision)\n[-=]{3,} *$"
+_NOT_A_DECISION = (
+    r"(?i)(?:readme|_?index|toc|summary|contributing|changelog|licen[cs]e|agents"
+    r"|(?:\w+[-_])?(?:adr[-_]?)?(?:0+|x+|n+)[-_](?:adr[-_])?template[\w-]*"
+    r"|_?(?:\d+[-_])?(?:(?:\w+[-_])?m?adr[-_]|decision[-_](?:record[-_])?)?template"
+    r"|(?:adr[-_])?template[\w-]*)$"
+)
+_OTHER_FORMATS = (".txt", ".org", ".tex", ".html", ".pdf", ".doc", ".docx", ".odt")
+#: The number that a name starts with, unless that is the year of a date.
+_NUMBER = r"(?i)(?:adr[-_ ]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
+#: As in `ACME-ADR-Billing-0007`.
+_OWN_ID = r"(?i)(?:\w+-)?adr-(?:[a-z]+-)?\d{1,5}(?!\d)"
+_ID_BEFORE_TITLE = rf"{_OWN_ID}[.:]?[\s—–-]*|^(?:adr ?\d+[.:]?|\d+[.:])[\s—–-]*"
+_TITLE_OF_THE_FORM = r"(?i)(?:^|[-:] )architecture decision record(?: template)?$"
+_PART_OF_A_DECISION = r"(?i)\W*(?:status|context|decision|consequences|rationale|alternatives)\W*$"
 #: A line that holds a status, and at most a date beside it.
 _STATUS_LINE = (
     r"(?im)^[\W\d]*(accepted|approved|proposed|draft|pending|rejected|withdrawn|declined|abandoned"
     r"|deprecated|obsolete|super[sc]eded)\b(?:[\W\d]|on\b)*$"
 )
+_UNDECIDED = (
+    r"(?i)\W*(?:(?:in|under|for|needs|on|to be|not yet)[ -])?(?:tbd|hold|review|discussion|wip|rfc"
+    r"|proposal|deferred|postponed|undecided|consideration)\b|\W*(?:to be|not yet) "
+)
 #: What comes before a line or a clause that opens with "superseded by".
 _BEFORE_SUPERSEDED_BY = (
     r"(?im)(?:^\W*|[,;(] ?(?:but |now |later )?)(?=(?:super[sc]eded|replaced) by\b)"
 )
-_LINK = r"\[[^\]\n]{0,200}\]\(([^)\n]{0,300})\)"
-_RELATIONS = {"superseded by": "(?:super[sc]eded|replaced) by", "supersedes": "super[sc]edes"}
+_RELATIONS = {"superseded by": "(?:super[sc]eded|replaced)[ _-]by", "supersedes": "super[sc]edes"}
 _REJECTED_WORDS = ("rejected", "withdrawn", "declined", "abandoned")
 #: How far down a file its date and status are looked for.
 _HEADER_LINES = 30
+#: The characters that underline a heading, from the highest level down.
+_UNDERLINES = "=-~^*#"
+_MOST_SUSPECTS = 300
+_SETTING = f"`adr_folders` in {VENDORED}/settings.json"
 
 
 def is_adr(name: str) -> bool:
-    return not re.match(_NOT_A_DECISION, name)
+    return not re.match(_NOT_A_DECISION, file_stem(name))
 
 
 def file_stem(path: str) -> str:
-    return path.rpartition("/")[2][: -len(".md")]
+    """A file's name without its suffix. `0007-queue/README.md` goes by its folder's."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    folder = posixpath.basename(folder)
+    is_front_page = name.lower() in ("readme", "index") and re.match(
+        r"(?i)(?:adr\W?)?\d{3,5}\b", folder
+    )
+    return folder if is_front_page else name
+
+
+def look_around(project: Project) -> bool:
+    """Note the places, besides the usual ones, that hold ADRs. Say whether they have changed."""
+    try:
+        places = {place for path in _candidates(project) if (place := _place_of(path, project))}
+        text = "\n".join(sorted(places.difference(USUAL_ADR_PLACES)))
+        noted = project.path(ADR_PLACES)
+        if os.path.exists(noted) and text == files.read_text(noted):
+            return False
+        files.write(noted, text)
+    except (OSError, git.GitError):
+        # The places that are known stay known. `doctor` reports on git and on the cache.
+        return False
+    return True
+
+
+def read_all(project: Project) -> tuple[list[Record], list[Finding]]:
+    """The project's ADRs, each with an id of its own, and the files that could not be read."""
+    if not os.path.exists(f"{project.path()}/{ADR_PLACES}"):
+        look_around(project)
+    records, problems = [], []
+    for path in paths(project):
+        try:
+            text = text_of(project, path)
+        except OSError as error:
+            remedy = "Make it a readable file within the limit, and not a link to elsewhere"
+            problems.append(Finding(path, 1, f"cannot be read ({error.strerror or error})", remedy))
+            continue
+        if re.match(_LOG, file_stem(path)):
+            records += _read_log(text, path)
+        elif text.strip():
+            records.append(_read(_as_markdown(text, path), path, file_stem(path)))
+    _tell_apart(records)
+    _link(records)
+    return records, problems
+
+
+def paths(project: Project) -> list[str]:
+    """The files that hold ADRs, each once, however many links or spellings lead to it."""
+    found = [path for path in adr_files(project) if is_adr(path) and "/templates/" not in path]
+    if not found:
+        return []
+    kind = KINDS["decision"]
+    own = [f"{kind.folder}/{name}" for name in files.names(project.path(kind.folder), ".md")]
+    known = {_identity(project.path(name)) for name in (kind.ledger, *own)}
+    distinct = []
+    for path in found:
+        identity = _identity(os.path.join(project.root, path))
+        if identity not in known:
+            known.add(identity)
+            distinct.append(path)
+    return distinct
+
+
+def text_of(project: Project, path: str) -> str:
+    absolute = os.path.join(project.root, path)
+    if not files.within(os.path.realpath(project.root), absolute):
+        raise PermissionError("it leads out of the project")
+    return files.read_text(absolute)
 
 
 def read(text: str, path: str) -> Record:
-    """The id is `ADR-` and the file's number: headings are often copied with the wrong one."""
-    text = text.replace("\xa0", " ")
+    """One ADR, apart from any others."""
+    record = _read(_as_markdown(text, path), path, file_stem(path))
+    _link([record])
+    return record
+
+
+def unread(project: Project) -> list[Finding]:
+    """What looks like a decision record and is not read, one finding for each folder."""
+    found = {}
+    for folder in named_adr_folders(project):
+        if not os.path.exists(os.path.join(project.root, folder)):
+            problem = f"{folder} is named as a folder of decision records, and is not there"
+            found[folder] = Finding(f"{VENDORED}/settings.json", 1, problem, f"Correct {_SETTING}")
+    known_stems = {posixpath.splitext(path)[0] for path in adr_files(project)}
+    try:
+        numbered = _candidates(project, "*[0-9][0-9][0-9][-_]*")
+    except git.GitError:
+        numbered = []
+    suspects = [
+        path
+        for path in numbered
+        if posixpath.splitext(path)[0] not in known_stems
+        and path.lower().endswith(PROSE_SUFFIXES + _OTHER_FORMATS)
+        and (re.match(_NUMBER, file_stem(path)) or re.match(_NAMED_AS_ADR, file_stem(path)))
+        and is_adr(path)
+        and _is_ours(path, project)
+    ]
+    for path in suspects[:_MOST_SUSPECTS]:
+        folder = posixpath.dirname(path)
+        if path.lower().endswith(_OTHER_FORMATS):
+            if re.search(_FOLDER, path):
+                problem = "a decision record in this format is not read"
+                remedy = "Save it, or a copy beside it, as .md, .rst or .adoc"
+                found.setdefault(folder, Finding(path, 1, problem, remedy))
+        elif folder not in found and _has_the_parts_of_one(project, path):
+            problem = "this looks like a decision record, and its folder is not read"
+            found[folder] = Finding(path, 1, problem, f'Add "{folder or path}" to {_SETTING}')
+    return list(found.values())
+
+
+# Finding them
+
+
+def _candidates(project: Project, *more_patterns: str) -> list[str]:
+    """Paths that hint at decisions. In a large repository, only those that git tracks."""
+    if not project.checkout:
+        return []
+    untracked = () if derived.has_large_repository(project) else ("-o", "--exclude-standard")
+    patterns = [f":(icase){pattern}" for pattern in ("*adr*", "*decision*", *more_patterns)]
+    return git.git(project.root, "ls-files", "-zc", *untracked, "--", *patterns).split("\0")
+
+
+def _place_of(path: str, project: Project) -> str:
+    """The folder of ADRs that a file is in; the file, if its own name says so; or ""."""
+    if not path.lower().endswith(PROSE_SUFFIXES) or not _is_ours(path, project):
+        return ""
+    if folder := re.search(_FOLDER, path):
+        return path[: folder.end()]
+    stem = file_stem(path)
+    return path if re.match(_NAMED_AS_ADR, stem) or re.match(_LOG, stem) else ""
+
+
+def _is_ours(path: str, project: Project) -> bool:
+    """Whether a file is this project's, and not read already as a part of its memory."""
+    if project.in_memory(path):
+        top = path[len(project.memory_dir) + 1 :].partition("/")[0]
+        if any(top in (kind.ledger, kind.folder) for kind in KINDS.values()):
+            return False
+    if re.search(_NOT_OURS, path) or "\n" in path:
+        return False
+    # A project inside this one has a memory of its own.
+    above = [path[:at] for at, letter in enumerate(path) if letter == "/"]
+    return not any(os.path.isdir(f"{project.root}/{folder}/{VENDORED}") for folder in above)
+
+
+def _has_the_parts_of_one(project: Project, path: str) -> bool:
+    try:
+        text = _as_markdown(text_of(project, path), path)
+    except OSError:
+        return False
+    parts = sections(text)
+    has_status = "status" in parts or bool(_labelled(visible(text), "status"))
+    return has_status and ("decision" in parts or "decision outcome" in parts)
+
+
+def _identity(path: str) -> tuple[int, int] | str:
+    if not os.path.exists(path):
+        return path
+    info = os.stat(path)
+    return info.st_dev, info.st_ino
+
+
+# Reading them
+
+
+def _as_markdown(text: str, path: str) -> str:
+    """The same lines, with the headings of reStructuredText, AsciiDoc and Setext made `#` ones."""
+    lines = text.replace("\xa0", " ").split("\n")
+    if path.lower().endswith((".adoc", ".asciidoc")):
+        for at, line in enumerate(lines):
+            if heading := re.match(r"(={1,6}) ", line):
+                lines[at] = "#" * len(heading[1]) + line[len(heading[1]) :]
+        return "\n".join(lines)
+    is_rst = path.lower().endswith(".rst")
+    shown = lines[:] if is_rst else visible("\n".join(lines))
+    styles = [] if is_rst else list("=-")
+    for at in range(_after_front_matter(lines) + 1, len(lines)):
+        rule, title = shown[at].rstrip(), shown[at - 1].strip()
+        if len(rule) < 3 or rule.strip(rule[0]) or rule[0] not in (_UNDERLINES if is_rst else "=-"):
+            continue
+        has_overline = is_rst and at > 1 and shown[at - 2].rstrip() == rule
+        stands_alone = (
+            at == 1 or has_overline or not lines[at - 2].strip() or lines[at - 2] == "---"
+        )
+        if title and title[0] not in "#-|" and stands_alone:
+            style = rule[0] * 2 if has_overline else rule[0]
+            if style not in styles:
+                styles.append(style)
+            lines[at - 1 : at + 1] = [f"{'#' * min(6, styles.index(style) + 1)} {title}", ""]
+            if has_overline:
+                lines[at - 2] = ""
+    return "\n".join(lines)
+
+
+def _read_log(text: str, path: str) -> list[Record]:
+    """A file with a section for each decision. What is in no section is still searched, as prose."""
+    text = _as_markdown(text, path)
+    lines = text.split("\n")
+    matches = ((at, HEADING.match(line)) for at, line in enumerate(visible(text)))
+    heads = [(at, len(head[1]), head[2]) for at, head in matches if head]
+    heads = [head for head in heads if not re.match(_PART_OF_A_DECISION, head[2])]
+    if heads and heads[0][1] == 1 and all(level > 1 for _, level, _ in heads[1:]):
+        del heads[0]
+    records: list[Record] = []
+    # A heading with an id or a date opens a decision. With none such, the highest headings do.
+    entries = [
+        head for head in heads if re.match(r"\W*(?:[A-Za-z]{1,4}[- ]?)?\d", head[2])
+    ] or heads
+    level = min((level for _, level, _ in entries), default=0)
+    if any(split_date(title)[1].strip() == "" for _, depth, title in entries if depth == level):
+        # A bare date groups the decisions below it, if they have headings.
+        level += any(depth == level + 1 for _, depth, _ in heads)
+    for at, _, title in (head for head in heads if head[1] == level):
+        end = next((line for line, depth, _ in heads if line > at and depth <= level), len(lines))
+        section = "\n".join(lines[at:end])
+        if is_adr(slug(title)) and section.partition("\n")[2].strip():
+            date, rest = split_date(title)
+            record = _read(section, path, title if re.match(r"(?i)adr\W?\d", title) else "")
+            record.line, record.end = at + 1, end
+            if date:
+                record.date, record.title = date, rest.strip(" :—–-") or date
+            record.id = record.id or slug(record.title) or f"line-{record.line}"
+            records.append(record)
+    return records
+
+
+def _read(text: str, path: str, name: str) -> Record:
+    """The id comes from the file's `name`: headings are often copied with the wrong number."""
     lines = visible(text)
     start = _after_front_matter(lines)
     front_matter = lines[:start]
-    stem = file_stem(path)
-    number = re.match(_FILE_NUMBER, stem)
-    title = _title(front_matter, lines[start:], stem)
-
-    record = Record("decision", f"ADR-{number[1]}" if number else stem, title, path, 1)
+    record = Record("decision", _id(name), _title(front_matter, lines[start:], name), path, 1)
     record.foreign = True
     record.end = len(lines)
     record.text = text.strip()
-    record.body = "\n".join(text.split("\n")[start:]).strip()
-    record.date = split_date(_labelled(lines, "date"))[0] or ""
+    record.body = re.sub(r"(?s)<!--.{0,2000}?-->", "", "\n".join(text.split("\n")[start:])).strip()
+    record.date = split_date(_labelled(lines, "(?:rev)?date"))[0] or ""
 
-    parts = sections(re.sub(_UNDERLINED_HEADING, r"## \1", text))
+    parts = sections(text)
     status = _labelled(front_matter, "status") or parts.get("status") or _labelled(lines, "status")
-    _read_standing(record, status, parts.get("links", ""))
+    _read_standing(record, status, parts.get("links", ""), lines)
     if chosen := parts.get("decision") or parts.get("decision outcome"):
-        first_paragraph = chosen.partition("\n\n")[0]
-        record.fields["chosen"] = [one_line(first_paragraph)]
+        record.fields["chosen"] = [_first_statement(chosen)]
     return record
+
+
+def _id(name: str) -> str:
+    if number := re.match(_NUMBER, name):
+        return f"ADR-{number[1]}"
+    own = re.match(_OWN_ID, name)
+    return own[0] if own else name
 
 
 def _after_front_matter(lines: list[str]) -> int:
@@ -73,30 +333,35 @@ def _after_front_matter(lines: list[str]) -> int:
     return 0
 
 
-def _title(front_matter: list[str], body: list[str], stem: str) -> str:
+def _title(front_matter: list[str], body: list[str], name: str) -> str:
     # Headings are sought in the body alone, as a comment in front matter looks like one.
-    heading = _labelled(front_matter, "title") or _first_heading(body) or stem
-    return re.sub(_NUMBER_BEFORE_TITLE, "", heading.strip("# \t\"'")) or stem
+    first_heading = next((line for line in body if line.startswith("#")), "")
+    heading = (_labelled(front_matter, "title") or first_heading).strip("# \t\"'")
+    # People forget to replace the heading of the form that they copied.
+    if not heading or re.search(_TITLE_OF_THE_FORM, heading):
+        heading = name
+    return re.sub(_ID_BEFORE_TITLE, "", heading, count=1).strip() or name
 
 
-def _first_heading(lines: list[str]) -> str:
-    for line, below in zip(lines, [*lines[1:], ""]):
-        if line.startswith("#") or below.startswith("==="):
-            return line
-    return ""
+def _first_statement(text: str) -> str:
+    """The first paragraph, with the list that it leads into: "Chosen option: X, because"."""
+    first, *rest = re.split(r"\n\s*\n", text)
+    for paragraph in rest:
+        leads_on = first.rstrip(" ,*_").endswith((":", "because"))
+        if not (leads_on or re.match(r"\s*(?:[-*+]|\d+\.) ", paragraph)):
+            break
+        first += f"\n{paragraph}"
+    return one_line(first)
 
 
-def _read_standing(record: Record, status: str, links: str) -> None:
-    """Fill in the status, and the ADRs that this one replaces or is replaced by."""
+def _read_standing(record: Record, status: str, links: str, lines: list[str]) -> None:
+    """Fill in the status, and the text that names what this ADR replaces or is replaced by."""
     status = re.sub("~~[^~]*~~", "", status)
-    # With each link reduced to its target, and each "superseded by" at the start of a line.
-    relations = re.sub(_LINK, r"\1", f"{status}\n{links}")
-    relations, times_superseded = re.subn(_BEFORE_SUPERSEDED_BY, "\n", relations)
+    relations, times_superseded = re.subn(_BEFORE_SUPERSEDED_BY, "\n", f"{status}\n{links}")
     record.fields["status"] = ["superseded" if times_superseded else _status_word(status)]
     for field, verb in _RELATIONS.items():
-        numbers = re.findall(rf"(?im)^\W*(?:{verb})\W*(?:\S*/)?(?:adr\W?)?(\d{{1,5}})\b", relations)
-        if numbers:
-            record.fields[field] = [f"ADR-{number}" for number in numbers]
+        named = re.findall(rf"(?im)^\W*{verb}\b\W*(.+)", relations)
+        record.fields[field] = [*named, _labelled(lines, verb)]
 
 
 def _status_word(status: str) -> str:
@@ -105,6 +370,8 @@ def _status_word(status: str) -> str:
         # The latest entry counts, whether the history runs up or down.
         history.sort(key=lambda line: re.findall(r"\d{4}-[\d-]+", line[0]))
         status = history[-1][1]
+    if re.match(_UNDECIDED, status):
+        return "proposed"
     word = status_word("decision", status)
     if word in _REJECTED_WORDS:
         return "rejected"
@@ -113,8 +380,67 @@ def _status_word(status: str) -> str:
 
 
 def _labelled(lines: list[str], label: str) -> str:
-    """A value from the front matter or the list under the title."""
+    """A value from the front matter, or from the list or the table under the title."""
     for line in lines[:_HEADER_LINES]:
-        if match := re.match(rf"(?i)[-*_|#\s]*{label}[*_ ]*[:|][*_\s\"']*(.*)", line):
+        if match := re.match(rf"(?i)[-*_|#:\s]*{label}[*_ ]*[:|][*_\s\"':|]*(.*)", line):
             return match[1]
     return ""
+
+
+# Telling them apart
+
+
+def _tell_apart(records: list[Record]) -> None:
+    """ADRs that share a number go by their files' names, or else by their paths."""
+
+    def is_in_main_folder(record: Record) -> bool:
+        return posixpath.dirname(record.path) in USUAL_ADR_PLACES
+
+    uses = Counter(record.id for record in records)
+    main_uses = Counter(record.id for record in records if is_in_main_folder(record))
+    for record in records:
+        # A package that starts its own numbering must not rename the project's ADRs.
+        keeps_it = is_in_main_folder(record) and main_uses[record.id] == 1
+        if uses[record.id] > 1 and not keeps_it:
+            record.id = file_stem(record.path) if record.line == 1 else slug(record.title)
+    uses = Counter(record.id for record in records)
+    for record in records:
+        if uses[record.id] > 1:
+            place = posixpath.splitext(record.path)[0]
+            record.id = place if record.line == 1 else f"{place}:{record.line}"
+
+
+def _link(records: list[Record]) -> None:
+    """Turn the text after "superseded by" and "supersedes" into ids."""
+    by_name: dict[str, list[Record]] = {}
+    for record in records:
+        stem = file_stem(record.path)
+        for name in {_name_key(stem), _name_key(_id(stem)), _name_key(record.id)}:
+            by_name.setdefault(name, []).append(record)
+    for record in records:
+        for field in _RELATIONS:
+            texts = filter(None, record.fields.pop(field))
+            if ids := [found for text in texts for found in _named_in(text, record, by_name)]:
+                record.fields[field] = list(dict.fromkeys(ids))
+
+
+def _named_in(text: str, record: Record, by_name: dict[str, list[Record]]) -> list[str]:
+    """The files that a text links to or, with none, the id that it starts with."""
+    text = text.lstrip("[`*<")
+    linked = [file_stem(word.replace("%20", " ")) for word in re.findall(r"[\w./%-]+", text)]
+    # A bare number counts only at the start, as a later one may be a date's or a ticket's.
+    names = [name for name in linked if "-" in name and _name_key(name) in by_name]
+    by_file = [name for name in names if _id(name) != name or not re.match(_OWN_ID, name)]
+    number = re.match(_NUMBER, text)
+    found = []
+    for name in by_file or names or ([f"ADR-{number[1]}"] if number else []):
+        others = [other for other in by_name.get(_name_key(name), ()) if other is not record]
+        # Where packages each have their own numbers, the nearest one is meant.
+        others.sort(key=lambda other: -len(posixpath.commonprefix([other.path, record.path])))
+        found.append(others[0].id if others else name)
+    return found
+
+
+def _name_key(name: str) -> str:
+    """Equal for `ADR-7` and `adr-0007`."""
+    return re.sub(r"-0+(?=\d+$)", "-", name.lower())

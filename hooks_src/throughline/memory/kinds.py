@@ -13,7 +13,19 @@ if TYPE_CHECKING:
 #: Where a legacy project keeps its decisions, and where the views draw ours for other programs.
 LEGACY_LOG = "_raw/decisions.jsonl"
 _DRAWN_BY_US = '"drawn_by": "throughline"'
-_ADR_FOLDERS = ("doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions")
+#: Where ADRs are always looked for, and the list of the other places that `adr.py` has found.
+USUAL_ADR_PLACES = (
+    "doc/adr",
+    "docs/adr",
+    "docs/decisions",
+    "docs/architecture/decisions",
+    "adr",
+    "DECISIONS.md",
+)
+ADR_PLACES = ".cache/adr.places"
+PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
+#: A setting, or a link, could name a folder of any size.
+_MOST_ADR_FOLDERS = 2000
 
 
 class Kind:
@@ -70,14 +82,38 @@ GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff",
 NO_LINT = "<!-- markdownlint-disable-file -->"
 
 
-def adr_folders(project: Project) -> list[str]:
-    """Where the project may keep ADRs, relative to its root."""
-    folders = list(_ADR_FOLDERS)
-    # adr-tools names its folder in this file.
-    if named := files.read_text(os.path.join(project.root, ".adr-dir")).strip():
-        folders.insert(0, named.replace("\\", "/").removeprefix("./").rstrip("/"))
-    own = f"{project.memory_dir}/decisions"
-    return [folder for folder in dict.fromkeys(folders) if folder != own]
+def named_adr_folders(project: Project) -> list[str]:
+    """The folders in the setting `adr_folders`, and in `.adr-dir`, where adr-tools names its own."""
+    setting = project.settings.get("adr_folders") or []
+    named = setting if isinstance(setting, list) else str(setting).split(",")
+    named = [*named, *files.read_text(os.path.join(project.root, ".adr-dir")).split("\n")]
+    folders = (str(name).strip().replace("\\", "/").removeprefix("./").strip("/") for name in named)
+    return [folder for folder in folders if folder.strip(".")]
+
+
+def adr_files(project: Project) -> list[str]:
+    """The files that may be ADRs, relative to the root. It runs at every event, and asks no git."""
+    noted = files.read_text(project.path(ADR_PLACES)).splitlines()
+    places = [*named_adr_folders(project), *USUAL_ADR_PLACES, *filter(None, noted)]
+    found = []
+    # The list grows as it is walked.
+    for count, place in enumerate(places):
+        if count > _MOST_ADR_FOLDERS or ".." in place.split("/"):
+            continue
+        try:
+            entries = list(os.scandir(f"{project.root}/{place}"))
+        except OSError:
+            if place.lower().endswith(PROSE_SUFFIXES) and os.path.isfile(f"{project.root}/{place}"):
+                found.append(place)
+            continue
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                places.append(f"{place}/{entry.name}")
+            elif entry.name.lower().endswith(PROSE_SUFFIXES) and entry.is_file():
+                found.append(f"{place}/{entry.name}")
+    return sorted(set(found))
 
 
 def is_legacy_log(text: str) -> bool:
@@ -86,3 +122,7 @@ def is_legacy_log(text: str) -> bool:
         return bool(text.strip())
     entries = (line for line in text.split("\n") if line.startswith("{"))
     return any(_DRAWN_BY_US not in entry for entry in entries)
+
+
+def adr_folders(project: Project) -> list[str]:
+    return [*named_adr_folders(project), *USUAL_ADR_PLACES[:-1]]

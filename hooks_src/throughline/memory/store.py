@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections import Counter
 
 from ..base import Refusal, files
 from ..base.text import slug
 from . import adr, reader
-from .kinds import KINDS, RULE_KINDS, Kind, adr_folders
+from .kinds import KINDS, RULE_KINDS, Kind
 from .record import ID, LINKS, Finding, Record, canonical_id
 
 TYPE_CHECKING = False
@@ -45,7 +43,7 @@ class Records:
         self._loaded: dict[str, list[Record]] = {}
         self._problems: dict[str, list[Finding]] = {}
         self._text_hashes: dict[str, int] = {}
-        self._by_id = _Lookup(lambda record: {_id_key(record.id), record.uid})
+        self._by_id = _Lookup(_names_of)
         self._by_title = _Lookup(lambda record: {slug(record.title)})
 
     def of(self, *kinds: str) -> list[Record]:
@@ -133,7 +131,9 @@ class Records:
             self._problems[name] = []
             records += self._read_kind(KINDS[name])
         if "decision" in kinds:
-            records += self._read_adrs()
+            adrs, unreadable = adr.read_all(self._project)
+            records += adrs
+            self._problems["decision"] += unreadable
         if kinds == ("journal",) and _grows_downward(records):
             records.sort(key=_age_in_downward_journal)
         else:
@@ -177,32 +177,6 @@ class Records:
             if name != "README.md" and (not kind.prefix or adr.is_adr(name)):
                 names.append(f"{kind.folder}/{name}")
         return names
-
-    def _read_adrs(self) -> list[Record]:
-        root = os.path.realpath(self._project.root)
-        own_folder = os.path.join(root, self._project.memory_dir, "decisions")
-        records = []
-        for folder in adr_folders(self._project):
-            place = os.path.join(root, folder)
-            if not os.path.isdir(place):
-                continue
-            if os.path.isdir(own_folder) and os.path.samefile(own_folder, place):
-                continue
-            for name in filter(adr.is_adr, files.names(place, ".md")):
-                path = f"{folder}/{name}"
-                try:
-                    text = _read_within(root, path)
-                except OSError as error:
-                    self._problems["decision"].append(_unreadable(path, error))
-                    continue
-                if text.strip():
-                    records.append(adr.read(text, path))
-        # ADRs that share a number go by their files' names.
-        uses = Counter(record.id for record in records)
-        for record in records:
-            if uses[record.id] > 1:
-                record.id = adr.file_stem(record.path)
-        return records
 
     def _mark_superseded(self, records: list[Record]) -> None:
         standing = [
@@ -267,13 +241,6 @@ def _read_text(text: str, kind: Kind, name: str, path: str) -> tuple[list[Record
     return reader.read_file(text, kind, path)
 
 
-def _read_within(root: str, path: str) -> str:
-    absolute = os.path.join(root, path)
-    if not files.within(root, absolute):
-        raise PermissionError("it leads out of the project")
-    return files.read_text(absolute)
-
-
 def _age(record: Record) -> tuple[str, int, str, int]:
     """A key that sorts the oldest first. Of one day's records, the lowest in a file is that."""
     return record.date, record.number, record.path, -record.line
@@ -298,6 +265,12 @@ def _moment(entry: Record) -> str:
     heading = entry.text.partition("\n")[0]
     clock = re.search(_TIME_OF_DAY, heading)
     return f"{entry.date} {clock[0]}" if clock else entry.date
+
+
+def _names_of(record: Record) -> set[str]:
+    """An ADR also answers to its file's name."""
+    other = _id_key(adr.file_stem(record.path)) if record.foreign else record.uid
+    return {_id_key(record.id), other}
 
 
 def _id_key(name: str) -> str:
