@@ -18,6 +18,9 @@ _external_data:
   # Copier takes no computed names here, so each row of clients.json repeats its settings path.
   claude: .claude/settings.json
   codex: .codex/hooks.json
+  copilot: .github/hooks/throughline.json
+  gemini: .gemini/settings.json
+  cursor: .cursor/hooks.json
 
 # What the user owns: seeded once, then never changed.
 _skip_if_exists:
@@ -59,11 +62,8 @@ _exclude:
   - "{!= left_out =!}"
 
 _message_after_copy: |
-  {!% from 'partials/clients.jinja' import clients %!}
-  {!% set chosen = [] %!}
-  {!% for client in clients.values() if agent in client.chosen_by %!}
-  {!% set _ = chosen.append(client) %!}
-  {!% endfor %!}
+  {!% from 'partials/clients.jinja' import facts %!}
+  {!% set chosen = clients | map('extract', facts) | list %!}
   Throughline is installed. Commit it, then start {!= chosen | join(' or ', 'label') =!} at the project's root.
   {!% for client in chosen if client.asks_to_trust_hooks %!}
   {!= client.label =!} asks you to trust the folder and its hooks: accept both.
@@ -113,6 +113,7 @@ goal:
 
 agent:
   type: str
+  ask: "{!= 'clients' not in _copier_conf.data =!}"
   help: Which coding agent works here?
   choices:
     Claude Code: claude
@@ -121,6 +122,22 @@ agent:
   default: claude
 
 # Recorded unasked; change them with --data
+
+# Copier recomputes a recorded answer that fails its validator. That is how this one follows `agent`.
+clients:
+  type: str
+  ask: false
+  multiselect: true
+  help: Which clients get hooks?
+  choices:
+    Claude Code: claude
+    Codex: codex
+    Copilot CLI: copilot
+    Gemini CLI: gemini
+    OpenCode: opencode
+    Cursor: cursor
+  default: "{!% import 'partials/choice.jinja' as choice with context %!}{!= choice.with_agent | to_json =!}"
+  validator: "{!% import 'partials/choice.jinja' as choice with context %!}{!= choice.problem() =!}"
 
 memory_dir:
   type: str
@@ -164,6 +181,12 @@ record_layout:
   choices: [ledger, files]
   default: ledger
 
+adr_folders:
+  type: str
+  ask: false
+  help: Other folders of decision records to read in place, with commas between them
+  default: ""
+
 github_workflow:
   type: bool
   ask: false
@@ -205,10 +228,10 @@ own_files:
 rendered:
   type: yaml
   ask: false
-  help: Every agent and tier chosen so far, so that changing either only ever adds files
-  default: "{!= (rendered | default([]) + [agent, tier]) | unique | list | to_json =!}"
+  help: Every client and tier chosen so far, so that changing either only ever adds files
+  default: "{!= (rendered | default([]) + clients + [tier]) | unique | list | to_json =!}"
   validator: >-
-    {!% if agent not in rendered or tier not in rendered %!}List the agent and the tier.{!% endif %!}
+    {!% if (clients + [tier]) | reject('in', rendered) | list %!}List the clients and the tier.{!% endif %!}
 
 # Always recorded as true. Where the settings cannot be read the validator raises, which stops a
 # first copy, but makes an update fall back to the default and leave them alone.
@@ -222,7 +245,7 @@ merge_settings:
   validator: >-
     {!% import 'partials/entries.jinja' as entries with context %!}
     {!% import 'partials/layout.jinja' as layout with context %!}
-    {!% for name in layout.ever_chosen %!}{!% set _ = entries.merged(name) %!}{!% endfor %!}
+    {!% for name in layout.with_settings %!}{!% set _ = entries.merged(name) %!}{!% endfor %!}
 
 # Computed
 

@@ -96,7 +96,7 @@ def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
     agreement = files.get(f"{answers['memory_dir']}/RULEBOOK.md")
     found = {}
     for client in clients:
-        if agreement and not client["expands_imports"]:
+        if agreement and not client["rule_file"]:
             found[client["rulebook"]] = agreement
     for client in clients:
         served = SHARED_RULEBOOK in found and _imports_shared(plan, client["rulebook"])

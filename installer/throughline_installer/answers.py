@@ -47,4 +47,4 @@ def require(root: Path) -> tuple[str, Answers]:
 def clients_of(answers: Answers) -> list[Client]:
     """Every client that the project has ever chosen."""
     chosen = set(answers["rendered"])
-    return [client for client in CLIENTS.values() if chosen.intersection(client["chosen_by"])]
+    return [client for name, client in CLIENTS.items() if chosen & {name, *client["chosen_by"]}]

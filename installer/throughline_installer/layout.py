@@ -10,7 +10,9 @@ from .vendored import CLIENTS, Refusal
 VENDORED = ".agents/throughline"
 SETTINGS = f"{VENDORED}/settings.json"
 MANIFEST = f"{VENDORED}/manifest.json"
-CLIENT_SETTINGS: tuple[str, ...] = tuple(client["settings"] for client in CLIENTS.values())
+CLIENT_SETTINGS: tuple[str, ...] = tuple(
+    client["settings"] for client in CLIENTS.values() if client["settings"]
+)
 RULEBOOKS: tuple[str, ...] = tuple(sorted({client["rulebook"] for client in CLIENTS.values()}))
 #: The rulebook that clients share. A client with one of its own can import this from it.
 SHARED_RULEBOOK = "AGENTS.md"

@@ -90,6 +90,7 @@ def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(tem
         "_commit": "v1.0.0",
         "_src_path": str(source.resolve()),
         **{"project_name": "shop", "owner": "", "goal": "", "agent": "claude"},
+        **{"clients": ["claude"], "adr_folders": ""},
         **{"memory_dir": "DOCS", "tier": "standard", "reminders": "smart", "enforcement": "block"},
         **{"transcript": "private", "record_layout": "ledger", "github_workflow": False},
         **{"graphify": False, "created": time.strftime("%Y-%m-%d")},

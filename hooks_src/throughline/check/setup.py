@@ -48,8 +48,9 @@ def findings(project: Project) -> list[Finding]:
     found = [*_documents(project, rulebooks), *_code(project), *_ignored_by_git(project)]
     found += _exposed(project)
     for client in chosen:
-        found += _unregistered(project, client)
-        if client["expands_imports"] and client["rulebook"] not in rulebooks:
+        if client["settings"]:
+            found += _unregistered(project, client)
+        if client["rule_file"] and client["rulebook"] not in rulebooks:
             found += _not_imported(project, client, rulebooks)
     return found
 
@@ -79,7 +80,7 @@ def _rulebooks(project: Project, chosen: list[dict[str, Any]]) -> list[str]:
     names = list(project.settings.get("rulebooks", []))
     for client in chosen:
         name = client["rulebook"]
-        if not client["expands_imports"] and "throughline:begin" in _read(project, name):
+        if not client["rule_file"] and "throughline:begin" in _read(project, name):
             names.append(name)
     return list(dict.fromkeys(names))
 
