@@ -94,3 +94,12 @@ def test_a_rename_that_a_reader_holds_up_is_tried_again(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", held_up)
     files.write(str(tmp_path / "note"), "whole")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"] and not refusals
+
+
+def test_a_repository_that_git_refuses_is_named_with_the_remedy(project):
+    refused = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    if "safe.directory" not in run(project.root, "help", "--config", check=False):
+        pytest.skip("this git refuses no repository")
+    said = project.run("add", "decision", "Use cents", "--why", "rounding", env=refused).stderr
+    assert "--add safe.directory" in said
+    assert "--add safe.directory" in project.session(env=refused).start().notice

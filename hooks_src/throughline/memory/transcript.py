@@ -200,6 +200,39 @@ def within_limit(text: str) -> str:
     return text
 
 
+def merged(trusted: bytes, other: bytes) -> bytes:
+    """One transcript from two. What only `other` has goes last, with its number if that is free."""
+    ours = _parse(trusted, 0)
+    by_moment: dict[tuple[str, str], list[Message]] = {}
+    for message in ours:
+        by_moment.setdefault((message.when, message.session), []).append(message)
+    number = ours[-1].number if ours else 0
+    parts = [without_forgotten(trusted, other), b"" if trusted.endswith(b"\n") else b"\n\n"]
+    for message in _parse(other, 0):
+        alike = by_moment.get((message.when, message.session), [])
+        twins = [m for m in alike if m.text == message.text or FORGOTTEN in (m.text, message.text)]
+        if twins:
+            alike.remove(twins[0])
+        else:
+            number = max(number + 1, message.number)
+            parts.append(_entry(number, message.when, message.session, message.text))
+    return b"".join(parts)
+
+
+def without_forgotten(data: bytes, other: bytes) -> bytes:
+    """A transcript in which each message is blank that is blank in another copy of it."""
+    if FORGOTTEN.encode() not in other:
+        return data
+    blank = {(m.number, m.when, m.session) for m in _parse(other, 0) if m.text == FORGOTTEN}
+    parts, done = [], 0
+    for message in _parse(data, 0):
+        header = (message.number, message.when, message.session)
+        if header in blank and message.text != FORGOTTEN:
+            parts += [data[done : message.start], _entry(*header, FORGOTTEN)]
+            done = message.end
+    return b"".join([*parts, data[done:]])
+
+
 def _entry(number: int, when: str, session: str, text: str) -> bytes:
     if _OPENING in text:
         lines = ["\\" + line if _like_header(line) else line for line in text.split("\n")]

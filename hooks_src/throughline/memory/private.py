@@ -1,0 +1,315 @@
+"""A second copy of the private folder, `_raw/`, kept where `git clean` and `git stash` do not go.
+
+Everything reads and writes the folder itself, and `settle` brings the two into line. Both hold an
+empty file, the mark, whose name changes whenever the copy changes other than by growing. A folder
+with the copy's mark is the one that was copied, so an edit or a deletion in it is the user's wish.
+Any other folder is new, or has come out of a stash, and is merged with the copy.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ..base import VENDORED, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..step import Hook
+    from .project import Project
+
+    #: The size and the time of each file under a folder.
+    Listing = dict[str, tuple[int, int]]
+
+FOLDER = "_raw"
+_TRANSCRIPT = "user_messages.txt"
+#: With `transcript: off`, no second copy is kept of what an earlier setting stored.
+_WITH_MESSAGES = (_TRANSCRIPT, "episodes.jsonl")
+#: Messages wait here only until the transcript's lock is free.
+_NOT_KEPT = "waiting"
+_MARK = ".kept-"
+#: Derived files that quote messages, and that `forget` cannot reach in a stash or a stray folder.
+_QUOTING = ("decision_tree*.txt", "decision_tree_history/*", "report.html", ".cache/*.db")
+#: A file has only grown if this many bytes before its former end are as they were.
+_TAIL = 512
+#: Seconds to wait for the lock. The next event does what a hook had to leave.
+_HOOK_WAIT = 0.1
+
+
+def mind(hook: Hook) -> None:
+    """The step: before others read the folder, and again after they have written to it."""
+    if hook.event.kind == "after_tool" and not (hook.event.command or hook.event.from_user):
+        return
+    if news := settle(hook.project, _HOOK_WAIT):
+        hook.reply.tell_user(news)
+
+
+def copy_folder(project: Project) -> str:
+    """Where the second copy is; "" outside git."""
+    if not project.checkout:
+        return ""
+    return os.path.normpath(f"{project.checkout.store}/private/{project.prefix}{FOLDER}")
+
+
+def settle(project: Project, wait: float = 5) -> str:
+    """Put back what git has taken, and copy what is new. Return what the user should hear."""
+    if not project.checkout:
+        return ""
+    folder, copy = project.shared(FOLDER), copy_folder(project)
+    here = _listing(folder)
+    strays = _strays(project, bool(_marks(here)))
+    if not strays and _to_keep(project, here) == _listing(copy):
+        return ""
+    with files.Locked(project.shared(f"{FOLDER}/.lock"), wait):
+        here, kept = _listing(folder), _listing(copy)
+        news = []
+        is_the_same_folder = bool(_marks(kept)) and _marks(here) == _marks(kept)
+        if strays or not is_the_same_folder:
+            news = _put_back(project, here, kept)
+            news += [_take_in(project, stray) for stray in strays]
+            project.reload()
+            here = _listing(folder)
+        if _update_copy(project, _to_keep(project, here), kept) or not is_the_same_folder:
+            _renew_mark(project)
+    return " ".join(news)
+
+
+def discard_copy(project: Project) -> None:
+    """At an uninstall: leave everything in the folder, and nothing among git's files."""
+    import shutil
+
+    settle(project)
+    if project.checkout and os.path.isdir(copy_folder(project)):
+        for name in _marks(_listing(copy_folder(project))):
+            files.remove(project.shared(f"{FOLDER}/{name}"))
+        shutil.rmtree(copy_folder(project))
+        if not _listing(f"{project.checkout.store}/private"):
+            shutil.rmtree(project.checkout.store)
+
+
+def stashes(project: Project) -> list[str]:
+    """The stashes that hold a transcript, as `git stash --all` makes them."""
+    from ..base import git
+
+    names = git.ask(project.root, "stash", "list", "--format=%gd").split()
+    path = f"{project.prefix}{project.memory_dir}/{FOLDER}/{_TRANSCRIPT}"
+    # A stash's third parent has the files that were not tracked.
+    asked = "".join(f"{name}^3:{path}\n" for name in names)
+    answers = git.ask(project.root, "cat-file", "--batch-check", stdin=asked).splitlines()
+    return [name for name, answer in zip(names, answers) if not answer.endswith("missing")]
+
+
+def _listing(folder: str, below: str = "") -> Listing:
+    """Links are left out, and so are hidden files, such as locks and drafts, but for marks."""
+    found: Listing = {}
+    try:
+        entries = list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return found
+    for entry in entries:
+        name = entry.name
+        if name == _NOT_KEPT or (name.startswith(".") and not name.startswith(_MARK)):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            found.update(_listing(entry.path, f"{below}{name}/"))
+        elif entry.is_file(follow_symlinks=False):
+            try:
+                info = entry.stat()
+            except FileNotFoundError:
+                continue
+            found[below + name] = (info.st_size, info.st_mtime_ns)
+    return found
+
+
+def _marks(listing: Listing) -> Listing:
+    return {name: state for name, state in listing.items() if name.startswith(_MARK)}
+
+
+def _to_keep(project: Project, here: Listing) -> Listing:
+    if project.keeps_transcript:
+        return here
+    return {name: state for name, state in here.items() if name not in _WITH_MESSAGES}
+
+
+def _strays(project: Project, is_marked: bool) -> list[str]:
+    """Private folders that nothing reads any more: of a former memory folder, or a worktree's."""
+    checkout, found = project.checkout, []
+    if not checkout:
+        return []
+    if checkout.has_stand_in and project.root != project.main_root:
+        if os.path.exists(project.path(f"{FOLDER}/{_TRANSCRIPT}")):
+            found.append(project.path(FOLDER))
+    if is_marked:
+        return found
+    # This file has listed each memory folder that the clone has had.
+    start, end = f"/{project.prefix}", f"/{FOLDER}/"
+    for line in dict.fromkeys(files.read_text(f"{checkout.common}/info/exclude").split("\n")):
+        if line.startswith(start) and line.endswith(end):
+            memory = line[len(start) : -len(end)].replace("\\", "")
+            if _is_former_memory(project, memory):
+                found.append(f"{project.main_root}/{memory}/{FOLDER}")
+    return found
+
+
+def _is_former_memory(project: Project, memory: str) -> bool:
+    root = project.main_root
+    folder = f"{root}/{memory}/{FOLDER}"
+    if memory == project.memory_dir or not files.within(os.path.realpath(root), folder):
+        return False
+    listing, own = _listing(folder), project.shared(FOLDER)
+    if not listing or os.path.islink(folder):
+        return False
+    if os.path.exists(own) and os.path.samefile(own, folder):
+        return False
+    # Another project, in a subfolder of this one, has lines there too.
+    parts = memory.split("/")
+    above = ["/".join([root, *parts[:depth], VENDORED]) for depth in range(1, len(parts))]
+    return not any(map(os.path.isdir, above))
+
+
+def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
+    """Bring the copy's files into a folder that is not the one which it was made of."""
+    from .transcript import FORGOTTEN
+
+    copy, news = copy_folder(project), []
+    # The folder ignores itself, whatever becomes of the other ignore files.
+    files.write(project.shared(f"{FOLDER}/.gitignore"), "*\n")
+    # It was stashed and popped, or copied, and the copy has at most grown meanwhile.
+    came_back_whole = bool(kept) and _marks(here).keys() == _marks(kept).keys()
+    missing = [] if came_back_whole else sorted(kept.keys() - here.keys() - _marks(kept).keys())
+    for name in missing:
+        _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
+    for name in (kept.keys() & here.keys()) - _marks(kept).keys():
+        if here[name] != kept[name]:
+            trusted, found = _read(f"{copy}/{name}"), _read(project.shared(f"{FOLDER}/{name}"))
+            if not came_back_whole or trusted.startswith(found):
+                news += _merge(project, name, trusted, found)
+
+    old_marks = _marks(here).keys() - _marks(kept).keys()
+    if old_marks and FORGOTTEN.encode() in _read(project.shared(f"{FOLDER}/{_TRANSCRIPT}")):
+        _remove_what_quotes_messages(project.shared(""))
+    for name in old_marks:
+        files.remove(project.shared(f"{FOLDER}/{name}"))
+    for name in _marks(kept):
+        _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
+    if missing:
+        news.append(
+            f"Throughline put back your private files in {project.memory_dir}/{FOLDER}/ from "
+            f"their copy in {copy}. To erase them, delete both folders."
+        )
+    return news
+
+
+def _take_in(project: Project, stray: str) -> str:
+    """Move a stray folder's files into the one that is read."""
+    import shutil
+
+    news, listing = [], _listing(stray)
+    for name in listing.keys() - _marks(listing).keys():
+        trusted = _read(project.shared(f"{FOLDER}/{name}"))
+        news += _merge(project, name, trusted, _read(f"{stray}/{name}"))
+    shutil.rmtree(stray, ignore_errors=True)
+    _remove_what_quotes_messages(os.path.dirname(stray))
+    moved = f"Throughline moved your private files from {stray} to {project.shared(FOLDER)}."
+    return " ".join([moved, *news])
+
+
+def _merge(project: Project, name: str, trusted: bytes, found: bytes) -> list[str]:
+    """Write one file from two versions, and lose nothing of either but what was forgotten."""
+    from .transcript import merged
+
+    path, news = project.shared(f"{FOLDER}/{name}"), []
+    if found.startswith(trusted):
+        trusted = found
+    elif name == _TRANSCRIPT and not trusted.startswith(found):
+        trusted = merged(trusted, found)
+    # Another version of a log may still quote what has been forgotten.
+    elif not (trusted.startswith(found) or name.endswith(".jsonl")):
+        aside = f"{path}.{os.urandom(2).hex()}.other"
+        _write(aside, found)
+        news.append(f"There were two versions of {name}: the other is {aside}.")
+    _write(path, trusted)
+    return news
+
+
+def _remove_what_quotes_messages(memory: str) -> None:
+    import glob
+
+    for pattern in _QUOTING:
+        for path in glob.glob(f"{glob.escape(memory)}/{pattern}"):
+            if os.path.isfile(path) and files.within(os.path.realpath(memory), path):
+                files.remove(path)
+
+
+def _update_copy(project: Project, here: Listing, kept: Listing) -> bool:
+    """Return whether the copy has changed other than by growing."""
+    copy, is_rewritten = copy_folder(project), False
+    for name, state in here.items():
+        if name.startswith(_MARK) or state == kept.get(name):
+            continue
+        source, target = project.shared(f"{FOLDER}/{name}"), f"{copy}/{name}"
+        if name in kept and kept[name][0] < state[0] and _extend(source, target, state):
+            continue
+        if name == _TRANSCRIPT and name in kept:
+            _keep_forgotten(source, target)
+        _copy(source, target)
+        is_rewritten = True
+    for name in kept.keys() - here.keys() - _marks(kept).keys():
+        files.remove(f"{copy}/{name}")
+        is_rewritten = True
+    return is_rewritten
+
+
+def _extend(source: str, target: str, state: tuple[int, int]) -> bool:
+    """Add to the copy what the file has gained, unless its earlier part has changed too."""
+    size, time = state
+    with open(target, "rb") as old, open(source, "rb") as new:
+        start = max(0, old.seek(0, os.SEEK_END) - _TAIL)
+        old.seek(start)
+        new.seek(start)
+        tail, rest = old.read(), new.read(size - start)
+    if not rest.startswith(tail):
+        return False
+    files.append(target, rest[len(tail) :])
+    os.utime(target, ns=(time, time))
+    return True
+
+
+def _keep_forgotten(transcript: str, copy: str) -> None:
+    """The transcript may have been overwritten with an older one, from a stash or a backup."""
+    from .transcript import without_forgotten
+
+    found = _read(transcript)
+    cleared = without_forgotten(found, _read(copy))
+    if cleared != found:
+        _write(transcript, cleared)
+
+
+def _renew_mark(project: Project) -> None:
+    folder, copy = project.shared(FOLDER), copy_folder(project)
+    old = [f"{place}/{name}" for place in (copy, folder) for name in _marks(_listing(place))]
+    name = _MARK + os.urandom(4).hex()
+    _write(f"{copy}/{name}", b"")
+    _copy(f"{copy}/{name}", f"{folder}/{name}")
+    for path in old:
+        files.remove(path)
+    if project.checkout:
+        project.checkout.keep_stand_in()
+
+
+def _read(path: str) -> bytes:
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _write(path: str, data: bytes) -> None:
+    files.write(path, data)
+    os.chmod(path, 0o600)
+
+
+def _copy(source: str, target: str) -> None:
+    """With the file's time, by which the two are later seen to be the same."""
+    time = os.stat(source).st_mtime_ns
+    _write(target, _read(source))
+    os.utime(target, ns=(time, time))
