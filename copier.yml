@@ -228,10 +228,13 @@ own_files:
 rendered:
   type: yaml
   ask: false
-  help: Every client and tier chosen so far, so that changing either only ever adds files
-  default: "{!= (rendered | default([]) + clients + [tier]) | unique | list | to_json =!}"
+  help: Every agent, client and tier chosen so far, so that a change only ever adds files
+  default: >-
+    {!% import 'partials/choice.jinja' as choice with context %!}
+    {!= (rendered | default([]) + choice.words) | unique | list | to_json =!}
   validator: >-
-    {!% if (clients + [tier]) | reject('in', rendered) | list %!}List the clients and the tier.{!% endif %!}
+    {!% import 'partials/choice.jinja' as choice with context %!}
+    {!% if choice.words | reject('in', rendered) | list %!}List the clients and the tier.{!% endif %!}
 
 # Always recorded as true. Where the settings cannot be read the validator raises, which stops a
 # first copy, but makes an update fall back to the default and leave them alone.
@@ -259,7 +262,13 @@ left_out:
   when: false
   default: "{!% include 'partials/left_out.jinja' %!}"
 
-vendored:
+code_files:
   type: json
   when: false
   default: "{!% include 'partials/vendored.jinja' %!}"
+
+# The installer sets this to [] and copies `code_files` itself, which is faster.
+vendored:
+  type: json
+  when: false
+  default: "{!= code_files | to_json =!}"

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from . import text
 from .answers import clients_of
 from .blocks import RulebookBlock
-from .layout import RULEBOOKS, SHARED_RULEBOOK
+from .layout import OVERRIDES, RULEBOOKS, SHARED_RULEBOOK, VENDORED
 from .plan import Plan
 from .reconcile import label_for
 from .source import Answers, Files, Template
-from .vendored import CLIENTS, guest
+from .vendored import guest
 
 #: In a file of the project's own, this line would switch the linter off for its text too.
 _LINTER_OFF = b"\n<!-- markdownlint-disable-file -->\n"
@@ -22,7 +22,7 @@ def add_blocks(plan: Plan, answers: Answers, files: Files) -> None:
     for name, body in bodies(plan, answers, files).items():
         block = RulebookBlock(name, plan.read(name))
         if block.body is None:
-            _append(plan, name, block.with_block(body))
+            plan.write(name, block.with_block(body), "append")
 
 
 def origins(plan: Plan, recorded: Files, past: Iterator[Files]) -> Files:
@@ -45,8 +45,8 @@ def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:
         if block.body is not None:
             merged = text.merge(block.body, earlier.get(name, block.body), body)
             plan.write(name, block.with_block(merged), label_for(merged))
-        elif name not in earlier:
-            _append(plan, name, block.with_block(body))
+        elif name not in earlier or name in OVERRIDES:
+            plan.write(name, block.with_block(body), "append")
     # A rulebook's block goes once its import of the shared one brings the agreement.
     for name in earlier.keys() - wanted.keys():
         block = RulebookBlock(name, plan.read(name))
@@ -54,26 +54,16 @@ def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:
             plan.write(name, block.without_block(), "trim")
 
 
-def _append(plan: Plan, name: str, content: bytes) -> None:
-    plan.write(name, content, "append")
-    for client in CLIENTS.values():
-        limit = client["rulebook_bytes"]
-        if client["rulebook"] == name and limit and len(content) > limit:
-            plan.notes.append(
-                f"{client['label']} reads only {limit // 1024} KiB of {name}: move our block higher"
-            )
-
-
-def drop_second_copy(plan: Plan) -> None:
-    """A client pays for all that it loads, so its rule file is not added where a block serves."""
-    for client in CLIENTS.values():
-        if not client["rule_file"] or plan.read(client["rule_file"]) is not None:
-            continue
-        loaded = [client["rulebook"]]
-        if _imports_shared(plan, client["rulebook"]):
-            loaded.append(SHARED_RULEBOOK)
-        if any(RulebookBlock(name, plan.outcome(name)).body is not None for name in loaded):
-            plan.changes.pop(client["rule_file"], None)
+def keep_own_lines(plan: Plan, base: Files, new: Files) -> None:
+    """Where the agreement moves out of a rulebook that we wrote, what the user added stays."""
+    for name in RULEBOOKS:
+        mine = plan.read(name)
+        moved = VENDORED.encode() in base.get(name, b"") and VENDORED.encode() not in new.get(
+            name, b""
+        )
+        if mine and moved and name in new and not plan.same_file(name, SHARED_RULEBOOK):
+            own = text.added_lines(mine, base[name]).lstrip(b"\r\n")
+            plan.write(name, text.ending_like(mine, new[name] + b"\n" * bool(own)) + own, "merge")
 
 
 def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
@@ -89,7 +79,7 @@ def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
 def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
     """Each own rulebook's block: the whole agreement, or an import where its client expands one."""
     ours = [name for name in RULEBOOKS if name in files]
-    own = [name for name in RULEBOOKS if name in answers["own_files"] and _takes_block(plan, name)]
+    own = [name for name in RULEBOOKS if name in answers["own_files"] and takes_block(plan, name)]
     # A link to a rulebook that we wrote needs nothing.
     own = [name for name in own if not any(plan.same_file(name, other) for other in ours)]
     clients = [client for client in clients_of(answers) if client["rulebook"] in own]
@@ -99,20 +89,32 @@ def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
         if agreement and not client["rule_file"]:
             found[client["rulebook"]] = agreement
     for client in clients:
-        served = SHARED_RULEBOOK in found and _imports_shared(plan, client["rulebook"])
-        if client["rule_file"] in files and not served:
+        served = SHARED_RULEBOOK in found and imports_shared(plan, client["rulebook"])
+        if client["rule_file"] in files and not (served or is_elsewhere(plan, client["rulebook"])):
             found[client["rulebook"]] = files[client["rule_file"]].replace(b"@../../", b"@")
+    for client in clients_of(answers):
+        name = client["reads"][0][0]
+        if name in OVERRIDES and plan.read(name) is not None and takes_block(plan, name):
+            if not plan.same_file(name, client["rulebook"]):
+                found[name] = agreement or files.get(client["rulebook"], b"")
     return {name: body.replace(_LINTER_OFF, b"") for name, body in found.items()}
 
 
-def _takes_block(plan: Plan, name: str) -> bool:
+def takes_block(plan: Plan, name: str) -> bool:
     """Not one shared with other projects, nor UTF-16: the rule file and the brief serve those."""
     return plan.is_inside(name) and b"\0" not in (plan.read(name) or b"")
 
 
-def _imports_shared(plan: Plan, rulebook: str) -> bool:
+def is_elsewhere(plan: Plan, name: str) -> bool:
+    """A link to another folder, from which a client starts the file's imports."""
+    return (plan.root / name).resolve().parent != plan.root
+
+
+def imports_shared(plan: Plan, rulebook: str) -> bool:
     content = plan.read(rulebook)
     if content is None:
         return True  # the one that we write will
-    imported = re.search(rb"(?<![\w`])@(\./)?AGENTS\.md\b", content)
-    return bool(imported) or plan.same_file(rulebook, SHARED_RULEBOOK)
+    folder = (plan.root / rulebook).resolve().parent
+    imports = re.findall(rb"(?<![\w`])@([./]*AGENTS\.md)\b", content)
+    names = [rulebook, *(str(folder / name.decode()) for name in imports)]
+    return any(plan.same_file(name, SHARED_RULEBOOK) for name in names)

@@ -11,6 +11,8 @@ from .vendored import CLIENTS, Client, Refusal
 
 DEFAULT = ".copier-answers.yml"
 BESIDE_ANOTHER = ".copier-answers.throughline.yml"
+#: Answers that the template works out from the others.
+BOOKKEEPING = ("own_files", "rendered")
 
 
 def find(root: Path) -> tuple[str, Answers]:

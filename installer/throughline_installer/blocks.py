@@ -17,3 +17,6 @@ class RulebookBlock(guest.Marked):
 
     def with_block(self, body: bytes) -> bytes:
         return super().with_block(_TOOLS_OFF + body + _TOOLS_ON)
+
+    def with_block_first(self, body: bytes) -> bytes:
+        return super().with_block_first(_TOOLS_OFF + body + _TOOLS_ON)

@@ -15,7 +15,7 @@ from .layout import find_root, vendored_command
 from .vendored import CLIENTS, Refusal
 
 VERBS = {
-    "init": ("add Throughline to a new or existing project", "my-project --data agent=both"),
+    "init": ("add Throughline to a new or existing project", "shop --data clients=claude,gemini"),
     "update": ("bring new hooks and guides, keeping your edits", "--data enforcement=warn"),
     "uninstall": ("remove the code, entries and blocks; leave the memory", "--dry-run"),
 }

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import codecs
 import json
-import re
 from decimal import Decimal
 from typing import Any
 
-from .layout import VENDORED
-from .text import ending_like
-from .vendored import Refusal
+from . import json_text
+from .layout import CLIENT_SETTINGS, VENDORED
+from .vendored import Client, Refusal, blank_comments
 
 Json = dict[str, Any]
 HOOK = f"{VENDORED}/hook.py"
 _OUR_PERMISSIONS = ("allow", "ask")
-_FLAT_LIST = re.compile(r'\[\n((?:[ \t]+(?:"(?:[^"\\]|\\.)*"|[\w.+-]+),?\n)+)[ \t]*\]')
 
 
 def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
@@ -26,15 +23,21 @@ def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
         for kind, rules in ours.get("permissions", {}).items():
             present = settings.setdefault("permissions", {}).setdefault(kind, [])
             present += [rule for rule in rules if rule not in present]
+        if _rulebooks_named(ours, CLIENT_SETTINGS[name]):
+            _name_rulebook(settings, CLIENT_SETTINGS[name])
+    if "version" in ours:
+        settings.setdefault("version", ours["version"])
     for event, groups in ours["hooks"].items():
         present = settings.setdefault("hooks", {}).setdefault(event, [])
         if HOOK not in json.dumps(present):
             present += groups
-    return mine if settings == parse(name, mine) else dumped_like(mine, settings)
+    return mine if settings == parse(name, mine) else json_text.edited(mine, settings)
 
 
-def without_ours(settings: Json) -> Json:
-    """`settings` less our hooks and permissions, and less any container left empty."""
+def without_ours(name: str, content: bytes) -> Json:
+    """The settings less all that we add, and less any container left empty."""
+    settings = parse(name, content)
+    _unname_rulebook(settings, CLIENT_SETTINGS[name])
     hooks = {}
     for event, groups in settings.get("hooks", {}).items():
         trimmed = [_group_without_ours(group) for group in groups]
@@ -44,45 +47,71 @@ def without_ours(settings: Json) -> Json:
         permissions[kind] = [rule for rule in permissions[kind] if VENDORED not in str(rule)]
     rest = dict(settings)
     for key, section in (("hooks", hooks), ("permissions", permissions)):
-        rest[key] = {name: value for name, value in section.items() if value != []}
+        rest[key] = {kind: value for kind, value in section.items() if value != []}
         if not rest[key]:
             del rest[key]
-    return rest
+    return {} if list(rest) == ["version"] else rest
 
 
 def parse(name: str, content: bytes) -> Json:
+    client = CLIENT_SETTINGS.get(name, {})
     try:
+        text = content.decode("utf-8-sig")
+        if client.get("allows_comments"):
+            text = blank_comments(text)
         settings: Json = json.loads(
-            content.decode("utf-8-sig").strip() or "{}",
+            text if text.strip() else "{}",
             object_pairs_hook=_without_repeats,
             parse_float=_exact_float,
             parse_constant=_exact_float,
         )
         _check_shape(settings)
+        _rulebooks_named(settings, client)
     except (ValueError, RecursionError) as error:
+        banned = (
+            "trailing commas" if client.get("allows_comments") else "comments or trailing commas"
+        )
         raise Refusal(
             f"{name} cannot be merged exactly: {error}.\n"
-            "Make it plain JSON, with no comments or trailing commas, and try again."
+            f"Make it plain JSON, with no {banned}, and try again."
         ) from error
     return settings
 
 
-def dumped_like(model: bytes, settings: Json) -> bytes:
-    indent = re.search(rb'\n([ \t]+)"', model)
-    text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
-    text = _FLAT_LIST.sub(lambda found: _list_like(model, found), text)
-    mark = codecs.BOM_UTF8 if model.startswith(codecs.BOM_UTF8) else b""
-    return mark + ending_like(model, text.encode(errors="backslashreplace") + b"\n")
+def _rulebooks_named(settings: Json, client: Client) -> list[str]:
+    """The files that a client's settings tell it to read."""
+    if "reads_setting" not in client:
+        return []
+    section, key = client["reads_setting"]
+    if not isinstance(settings.get(section, {}), dict):
+        raise ValueError(f'"{section}" must be an object')
+    named = settings.get(section, {}).get(key, [])
+    if not isinstance(named, str | list):
+        raise ValueError(f'"{key}" must be a name or a list')
+    return [named] if isinstance(named, str) else named
 
 
-def _list_like(model: bytes, found: re.Match[str]) -> str:
-    """On one line, as Prettier has it: a list that the user had so, and ours of one item."""
-    items = [line.strip() for line in found[1].rstrip("\n").split("\n")]
-    one_line = f"[{' '.join(items)}]"
-    only_ours = len(items) == 1 and VENDORED in one_line
-    if only_ours or one_line.encode(errors="backslashreplace") in model:
-        return one_line
-    return found[0]
+def _name_rulebook(settings: Json, client: Client) -> None:
+    """We write the name with ./ in front, by which an uninstall tells it from the user's."""
+    section, key = client["reads_setting"]
+    names = _rulebooks_named(settings, client) or client["reads"][0]
+    ours = f"./{client['rulebook']}"
+    if client["rulebook"] not in names and ours not in names:
+        settings.setdefault(section, {})[key] = [*names, ours]
+
+
+def _unname_rulebook(settings: Json, client: Client) -> None:
+    names = _rulebooks_named(settings, client)
+    if not names:
+        return
+    section, key = client["reads_setting"]
+    theirs = [name for name in names if name != f"./{client['rulebook']}"]
+    if theirs in ([], client["reads"][0]):
+        del settings[section][key]
+    elif theirs != names or len(theirs) == 1:
+        settings[section][key] = theirs[0] if len(theirs) == 1 else theirs
+    if not settings[section]:
+        del settings[section]
 
 
 def _group_without_ours(group: Json) -> Json | None:

@@ -43,7 +43,7 @@ def add_lines(plan: Plan, memory_dir: str, files: Files) -> None:
     for file in guest.ignore_files(plan.root, memory_dir):
         in_advance = file.name == ".gitignore" and (at_top or file.path.is_file())
         if in_advance or file.needs_block():
-            plan.write_ignore_file(file.name, file.with_block(), "append")
+            plan.write_or_remove(file.name, file.with_block(), "append")
         elif file.has_block():
             _take_out(plan, file.name, file.without_block())
     for tool in _STYLE_TOOLS:
@@ -56,7 +56,7 @@ def remove_lines(plan: Plan, memory_dir: str) -> None:
     has_messages = any(path.is_file() for name in _WITH_MESSAGES for path in memory.glob(name))
     for file in guest.ignore_files(plan.root, memory_dir):
         if has_messages and file.needs_block():
-            plan.write_ignore_file(file.name, file.with_block(), "append")
+            plan.write_or_remove(file.name, file.with_block(), "append")
             plan.notes.append(f"{file.name} keeps your messages out of {file.packed_into}")
         elif file.has_block():
             _take_out(plan, file.name, file.without_block())
@@ -68,7 +68,7 @@ def remove_lines(plan: Plan, memory_dir: str) -> None:
 
 
 def _take_out(plan: Plan, name: str, rest: bytes) -> None:
-    plan.write_ignore_file(name, rest or None, "trim")
+    plan.write_or_remove(name, rest or None, "trim")
 
 
 def _hide_from(tool: StyleTool, plan: Plan, memory_dir: str, files: Files) -> None:
@@ -81,7 +81,7 @@ def _hide_from(tool: StyleTool, plan: Plan, memory_dir: str, files: Files) -> No
             paths = [(plan.root / name).relative_to(folder).as_posix() for name in names]
             body = "".join(f"/{glob.escape(path)}\n" for path in paths)
             name, marked = _block_for(tool, plan, folder)
-            plan.write_ignore_file(name, marked.with_block(body.encode()), "append")
+            plan.write_or_remove(name, marked.with_block(body.encode()), "append")
 
 
 def _block_for(tool: StyleTool, plan: Plan, folder: Path) -> tuple[str, guest.Marked]:

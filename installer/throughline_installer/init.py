@@ -7,16 +7,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import agreement, generated, ignoring, repository, text
-from .answers import DEFAULT, clients_of, find
+from . import agreement, delivery, generated, ignoring, offers, repository, text
+from .answers import BOOKKEEPING, DEFAULT, clients_of, find
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, vendored_command
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Source
 from .vendored import Refusal
 
-_YES = ("", "y", "yes")
-_PYTHON = "python" if sys.platform == "win32" else "python3"
+#: The template's own choices for the memory folder, in its order.
+_MEMORY_NAMES = ("DOCS", "MEMORY", "AGENT_MEMORY")
 
 
 def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: bool) -> int:
@@ -33,6 +33,7 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
         _refuse_a_change(source, recorded, answers)
     origin = recorded.get("_src_path", source.origin)
     files = source.render(answers_file, {**answers, "_commit": source.commit, "_src_path": origin})
+    files = delivery.less_needless_setting(plan, answers, files)
 
     if recorded:
         generated.restore_missing(plan, files)
@@ -40,26 +41,29 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
         generated.replace(plan, generated.recorded_hashes(plan), files)
     reconcile(plan, files if recorded else {}, files, source.user_owned, restore=True)
     agreement.add_blocks(plan, answers, files)
-    agreement.drop_second_copy(plan)
+    delivery.settle(plan, answers, files)
     agreement.add_git_rules(plan, source, answers)
     ignoring.add_lines(plan, answers["memory_dir"], files)
     if not recorded:
         plan.notes += _notes(plan, answers, answers_file)
+        plan.notes += offers.layout_notes(root, answers)
+        plan.notes += [] if interactive else offers.client_notes(root, answers)
 
     print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
     plan.show()
     if dry_run:
         print("Nothing was changed.")
         return 0
-    if interactive and input("Go ahead? [Y/n] ").strip().lower() not in _YES:
+    if interactive and not offers.agrees("Go ahead?"):
         print("Nothing was changed.")
         return 1
     plan.apply()
     if is_new:
         repository.start_if_none(root)
-    print(f"\n$ {_PYTHON} {VENDORED} check", flush=True)
+    print(f"\n$ {offers.COMMAND} check", flush=True)
     subprocess.run(vendored_command(root, "check"), cwd=root, check=False)
-    print("\n" + _next_step(plan, answers))
+    steps = offers.offer_rules(root, interactive) + _next_steps(plan, answers)
+    print("\nNext:\n" + "\n".join(f"  - {step}" for step in steps))
     return 0
 
 
@@ -67,10 +71,15 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
     root = plan.root
     _, recorded = find(root)
     if not recorded and not data.get("memory_dir"):
-        memory_dir = _memory_left_behind(root) or _memory_beside_empty_docs(root)
+        memory_dir = _memory_left_behind(root) or _memory_beside_empty_folder(root)
         if memory_dir:
             data = {**data, "memory_dir": memory_dir}
     answers = source.ask(root, answers_file, data, defaults=not ask)
+    if ask and "clients" not in data:
+        clients = offers.ask_for_clients(root, answers)
+        if clients != answers["clients"]:
+            settled = {name: answers[name] for name in answers if name not in BOOKKEEPING}
+            answers = source.ask(root, answers_file, {**settled, "clients": clients}, defaults=True)
     own = answers["own_files"]
     if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
         # Guides that an uninstall left behind are still ours, and should go on being updated.
@@ -84,10 +93,13 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
     return answers
 
 
-def _memory_beside_empty_docs(root: Path) -> str:
+def _memory_beside_empty_folder(root: Path) -> str:
     """The template sees only files, and on macOS and Windows DOCS would fall into an empty docs."""
-    has_empty_docs = (root / "docs").is_dir() and not any((root / "docs").iterdir())
-    return "MEMORY" if has_empty_docs and not (root / "DOCS").is_dir() else ""
+    names = [path.name for path in root.glob("*")]
+    if set(names) & set(_MEMORY_NAMES):
+        return ""
+    taken = {name.upper() for name in names}
+    return next((name for name in _MEMORY_NAMES if name not in taken), "")
 
 
 def _memory_left_behind(root: Path) -> str:
@@ -131,17 +143,15 @@ def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
     return notes
 
 
-def _next_step(plan: Plan, answers: Answers) -> str:
+def _next_steps(plan: Plan, answers: Answers) -> list[str]:
     steps = []
     settings = b"".join(plan.read(name) or b"" for name in CLIENT_SETTINGS)
     if re.search(rb"hooks[/\\]+(log_user_message|inject_\w+)\.ps1", settings):
-        steps.append(
-            f"take over the PowerShell template's memory: {_PYTHON} {VENDORED} import legacy"
-        )
+        steps.append(f"take over the PowerShell template's memory: {offers.COMMAND} import legacy")
     steps.append("commit these files")
     start = "start"
     for client in clients_of(answers):
         trust = ", and trust the folder and its hooks" if client["asks_to_trust_hooks"] else ""
         steps.append(f"{start} `{client['program']}` in {plan.root}{trust}")
         start = "or start"
-    return "Next:\n" + "\n".join(f"  - {step}" for step in steps)
+    return steps

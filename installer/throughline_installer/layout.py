@@ -10,10 +10,16 @@ from .vendored import CLIENTS, Refusal
 VENDORED = ".agents/throughline"
 SETTINGS = f"{VENDORED}/settings.json"
 MANIFEST = f"{VENDORED}/manifest.json"
-CLIENT_SETTINGS: tuple[str, ...] = tuple(
-    client["settings"] for client in CLIENTS.values() if client["settings"]
-)
+#: Each file that gets hook entries, and its client.
+CLIENT_SETTINGS = {client["settings"]: client for client in CLIENTS.values() if client["settings"]}
+PLUGINS = tuple(client["plugin"] for client in CLIENTS.values() if "plugin" in client)
 RULEBOOKS: tuple[str, ...] = tuple(sorted({client["rulebook"] for client in CLIENTS.values()}))
+#: Files that a client reads in place of its rulebook, where they exist.
+OVERRIDES = tuple(
+    client["reads"][0][0]
+    for client in CLIENTS.values()
+    if client["rulebook"] in client["reads"][0][1:]
+)
 #: The rulebook that clients share. A client with one of its own can import this from it.
 SHARED_RULEBOOK = "AGENTS.md"
 

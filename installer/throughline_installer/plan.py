@@ -51,8 +51,8 @@ class Plan:
             )
         self.changes[name] = Change("add" if before is None else label, content)
 
-    def write_ignore_file(self, name: str, content: bytes | None, label: str) -> None:
-        """Unlike any other file, an ignore file may be above the project, in its repository."""
+    def write_or_remove(self, name: str, content: bytes | None, label: str) -> None:
+        """For another tool's file with a block of ours. It may be above the project's root."""
         before = self.read(name)
         if content == before:
             return

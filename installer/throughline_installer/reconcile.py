@@ -11,8 +11,8 @@ import os
 import posixpath
 import re
 
-from . import client_settings, generated, text
-from .layout import CLIENT_SETTINGS, SETTINGS
+from . import client_settings, generated, json_text, text
+from .layout import CLIENT_SETTINGS, PLUGINS, SETTINGS
 from .plan import Plan
 from .source import Files
 from .vendored import Refusal
@@ -26,7 +26,7 @@ def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore
         mine = plan.read(name)
         seed = posixpath.basename(name) in user_owned
         if mine is None:
-            always_needed = seed or name == SETTINGS or name in CLIENT_SETTINGS
+            always_needed = seed or name in (SETTINGS, *CLIENT_SETTINGS, *PLUGINS)
             deleted_by_user = name in base and not (restore or always_needed)
             if not deleted_by_user and not os.path.lexists(plan.root / name):
                 plan.write(name, content)
@@ -74,9 +74,10 @@ def _with_changed_settings(plan: Plan, mine: bytes, base: bytes, new: bytes) -> 
         settings = client_settings.parse(SETTINGS, mine)
     except Refusal:
         plan.notes.append(f"{SETTINGS} was not valid JSON: each value that could be read is kept")
-        return client_settings.dumped_like(mine, {**after, **_salvaged(mine), **changed})
+        salvaged = json_text.edited(new, {**after, **_salvaged(mine), **changed})
+        return text.ending_like(mine, salvaged)
     merged = {**after, **settings, **changed}
-    return mine if merged == settings else client_settings.dumped_like(mine, merged)
+    return mine if merged == settings else json_text.edited(mine, merged)
 
 
 def _salvaged(broken: bytes) -> client_settings.Json:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import git
 
+_RECENT_COMMITS = 300
+
 
 def start_if_none(root: Path) -> None:
     if not _succeeds(root, "rev-parse", "--git-dir"):
@@ -18,6 +20,15 @@ def ignored(root: Path, names: list[str]) -> list[str]:
         return []
     listed: str = git.Git(root).check_ignore("--", *names, with_exceptions=False)
     return listed.splitlines()
+
+
+def count_authors(root: Path) -> int:
+    """The people behind the recent commits. One person may have two names, or two addresses."""
+    if not root.is_dir():
+        return 0
+    log = git.Git(root).log(f"-{_RECENT_COMMITS}", "--format=%aN%x00%aE", with_exceptions=False)
+    people = [line.lower().partition("\0") for line in log.splitlines() if "[bot]" not in line]
+    return min(len({name for name, _, _ in people}), len({address for _, _, address in people}))
 
 
 def has_commit(folder: Path, commit: str) -> bool:

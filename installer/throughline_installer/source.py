@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import subprocess
 import tempfile
@@ -16,11 +17,13 @@ import git
 import yaml
 from copier.errors import CopierAnswersInterrupt, CopierError
 
-from . import snapshot
+from . import snapshot, text
+from .layout import MANIFEST, VENDORED
 from .vendored import Refusal
 
 Answers = dict[str, Any]
 Files = dict[str, bytes]
+PACKAGE = Path(__file__).resolve().parent
 
 
 class Template:
@@ -38,24 +41,22 @@ class Template:
         if unknown := sorted(set(data) - set(self.questions)):
             known = ", ".join(self.questions)
             raise Refusal(f"There is no question named {unknown[0]}. The questions: {known}.")
+        if isinstance(listed := data.get("clients"), str) and not listed.startswith("["):
+            data = {**data, "clients": listed.replace(",", " ").split()}
         # The template would read the client settings as YAML; we merge them ourselves, exactly.
-        data = {**data, "merge_settings": False, "vendored": []}
+        data = {**data, "merge_settings": False, "code_files": []}
         answers = self._copy(
             root, answers_file, data, defaults=defaults, exclude=["*"], pretend=True
         )
         return {name: answers[name] for name in self.questions} | {"merge_settings": True}
 
     def render(self, answers_file: str, answers: Answers, with_code: bool = True) -> Files:
-        """What these answers give in an empty folder. The code takes most of the time."""
+        """What these answers give in an empty folder."""
         if not with_code:
             answers = {**answers, "vendored": []}
         with tempfile.TemporaryDirectory() as scratch:
             self._copy(Path(scratch), answers_file, answers, defaults=True)
-            return {
-                path.relative_to(scratch).as_posix(): path.read_bytes()
-                for path in sorted(Path(scratch).rglob("*"))
-                if path.is_file()
-            }
+            return _files_in(Path(scratch))
 
     def _copy(self, target: Path, answers_file: str, data: Answers, **options: Any) -> Answers:
         try:
@@ -64,7 +65,7 @@ class Template:
             )
         except CopierAnswersInterrupt:
             raise
-        except (ValueError, CopierError) as error:
+        except (ValueError, CopierError, yaml.YAMLError) as error:
             raise Refusal(str(error)) from error
         return dict(worker.answers.combined)
 
@@ -79,6 +80,24 @@ class Source(Template):
         self.origin: str = _installed_from() or stamp["origin"]
         self._tags: dict[str, str] = stamp["tags"]
         self._scratch = scratch
+
+    def render(self, answers_file: str, answers: Answers, with_code: bool = True) -> Files:
+        """The code needs no template engine, and Copier would spend most of its time on it."""
+        with tempfile.TemporaryDirectory() as scratch:
+            data = {**answers, "vendored": []}
+            names = self._copy(Path(scratch), answers_file, data, defaults=True)["code_files"]
+            files = _files_in(Path(scratch))
+        if not with_code:
+            return files
+        header = text.lf((self.folder / "partials/header.txt").read_bytes())
+        hashes = {}
+        for name in names:
+            content = text.lf((self.folder / "hooks_src/throughline" / name).read_bytes())
+            content = header + content if name.endswith(".py") else content
+            files[f"{VENDORED}/{name}"] = content
+            hashes[name] = hashlib.sha256(content).hexdigest()
+        files[MANIFEST] = json.dumps(hashes, indent=2).encode() + b"\n"
+        return files
 
     def earlier(self, commit: str) -> Template | None:
         """The template at `commit`, if that is this revision or one that led to it."""
@@ -101,17 +120,21 @@ class Source(Template):
 @contextmanager
 def packaged() -> Iterator[Source]:
     """The wheel's snapshot or, in an editable install, a fresh one of the checkout."""
-    package = Path(__file__).resolve().parent
     with tempfile.TemporaryDirectory() as scratch:
-        folder = package / "bundled"
+        folder = PACKAGE / "bundled"
         if not folder.is_dir():
             folder = Path(scratch, "current")
             folder.mkdir()
             try:
-                snapshot.take(package.parents[1], folder)
+                snapshot.take(PACKAGE.parents[1], folder)
             except subprocess.CalledProcessError as error:
                 raise Refusal("git cannot read Throughline's clone; see above.") from error
         yield Source(folder, Path(scratch))
+
+
+def _files_in(folder: Path) -> Files:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _extract(items: list[Any], folder: Path) -> None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from pathlib import Path
 
-from . import agreement, client_settings, generated, ignoring, repository, text
+from . import agreement, client_settings, delivery, generated, ignoring, json_text, repository, text
 from .answers import require
 from .blocks import RulebookBlock
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED
 from .plan import Plan
 from .reconcile import remove_unless_edited
 from .source import Source
-from .vendored import Refusal
+from .vendored import Project, Refusal, private
 
 
 def uninstall(source: Source, root: Path, dry_run: bool) -> int:
@@ -22,10 +23,15 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     rendered = template.render(answers_file, recorded, with_code=False)
 
     plan = Plan(root)
+    if not dry_run:
+        # Broken settings are no reason to stay. This first puts back what `git clean` took.
+        with contextlib.suppress(Refusal):
+            private.discard_copy(Project(str(root)))
     for name in CLIENT_SETTINGS:
         _remove_entries(plan, name)
     for name in RULEBOOKS:
         _remove_agreement(plan, name, rendered.get(name))
+    delivery.remove_extras(plan)
     handled = (answers_file, *CLIENT_SETTINGS, *RULEBOOKS, f"{VENDORED}/", f"{memory}/")
     for name, content in rendered.items():
         if not name.startswith(handled):
@@ -50,15 +56,17 @@ def _remove_entries(plan: Plan, name: str) -> None:
     mine = plan.read(name)
     if mine is None or VENDORED.encode() not in mine:
         return
-    rest = client_settings.without_ours(client_settings.parse(name, mine))
+    rest = client_settings.without_ours(name, mine)
     # Where nothing else has changed since the install, git still has the user's own layout.
     original = repository.last_version_without(plan.root, name, VENDORED.encode())
     with contextlib.suppress(Refusal):
-        if original and client_settings.without_ours(client_settings.parse(name, original)) == rest:
+        if original and client_settings.without_ours(name, original) == rest:
             plan.write(name, text.ending_like(mine, text.lf(original)), "restore")
             return
-    if rest:
-        plan.write(name, client_settings.dumped_like(mine, rest), "trim")
+    trimmed = json_text.edited(mine, rest)
+    has_comments = b"/" in trimmed
+    if rest or has_comments:
+        plan.write(name, trimmed, "trim")
     else:
         plan.remove(name)
 
@@ -75,5 +83,6 @@ def _remove_agreement(plan: Plan, name: str, rendered: bytes | None) -> None:
                 plan.remove(same)
     else:
         # The import stays, or what is left would hide the shared rulebook from its client.
-        plan.write(name, text.added_lines(mine, rendered.removeprefix(b"@AGENTS.md\n")), "trim")
+        ours = re.sub(rb"\A@AGENTS\.md.*\n", b"", rendered)
+        plan.write(name, text.added_lines(mine, ours), "trim")
         plan.notes.append(f"{name} keeps the lines that you wrote")

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from . import agreement, generated, ignoring, repository, snapshot
-from .answers import parse, require
+from . import agreement, delivery, generated, ignoring, repository, snapshot
+from .answers import BOOKKEEPING, parse, require
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
@@ -31,6 +31,7 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     base = earlier.render(answers_file, recorded, with_code=bool(installed) and not given)
     base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
     new = source.render(answers_file, {**answers, **stamp})
+    new = delivery.less_needless_setting(plan, answers, new)
 
     if installed:
         given = given or generated.hashes_of(base)
@@ -41,10 +42,11 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
+    agreement.keep_own_lines(plan, base, new)
     had = agreement.bodies(plan, {**recorded, "memory_dir": answers["memory_dir"]}, base)
     had = agreement.origins(plan, had, _past_bodies(source, plan, answers_file, recorded))
     agreement.refresh_blocks(plan, had, agreement.bodies(plan, answers, new))
-    agreement.drop_second_copy(plan)
+    delivery.settle(plan, answers, new)
     agreement.add_git_rules(plan, source, answers)
     # Last, so that an update which is killed midway can be run again.
     if {**answers, **stamp} != recorded:
@@ -52,11 +54,12 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
 
     if not plan.changes:
         print("Already up to date.")
+        plan.show()
         return 0
     step = "" if installed == source.commit else f" from {installed} to {source.commit}"
     print(f"Updating {root}{step}:")
     for name, value in answers.items():
-        if name not in ("own_files", "rendered") and recorded.get(name, value) != value:
+        if name not in BOOKKEEPING and recorded.get(name, value) != value:
             print(f"  {'answer':<8} {name}: {recorded[name]} -> {value}")
     plan.show()
     if dry_run:

@@ -24,6 +24,8 @@ from support.copies import (
     write,
 )
 from support.project import git
+from throughline.memory import private
+from throughline.memory.project import Project
 
 
 @pytest.fixture(scope="module")
@@ -145,10 +147,14 @@ def test_own_files_are_all_kept_through_install_update_and_uninstall(template, l
     update(commit(project))
     assert git(project, "status", "--porcelain") == ""
     memory = contents(write(project / "DOCS", {"_raw/user_messages.txt": "private"}))
+    private.settle(Project(str(project)))
+    assert list(project.glob(".git/throughline/**/user_messages.txt"))
 
     tool(later, "uninstall", project)
 
-    assert contents(project) == {**before, **{f"DOCS/{n}": text for n, text in memory.items()}}
+    left = {name: text for name, text in contents(project).items() if "/_raw/." not in name}
+    assert left == {**before, **{f"DOCS/{n}": text for n, text in memory.items()}}
+    assert not (project / ".git/throughline").exists()
     assert not (project / ".agents").exists()
     (project / ".git/info/exclude").unlink(missing_ok=True)
     assert git(commit(project), "ls-files", "DOCS/_raw") == ""

@@ -24,6 +24,9 @@ _SAMPLES = (
     "decision_tree.txt",
     "report.html",
 )
+#: Git's folder holds a second copy of the private files, and Docker packs it like any other.
+_COPY_IN_GIT = ".git/throughline/private"
+_DOCKER = "a Docker context"
 _DOCKER_BUILDS = re.compile(
     r"(.+\.)?[dD]ockerfile"
     r"|(Docker|Container)file(?!.*\.md$)([.-].+)?"
@@ -72,6 +75,14 @@ class Marked:
             return self._content[:start] + block + self._content[end:]
         return self._content + newline + block if self._content else block
 
+    def with_block_first(self, body: bytes) -> bytes:
+        """The block at the top of the file, below its title if it has one."""
+        rest = self.without_block()
+        newline = b"\r\n" if b"\r\n" in rest else b"\n"
+        block = (b"%s\n%s%s\n" % (self._begin, body, self._end)).replace(b"\n", newline)
+        title = re.match(rb"(\xef\xbb\xbf)?# .*\n", rest)
+        return title[0] + newline + block + rest[title.end() :] if title else block + rest
+
     def without_block(self) -> bytes:
         if not self._span:
             return self._content
@@ -94,6 +105,8 @@ class IgnoreFile:
         self._tag = _relative(root, path.parent) if path.parent in root.parents else ""
         #: What would carry the files away, such as "a Docker context"; "" if nothing reads this.
         self.packed_into = ""
+        #: Whether that tool would pack git's folder too.
+        self.packs_git = False
         self._memory_paths: list[str] = []
 
     def serves(self, packed_into: str, memory_path: str) -> None:
@@ -116,6 +129,8 @@ class IgnoreFile:
         lines = ["# Private and derived files of the project's memory"]
         for memory_path in self._memory_paths:
             lines += self._lines_for(memory_path)
+        if self.packs_git:
+            lines.append(f"/{_COPY_IN_GIT}")
         body = "".join(line + "\n" for line in lines).encode()
         in_place = self._marked(self.content).with_block(body)
         if not self._exposed_by(in_place):
@@ -146,11 +161,10 @@ class IgnoreFile:
         elif self.path.name.endswith((".dockerignore", ".containerignore")):
             # Unlike git's, these patterns all start at the top of the context.
             patterns = [re.sub(r"^(!?)/?", r"\1/", pattern) for pattern in patterns]
-        for memory_path in self._memory_paths:
-            for sample in _SAMPLES:
-                if not globs.covers(patterns, memory_path + sample):
-                    return memory_path + sample
-        return ""
+        private = [path + sample for path in self._memory_paths for sample in _SAMPLES]
+        if self.packs_git:
+            private.append(f"{_COPY_IN_GIT}/{_SAMPLES[0]}")
+        return next((name for name in private if not globs.covers(patterns, name)), "")
 
 
 class ForcedIn(NamedTuple):
@@ -174,6 +188,8 @@ def ignore_files(root: Path, memory_dir: str) -> list[IgnoreFile]:
             file = found.setdefault(real, IgnoreFile(path, root))
             if packed_into or path == root / ".gitignore":
                 file.serves(packed_into, "" if seen_from == memory else _path_to(memory, seen_from))
+            if packed_into == _DOCKER and (seen_from / ".git").is_dir():
+                file.packs_git = True
 
     # In any folder, npm reads a .npmignore in place of the .gitignore.
     in_package = any((folder / "package.json").is_file() for folder in folders)
@@ -188,7 +204,7 @@ def ignore_files(root: Path, memory_dir: str) -> list[IgnoreFile]:
         if (folder / "MANIFEST.in").is_file():
             consider(folder / "MANIFEST.in", "an sdist", folder)
         for path in _docker_ignore_files(folder, with_subfolders=folder == root):
-            consider(path, "a Docker context", folder)
+            consider(path, _DOCKER, folder)
     return list(found.values())
 
 

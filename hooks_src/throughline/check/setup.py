@@ -37,6 +37,11 @@ _CORE_RULES = {
 }
 _NAMES = "project[_ ]name|owner|goal|root[_ ]goal|created|date|memory_dir"
 _UNFILLED = re.compile(rf"(?i:\{{[{{!]=? *({_NAMES}) *=?[!}}]\}})|<({_NAMES.upper()})>")
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
+_CODE_OR_COMMENT = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)')
+_MOST_LOADED = 200
+_BLOCK_END = "<!-- throughline:end -->"
 _RESTORE = "Restore it from git, or run `throughline init` to put back what is missing"
 
 
@@ -46,12 +51,13 @@ def findings(project: Project) -> list[Finding]:
     chosen = list(clients.chosen(project.settings).values())
     rulebooks = _rulebooks(project, chosen)
     found = [*_documents(project, rulebooks), *_code(project), *_ignored_by_git(project)]
-    found += _exposed(project)
+    found += [*_exposed(project), *_case_clashes(project, rulebooks)]
     for client in chosen:
         if client["settings"]:
             found += _unregistered(project, client)
-        if client["rule_file"] and client["rulebook"] not in rulebooks:
-            found += _not_imported(project, client, rulebooks)
+        else:
+            found += _no_plugin(project, client)
+        found += _undelivered(project, client, rulebooks)
     return found
 
 
@@ -71,17 +77,24 @@ def watched(project: Project) -> list[str]:
     names += ["pyproject.toml", "package.json", "MANIFEST.in", "Dockerfile", ".dockerignore"]
     names += [file.name for file in guest.ignore_files(Path(project.root), project.memory_dir)]
     for client in clients.facts().values():
-        names += [client["rulebook"], client["settings"], client["rule_file"]]
+        names += [client["rulebook"], client["settings"], client.get("plugin", "")]
+        names += [name for choices in client["reads"] for name in choices]
+        names += client.get("bytes_setting", [])[:1]
     return [name for name in dict.fromkeys(names) if name]
+
+
+def blank_comments(text: str) -> str:
+    """JSON with spaces in place of its comments, so that every position stays true."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
 
 
 def _rulebooks(project: Project, chosen: list[dict[str, Any]]) -> list[str]:
     """The files that hold the agreement: those that we wrote, and any with it in a block."""
     names = list(project.settings.get("rulebooks", []))
     for client in chosen:
-        name = client["rulebook"]
-        if not client["rule_file"] and "throughline:begin" in _read(project, name):
-            names.append(name)
+        if not client["rule_file"]:
+            read = [client["rulebook"], *client["reads"][0][:1]]
+            names += [name for name in read if "throughline:begin" in _read(project, name)]
     return list(dict.fromkeys(names))
 
 
@@ -145,6 +158,42 @@ def _exposed(project: Project) -> Iterator[Finding]:
         yield Finding(forced.name, 1, problem, remedy)
 
 
+def _case_clashes(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
+    """Where the disk has already merged two spellings, only git's index still has both."""
+    ours = list(dict.fromkeys([project.memory_dir, *rulebooks]))
+    tracked = git.ask(project.root, "ls-files", "-z", "--", *(f":(icase,literal){n}" for n in ours))
+    present = set(tracked.split("\0"))
+    for name in ours:
+        for path in (Path(name), *list(Path(name).parents)[:-1]):
+            beside = files.names(os.path.join(project.root, path.parent))
+            present.update((path.parent / other).as_posix() for other in beside)
+    clashes = {}
+    for name in ours:
+        for other in sorted(present):
+            if spellings := _first_clash(name, other):
+                clashes[spellings[1]] = spellings[0]
+    for theirs, name in clashes.items():
+        problem = f"differs from {name} only by case, so macOS and Windows merge the two"
+        remedy = "Rename it"
+        if name == project.memory_dir:
+            remedy += (
+                f", or move the memory: `git mv {name} FOLDER`, then "
+                "`throughline update --data memory_dir=FOLDER`"
+            )
+        yield Finding(theirs, 1, problem, remedy)
+
+
+def _first_clash(path: str, other: str) -> tuple[str, str] | None:
+    """Both paths up to their first difference, if that is only one of case."""
+    parts, other_parts = path.split("/"), other.split("/")
+    for depth, (part, other_part) in enumerate(zip(parts, other_parts), 1):
+        if part.lower() != other_part.lower():
+            break
+        if part != other_part:
+            return "/".join(parts[:depth]), "/".join(other_parts[:depth])
+    return None
+
+
 def _read(project: Project, name: str) -> str:
     try:
         return files.read_text(os.path.join(project.root, name))
@@ -152,14 +201,17 @@ def _read(project: Project, name: str) -> str:
         return ""
 
 
-def _gutted(name: str, text: str) -> Iterator[Finding]:
+def _lost_rules(text: str) -> list[str]:
     # Our own directive must not end a comment that was put round the whole text.
     text = text.replace("<!-- markdownlint-disable-file -->", "")
     visible = " ".join(re.sub(r"(?s)<!--.*?(-->|\Z)", "", text).split())
-    lost = [
+    return [
         rule for rule, words in _CORE_RULES.items() if not re.search(words, visible, re.IGNORECASE)
     ]
-    if lost:
+
+
+def _gutted(name: str, text: str) -> Iterator[Finding]:
+    if lost := _lost_rules(text):
         remedy = f"Put it back, in any words; `git log -p -- {name}` shows the earlier text"
         yield Finding(name, 1, f"the working agreement no longer says: {'; '.join(lost)}", remedy)
 
@@ -183,7 +235,7 @@ def _unregistered(project: Project, client: dict[str, Any]) -> Iterator[Finding]
     name = client["settings"]
     text = _read(project, name)
     try:
-        settings = json.loads(text or "{}")
+        settings = _settings(project, client)
         hooks = dict(settings.get("hooks", {}))
     except (ValueError, TypeError, AttributeError) as error:
         problem = "is not valid settings JSON, so no hook runs"
@@ -193,19 +245,111 @@ def _unregistered(project: Project, client: dict[str, Any]) -> Iterator[Finding]
     if absent:
         remedy = "Run `throughline update` or `copier update` to put the entries back"
         yield Finding(name, 1, f"has no Throughline hook for {', '.join(absent)}", remedy)
-    for key, value in settings.items():
-        unknown = client["only_settings_keys"] and key not in client["only_settings_keys"]
-        if unknown or (key == client["off_switch"] and value):
-            line = text.count("\n", 0, text.find(f'"{key}"')) + 1
-            yield Finding(name, line, f'"{key}" turns off every hook in this file', "Remove it")
+    allowed = client["only_settings_keys"] or settings
+    silencing = [key for key in settings if key not in allowed]
+    if settings.get(client["off_switch"]):
+        silencing.append(client["off_switch"])
+    if _nested(settings, client.get("on_switch")) is False:
+        silencing.append(client["on_switch"][0])
+    for key in silencing:
+        line = text.count("\n", 0, text.find(f'"{key}"')) + 1
+        yield Finding(name, line, f'"{key}" turns off every hook in this file', "Remove it")
 
 
-def _not_imported(
+def _settings(project: Project, client: dict[str, Any]) -> Any:
+    text = _read(project, client["settings"])
+    return json.loads((blank_comments(text) if client.get("allows_comments") else text) or "{}")
+
+
+def _nested(settings: Any, keys: list[str] | None) -> Any:
+    """The value at a section and a key; None if there is none."""
+    section = settings.get(keys[0]) if keys and isinstance(settings, dict) else None
+    return section.get(keys[1]) if keys and isinstance(section, dict) else None
+
+
+def _no_plugin(project: Project, client: dict[str, Any]) -> Iterator[Finding]:
+    if VENDORED not in _read(project, client["plugin"]):
+        problem = f"does not load Throughline into {client['label']}, so no hook runs"
+        remedy = "Delete what is there, and run `throughline update` to put it back"
+        yield Finding(client["plugin"], 1, problem, remedy)
+
+
+def _undelivered(
     project: Project, client: dict[str, Any], rulebooks: list[str]
 ) -> Iterator[Finding]:
-    loaded = _read(project, client["rulebook"])
+    """Follow what the client loads, and see that the agreement is in it."""
+    holders = {_real(project, name): name for name in rulebooks if _read(project, name)}
+    first = _first_files(project, client)
+    loaded = _with_imports(project, first) if client["expands_imports"] else first
+    reached = [name for name in loaded if _real(project, name) in holders]
+    if reached:
+        yield from _cut_off(project, client, reached[0])
+        return
+    # Beside an own rulebook with no block of ours, the session brief carries the agreement.
+    by_brief = not client["rule_file"] and client["rulebook"] not in rulebooks
+    if by_brief or not holders:
+        return
+    problem = f"does not bring the working agreement to {client['label']}"
     if client["rule_file"]:
-        loaded += _read(project, client["rule_file"])
-    if rulebooks and not re.search(rf"@.*(AGENTS|RULEBOOK)\.md|{VENDORED}", loaded):
-        problem = f"does not bring the working agreement to {client['label']}"
-        yield Finding(client["rulebook"], 1, problem, f"Add the line `@{rulebooks[0]}`")
+        name = client["rulebook"]
+        start = os.path.dirname(_real(project, name))
+        target = Path(os.path.relpath(next(iter(holders)), start)).as_posix().replace(" ", "\\ ")
+        yield Finding(name, 1, problem, f"Add the line `@{target}`")
+    elif "reads_setting" in client:
+        remedy = f'Add "{client["rulebook"]}" to the list at {".".join(client["reads_setting"])}'
+        yield Finding(client["settings"], 1, problem, remedy)
+    elif first and first[0] == client["reads"][0][0]:
+        problem = f"is read in place of {client['rulebook']}, and {problem}"
+        yield Finding(first[0], 1, problem, "Run `throughline update`, which adds it there")
+
+
+def _first_files(project: Project, client: dict[str, Any]) -> list[str]:
+    """The rulebooks that a client opens: of each list of choices, the first that exists."""
+    names = []
+    for choices in client["reads"]:
+        names += [name for name in choices if os.path.isfile(_real(project, name))][:1]
+    if "reads_setting" in client:
+        try:
+            named = _nested(_settings(project, client), client["reads_setting"]) or []
+        except ValueError:
+            named = [client["rulebook"]]  # The broken file has its own finding.
+        names += [str(name) for name in (named if isinstance(named, list) else [named])]
+    return names
+
+
+def _with_imports(project: Project, names: list[str]) -> list[str]:
+    """An import starts from the folder of the real file, not from that of a link to it."""
+    found = [_real(project, name) for name in names]
+    for path in found:
+        for target in _IMPORT.findall(_CODE_OR_COMMENT.sub("", _read(project, path))):
+            target = os.path.join(os.path.dirname(path), target.replace("\\ ", " "))
+            if len(found) < _MOST_LOADED and os.path.isfile(target):
+                if _real(project, target) not in found:
+                    found.append(_real(project, target))
+    return found
+
+
+def _real(project: Project, name: str) -> str:
+    return os.path.realpath(os.path.join(project.root, name))
+
+
+def _cut_off(project: Project, client: dict[str, Any], name: str) -> Iterator[Finding]:
+    limit = client["rulebook_bytes"]
+    if not limit or os.path.getsize(_real(project, name)) <= limit:
+        return
+    config, key = client["bytes_setting"]
+    if raised := re.search(rf"(?m)^{key}\s*=\s*(\d[\d_]{{0,9}})", _read(project, config)):
+        limit = int(raised[1].replace("_", ""))
+    with open(_real(project, name), "rb") as file:
+        seen = file.read(min(limit, files.MAX_FILE)).decode("utf-8", "replace")
+    whole = _read(project, name)
+    ours = (_BLOCK_END, VENDORED)
+    if any(mark in whole and mark not in seen for mark in ours) or (
+        _lost_rules(seen) != _lost_rules(whole)
+    ):
+        problem = (
+            f"{client['label']} stops reading here, at {limit:,} bytes, and misses the working "
+            "agreement"
+        )
+        remedy = f"Move the agreement higher, raise {key} in {config}, or run `throughline update`"
+        yield Finding(name, seen.count("\n") + 1, problem, remedy)

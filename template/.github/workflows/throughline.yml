@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -24,3 +24,8 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: python3 .agents/throughline check --diff "$BASE"
+      - name: Show what the changes do to the memory
+        if: ${{ !cancelled() }}
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: python3 .agents/throughline review "$BASE" >> "$GITHUB_STEP_SUMMARY"
