@@ -133,3 +133,18 @@ def real_codex():
     from support import codex_client
 
     return codex_client
+
+
+@pytest.fixture(scope="session")
+def real(once):
+    """`real("gemini")` plays scripts on that client: see `support/any_client.py`."""
+    from support.any_client import REAL
+
+    def get(name):
+        client = REAL[name]
+        _real_client(client.variable)
+        if name == "copilot":
+            client.cache = once("copilot-unpacked", client.unpack)
+        return client
+
+    return get

@@ -19,7 +19,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from . import claude_client, codex_client
 
-SUMMARY = "MOCK SUMMARY"
+#: OpenCode 2 refuses a summary that has none of its headings.
+SUMMARY = "## Objective\n- MOCK SUMMARY"
 _TIMEOUT = 240
 
 
@@ -42,6 +43,13 @@ class Write:
     path: str
     content: str
     full: bool = False
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Start a subagent, which takes the next steps of the script. Only Copilot and OpenCode."""
+
+    task: str
 
 
 @dataclass(frozen=True)
@@ -147,7 +155,7 @@ class _OneProcessAPrompt:
                 return Say(SUMMARY)
             run.seen.append(text)
             step = steps.pop(0) if steps else Say("(the script has ended)")
-            return self.call(step, project.root) if isinstance(step, (Shell, Write)) else step
+            return step if isinstance(step, (Say, Call)) else self.call(step, project.root)
 
         with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
             server.answer = lambda path, body: self.answer(path, body, next_step)
@@ -213,17 +221,26 @@ class _ChatCompletions(_OneProcessAPrompt):
 
 class Copilot(_ChatCompletions):
     name, variable = "copilot", "COPILOT_BIN"
+    #: Where it unpacks itself. That takes seconds, so tests share one folder.
+    cache = None
 
     def prepare(self, project, url):
         trusted = {"trustedFolders": [str(project.root)]}
         _write_json(project.scratch / ".copilot/config.json", trusted)
         return {
+            "COPILOT_PKG_CACHE_HOME": str(self.cache or project.scratch),
             "COPILOT_OFFLINE": "true",
             "COPILOT_MODEL": "mock",
             "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
             "COPILOT_PROVIDER_API_KEY": "dummy",
             "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "100000",
         }
+
+    def unpack(self, folder):
+        env = {"PATH": os.environ["PATH"], "HOME": str(folder), "COPILOT_OFFLINE": "true"}
+        env["COPILOT_PKG_CACHE_HOME"] = str(folder)
+        command = [os.environ[self.variable], "--no-auto-update", "--version"]
+        codex_client.offline(_run)(command, "", folder, env)
 
     def command(self, prompt, resumes):
         resume = ["--continue"] if resumes else []
@@ -232,6 +249,9 @@ class Copilot(_ChatCompletions):
     def call(self, step, root):
         if isinstance(step, Shell):
             return Call("bash", {"command": step.command, "description": "run"}, step.full)
+        if isinstance(step, Delegate):
+            task = {"name": "look", "description": "look", "prompt": step.task}
+            return Call("task", {**task, "agent_type": "general-purpose"})
         return Call("create", {"path": str(root / step.path), "file_text": step.content})
 
     def is_summarising(self, body):
@@ -240,7 +260,7 @@ class Copilot(_ChatCompletions):
 
 class OpenCode(_ChatCompletions):
     name, variable = "opencode", "OPENCODE_BIN"
-    shell_tool, path_key, options = "bash", "filePath", ()
+    shell_tool, agent_tool, path_key, options = "bash", "task", "filePath", ()
 
     def prepare(self, project, url):
         provider = {
@@ -266,15 +286,18 @@ class OpenCode(_ChatCompletions):
     def call(self, step, root):
         if isinstance(step, Shell):
             return Call(self.shell_tool, {"command": step.command, "description": "run"}, step.full)
+        if isinstance(step, Delegate):
+            task = {"description": "look", "prompt": step.task}
+            return Call(self.agent_tool, {**task, "agent": "general", "subagent_type": "general"})
         return Call("write", {self.path_key: str(root / step.path), "content": step.content})
 
     def is_summarising(self, body):
-        return not body.get("tools")
+        return not body.get("tools") or "## Objective\n- [" in _text(body["messages"][-1])
 
 
 class OpenCode2(OpenCode):
     variable = "OPENCODE2_BIN"
-    shell_tool, path_key, options = "shell", "path", ("--standalone",)
+    shell_tool, agent_tool, path_key, options = "shell", "subagent", "path", ("--standalone",)
 
 
 class Gemini(_OneProcessAPrompt):

@@ -14,7 +14,21 @@ import copier
 
 REPO = Path(__file__).resolve().parents[2]
 CLIENTS = ("claude", "codex")
-_ENTRIES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
+#: Most behaviour is tested on the two above. These are held to it in tests/clients.
+OTHER_CLIENTS = ("copilot", "gemini", "opencode", "cursor")
+_ENTRIES = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "copilot": ".github/hooks/throughline.json",
+    "gemini": ".gemini/settings.json",
+    "cursor": ".cursor/hooks.json",
+}
+_ROOT_VARIABLES = {
+    "claude": ["CLAUDE_PROJECT_DIR"],
+    "copilot": ["CLAUDE_PROJECT_DIR", "COPILOT_PROJECT_DIR"],
+    "gemini": ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"],
+    "cursor": ["CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR"],
+}
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -88,19 +102,23 @@ class Answer:
     denial: str = ""
     block: str = ""
     notice: str = ""
+    question: str = ""
 
     @classmethod
     def parse(cls, done):
         assert done.returncode == 0, done.stderr
         data = json.loads(done.stdout or b"{}")
         specific = data.get("hookSpecificOutput", {})
-        assert specific.get("permissionDecision", "deny") == "deny"
+        decision = specific.get("permissionDecision")
+        assert decision in (None, "deny", "ask")
+        reason = specific.get("permissionDecisionReason", "")
         return cls(
             done.stdout.decode(),
             specific.get("additionalContext", ""),
-            specific.get("permissionDecisionReason", ""),
+            reason if decision == "deny" else "",
             data.get("reason", ""),
             data.get("systemMessage", ""),
+            reason if decision == "ask" else "",
         )
 
 
@@ -183,21 +201,23 @@ class Project:
         """The registered command for an event, or None if no entry matches."""
         for group in json.loads(self.read(_ENTRIES[client]))["hooks"].get(event, []):
             if not tool or re.fullmatch(group.get("matcher", ".*"), tool):
-                return next(h["command"] for h in group["hooks"] if "throughline" in h["command"])
+                commands = (h.get("command") or h["bash"] for h in group.get("hooks", [group]))
+                return next(command for command in commands if "throughline" in command)
+
+    def hook_env(self, client):
+        return self.env | dict.fromkeys(_ROOT_VARIABLES.get(client, []), str(self.root))
 
     def fire(self, client, command, data, cwd=None, env=None):
-        env = (
-            self.env
-            | ({"CLAUDE_PROJECT_DIR": str(self.root)} if client == "claude" else {})
-            | (env or {})
-        )
+        env = self.hook_env(client) | (env or {})
         shell = shutil.which("sh" if client == "claude" else "bash")
         return subprocess.run(
             [shell, "-c", command], input=data, cwd=cwd or self.root, env=env, capture_output=True
         )
 
     def session(self, client="claude", name="s1", agent="", cwd=None, env=None):
-        return Session(self, client, name, agent, cwd or self.root, env)
+        from .other_sessions import SESSIONS
+
+        return SESSIONS.get(client, Session)(self, client, name, agent, cwd or self.root, env)
 
 
 class Session:
@@ -208,6 +228,8 @@ class Session:
         self.cwd, self.env = cwd, env
         self.log = project.scratch / f"{name}.jsonl"
         self._turns = self._calls = 0
+        #: The command and the payload of the latest event.
+        self.sent = None
 
     def payload(self, event, **fields):
         turn = {"prompt_id" if self.client == "claude" else "turn_id": f"turn-{self._turns}"}
@@ -216,11 +238,18 @@ class Session:
         return {**common, **turn, **agent, "hook_event_name": event, **fields}
 
     def send(self, event, **fields):
-        command = self.project.launcher(self.client, event, fields.get("tool_name", ""))
+        command = self.launcher(event, fields.get("tool_name", ""))
         if command is None:
             return Answer()
         data = json.dumps(self.payload(event, **fields), ensure_ascii=False).encode()
-        return Answer.parse(self.project.fire(self.client, command, data, self.cwd, self.env))
+        self.sent = command, data
+        return self.heard(event, self.project.fire(self.client, command, data, self.cwd, self.env))
+
+    def launcher(self, event, tool):
+        return self.project.launcher(self.client, event, tool)
+
+    def heard(self, _event, done):
+        return Answer.parse(done)
 
     def start(self, source="startup", **fields):
         if self.agent:
@@ -247,6 +276,9 @@ class Session:
 
     def before_shell(self, command):
         return self.before("Bash", command=command)
+
+    def before_read(self, name):
+        return self.before("Read", file_path=str(self.cwd / name))
 
     def after_shell(self, command, code=0, output=""):
         """Report an outcome as this client does. `code=None` is one that cannot be known."""
@@ -287,5 +319,5 @@ class Session:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(new if old is None else path.read_text("utf-8").replace(old, new), "utf-8")
         tool, given = self.edit_call(name, new, old)
-        result = {} if self.client == "claude" else "Exit code: 0\nOutput:\nSuccess."
+        result = "Exit code: 0\nOutput:\nSuccess." if self.client == "codex" else {}
         return self._tool("PostToolUse", tool, given, tool_response=result)

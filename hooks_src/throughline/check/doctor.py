@@ -30,14 +30,17 @@ def firing(project: Project) -> list[Line]:
             project.root, project.main_root, {session.id for session in known}
         )
         if client in fired:
-            times = [f"{event} {moment(when)}" for event, when in sorted(fired[client].items())]
-            lines.append(("ok", f"{row['label']} hooks last fired: {', '.join(times)}."))
+            lines.append(("ok", _last_fired(row["label"], fired[client])))
         else:
             advice = "Start it at the project's root and send a prompt."
             lines.append(("note", f"{row['label']} hooks have never fired here. {advice}"))
         # With several set up, one that this person does not use is no fault.
         unused = len(chosen) > 1 and not os.path.isdir(clients.home(client))
         lines += [("note" if unused else "problem", cause) for cause in causes]
+    for client, row in clients.facts().items():
+        if client in fired and client not in chosen:
+            remark = "The project has not chosen it; `throughline update` can add its own entries."
+            lines.append(("ok", f"{_last_fired(row['label'], fired[client])} {remark}"))
     if os.environ.get("THROUGHLINE", "").lower() == "off":
         lines.append(("problem", "Hooks are not firing: THROUGHLINE=off is set. Unset it."))
     elif sessions.current_id() not in ("", *(session.id for session in known)):
@@ -56,6 +59,11 @@ def firing(project: Project) -> list[Line]:
             )
         )
     return lines
+
+
+def _last_fired(label: str, events: dict[str, float]) -> str:
+    times = [f"{event} {moment(when)}" for event, when in sorted(events.items())]
+    return f"{label} hooks last fired: {', '.join(times)}."
 
 
 def moment(when: float) -> str:

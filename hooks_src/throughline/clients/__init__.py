@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import os
 
-from ..base import files, jsonio
+from ..base import VENDORED, files, jsonio
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from ..memory.session import Session
 
 
 class Edit:
@@ -42,6 +44,10 @@ class Event:
         self.workspace = ""
         #: Why a session starts ("startup", "resume", "clear" or "compact") or ends.
         self.source = ""
+        #: Whether context that is given in reply reaches the model. If not, it waits.
+        self.takes_context = kind in ("start", "prompt", "before_tool", "after_tool")
+        #: The file in which the client logs the session.
+        self.log = ""
 
         #: A prompt, the user's answers to a question, or the agent's last words at Stop.
         self.text = ""
@@ -84,6 +90,7 @@ class Reply:
         #: For the receipt: the records that were cited, and how many items did not fit.
         self.cited: list[str] = []
         self.left_out = 0
+        self._context_ids: list[list[str]] = []
 
     def tell_agent(self, text: str, ids: list[str] | None = None) -> bool:
         """Add context if it fits whole, and say whether it did."""
@@ -93,8 +100,18 @@ class Reply:
             return False
         self.room -= cost
         self.context.append(text)
+        self._context_ids.append(ids or [])
         self.cited += ids or []
         return True
+
+    def take_back_context(self) -> list[tuple[str, list[str]]]:
+        """Each text with its ids. The reply then neither gives nor cites them."""
+        taken = list(zip(self.context, self._context_ids))
+        for _, ids in taken:
+            for record_id in ids:
+                self.cited.remove(record_id)
+        self.context, self._context_ids = [], []
+        return taken
 
     def tell_user(self, text: str) -> None:
         self.notices.append(text)
@@ -125,9 +142,22 @@ class Client:
     queues_starts = False
     #: Whether a hook can have the client ask the user before a tool runs.
     can_ask = False
+    #: Whether a hook can show the user a notice. If not, the agent is asked to pass it on.
+    shows_notices = True
+    #: Whether `Event.continued` can be relied on. If not, only the saved turn prevents a loop.
+    marks_continued = True
+    #: Seconds that an event waits for another of its session to end.
+    patience = 0.5
+
+    def guest(self, payload: dict[str, Any]) -> str:
+        """The name of another client that has run this one's entries, or ""."""
+        return ""
 
     def decode(self, payload: dict[str, Any]) -> Event:
         raise NotImplementedError
+
+    def follow(self, event: Event, session: Session) -> None:
+        """Work out what the payload does not say, from what has gone before in the session."""
 
     def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
         raise NotImplementedError
@@ -145,6 +175,16 @@ def load(name: str) -> Client:
     return client
 
 
+def answering(name: str, payload: dict[str, Any], root: str) -> Client | None:
+    """Whose event this is. None for a guest that will also run entries of its own."""
+    client = load(name)
+    guest = client.guest(payload)
+    if not guest:
+        return client
+    own_entries = files.read_text(os.path.join(root, facts()[guest]["settings"]))
+    return None if f"{VENDORED}/hook.py" in own_entries else load(guest)
+
+
 def facts() -> dict[str, dict[str, Any]]:
     """Each client's row, whether or not the project has chosen it."""
     path = os.path.join(os.path.dirname(__file__), "clients.json")
@@ -154,6 +194,8 @@ def facts() -> dict[str, dict[str, Any]]:
 
 def chosen(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The rows of the clients that a project's settings choose."""
+    if "clients" in settings:
+        return {name: row for name, row in facts().items() if name in settings["clients"]}
     agent = settings.get("agent", "claude")
     return {name: row for name, row in facts().items() if agent in row["chosen_by"]}
 
@@ -161,10 +203,16 @@ def chosen(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
 def home(name: str) -> str:
     """The folder in which a client keeps its settings and its logs for this user."""
     row = facts()[name]
-    return os.environ.get(row["home_variable"]) or os.path.expanduser(f"~/{row['folder']}")
+    usual = os.path.expanduser(f"~/{row['home']}")
+    return os.environ.get(row["home_variable"] or "") or usual
 
 
 def string(mapping: Any, key: str) -> str:
     """A text field of a payload; "" where it is absent or of another type."""
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def part(mapping: Any, key: str) -> Any:
+    """Any field of a payload; None where it is absent."""
+    return mapping.get(key) if isinstance(mapping, dict) else None

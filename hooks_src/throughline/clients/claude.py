@@ -17,6 +17,14 @@ class Claude(HookJsonClient):
     name = "claude"
     can_ask = True
 
+    def guest(self, payload: dict[str, Any]) -> str:
+        """Told by the payload: a client started inside another inherits that one's variables."""
+        if "cursor_version" in payload or "conversation_id" in payload:
+            return "cursor"
+        # Claude Code sends no time, and names a log that is called after the session.
+        log = os.path.basename(string(payload, "transcript_path"))
+        return "copilot" if "timestamp" in payload and log in ("", "events.jsonl") else ""
+
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)
         # After EnterWorktree the main checkout's hook goes on running, for the worktree's records.
@@ -50,8 +58,7 @@ CLIENT = Claude()
 def _read_notification(event: Event) -> None:
     """A background command's outcome arrives only as a prompt, which is not the user's."""
     text = event.text.strip()
-    if text.startswith("<task-notification>") and text.endswith("</task-notification>"):
-        event.from_user = False
+    if text.startswith("<task-notification>") and not event.from_user:
         event.call = text.partition("<tool-use-id>")[2].partition("<")[0]
         if text.partition("</summary>")[0].endswith("completed (exit code 0)"):
             event.exit_code = 0

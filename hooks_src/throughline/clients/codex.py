@@ -6,15 +6,12 @@ import os
 
 from ..base import VENDORED, files, jsonio
 from ..base.git import find_checkout
-from . import Edit, Event, home, string
-from .hook_json import HookJsonClient
+from . import Event, home, part, string
+from .hook_json import HookJsonClient, latest_entries, read_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-_ROLLOUT_TAILS = (200_000, 4_000_000)
 
 
 class Codex(HookJsonClient):
@@ -33,7 +30,7 @@ class Codex(HookJsonClient):
             event.dialect = "powershell" if os.name == "nt" else "sh"
             if event.kind == "after_tool":
                 event.output = result
-                event.exit_code = _exit_code(string(payload, "transcript_path"), event.call)
+                event.exit_code = _exit_code(event.log, event.call)
         return event
 
     def diagnose(self, root: str, main_root: str, sessions: set[str]) -> list[str]:
@@ -61,39 +58,13 @@ class Codex(HookJsonClient):
 CLIENT = Codex()
 
 
-def read_patch(patch: str, event: Event) -> list[Edit]:
-    """One edit for each file that a patch adds, updates, moves or deletes."""
-    found: list[tuple[Edit, list[str], list[str]]] = []
-    for line in patch.split("\n"):
-        action, _, path = line.rstrip().partition(": ")
-        if path and action in ("*** Add File", "*** Update File", "*** Delete File"):
-            edit = Edit(event.absolute(path.strip()), whole=action != "*** Update File")
-            edit.deleted = action == "*** Delete File"
-            found.append((edit, [], []))
-        elif found and action == "*** Move to":
-            found[-1][0].moved_to = event.absolute(path.strip())
-        elif found and line[:1] in ("+", "-"):
-            _, added, removed = found[-1]
-            (added if line[0] == "+" else removed).append(line[1:])
-    for edit, added, removed in found:
-        edit.added, edit.removed = "\n".join(added), "\n".join(removed)
-    return [edit for edit, _, _ in found]
-
-
 def _exit_code(rollout: str, call: str) -> int | None:
-    """Only Codex's own log has the code. Its format is not stable, so a miss means "unknown"."""
-    try:
-        with open(rollout, "rb") as file:
-            end = file.seek(0, os.SEEK_END)
-            for tail in _ROLLOUT_TAILS:
-                file.seek(max(0, end - tail))
-                for line in reversed(file.read().split(b"\n")[end > tail :]):
-                    if call.encode() in line and b'"CommandExecution"' in line:
-                        item = jsonio.loads(line.decode())["payload"]["item"]
-                        if item["id"] == call and isinstance(item["exit_code"], int):
-                            return item["exit_code"]
-    except (OSError, ValueError, LookupError, TypeError):
-        pass
+    """Only Codex's own log has the code."""
+    for entry in latest_entries(rollout, call, '"CommandExecution"'):
+        item = part(part(entry, "payload"), "item")
+        code = part(item, "exit_code")
+        if part(item, "id") == call and isinstance(code, int):
+            return code
     return None
 
 

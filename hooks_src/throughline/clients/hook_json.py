@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from . import Client, Event, Reply, string
+import os
+
+from ..base import jsonio
+from . import Client, Edit, Event, Reply, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
-_KINDS = {
+    from ..memory.session import Session
+
+KINDS = {
     "SessionStart": "start",
     "SubagentStart": "start",
     "UserPromptSubmit": "prompt",
@@ -18,14 +24,29 @@ _KINDS = {
     "Stop": "stop",
     "SessionEnd": "end",
 }
+#: Some clients submit the reason for a send-back as if the user had typed it. This marks it.
+SENT_BACK = "Throughline's check at the end of the turn:"
+#: The elements in which clients wrap a prompt from a task, another agent or themselves.
+_ENVELOPES = """
+task-notification agent-message cross-session-message teammate-message channel system-reminder
+subagent_notification system_notification hook_prompt
+"""
+_PREFACE = "Another Claude session sent a message"
+#: Bytes that are read from the end of a client's log: a few at first, and then at most.
+_LOG_TAILS = (200_000, 4_000_000)
 
 
 class HookJsonClient(Client):
+    #: The kind of each event, by the client's name for it.
+    kinds = KINDS
+
     def decode(self, payload: dict[str, Any]) -> Event:
         """All but what a tool does, since each client has tools of its own."""
         name = string(payload, "hook_event_name")
-        event = Event(_KINDS.get(name, ""), string(payload, "session_id"), string(payload, "cwd"))
+        kind = self.kinds.get(name, "")
+        event = Event(kind, string(payload, "session_id"), string(payload, "cwd"))
         event.name = name
+        event.log = string(payload, "transcript_path")
         event.agent = string(payload, "agent_id")
         event.model = string(payload, "model")
         event.turn = string(payload, "prompt_id") or string(payload, "turn_id")
@@ -34,7 +55,7 @@ class HookJsonClient(Client):
         event.continued = bool(payload.get("stop_hook_active"))
         if event.kind == "prompt":
             event.text = string(payload, "prompt")
-            event.from_user = not event.agent
+            event.from_user = not event.agent and is_typed(event.text)
         elif event.kind == "stop":
             event.text = string(payload, "last_assistant_message")
         return event
@@ -44,21 +65,120 @@ class HookJsonClient(Client):
         answer: dict[str, Any] = {}
         specific = {}
         if reply.context and event.kind not in ("stop", "end"):
-            specific["additionalContext"] = _valid("\n".join(reply.context))
+            specific["additionalContext"] = valid("\n".join(reply.context))
         if reply.block and event.kind == "before_tool":
-            specific.update(permissionDecision="deny", permissionDecisionReason=_valid(reply.block))
+            specific.update(permissionDecision="deny", permissionDecisionReason=valid(reply.block))
         elif reply.question and event.kind == "before_tool":
-            question = _valid(reply.question)
+            question = valid(reply.question)
             specific.update(permissionDecision="ask", permissionDecisionReason=question)
         elif reply.block and event.kind == "stop" and not event.continued:
-            answer.update(decision="block", reason=_valid(reply.block))
+            answer.update(decision="block", reason=valid(reply.block))
         if specific:
             answer["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
         if reply.notices:
-            answer["systemMessage"] = _valid("\n".join(reply.notices))
+            answer["systemMessage"] = valid("\n".join(reply.notices))
         return answer
 
 
-def _valid(text: str) -> str:
-    # One lone surrogate would make a client reject the whole reply.
+def valid(text: str) -> str:
+    """One lone surrogate would make a client reject the whole reply."""
     return text.encode("utf-8", "replace").decode()
+
+
+def is_typed(prompt: str) -> bool:
+    """Whether a prompt holds anything but messages that a program wrapped."""
+    rest = prompt.strip()
+    if rest.startswith(_PREFACE) and rest.partition("\n")[2].lstrip().startswith("<"):
+        return False
+    if not rest.startswith("<"):
+        return True
+    return not (_opens_envelope(rest) and _closes_envelope(rest))
+
+
+def _opens_envelope(text: str) -> bool:
+    return any(text.startswith((f"<{name}>", f"<{name} ")) for name in _ENVELOPES.split())
+
+
+def _closes_envelope(text: str) -> bool:
+    return any(text.endswith(f"</{name}>") for name in _ENVELOPES.split())
+
+
+def without_hook_context(prompt: str) -> str:
+    """Gemini CLI puts what hooks said at a start in front of the user's words."""
+    if prompt.startswith("<hook_context>"):
+        return prompt.partition("</hook_context>")[2].removeprefix("\n\n")
+    return prompt
+
+
+def marked(reason: str) -> str:
+    return valid(f"{SENT_BACK}\n{reason}")
+
+
+def pass_over_echo(event: Event, session: Session) -> None:
+    """Our own reason, come back as a prompt, is not the user's and begins no turn."""
+    awaited = session.turn.sent_back and session.turn.open
+    if event.kind == "prompt" and awaited and SENT_BACK in event.text:
+        event.kind, event.takes_context = "aside", False
+
+
+def read_patch(patch: str, event: Event) -> list[Edit]:
+    """One edit for each file that a patch adds, updates, moves or deletes."""
+    found: list[tuple[Edit, list[str], list[str]]] = []
+    for line in patch.split("\n"):
+        action, _, path = line.rstrip().partition(": ")
+        if path and action in ("*** Add File", "*** Update File", "*** Delete File"):
+            edit = Edit(event.absolute(path.strip()), whole=action != "*** Update File")
+            edit.deleted = action == "*** Delete File"
+            found.append((edit, [], []))
+        elif found and action == "*** Move to":
+            found[-1][0].moved_to = event.absolute(path.strip())
+        elif found and line[:1] in ("+", "-"):
+            _, added, removed = found[-1]
+            (added if line[0] == "+" else removed).append(line[1:])
+    for edit, added, removed in found:
+        edit.added, edit.removed = "\n".join(added), "\n".join(removed)
+    return [edit for edit, _, _ in found]
+
+
+def latest_entries(log: str, *marks: str) -> Iterator[Any]:
+    """The JSON lines of a client's log that hold all these marks, the last first.
+
+    No log's format is stable, so a caller takes a miss to mean "not known".
+    """
+    wanted = [mark.encode("utf-8", "replace") for mark in marks]
+    for size in _LOG_TAILS:
+        tail = _read_from(log, _size(log) - size)
+        for line in reversed(tail.split(b"\n")):
+            if all(mark in line for mark in wanted):
+                try:
+                    yield jsonio.loads(line.decode())
+                except ValueError:
+                    continue
+        if len(tail) < size:
+            return
+
+
+def newly_logged(log: str, session: Session) -> bytes:
+    """The whole lines that a client's log has gained since this was last asked."""
+    size, known = _size(log), session.client_notes.get("log_read", 0)
+    start = max(known if known <= size else 0, size - _LOG_TAILS[-1])
+    gained = _read_from(log, start)
+    gained = gained[: gained.rfind(b"\n") + 1]
+    session.client_notes["log_read"] = start + len(gained)
+    return gained
+
+
+def _size(log: str) -> int:
+    return os.path.getsize(log) if os.path.isfile(log) else 0
+
+
+def _read_from(log: str, start: int) -> bytes:
+    # Opening a pipe would wait for ever.
+    if not os.path.isfile(log):
+        return b""
+    try:
+        with open(log, "rb") as file:
+            file.seek(max(0, start))
+            return file.read()
+    except OSError:
+        return b""

@@ -1,0 +1,135 @@
+"""GitHub Copilot CLI. It has Claude Code's names for events and tools, but its own fields."""
+
+from __future__ import annotations
+
+import os
+
+from ..base import jsonio
+from . import Edit, Event, Reply, home, part, string
+from .hook_json import (
+    HookJsonClient,
+    latest_entries,
+    marked,
+    newly_logged,
+    pass_over_echo,
+    read_patch,
+    valid,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..memory.session import Session
+
+_COMPACTED = b'{"type":"session.compaction_complete"'
+
+
+class Copilot(HookJsonClient):
+    name = "copilot"
+    can_ask = True
+    shows_notices = False
+    # Its start and its first prompt run at once, and a first start has every table to build.
+    patience = 6.0
+
+    def decode(self, payload: dict[str, Any]) -> Event:
+        if "agentName" in payload and "hook_event_name" not in payload:
+            payload = {**payload, "hook_event_name": "SubagentStart"}
+        event = super().decode(payload)
+        if event.agent:
+            # A subagent has a session id of its own, and a Stop that ends no turn of the user's.
+            event.session = string(payload, "parent_agent_id") or event.session
+            if event.kind == "stop":
+                event.kind = ""
+        if event.source == "new":
+            event.source = "startup"
+        if event.name != "PostToolUseFailure":
+            _read_tool(event, payload)
+        return event
+
+    def follow(self, event: Event, session: Session) -> None:
+        if event.agent:
+            return
+        log = event.log or f"{home(self.name)}/session-state/{session.id}/events.jsonl"
+        pass_over_echo(event, session)
+        _start_once(event, session)
+        if event.kind == "stop":
+            event.text = _last_words(log)
+        elif event.takes_context and _was_compacted(newly_logged(log, session)):
+            session.context.start_due = session.context.start_due or "compact"
+
+    def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
+        """Everything goes at the top level: nested context is dropped."""
+        if event.kind == "stop":
+            return {"decision": "block", "reason": marked(reply.block)} if reply.block else {}
+        if reply.block:
+            # A denied tool has no result for context to follow.
+            reason = valid("\n".join([reply.block, *reply.context]))
+            return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        answer: dict[str, Any] = {}
+        if reply.question:
+            answer.update(permissionDecision="ask", permissionDecisionReason=valid(reply.question))
+        if reply.context:
+            answer["additionalContext"] = valid("\n".join(reply.context))
+        return answer
+
+
+CLIENT = Copilot()
+
+
+def _read_tool(event: Event, payload: dict[str, Any]) -> None:
+    tool, given = string(payload, "tool_name"), payload.get("tool_input")
+    path = string(given, "path")
+    if tool == "Bash":
+        event.command = string(given, "command")
+        event.dialect = "powershell" if os.name == "nt" else "sh"
+        _read_outcome(event, string(payload.get("tool_result"), "text_result_for_llm"))
+    elif tool == "Edit" and isinstance(given, str):
+        event.edits = read_patch(given, event)
+    elif tool == "Edit" and path:
+        new, old = string(given, "new_str"), string(given, "old_str")
+        event.edits = [Edit(event.absolute(path), new, old)]
+    elif tool == "Write" and path:
+        event.edits = [Edit(event.absolute(path), string(given, "file_text"), whole=True)]
+    elif tool == "Read" and path:
+        event.read = event.absolute(path)
+
+
+def _read_outcome(event: Event, result: str) -> None:
+    """The last line has the exit code, and a number that differs from one run to the next."""
+    output, _, last = result.rstrip().rpartition("\n")
+    code = last.partition(" completed with exit code ")[2].removesuffix(">")
+    if last.startswith("<shellId: ") and code.removeprefix("-").isdecimal():
+        event.output, event.exit_code = output, int(code)
+    else:
+        event.output = result
+
+
+def _start_once(event: Event, session: Session) -> None:
+    """Whichever comes first, the start or the first prompt, starts the session."""
+    notes = session.client_notes
+    if event.kind == "start":
+        if notes.get("started_by") == "prompt":
+            event.kind, event.takes_context = "aside", False
+        notes["started_by"] = "start"
+    elif event.kind == "prompt" and "started_by" not in notes:
+        session.context.start_due = "resume" if session.ended else "startup"
+        notes["started_by"] = "prompt"
+    elif event.kind == "end":
+        notes.pop("started_by", None)
+
+
+def _last_words(log: str) -> str:
+    for entry in latest_entries(log, '"assistant.message"'):
+        if string(entry, "type") == "assistant.message" and not part(entry, "agentId"):
+            return string(part(entry, "data"), "content")
+    return ""
+
+
+def _was_compacted(logged: bytes) -> bool:
+    """No event follows a compaction, but the log has a line for it."""
+    if _COMPACTED not in logged:
+        return False
+    lines = [line for line in logged.split(b"\n") if line.startswith(_COMPACTED)]
+    entries = [jsonio.loads(line.decode("utf-8", "replace")) for line in lines]
+    return any(part(e.get("data"), "success") and not e.get("agentId") for e in entries)

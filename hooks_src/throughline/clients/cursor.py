@@ -1,0 +1,140 @@
+"""Cursor, from its documentation and others' reports: it cannot be run without an account."""
+
+from __future__ import annotations
+
+import os
+
+from ..base import jsonio
+from ..base.secrets import redact
+from . import Edit, Event, Reply, part, string
+from .hook_json import KINDS, HookJsonClient, latest_entries, marked, pass_over_echo, valid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..memory.session import Session
+
+_KINDS = {
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "before_tool",
+    "postToolUse": "after_tool",
+    "postToolUseFailure": "after_tool",
+    "afterAgentResponse": "aside",
+    "preCompact": "aside",
+    "stop": "stop",
+    "sessionEnd": "end",
+}
+#: Characters of the agent's last message that wait for Stop.
+_WORDS_KEPT = 20_000
+
+
+class Cursor(HookJsonClient):
+    name = "cursor"
+    # Its documentation does not say whose names the events have when it runs Claude Code's entries.
+    kinds = KINDS | _KINDS
+    shows_notices = False
+    # The first prompt does not wait for the start.
+    patience = 6.0
+
+    def decode(self, payload: dict[str, Any]) -> Event:
+        event = super().decode(payload)
+        event.session = string(payload, "conversation_id") or event.session
+        event.takes_context = event.kind in ("start", "after_tool")
+        event.continued = bool(payload.get("loop_count"))
+        if event.kind == "start":
+            event.source = "startup"
+        elif event.kind == "aside":
+            event.text = string(payload, "text")
+        elif event.kind == "stop" and string(payload, "status") in ("aborted", "error"):
+            # The user has stopped the agent, or it broke down: it must not be sent back.
+            event.continued = True
+        elif string(payload, "failure_type") != "permission_denied":
+            _read_tool(event, payload)
+        return event
+
+    def follow(self, event: Event, session: Session) -> None:
+        notes = session.client_notes
+        # A cloud agent has no start event, and a compaction has one only before it.
+        if event.name == "preCompact" or not (session.last_kind or event.kind == "start"):
+            session.context.start_due = "compact"
+        if event.name == "afterAgentResponse":
+            notes["last_words"] = redact(event.text[-_WORDS_KEPT:])
+        elif event.kind == "stop":
+            event.text = notes.pop("last_words", "") or _last_words(event.log)
+        elif event.kind == "prompt":
+            notes.pop("last_words", None)
+            pass_over_echo(event, session)
+
+    def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
+        """Only the fields that each event documents: any other answer may block the tool."""
+        if reply.block and event.kind == "stop":
+            return {"followup_message": marked(reply.block)}
+        if reply.block:
+            reason = valid(reply.block)
+            return {"permission": "deny", "agent_message": reason, "user_message": reason}
+        return {"additional_context": valid("\n".join(reply.context))} if reply.context else {}
+
+
+CLIENT = Cursor()
+
+
+def _read_tool(event: Event, payload: dict[str, Any]) -> None:
+    tool, given = string(payload, "tool_name"), payload.get("tool_input")
+    failed = event.name.endswith("Failure")
+    path = string(given, "file_path") or string(given, "path")
+    if tool == "Shell":
+        event.command = string(given, "command")
+        event.cwd = event.absolute(string(given, "working_directory"))
+        event.dialect = "powershell" if os.name == "nt" else "sh"
+        if failed:
+            _read_failure(event, payload)
+        else:
+            _read_outcome(event, string(payload, "tool_output"))
+    elif failed or not path:
+        return
+    elif tool == "Read":
+        event.read = event.absolute(path)
+    elif tool == "Delete":
+        event.edits = [Edit(event.absolute(path), whole=True)]
+        event.edits[0].deleted = True
+    elif tool == "Write":
+        event.edits = _edits(event.absolute(path), given)
+
+
+def _edits(path: str, given: Any) -> list[Edit]:
+    """`Write` stands for every tool that edits, and their inputs are not documented."""
+    for key in ("content", "contents"):
+        if key in given:
+            return [Edit(path, string(given, key), whole=True)]
+    parts = given.get("edits") or [given]
+    return [Edit(path, string(p, "new_string"), string(p, "old_string")) for p in parts]
+
+
+def _read_outcome(event: Event, output: str) -> None:
+    try:
+        result = jsonio.loads(output)
+    except ValueError:
+        event.output = output
+        return
+    event.output = "".join(string(result, key) for key in ("output", "stdout", "stderr"))
+    code = part(result, "exitCode")
+    event.exit_code = code if isinstance(code, int) else None
+
+
+def _read_failure(event: Event, payload: dict[str, Any]) -> None:
+    """It gives no exit code, so any failure of the command's own counts as 1."""
+    event.output = string(payload, "error_message")
+    if string(payload, "failure_type") == "error" and not payload.get("is_interrupt"):
+        event.exit_code = 1
+
+
+def _last_words(log: str) -> str:
+    """Claude Code's entries have no event that brings the agent's message."""
+    for entry in latest_entries(log, '"role"'):
+        blocks = part(part(entry, "message"), "content")
+        if string(entry, "role") == "assistant" and isinstance(blocks, list):
+            return "\n".join(string(block, "text") for block in blocks)
+        break
+    return ""

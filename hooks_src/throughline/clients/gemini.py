@@ -1,0 +1,131 @@
+"""Gemini CLI: its payloads, and what only its log tells."""
+
+from __future__ import annotations
+
+import os
+
+from . import Edit, Event, Reply, part, string
+from .hook_json import (
+    HookJsonClient,
+    latest_entries,
+    marked,
+    newly_logged,
+    pass_over_echo,
+    valid,
+    without_hook_context,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..memory.session import Session
+
+_KINDS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before_tool",
+    "AfterTool": "after_tool",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+#: A compaction logs the first of these, then the messages that it keeps, then the second.
+_HISTORY_BEGINS = b'{"$set":{"sessionId"'
+_HISTORY_DROPPED = b'"removeIds":['
+_BRIEF = b"<hook_context>Throughline: this project's memory"
+
+
+class Gemini(HookJsonClient):
+    name = "gemini"
+    kinds = _KINDS
+    # `stop_hook_active` is false again once the agent that was sent back has used a tool.
+    marks_continued = False
+
+    def decode(self, payload: dict[str, Any]) -> Event:
+        event = super().decode(payload)
+        failed = bool(part(payload.get("tool_response"), "error"))
+        # Context at a start would cost the first prompt its place in a resumed history.
+        event.takes_context = event.kind in ("prompt", "after_tool") and not failed
+        if event.kind == "prompt":
+            event.text = without_hook_context(event.text)
+        elif event.kind == "stop":
+            event.text = _last_words(event.log, string(payload, "prompt_response"))
+        else:
+            _read_tool(event, payload, failed)
+        return event
+
+    def follow(self, event: Event, session: Session) -> None:
+        pass_over_echo(event, session)
+        if event.takes_context and _lost_brief(newly_logged(event.log, session)):
+            session.context.start_due = session.context.start_due or "compact"
+
+    def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
+        answer: dict[str, Any] = {}
+        if reply.block and event.kind == "stop":
+            answer.update(decision="block", reason=marked(reply.block))
+        elif reply.block:
+            answer.update(decision="deny", reason=valid(reply.block))
+        if reply.context:
+            context = {"additionalContext": valid("\n".join(reply.context))}
+            answer["hookSpecificOutput"] = {"hookEventName": event.name, **context}
+        if reply.notices:
+            answer["systemMessage"] = valid("\n".join(reply.notices))
+        return answer
+
+
+CLIENT = Gemini()
+
+
+def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
+    tool, given = string(payload, "tool_name"), payload.get("tool_input")
+    path = string(given, "file_path")
+    if tool == "run_shell_command":
+        event.command = string(given, "command")
+        event.cwd = event.absolute(string(given, "dir_path"))
+        event.dialect = "powershell" if os.name == "nt" else "sh"
+        if event.kind == "after_tool":
+            _read_outcome(event, payload.get("tool_response"), failed)
+    elif failed or not path:
+        return
+    elif tool == "read_file":
+        event.read = event.absolute(path)
+    elif tool == "write_file":
+        event.edits = [Edit(event.absolute(path), string(given, "content"), whole=True)]
+    elif tool == "replace":
+        new, old = string(given, "new_string"), string(given, "old_string")
+        event.edits = [Edit(event.absolute(path), new, old)]
+
+
+def _read_outcome(event: Event, result: Any, failed: bool) -> None:
+    """The exit code is a line after the output, and only a failure has that line."""
+    event.output = string(result, "returnDisplay")
+    text = string(result, "llmContent").removeprefix("<untrusted_context>\n")
+    lines = text.removesuffix("\n</untrusted_context>").split("\n")
+    if not text.startswith("Output: "):
+        return
+    while lines[-1].startswith(("Process Group PGID: ", "Background PIDs: ")):
+        lines.pop()
+    label, _, value = lines[-1].partition(": ")
+    # The command may itself have printed such a line.
+    printed = event.output.rstrip().endswith(lines[-1]) and lines[-2:-1] != lines[-1:]
+    if label == "Exit Code" and value.removeprefix("-").isdecimal() and not printed:
+        event.exit_code = int(value)
+    elif label not in ("Signal", "Exit Code") and not failed:
+        event.exit_code = 0
+
+
+def _last_words(log: str, whole_turn: str) -> str:
+    """The payload has all that the agent said in the turn. The log has its last message."""
+    for entry in latest_entries(log, '"type":"gemini"'):
+        last = string(entry, "content").strip()
+        return last if last and whole_turn.rstrip().endswith(last) else whole_turn
+    return whole_turn
+
+
+def _lost_brief(logged: bytes) -> bool:
+    """No event follows a compaction. It keeps the latest messages, which may hold the brief."""
+    before, dropped, after = logged.rpartition(_HISTORY_DROPPED)
+    if not dropped:
+        return False
+    _, begins, kept = before.rpartition(_HISTORY_BEGINS)
+    return _BRIEF not in after and not (begins and _BRIEF in kept)

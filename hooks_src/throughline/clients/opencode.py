@@ -1,0 +1,46 @@
+"""OpenCode's tools. `opencode.js` sends the events, in the protocol that the others have."""
+
+from __future__ import annotations
+
+import os
+
+from . import Edit, Event, part, string
+from .hook_json import HookJsonClient, read_patch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class OpenCode(HookJsonClient):
+    name = "opencode"
+    shows_notices = False
+
+    def decode(self, payload: dict[str, Any]) -> Event:
+        event = super().decode(payload)
+        if event.kind == "before_tool":
+            event.takes_context = False
+        # Version 2 has renamed `bash` and `filePath`.
+        tool, given = string(payload, "tool_name"), payload.get("tool_input")
+        path = string(given, "filePath") or string(given, "path")
+        if tool in ("bash", "shell"):
+            event.command = string(given, "command")
+            event.cwd = event.absolute(string(given, "workdir"))
+            event.dialect = "powershell" if os.name == "nt" else "sh"
+            result = payload.get("tool_response")
+            code = part(result, "exit")
+            event.output = string(result, "output")
+            event.exit_code = code if isinstance(code, int) else None
+        elif patch := string(given, "patchText"):
+            event.edits = read_patch(patch, event)
+        elif tool == "read" and path:
+            event.read = event.absolute(path)
+        elif tool == "write" and path:
+            event.edits = [Edit(event.absolute(path), string(given, "content"), whole=True)]
+        elif tool == "edit" and path:
+            new, old = string(given, "newString"), string(given, "oldString")
+            event.edits = [Edit(event.absolute(path), new, old)]
+        return event
+
+
+CLIENT = OpenCode()

@@ -1,0 +1,232 @@
+"""The same promises on every real client. Each plays two sessions, which the tests share."""
+
+import json
+import re
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from support.any_client import REAL, Delegate, Say, Shell, Write
+from support.project import CLIENTS, OTHER_CLIENTS, Project, copy_project
+
+VERB = "python3 .agents/throughline"
+BRIEF, AGREEMENT = "Throughline: this project's memory", "shop: working agreement"
+EARLIER = "The staging port is 8443."
+FIRST = "Mend the cart, and don't touch the zeppelin's <hull>."
+SECOND = "What did I say earlier about the staging port?"
+FAILING = "python3 -c 'import no_such_module'"
+CLAIM = Say("Done. The cart is fixed and everything works.")
+#: These deny a tool when a hook fails.
+FAIL_CLOSED = ("copilot", "gemini", "opencode", "opencode2")
+#: Their subagents are sessions of their own, which must be traced to the user's.
+DELEGATING = ("copilot", "opencode", "opencode2")
+
+
+def work(name):
+    """Each step by a name. A test looks at the request that followed it."""
+    handoff = f"--name {name} --stopped 'totals pass' --next 'test the tax, after {name}'"
+    return {
+        "command": Shell("npm install left-pad; touch ran.txt"),
+        "path": Write("vendor/lib.py", "x = 1\n"),
+        "text": Write("src/money.py", "total = float(1)\n"),
+        "add": Shell(f"{VERB} add decision 'Prices in cents' --why 'rounding lost money'"),
+        **{f"failure {number}": Shell(FAILING) for number in (1, 2, 3)},
+        "retry": Shell(FAILING),
+        "edit": Write("src/cart.py", "total = 2\n"),
+        "claim": CLAIM,
+        "fill": Shell("true", full=True),
+        # Some clients compact beside the turn, or tell of it only in their log.
+        "wait": Shell("sleep 1"),
+        "wait more": Shell("true"),
+        "compacted": Shell("true"),
+        "claim again": CLAIM,
+        "handoff": Shell(f"{VERB} handoff {handoff}"),
+        "end": Say("Parked."),
+    }
+
+
+def taking_over(name):
+    steps = {other: Shell(f"{VERB} resume {other}") for other in others(name)}
+    if name in DELEGATING:
+        steps["delegate"] = Delegate("CHILD_TASK")
+        steps["child's command"] = Shell("npm install")
+        steps["child's end"] = Say("Seen.")
+    if name in FAIL_CLOSED:
+        broken = "import sys; print('oops', file=sys.stderr); sys.exit(2)"
+        steps["break"] = Shell(f'echo "{broken}" > .agents/throughline/hook.py')
+        steps["broken"] = Shell("touch broken.txt; rm -r .agents/throughline")
+        steps["missing"] = Shell("touch missing.txt")
+    return {**steps, "end": Say("Ok.")}
+
+
+def others(name):
+    return [other for other in REAL if other != "opencode2" and other != REAL[name].name]
+
+
+def said(project):
+    return re.findall(r"(?m)^===== .*\n(.*)", project.transcript)
+
+
+@pytest.fixture(scope="session")
+def shop(once, rendered):
+    """A project that chose every client, with a rule of each kind and an earlier session."""
+
+    def fill(folder):
+        copy_project(rendered(clients=[*CLIENTS, *OTHER_CLIENTS]), folder / "shop")
+        project = Project(folder / "shop", folder / "home")
+        project.decide("pnpm only", "--forbid-command", "npm install", why="two lockfiles drifted")
+        project.decide("Vendor is frozen", "--forbid-path", "vendor/**", why="it is upstream's")
+        project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
+        project.write("src/test_cart.py", "def test_total():\n    pass\n")
+        project.write("vendor/README", "")
+        project.write("pytest.ini", "[pytest]\n")
+        project.commit()
+        earlier = project.session("cursor", "earlier")
+        earlier.prompt(EARLIER)
+        earlier.stop()
+
+    return once("shop", fill) / "shop"
+
+
+@pytest.fixture(scope="session")
+def play(once, shop, real):
+    """Play a session in a copy of the shop, once for all tests."""
+
+    def get(name, title, prompts, steps, prepare=lambda project: None):
+        client = real(name)
+
+        def fill(folder):
+            copy_project(shop, folder / "shop")
+            project = Project(folder / "shop", folder / "home")
+            prepare(project)
+            run = client.play(project, prompts, steps.values())
+            (folder / "run.json").write_text(json.dumps(vars(run)))
+
+        folder = once(f"{title}-{name}", fill)
+        seen = json.loads((folder / "run.json").read_text())["seen"]
+        assert len(seen) == len(steps)
+        project = Project(folder / "shop", folder / "home")
+        after = dict(zip(steps, seen[1:]))
+        return SimpleNamespace(name=name, project=project, first=seen[0], after=after)
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def worked(play):
+    return lambda name: play(name, "work", [FIRST, SECOND], work(name))
+
+
+@pytest.fixture(scope="session")
+def took_over(play, worked):
+    def get(name):
+        def bring_notes(project):
+            for other in others(name):
+                source = worked(other).project
+                notes = source.memory / "handoffs"
+                shutil.copytree(notes, project.memory / "handoffs", dirs_exist_ok=True)
+                project.git("fetch", "-q", source.root, "refs/throughline/*:refs/throughline/*")
+
+        return play(name, "takeover", ["Go on."], taking_over(name), bring_notes)
+
+    return get
+
+
+@pytest.fixture(params=REAL)
+def run(request, worked):
+    return worked(request.param)
+
+
+def test_the_agreement_and_the_brief_arrive_exactly_once(run):
+    for request in (run.first, run.after["claim"]):
+        assert (request.count(AGREEMENT), request.count(BRIEF)) == (1, 1)
+    assert "two lockfiles drifted" in run.first
+    assert run.project.errors == ""
+
+
+def test_the_transcript_has_only_the_users_words(run):
+    assert said(run.project) == [EARLIER, FIRST, SECOND]
+    assert run.project.json("show", "DEC-004")["msg"] == 2
+
+
+def test_command_path_and_text_rules_deny(run):
+    for step, rule in {"command": "DEC-001", "path": "DEC-002", "text": "DEC-003"}.items():
+        assert f"Blocked by {rule}" in run.after[step]
+    for name in ("ran.txt", "vendor/lib.py", "src/money.py"):
+        assert not (run.project.root / name).exists()
+    assert run.project.read("src/cart.py") == "total = 2\n"
+
+
+def test_a_fourth_identical_try_is_denied(run):
+    assert "Blocked by three strikes" not in run.after["failure 3"]
+    assert "Blocked by three strikes" in run.after["retry"]
+
+
+def test_an_untested_claim_is_sent_back_once(run):
+    assert SECOND not in run.after["claim"]
+    assert "test" in run.after["claim"].partition(CLAIM.text)[2]
+    assert SECOND in run.after["claim again"]
+
+
+def test_a_question_about_the_past_recalls_it(run):
+    assert EARLIER not in run.after["compacted"] and EARLIER in run.after["claim again"]
+
+
+def test_the_brief_comes_again_after_a_compaction(run):
+    request = run.after["compacted"]
+    assert "MOCK SUMMARY" in request and request.count(BRIEF) == 1
+    assert 'Current request (msg 2): "Mend the cart' in request
+    assert "rounding lost money" in request.partition(BRIEF)[2]
+
+
+def test_the_receipt_and_doctor_tell_what_really_happened(run):
+    receipt = run.project.json("doctor", "--session")
+    assert receipt["denied"] == 5 and "DEC-001" in receipt["entries"][0]["ids"]
+    rows = json.loads(run.project.read(".agents/throughline/clients/clients.json"))
+    report = run.project.run("doctor", code=None).stdout
+    fired = {name for name, row in rows.items() if f"{row['label']} hooks last fired" in report}
+    assert fired == {REAL[run.name].name, "cursor"}
+
+
+def test_the_clients_own_log_gives_the_same_words_as_the_hooks(run):
+    env = {"CODEX_HOME": str(run.project.scratch / "home/.codex")}
+    done = run.project.json("import", "transcripts", env=env)
+    assert (done["known"], done["added"], done["unreadable"]) == (2, 0, [])
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_work_handed_off_in_each_other_client_is_resumed(name, took_over):
+    run = took_over(name)
+    assert "Parked work" in run.first
+    for other in others(name):
+        assert f"test the tax, after {other}" in run.after[other]
+        assert "status: resumed" in run.project.read(f"DOCS/handoffs/{other}.md").lower()
+
+
+@pytest.mark.parametrize("name", DELEGATING)
+def test_a_subagent_is_briefed_and_held_to_the_rules(name, took_over):
+    run = took_over(name)
+    child = run.after["delegate"]
+    assert "CHILD_TASK" in child and "resume" not in child.partition("CHILD_TASK")[2]
+    assert child.count("two lockfiles drifted") == 1
+    assert "Blocked by DEC-001" in run.after["child's command"]
+    assert "CHILD_TASK" not in (run.project.root / "DOCS/_raw/user_messages.txt").read_text()
+
+
+@pytest.mark.parametrize("name", FAIL_CLOSED)
+def test_a_broken_or_missing_hook_denies_nothing(name, took_over):
+    root = took_over(name).project.root
+    assert (root / "broken.txt").exists() and (root / "missing.txt").exists()
+
+
+def test_copilot_works_in_a_project_that_chose_only_claude(make_project, real):
+    project = make_project(agent="claude")
+    project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
+    project.write("pytest.ini", "[pytest]\n")
+    script = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n"), CLAIM, CLAIM]
+    seen = real("copilot").play(project, [FIRST], script).seen
+    assert len(seen) == len(script) and (seen[-1].count(BRIEF), seen[-1].count(AGREEMENT)) == (1, 1)
+    assert "Blocked by DEC-001" in seen[1] and said(project) == [FIRST]
+    report = project.run("doctor").stdout
+    assert "Copilot CLI hooks last fired" in report and "Claude Code hooks have never" in report
