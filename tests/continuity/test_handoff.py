@@ -96,6 +96,8 @@ def test_without_git_the_note_is_written_and_the_gap_stated(project):
         ("app.py", 'x = 1\nDB_PASSWORD = "k8Hq2vLw9zXp"\n'),
         (".env", "DEBUG=1\nDB_PASSWORD=opensesame\n"),
         ("db.yml", "db:\n  url: postgres://shop:k8Hq2vLw@db.internal/shop\n"),
+        ("pod.yaml", "- name: DB_PASSWORD\n  value: k8Hq2vLw\n"),
+        ("NOTES.md", "Staging\nthe password for staging is k8Hq2vLw\n"),
         ("id_rsa", "\n-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1B" * 8 + "\n"),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from throughline.base.secrets import redact
+from throughline.base.secrets import redact, redact_record, redact_strictly
 
 # Built in pieces, so that scanners do not take this file for a leak.
 SECRETS = [
@@ -41,6 +41,24 @@ SECRETS = [
     ("{}", "AKIA" + "IOSFODNN7EXAMPLE"),
     ("{}", "xoxb-" + "1234567890-abcdef"),
     ("{}", "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.dBjftJeZ4CVP"),
+    ("RESEND_KEY={}", "re_" + "aB3d9Xk2_" + "Qz7Lm4" * 4),
+    ("APP_KEY={}", "base64:" + "aB3d9X/k2Qz+" * 3 + "="),
+    ("PASSWORD_ADMIN={}", "opensesame"),
+    ("API_TOKEN:          {}", "9f8a7b6c5d4e"),
+    ("API_TOKEN          {}", "9f8a7b6c5d4e"),
+    ('{{\\"access_token\\":\\"{}\\"}}', "9f8a7b6c5d4e"),
+    ("the password for staging is {}.", "hunter22"),
+    ("- name: DB_PASSWORD\n  value: {}", "opensesame"),
+    ('{{"name": "API_TOKEN", "value": "{}"}}', "9f8a7b6c5d4e"),
+    ("CREATE USER app WITH PASSWORD '{}';", "opensesame"),
+    ("CREATE USER app IDENTIFIED BY '{}';", "opensesame"),
+    ("aws configure set aws_secret_access_key {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ("docker login -u ci -p {} registry", "opensesame"),
+    ('const apiKey: string = "{}";', "abcd1234efgh"),
+    ("define('DB_PASSWORD', '{}');", "hunter22"),
+    ("| SMTP_PASSWORD | {} |", "hunter22"),
+    ("password: |\n  {}", "hunter22"),
+    ("use {} here", "gsk_" + "aB3d9Xk2" * 5),
     ("{} and then", "-----BEGIN PRIVATE" + " KEY-----\nMIIEvQIBADANBgkqhkiG9w0B"),
 ]
 HARMLESS = [
@@ -62,15 +80,39 @@ HARMLESS = [
     "http://localhost:8080/@scope/pkg and git@host:repo.git",
     "task-list-with-a-rather-long-name-2026",
     "the primary key: user_id2",
+    "Session token: 30-minute lifetime",
+    "the password is argon2id hashed, and the password is required.",
+    "Password: hashed",
+    "credentials=include MAX_TOKEN=200000 TOKEN_STORAGE=cookie",
+    "--- PASS: TestAuth2 (0.00s)",
+    "tests/test_token.py:12: AssertionError",
+    "docker run --name mongo -p 27017:27017 mongo",
+    "re_run_everything_that_failed_before npm_config_registry_of_the_team",
+    "integrity sha512-" + "aB3d9Xk2" * 10,
 ]
 
 
 @pytest.mark.parametrize("form, secret", SECRETS)
 def test_the_secret_alone_is_replaced(form, secret):
-    assert redact(form.format(secret)) == form.format("[REDACTED]")
-    assert redact(form.format("[REDACTED]")) == form.format("[REDACTED]")
+    for clear in (redact, redact_strictly):
+        assert clear(form.format(secret)) == form.format("[REDACTED]")
+        assert clear(form.format("[REDACTED]")) == form.format("[REDACTED]")
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_other_text_is_exact(text):
-    assert redact(text) == text
+    assert redact(text) == redact_strictly(text) == text
+
+
+@pytest.mark.parametrize(
+    "form, secret",
+    [("printed {} twice", "aB3d9Xk2" * 4), ("the password for staging is {}.", "opensesame")],
+)
+def test_what_goes_into_git_is_read_more_strictly(form, secret):
+    assert redact(form.format(secret)) == form.format(secret)
+    assert redact_strictly(form.format(secret)) == form.format("[REDACTED]")
+
+
+def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():
+    record = '- Forbid text: password="admin"\n- Quote: the password is {}'
+    assert redact_record(record.format("opensesame")) == record.format("[REDACTED]")

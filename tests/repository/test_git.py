@@ -83,6 +83,13 @@ def test_no_such_thing_is_an_answer_and_damage_is_a_failure(tmp_path):
         git.uncommitted(root)
 
 
+def test_git_is_given_and_may_print_more_than_a_pipe_holds(tmp_path):
+    root = str(repository(tmp_path / "top"))
+    asked = "HEAD:a.py\n" * 10_000
+    assert git.git(root, "cat-file", "--batch", stdin=asked).count("old\n") == 10_000
+    assert git.git(root, "--version", stdin=asked).startswith("git version")
+
+
 def test_a_rename_that_a_reader_holds_up_is_tried_again(tmp_path, monkeypatch):
     refusals, replace = [PermissionError(13, "Access is denied")], os.replace
 

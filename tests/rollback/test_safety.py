@@ -11,7 +11,7 @@ import pytest
 from support.project import Project
 from support.rollback import code, everything, in_force, sources
 
-# Dies just before the given one of its steps that start git or replace a file, after planning.
+# Dies just before the given one of its steps that change git's files or the project's.
 KILLED = """
 import os, sys
 sys.path.insert(0, ".agents")
@@ -19,8 +19,10 @@ from throughline.commands import main
 left, begun = int(sys.argv[1]), False
 def watch(event, args):
     global left, begun
-    begun = begun or (event == "subprocess.Popen" and "commit-tree" in args[1])
-    if begun and event in ("subprocess.Popen", "os.rename"):
+    git = set(args[1]) if event in ("subprocess.Popen", "os.posix_spawn") else set()
+    begun = begun or "commit-tree" in git
+    writes = git & {"commit-tree", "update-ref", "--reset", "--unmerged"}
+    if begun and (writes or event == "os.rename"):
         left -= 1
         if left < 0:
             os._exit(9)
@@ -44,7 +46,7 @@ def test_after_a_kill_at_any_step_the_next_call_finishes(built, tmp_path):
         assert project.git("status", "--porcelain") == "M DOCS/DECISIONS.md"
         project.run("rollback", "--undo")
         assert (code(project), in_force(project)) == (before, rules)
-    assert step > 10
+    assert step > 7
 
 
 def test_undo_after_an_early_kill_leaves_the_rollback_before_it_alone(built):

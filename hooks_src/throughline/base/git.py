@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 #: What HEAD names where the refs are in a reftable, which only git can read.
 _REFTABLE_HEAD = ".invalid"
 _SUBMODULE = "160000"
+_CHUNK = 1 << 16
 #: How git says that a commit or a path does not exist. That is an answer, and no failure.
 _NO_SUCH_THING = (
     "unknown revision",
@@ -141,9 +142,9 @@ def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None
     """What git printed, unstripped. Bytes that are not UTF-8 survive a round trip."""
     command = ["git", "-C", cwd, "-c", "core.quotepath=off", "-c", "core.fsmonitor=false", *args]
     environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
-    start = _run if stdin or sys.platform == "win32" else _spawn
+    start = _run if sys.platform == "win32" else _spawn
     try:
-        code, output, errors = start(command, environment, stdin)
+        code, output, errors = start(command, environment, stdin.encode("utf-8", "surrogateescape"))
     except FileNotFoundError:
         raise GitError("git is not installed, or not on PATH") from None
     if code:
@@ -163,43 +164,54 @@ def _error(cwd: str, code: int, said: str) -> GitError:
     return GitError(f"git failed: {said or f'exit code {code}'}")
 
 
-def _run(command: list[str], env: dict[str, str], stdin: str) -> tuple[int, bytes, bytes]:
+def _run(command: list[str], env: dict[str, str], given: bytes) -> tuple[int, bytes, bytes]:
     import subprocess
 
-    given = stdin.encode("utf-8", "surrogateescape")
     done = subprocess.run(command, input=given, capture_output=True, env=env, check=False)
     return done.returncode, done.stdout, done.stderr
 
 
-def _spawn(command: list[str], env: dict[str, str], stdin: str) -> tuple[int, bytes, bytes]:
-    """As `_run` with no input. Importing `subprocess` takes longer than most git commands do."""
+def _spawn(command: list[str], env: dict[str, str], given: bytes) -> tuple[int, bytes, bytes]:
+    """As `_run`. Importing `subprocess` takes longer than most git commands do."""
+    source, output, errors = os.pipe(), os.pipe(), os.pipe()
+    gits_ends = (source[0], output[1], errors[1])
+    actions = [(os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in enumerate(gits_ends)]
+    try:
+        child = os.posix_spawnp("git", command, env, file_actions=actions)
+    except OSError:
+        for pipe in (source[1], output[0], errors[0]):
+            os.close(pipe)
+        raise
+    finally:
+        for pipe in gits_ends:
+            os.close(pipe)
+    printed = _exchange(source[1], given, [output[0], errors[0]])
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), printed[0], printed[1]
+
+
+def _exchange(source: int, given: bytes, outputs: list[int]) -> list[bytes]:
+    """Write to one pipe, read the others, and close all. git would wait on any that was left."""
     import select
 
-    output, errors = os.pipe(), os.pipe()
-    actions = [
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_DUP2, output[1], 1),
-        (os.POSIX_SPAWN_DUP2, errors[1], 2),
-    ]
-    chunks: dict[int, list[bytes]] = {output[0]: [], errors[0]: []}
-    try:
-        try:
-            child = os.posix_spawnp("git", command, env, file_actions=actions)
-        finally:
-            os.close(output[1])
-            os.close(errors[1])
-        # Both pipes are read as they fill, or git could wait for ever on one of them.
-        reading = list(chunks)
-        while reading:
-            for pipe in select.select(reading, [], [])[0]:
-                chunks[pipe].append(os.read(pipe, 1 << 16))
-                if not chunks[pipe][-1]:
-                    reading.remove(pipe)
-    finally:
-        for pipe in chunks:
-            os.close(pipe)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return code, b"".join(chunks[output[0]]), b"".join(chunks[errors[0]])
+    chunks: dict[int, list[bytes]] = {pipe: [] for pipe in outputs}
+    reading, writing, unsent = list(outputs), [source], memoryview(given)
+    os.set_blocking(source, False)
+    while reading or writing:
+        readable, writable, _ = select.select(reading, writing, [])
+        if writable:
+            try:
+                unsent = unsent[os.write(source, unsent[:_CHUNK]) :]
+            except BrokenPipeError:
+                # git has ended early, and its exit code tells why.
+                unsent = unsent[:0]
+            if not unsent:
+                os.close(writing.pop())
+        for pipe in readable:
+            chunks[pipe].append(os.read(pipe, _CHUNK))
+            if not chunks[pipe][-1]:
+                reading.remove(pipe)
+                os.close(pipe)
+    return [b"".join(chunks[pipe]) for pipe in outputs]
 
 
 def ask(cwd: str, *args: str, stdin: str = "") -> str:

@@ -1,110 +1,327 @@
-"""What a secret looks like. Known shapes and named values only, so hashes and UUIDs survive."""
+"""What a secret looks like: a known form, or a value that is given to a secret's name.
+
+How much a value must look like a secret depends on how surely its name and its place say so. Every
+repetition is bounded or cannot restart inside itself, so the time is linear in the text.
+"""
 
 from __future__ import annotations
 
 import re
+import string
+from collections.abc import Iterator
 
-REDACTED = "[REDACTED]"
+Span = tuple[int, int]
 
-# Each pattern is compiled only if one of its cues is in the text. Group 1 is kept.
-_SHAPES = (
+#: A word of a command line that is no variable, option or placeholder.
+_ARGUMENT = r"[\"']?(?![$<\[{-])([^\s\"'`]{4,})"
+_OPTIONS = r"(?= )[^\n|;&]{0,200}?"
+#: A pattern is compiled only if one of its cues is in the text. Its one group is the secret.
+_FORMS = (
     (
         ("PRIVATE KEY",),
-        (
-            r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-            r"(?:(?:[^-]|-(?!----))*-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)+[\w+/=]{16,})+)"
-        ),
+        r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+        r"(?:(?:[^-]|-(?!----))*-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)+[\w+/=]{16,})+))",
     ),
-    (("://",), r"(://[^\s:/@]{0,200}:)(?![$<{*]|\d+/)[^\s/]{1,200}(?=@)"),
-    (
-        ("sk-", "k_live_", "k_test_", "whsec_"),
-        r"()(?<![\w-])(?:sk-(?=[\w-]{0,99}[A-Z\d])[\w-]{20,}|(?:[sr]k_(?:live|test)|whsec)_\w{12,})",
-    ),
-    (
-        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "hf_"),
-        (
-            r"()\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|pypi-[\w-]{50,}"
-            r"|(?:npm|hf)_[A-Za-z\d]{30,})"
-        ),
-    ),
-    (
-        ("xox", "AKIA", "ASIA", "AIza", "SG."),
-        r"()\b(?:xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})",
-    ),
-    (("eyJ",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
-    (("earer ",), r"(\b[Bb]earer )(?=[\w.~+/-]{0,99}\d)[\w.~+/=-]{12,}"),
+    (("://",), r"://[^\s:/@]{0,200}:(?![$<{*\[]|\d+/)([^\s/]{1,200})@"),
+    (("://",), r"https?://(?=[A-Za-z_-]{0,99}\d)([\w-]{20,200})@[\w.-]{0,40}git"),
+    (("sk-",), r"(?<![\w-])(sk-(?=[\w-]{0,99}(?:[A-Z\d][A-Za-z]|[a-z]\d|[a-z]{20}))[\w-]{20,})"),
+    (("k_live_", "k_test_", "whsec_"), r"(?<![\w-])((?:[sr]k_(?:live|test)|whsec)_\w{12,})"),
+    (("gh", "glpat-"), r"\b(gh[pousr]_\w{20,}|glpat-[\w-]{20,})"),
+    (("github_pat_", "pypi-"), r"\b(github_pat_\w{20,}|pypi-[\w-]{50,})"),
+    (("xox", "AIza"), r"\b(xox[a-z]-[\w-]{10,}|AIza[\w-]{30,})"),
+    (("AKIA", "ASIA"), r"\b(A[KS]IA[A-Z\d]{16})\b"),
+    (("SG.",), r"(?<![\w-])(SG\.[\w-]{16,}\.[\w-]{16,})"),
+    (("eyJ",), r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"),
+    ((":AA",), r"(?<!\d)(\d{8,10}:AA[\w-]{30,})"),
+    (("earer ",), r"\b[Bb]earer (?=[\w.~+/-]{0,99}\d[A-Za-z\d])([\w.~+/=-]{12,})"),
     (
         ("uthorization",),
-        r"([Aa]uthorization[\"']?: *[\"']?(?:Basic|Bearer|[Tt]oken) )[\w.~+/=-]{8,}",
+        r"[Aa]uthorization\\?[\"']?: {0,9}\\?[\"']?(?:Basic|Bearer|Bot|[Tt]oken) "
+        r"(?![A-Z_]{8,80}\b|(?i:your))([\w.~+/=-]{8,})",
     ),
-    (("://",), r"(https?://)(?=[A-Za-z_-]{0,99}\d)[\w-]{20,200}(?=@[\w.-]{0,40}git)"),
-    (("mysql",), r"(\bmysql\w{0,5} [^\n|;&]{0,200}?(?<= )-p)(?![$<\[]|\d+:)[^\s\"'`]{4,}"),
-    (("Pwd=", "PWD=", "pwd="), r"(;\s?(?i:pwd)=)(?![$<{%/\[])[^\s;\"']+"),
-    (("assword>",), r"(<[Pp]assword>)(?![$<{%\[])[^\s<]{4,200}(?=</)"),
+    (("ookie: ",), r"\b[Cc]ookie: (?=[^\n\"']{0,999}=[\w%.+/-]{16})([\w.-]{1,99}=[^\n\"']+)"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/services/([\w/]{20,})"),
+    (("/api/webhooks/",), r"/api/webhooks/\d{15,20}/([\w-]{30,})"),
+    (("sig=",), r"[?&]sig=([\w%+/=]{30,})"),
+    (("Pwd=", "PWD=", "pwd="), r";\s?(?i:pwd)=(?![$<{%/\[])([^\s;\"']+)"),
+    (("curl ",), r"\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:(?![$<\[])([^\s\"']+)"),
+    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)\w{{0,5}}{_OPTIONS} -p(?!\d+:){_ARGUMENT}"),
     (
-        ("_KEY=",),
-        r"((?<!PUBLIC)_KEY=[\"']?)(?=[A-Za-z]{0,99}\d)(?=\d{0,99}[A-Za-z])[A-Za-z\d+=]{12,}(?![\w./-])",
+        (" -p ",),
+        r"(?:\b(?:docker|podman|registry|az|oc|cf) login|(?<![^\n$;&|])[ \t]{0,9}mongo[a-z]{0,7}"
+        rf"|\bsshpass){_OPTIONS} -p {_ARGUMENT}",
     ),
-    (("ookie: ",), r"(\b[Cc]ookie: )(?=[^\n\"']{0,999}=[\w%.+/-]{16})[\w.-]{1,99}=[^\n\"']+"),
-    (("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]{20,}"),
-    (("curl ",), r"(\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+"),
+    (
+        ("auth=(", "Auth("),
+        r"(?:auth=|BasicAuth)\([\"'][^\"'\n]{1,99}[\"'], ?[\"']([^\"'\s]{4,200})",
+    ),
+    (
+        ("htpasswd",),
+        rf"\bhtpasswd -[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} \S{{1,200}} \S{{1,99}} {_ARGUMENT}",
+    ),
+    (("ldap",), rf"\bldap[a-z]{{3,6}}{_OPTIONS} -w {_ARGUMENT}"),
+    (("sqlcmd",), rf"\bsqlcmd{_OPTIONS} -P {_ARGUMENT}"),
+    (("redis-cli",), rf"\bredis-cli{_OPTIONS} -a {_ARGUMENT}"),
+    (
+        ("-stdin",),
+        r"\becho (?:-n )?[\"']?(?![$<\[-])([^\s\"'|]{4,200})[\"']? ?\|[^\n|]{0,200}word-stdin",
+    ),
+    (("SecureString",), r"ConvertTo-SecureString (?:-String )?[\"'](?![$<\[])([^\"'\n]{4,200})"),
+    (
+        ("DENTIFIED", "dentified"),
+        r"(?i:identified (?:with \w{1,40} )?by) '(?![$<\[%{])([^'\n]{1,200})'",
+    ),
 )
-_NAMED = (
-    r"(?i)(?P<name>token|secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|credentials?"
-    r"|(?:api|access|secret|private|signing|encryption|auth|account|master)[_ -]?key(?:_base)?)"
-    r"(?:_(?:prod|production|stage|staging|dev|test|live|local|old|new|value|v?\d))?"
-    r"(?P<sign>[\"'`*]{0,2}\]?(?:: str(?= =))?[ \t]{0,9}(?::=|=>|[=:])(?:\*\*(?= ))?[ \t]{0,9}"
-    r"| is:? |\?\] | )"
-    r"(?P<value>\"[^\"\n]{1,999}\"|'[^'\n]{1,999}'|`[^`\s]{1,999}`|[^\s\"'`,;&]{1,80})"
+#: Any long run that is no part of a link, of a checksum or of a file's encoded content.
+_LONG_RUN = r"(?<![\w+/.-])(?<!base64,)(?<!h1:)(?!sha\d{1,3}-)[\w+/-]{24,}={0,2}"
+
+_QUOTE = r"\\{0,3}[\"'`]"
+_NAME = r"(?i)(?:pass|pw|salt|secret|token|credential|key|auth)[a-z\d_-]{0,40}"
+#: What leads from a name to its value.
+_SIGN = (
+    # name: DB_PASSWORD, and then its value under a key of its own
+    rf"(?P<paired>(?:{_QUOTE})?(?:[,\s>{{]{{1,80}}(?:{_QUOTE})?"
+    rf"(?i:value|default)(?:{_QUOTE})? {{0,9}}[:=]"
+    r"| (?:--body|--value|--secret-string|-b)[ =]|:-) {0,9})"
+    # NAME=, "name": and name: string =
+    rf"|(?P<assigned>(?:{_QUOTE}|\*\*)?\]?(?::? &?(?:[Ss]tr|[Ss]tring|SecretStr)(?= =))?"
+    r"[ \t]{0,80}(?::=|=>|\?=|=(?!=)|:(?!:))(?:\*\*(?= ))?(?:[ \t]{0,80}(?=\S)))"
+    # set("name", "value"), setName("value") and env.NAME || "value"
+    r"|(?P<argument>(?:[\"'], ?|\(|(?:[\"'][\])])? (?:\|\||\?\?|or) )(?=[\"']))"
+    r"|(?P<element>>(?=[^\s<]{1,200}</))"
+    r"|(?P<said>`?(?: (?:for|of|on|to|in|at)(?: [\w@.'-]{1,40}){1,4}?)?"
+    r"(?: (?:is|was)(?: now| still)?:?| to|:) |\?\] )"
+    r"|(?P<beside>`?[ \t]{0,80}[|│][ \t]{1,80}|:[ |>-]{0,4}\r?\n[ \t]{0,40}|[ \t]{1,80})"
 )
-#: A bare value is judged by its start, which keeps a long paste linear. This is the rest of it.
-_REST = r"[^\s\"'`,;&]*(?:&[^\s\"'`=&]+(?!\S))?"
-_NOT_A_VALUE = (
-    r"[$<{%*\[=(/~.…]|.*[(\[]|(?i:none|null|true|false|string|required|x+|your[_-].*)$"
-    r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
+_VALUE = (
+    r"(?P<quote>\\{0,3}[\"'])(?P<literal>[^\n]{1,999}?)(?P=quote)|`(?P<code>[^`\s]{1,999})`"
+    r"|(?![|>]-?\s)(?P<bare>[^\s\"'`,;&<\\]{1,80})"
+)
+_SIGN_AND_VALUE = f"(?:{_SIGN})(?:{_VALUE})"
+#: A bare value is judged by its start. This is the rest of it.
+_REST = r"[^\s\"'`,;&<\\]*(?:&[^\s\"'`=&]+(?!\S))?"
+#: A long word a little further on in the line.
+_NEARBY = r"[^\n]{0,50}?(?<![\w+/.-])([\w+/-]{16,200}={0,2})(?![\w+/-])"
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+
+_PASSWORDS = ("password", "passwd", "passphrase", "requirepass", "storepass", "keypass", "sshpass")
+_SECRETS = ("secret", "token", "credential", "credentials", "apikey", "accesskey", "secretkey")
+#: Before "key", these make it a secret.
+_SECRET_KEYS = "api access secret private signing encryption auth account master license".split()
+#: With one of these before it, a name is not that of a secret.
+_NOT_SECRET = """
+max min num total public publishable primary foreign sort partition cache idempotency page next
+""".split()
+#: With one of these after it, a name is that of something about the secret.
+_ABOUT = """
+id ids url uri endpoint path file dir name names type kind length len size count limit usage budget
+ttl expiry expires expiration lifetime timeout header env var field prefix pattern regex policy mode
+method format algorithm version hash arn ref label error message stdin provider backend storage
+store strategy hasher rounds strength
+""".split()
+#: A variable, a placeholder, a call, a path, an address or an option's usual setting.
+_NO_VALUE = (
+    r"[$<{%*\[(=~.…#@-](?![\w!@#$%^&*]{0,80}\d[\w!@#$%^&*]{0,80}$)|\$[A-Za-z_\d]+$|--"
+    r"|[\w.]+[(\[](?!.*[)\]]\w)"
+    r"|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w{0,24})+(?::\d+)*\W*$"
+    r"|/?[a-z\d_.@-]+(?:/[a-z\d_.-]*)+(?::\d+)*$|/[a-z]+$"
+    r"|\w+://|[A-Z]:\\|.*(?:\.\.\.|…|\*\*\*|\[REDACTED)"
+    r"|(?i:none|null|nil|undefined|true|false|string|required|optional|include|omit|same-origin"
+    r"|enabled|disabled|default|bearer|redacted|\w{0,9}[_-]?x{3,}|x+|your[_ -].*)\W*$"
+)
+#: Words with digits that people write about secrets: an algorithm, a measure, a version or a date.
+_TERM = (
+    r"(?i)(?:^|[_/-])(?:argon2\w{0,2}|sha-?\d+|md5|pbkdf2|base(?:32|58|62|64)\w{0,3}|aes-?\d+"
+    r"|[hrep]s\d{3}|ed25519|rsa-?\d+|x\.?509|oauth2|utf-?\d+|uuid-?v?\d|u?int\d+\w{0,5}"
+    r"|v\d[\d.]*)(?:$|[_/-])|^\d[\d.,]{0,6}(?:-[a-z-]+|[a-z]{1,7})$|^\d{4}-\d\d-\d\d"
+)
+#: What a password is said to be, as opposed to what it is.
+_DESCRIPTION = (
+    r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ent|ant|ous|ory|ary|ect|id|ure|en|own|less|text|ate|ic|er)"
+    r"|secret|strong|unique|random|bcrypt|scrypt|there|unset|blank)$"
 )
 
+# How much a value looks like a secret.
+_NOTHING, _WORDS, _MIXED, _RANDOM, _NEVER = range(5)
+#: The least that a value must be, by the kind of its name and then by its place.
+_NEEDED = {
+    "password": {"variable": _WORDS, "setting": _WORDS, "prose": _MIXED, "beside": _MIXED},
+    "secret": {"variable": _WORDS, "setting": _MIXED, "prose": _MIXED, "beside": _RANDOM},
+    "maybe": {"variable": _RANDOM, "setting": _RANDOM, "prose": _RANDOM, "beside": _NEVER},
+}
+#: Random text changes between capitals, small letters and digits at least this often. With no name
+#: to go by, it must do so more often.
+_LONGEST_MEAN_PIECE = 3.3
+_LONGEST_MEAN_PIECE_UNNAMED = 2.6
+_SHORTEST_RANDOM = 12
 
-def replace(text: str) -> str:
-    for cues, pattern in _SHAPES:
+
+def spans(text: str, prefixes: tuple[str, ...], strict: bool) -> list[Span]:
+    """Where the secrets are, in order and with no overlap. Keys begin with `prefixes`."""
+    found = [*_of_known_form(text), *_prefixed(text, prefixes), *_named(text, strict)]
+    if strict:
+        found += [run.span() for run in re.finditer(_LONG_RUN, text) if _is_a_random_key(run[0])]
+    joined: list[Span] = []
+    for start, end in sorted(found):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def looks_random(value: str) -> bool:
+    lengths = [len(piece) for piece in re.findall(_PIECE, value[:200])]
+    if sum(lengths) < _SHORTEST_RANDOM:
+        return False
+    runs = re.findall(r"[A-Za-z\d]+", value[:200])
+    is_long_and_mixed = any(len(run) >= 20 and len(re.findall(r"\d+", run)) > 1 for run in runs)
+    changes = len(lengths) - len(runs)
+    is_choppy = sum(lengths) / len(lengths) < _LONGEST_MEAN_PIECE and changes >= 3
+    return is_long_and_mixed or is_choppy
+
+
+def _of_known_form(text: str) -> Iterator[Span]:
+    for cues, pattern in _FORMS:
         if any(cue in text for cue in cues):
-            text = re.sub(pattern, rf"\1{REDACTED}", text)
-    kept, done, at = [], 0, 0
-    named = re.compile(_NAMED)
-    while match := named.search(text, at):
-        at = match.end("name")
-        if _is_secret(match):
-            quote = match["value"][0] in "\"'`"
-            kept += [text[done : match.start("value") + quote], REDACTED]
-            rest = None if quote else re.compile(_REST).match(text, match.end())
-            done = at = rest.end() if rest else match.end() - 1
-    return "".join(kept) + text[done:]
+            yield from (match.span(1) for match in re.finditer(pattern, text))
 
 
-def _is_secret(match: re.Match[str]) -> bool:
-    """Tell `API_TOKEN=abc` and `password: "x9"` from `token = next(lexer)` and `password: str`."""
-    name, sign, value = match["name"], match["sign"], match["value"].strip("\"'`")
-    before = match.string[max(0, match.start() - 40) : match.start()].rpartition(" ")[2]
-    if not value or (sign == " " and not before.startswith("--")):
-        return False
-    mixed = len(value) > 5 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    password = "pass" in name.lower()
-    # Backticks may hold code as well as a literal.
-    if match["value"][0] in "\"'" and not sign.startswith(" is"):
-        literal = value[0] not in "$<{%*[" and len(value) > 3
-        phrase = name.isupper() and sign == "=" and name not in value.upper()
-        return literal and (mixed or phrase or ((password or name.isupper()) and " " not in value))
-    # In `NAME=value`, dots and brackets are part of a value that is no path, variable or call.
-    odd = re.match(r"[$<{%*\[(~.]|/[a-z\d_./-]*$|.*\)$", value) or name in value.upper()
-    if sign == "=" and name.isupper() and mixed and not odd:
-        return True
-    if re.match(_NOT_A_VALUE, value):
-        return False
-    if sign == "=" and name.isupper():
-        return not value.isdigit() or len(value) > 5 or password
-    # A plain word counts in a query string, a flag or a line of settings, but not in a call.
-    ending = match.string[match.end() : match.end() + 1]
-    setting = sign in ("=", " ") and ending != "," and not value.endswith(")")
-    if setting or (password and sign.strip() == ":" and ending in "\r\n"):
-        return len(value) > 5 and name.lower() not in value.lower() or mixed
-    return mixed or (len(value) >= 24 and value.isalnum())
+def _prefixed(text: str, prefixes: tuple[str, ...]) -> Iterator[Span]:
+    present = "|".join(re.escape(prefix) for prefix in prefixes if prefix in text)
+    if not present:
+        return
+    for match in re.finditer(rf"(?<![\w.-])(?:{present})([\w-]{{20,}}(?:\.[\w-]{{6,}})*)", text):
+        if looks_random(match[1]) or re.fullmatch(r"[A-Za-z\d]{30,}", match[1]):
+            yield match.span()
+
+
+def _is_a_random_key(run: str, longest_mean: float = _LONGEST_MEAN_PIECE_UNNAMED) -> bool:
+    """Hashes and UUIDs have one case, and names and paths are made of words."""
+    parts = re.split(r"[/_+-]", run[:200])
+    random = "".join(part for part in parts if re.search(r"[a-z]", part) and not part.islower())
+    pieces = re.findall(_PIECE, random)
+    return len(random) >= 16 and len(random) / len(pieces) < longest_mean
+
+
+def _named(text: str, strict: bool) -> Iterator[Span]:
+    done = 0
+    for cue in re.finditer(_NAME, text):
+        before = text[max(0, cue.start() - 60) : cue.start()]
+        lead = before.rstrip(string.ascii_letters + string.digits + "_-")
+        name = before[len(lead) :] + cue[0]
+        kind = _kind(name, lead) if cue.start() >= done else ""
+        if kind and (span := _given(text, cue.end(), name, kind, strict)):
+            done = span[1]
+            yield span
+        elif kind in ("password", "secret") and (
+            near := re.compile(_NEARBY).match(text, cue.end())
+        ):
+            if _is_a_random_key(near[1], _LONGEST_MEAN_PIECE):
+                done = near.end()
+                yield near.span(1)
+
+
+def _given(text: str, at: int, name: str, kind: str, strict: bool) -> Span | None:
+    """The value that is given to the name which ends at `at`, if it is a secret."""
+    given = re.compile(_SIGN_AND_VALUE).match(text, at)
+    if not given:
+        return None
+    part = next(part for part in ("literal", "code", "bare") if given[part])
+    value = given[part]
+    if part == "bare" and not given["assigned"]:
+        value = value.rstrip(".)")
+    if _grade(name, kind, value) < _needed(name, kind, given, value, strict):
+        return None
+    end = given.start(part) + len(value)
+    if part == "bare" and end == given.end() and (rest := re.compile(_REST).match(text, end)):
+        end = rest.end()
+    return given.start(part), end
+
+
+def _kind(name: str, lead: str) -> str:
+    """A key of `_NEEDED`, or "" if the name is no secret's. `lead` is the text before it."""
+    words = [word.lower() for word in re.findall(_PIECE, name) if not word.isdigit()]
+    for at in reversed(range(len(words))):
+        word, after = words[at], words[at + 1 :]
+        previous = words[at - 1] if at else lead.lower().rstrip(" .").rpartition(" ")[2].strip("*")
+        if word.endswith(_PASSWORDS) or word == "pw" or (at and word in ("pass", "pwd")):
+            kind = "password"
+        elif word.endswith(_SECRETS) or (word == "key" and previous.endswith(tuple(_SECRET_KEYS))):
+            kind = "secret"
+        # Test runners print PASS, and a shell has PWD.
+        elif name in ("pass", "pwd"):
+            kind = "secret"
+        elif word in ("key", "auth", "salt"):
+            kind = "maybe"
+        else:
+            continue
+        if previous in _NOT_SECRET or any(other in _ABOUT for other in after):
+            return ""
+        return "maybe" if after and not name.isupper() and kind != "password" else kind
+    return ""
+
+
+def _grade(name: str, kind: str, value: str) -> int:
+    is_random = looks_random(value)
+    # A random key may have the dots of an attribute or the slashes of a path.
+    is_a_key = is_random and re.fullmatch(r"[\w.+/=-]*[\w=]", value) and not value.islower()
+    if len(value) < 4 or (re.match(_NO_VALUE, value) and not is_a_key):
+        return _NOTHING
+    if is_random and " " not in value:
+        return _RANDOM
+    if value.isdigit():
+        return _WORDS if kind == "password" or len(value) > 9 else _NOTHING
+    if re.search(_TERM, value):
+        return _NOTHING if " " in value or value[0].isdigit() else _WORDS
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^*+]\w|\w[!@#$]$", value)
+    if is_mixed and len(value) > 5 and " " not in value:
+        return _MIXED
+    if re.fullmatch(r"[A-Za-z]{24,}", value) and value.islower():
+        return _MIXED
+    # As in `password=password` and `TOKEN = "token"`: it is the name again.
+    plain = re.sub(r"[\W_]", "", value).lower()
+    own = re.sub(r"[\W_]", "", name).lower()
+    return _NOTHING if own in plain or (plain in own and not name.isupper()) else _WORDS
+
+
+def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool) -> int:
+    """The least grade at which a value in this place is taken for a secret."""
+    sign = given["assigned"] or ""
+    following = given.string[given.end() : given.end() + 1]
+    is_literal = bool(given["literal"])
+    is_phrase = " " in value
+    if given["paired"] or (name.isupper() and sign == "="):
+        place = "variable"
+    elif is_phrase:
+        place = "setting" if "phrase" in name.lower() else "prose"
+    elif given["element"] or (is_literal and sign):
+        place = "variable" if name.isupper() else "setting"
+    elif given["beside"]:
+        is_given = name.startswith("-") or (is_literal and name == "PASSWORD")
+        is_identifier = name.isupper() or "_" in name
+        place = "setting" if is_given else "prose" if is_identifier else "beside"
+    elif sign == "=" and following != "," and not value.endswith(")"):
+        place = "setting"
+    elif sign.strip() == ":" and following in "\r\n" and len(value) > 5:
+        place = "variable" if name.isupper() else "setting"
+    else:
+        place = "prose"
+
+    needed = _NEEDED[kind][place]
+    if kind == "maybe" and place == "variable" and len(value) >= _SHORTEST_RANDOM:
+        return _MIXED
+    if kind == "secret" and place == "setting" and len(value) >= 8:
+        if sign == "=" or (strict and (is_literal or "_" in name)):
+            return _WORDS
+    is_a_description = len(value) < 6 or re.match(_DESCRIPTION, value)
+    # As a title has it: "Password: hashed".
+    if name.istitle() and sign.strip() == ":" and is_a_description and not is_literal:
+        return max(needed, _MIXED)
+    if kind == "password" and given["said"] and not is_phrase:
+        ends_the_sentence = following in '\r\n"' or value != given["bare"]
+        if is_literal or (strict and ends_the_sentence and not is_a_description):
+            return _WORDS
+        if value.count("-") > 2 or (strict and value.count("-") > 1):
+            return _WORDS
+    return needed

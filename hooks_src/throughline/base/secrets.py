@@ -2,35 +2,48 @@
 
 from __future__ import annotations
 
-_NAMES = ("token", "secret", "pass", "pwd", "key", "credential", "authorization")
-_NAMED = ("=", ":", " is ", "--", "?] ")
-_MARKS = (
-    *("PRIVATE KEY", "sk-", "k_live_", "k_test_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
-    *("github_pat_", "glpat-", "xox", "AKIA", "ASIA", "AIza", "eyJ", "npm_", "pypi-", "hf_", "SG."),
-    *("earer ", "hooks.slack.com", " -u ", "--user ", "mysql", "assword>", "ookie: "),
-)
+REDACTED = "[REDACTED]"
 #: The fields of a record that say what a rule matches, and those that hold pasted text.
 _PATTERN_FIELDS = ("forbid ", "require message", "ask command", "unless")
 _PASTED_FIELDS = ("quote", "command")
 
+#: How services' keys begin. Ordinary names may too, so what follows must look random.
+_KEY_STARTS = """
+sk- sk_ rk_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- glsa_ glc_ pypi-
+npm_ rubygems_ dckr_pat_ xox xapp- AKIA ASIA AIza ya29. GOCSPX- SG. eyJ hf_ re_ r8_ gsk_ xai- pplx-
+tvly- nvapi- lsv2_ sbp_ sb_secret_ shpat_ shpss_ shpca_ dop_v1_ doo_v1_ dor_v1_ dapi lin_api_ ntn_
+figd_ sntrys_ sntryu_ PMAK- NRAK- ATATT hvs. hvb. pul- dp.st. dp.pt. xkeysib- sq0atp- sq0csp- tskey-
+pscale_ phx_ nfp_ AGE-SECRET-KEY-
+"""
+_PREFIXES = tuple(_KEY_STARTS.split())
+_SHORTEST_KEY = 16
+#: One of these is in the text wherever a secret is known by what stands around it.
+_MARKS = (
+    *("PRIVATE KEY", "earer ", "uthorization", "ookie: ", "hooks.slack.com", "/webhooks/", ":AA"),
+    *("sig=", " -u ", "--user ", "mysql", "mariadb", "sshpass", "sqlcmd", "redis-cli", "-stdin"),
+    *("SecureString", "dentified by", "dentified with", "IDENTIFIED ", "Auth(", "htpasswd", "ldap"),
+)
+#: The words that name a secret, and the letters that may go on from one.
+_NAMES = ("pass", "pw", "salt", "secret", "token", "credential", "key", "auth")
+_NAME_ENDINGS = ("word", "wd", "d", "phrase", "s")
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_SIGNS = ("=", ":", ">", "|", "│", "?]", "?=", "??", '"', "'", '("', "('", "--", "-b ", "value")
+#: In a sentence, one of these follows the name, and the value is among the next few words.
+_LINKS = ("is", "is:", "was", "to", "for", "of", "on", "in", "at", "or")
+_MOST_WORDS_BETWEEN = 8
+#: How far a value may be from its name, in characters.
+_REACH = 200
+_SHORTEST_BARE_VALUE = 6
+
 
 def redact(text: str) -> str:
     """`text` with each secret replaced by `[REDACTED]`, and all else exactly as it was."""
-    lowered = text.lower()
-    if (
-        any(mark in text for mark in _MARKS)
-        or ("://" in text and "@" in text)
-        or (any(name in lowered for name in _NAMES) and any(sign in text for sign in _NAMED))
-    ):
-        from .secret_patterns import replace
-
-        return replace(text)
-    return text
+    return _replaced(text, strict=False)
 
 
 def redact_strictly(text: str) -> str:
     """For pasted text that goes into git, where a miss costs more than a lost word."""
-    return redact(text)
+    return _replaced(text, strict=True)
 
 
 def redact_field(name: str, value: str) -> str:
@@ -38,11 +51,11 @@ def redact_field(name: str, value: str) -> str:
     name = name.lower()
     if name.startswith(_PATTERN_FIELDS):
         return value
-    return redact_strictly(value) if name in _PASTED_FIELDS else redact(value)
+    return _replaced(value, strict=name in _PASTED_FIELDS)
 
 
 def redact_record(markdown: str) -> str:
-    """Records as they are written, each part as strictly as it was cleared when it was added."""
+    """Records as they are written, each field as `redact_field` has it."""
     parts: list[str] = []
     prose: list[str] = []
     for line in markdown.split("\n"):
@@ -58,3 +71,71 @@ def redact_record(markdown: str) -> str:
     if prose:
         parts.append(redact("\n".join(prose)))
     return "\n".join(parts)
+
+
+def find(text: str, strict: bool = False) -> list[tuple[int, int]]:
+    """Where each secret starts and ends, in order."""
+    if not (strict or _may_hold_one(text)):
+        return []
+    from .secret_patterns import spans
+
+    return spans(text, _PREFIXES, strict)
+
+
+def _replaced(text: str, strict: bool) -> str:
+    parts, done = [], 0
+    for start, end in find(text, strict):
+        parts += [text[done:start], REDACTED]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def _may_hold_one(text: str) -> bool:
+    if any(mark in text for mark in _MARKS) or ("://" in text and "@" in text):
+        return True
+    if " -p " in text and ("login " in text or "mongo" in text):
+        return True
+    if _may_hold_a_key(" ".join(word for word in text.split() if len(word) >= _SHORTEST_KEY)):
+        return True
+    lowered = text.lower()
+    for name in _NAMES:
+        at = lowered.find(name)
+        while at >= 0:
+            end = at + len(name)
+            if _may_name_a_value(text[max(0, at - _REACH) : at], text[end : end + _REACH]):
+                return True
+            at = lowered.find(name, end)
+    return False
+
+
+def _may_hold_a_key(long_words: str) -> bool:
+    for prefix in _PREFIXES if long_words else ():
+        at = long_words.find(prefix)
+        while at >= 0:
+            if at == 0 or long_words[at - 1] not in _NAME_LETTERS:
+                return True
+            at = long_words.find(prefix, at + 1)
+    return False
+
+
+def _may_name_a_value(before: str, after: str) -> bool:
+    for ending in _NAME_ENDINGS:
+        after = after.removeprefix(ending)
+    # It is the start of another word, such as "keyboard" or "passed".
+    if after[:1].islower():
+        return False
+    after = after.lstrip(_NAME_LETTERS).lstrip(" \t\\]*`")
+    if after.lstrip().startswith(_SIGNS) or before.rpartition(" ")[2].startswith("-"):
+        return True
+    words = after.split()[: _MOST_WORDS_BETWEEN + 1]
+    if any(len(word) >= _SHORTEST_KEY and _is_choppy(word) for word in words):
+        return True
+    if words and words[0] not in _LINKS:
+        del words[1:]
+    plain = (word.rstrip(".,:;?)") for word in words)
+    return any(len(word) >= _SHORTEST_BARE_VALUE and not word.isalpha() for word in plain)
+
+
+def _is_choppy(word: str) -> bool:
+    """Whether it has as many capitals and digits as a random key."""
+    return sum(letter.isupper() or letter.isdigit() for letter in word) * 4 > len(word)

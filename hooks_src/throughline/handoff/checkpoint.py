@@ -8,10 +8,9 @@ import shutil
 import tempfile
 from typing import NamedTuple
 
-from ..base import Refusal
-from ..base.git import Checkout, ask, git
-from ..base.secret_patterns import REDACTED
-from ..base.secrets import redact
+from ..base import Refusal, secrets
+from ..base.git import Checkout, ask, git, rows, texts_at
+from ..base.secret_patterns import looks_random
 from ..base.text import slug
 from ..memory.project import Project
 
@@ -34,9 +33,8 @@ _CONFIGURATION = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)example|sample|dummy|fake|mock|test|change.?me|placeholder|xxx|[$<{]"
 )
-_PRIVATE_KEY = re.compile(
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.{0,120}?([A-Za-z\d+/]{40,})"
-)
+#: Code that only handles keys has their first and last lines, but nothing like this between.
+_KEY_MATERIAL = re.compile(r"[A-Za-z\d+/]{40}")
 #: In code, a value is written out if it follows one of these, or stands in a URL.
 _BEFORE_A_LITERAL = ("'", '"', "Bearer ", "bearer ", "Basic ", "basic ")
 _LONGEST_URL_START = 220
@@ -69,20 +67,13 @@ def make(checkout: Checkout, ref: str) -> str:
     top = checkout.top
     head = ask(top, "rev-parse", "--verify", "--quiet", "HEAD")
     with tempfile.TemporaryDirectory() as folder:
-        index = os.path.join(folder, "index")
-        real_index = os.path.join(checkout.git_dir, "index")
-        if os.path.exists(real_index):
-            shutil.copy2(real_index, index)
-            # The copy of a read-only index would be read-only too.
-            os.chmod(index, 0o600)
-        env = {"GIT_INDEX_FILE": index, **_IDENTITY}
-
+        env = {"GIT_INDEX_FILE": _copy_of_index(checkout, folder), **_IDENTITY}
         if head:
-            changed = git(top, "diff", "-z", "--name-only", head, "--", env=env)
+            changed = rows(top, "diff", "-z", "--name-only", head, "--", env=env)
         else:
-            changed = git(top, "ls-files", "-z", env=env)
-        untracked = git(top, "ls-files", "-z", "--others", "--exclude-standard")
-        _require_fit_to_commit(top, _rows(changed) + _rows(untracked))
+            changed = rows(top, "ls-files", "-z", env=env)
+        untracked = rows(top, "ls-files", "-z", "--others", "--exclude-standard")
+        _require_fit_to_commit(top, changed + untracked)
 
         git(top, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "-A", env=env)
         tree = git(top, "write-tree", env=env).strip()
@@ -98,41 +89,38 @@ def differences(checkout: Checkout, base: str) -> list[Difference]:
     """How the files differ from a commit, new ones included. It needs no write access to git."""
     top = checkout.top
     with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        git(top, "-c", "core.splitIndex=false", "read-tree", base, env=env)
-        rows = _rows(git(top, "diff", "-z", "--name-status", env=env))
-        new = _rows(git(top, "ls-files", "-z", "--others", "--exclude-standard", env=env))
+        env = {"GIT_INDEX_FILE": _copy_of_index(checkout, folder)}
+        # `--reset` keeps what the index knows of unchanged files, so git need not read them all.
+        git(top, "-c", "core.splitIndex=false", "read-tree", "--reset", base, env=env)
+        changed = rows(top, "diff", "-z", "--name-status", env=env)
+        new = rows(top, "ls-files", "-z", "--others", "--exclude-standard", env=env)
     # The rows alternate between a letter for the status, and a path.
     found = [
         Difference("missing" if letter == "D" else "changed", path)
-        for letter, path in zip(rows[::2], rows[1::2])
+        for letter, path in zip(changed[::2], changed[1::2])
     ]
     return found + [Difference("new", path) for path in new]
 
 
+def _copy_of_index(checkout: Checkout, folder: str) -> str:
+    index, real_index = os.path.join(folder, "index"), os.path.join(checkout.git_dir, "index")
+    if os.path.exists(real_index):
+        shutil.copy2(real_index, index)
+        # The copy of a read-only index would be read-only too.
+        os.chmod(index, 0o600)
+    return index
+
+
 def secrets_in(path: str, text: str) -> list[Secret]:
-    """What looks like a secret in a file. Stricter than `redact`, as a find stops the work."""
-    found = [
-        Secret(text.count("\n", 0, match.start()) + 1, match[1])
-        for match in _PRIVATE_KEY.finditer(text)
-    ]
-    # A marker that the file already has must not pass for one that `redact` put there.
-    for number, line in enumerate(text.replace(REDACTED, "*").split("\n"), 1):
-        # The values that were redacted are the gaps between the pieces that are left.
-        pieces = redact(line).split(REDACTED)
-        start = 0
-        for before, after in zip(pieces, pieces[1:]):
-            start += len(before)
-            end = line.find(after, start + 1) if after else len(line)
-            value = line[start:end]
-            start += len(value)
-            if _is_secret(path, before, value):
-                found.append(Secret(number, value))
+    """The secrets in a file. Placeholders and names in code pass, as a find stops the work."""
+    found = []
+    line, counted = 1, 0
+    for start, end in secrets.find(text):
+        line, counted = line + text.count("\n", counted, start), start
+        before = text[max(0, start - _LONGEST_URL_START) : start].rpartition("\n")[2]
+        if _is_secret(path, before, text[start:end]):
+            found.append(Secret(line, text[start:end]))
     return found
-
-
-def _rows(output: str) -> list[str]:
-    return [row for row in output.split("\0") if row]
 
 
 def _require_fit_to_commit(top: str, paths: list[str]) -> None:
@@ -146,36 +134,41 @@ def _require_fit_to_commit(top: str, paths: list[str]) -> None:
         raise Refusal(
             f"the new files pass the limit of {_MOST_NEW_BYTES:,} bytes; ignore {largest}"
         )
-    for path in sizes:
-        _require_no_new_secret(top, path)
+    _require_no_new_secret(top, list(sizes))
 
 
-def _require_no_new_secret(top: str, path: str) -> None:
-    with open(os.path.join(top, path), encoding="utf-8", errors="surrogateescape") as file:
-        text = file.read()
-    if "\0" in text[:_BINARY_PROBE]:
-        return
-    secrets = secrets_in(path, text)
-    committed = ask(top, "cat-file", "blob", f"HEAD:{path}") if secrets else ""
-    for secret in secrets:
-        if secret.value not in committed:
-            remedy = "remove it or have git ignore the file, then run the same handoff again"
-            raise SecretFound(f"{path}:{secret.line} holds what looks like a secret; {remedy}")
+def _require_no_new_secret(top: str, paths: list[str]) -> None:
+    suspects = {}
+    for path in paths:
+        with open(os.path.join(top, path), encoding="utf-8", errors="surrogateescape") as file:
+            text = file.read()
+        if "\0" not in text[:_BINARY_PROBE] and (found := secrets_in(path, text)):
+            suspects[path] = found
+    committed = texts_at(top, "HEAD", list(suspects))
+    for path, found in suspects.items():
+        before = committed.get(path, "").replace("\r\n", "\n")
+        for secret in found:
+            if secret.value not in before:
+                remedy = "remove it or have git ignore the file, then run the same handoff again"
+                raise SecretFound(f"{path}:{secret.line} holds what looks like a secret; {remedy}")
 
 
 def _is_secret(path: str, before: str, value: str) -> bool:
     """`before` is the text that leads up to the value in its line."""
-    has_a_known_form = redact(value) != value
+    if value.startswith("-----BEGIN"):
+        return bool(_KEY_MATERIAL.search(value))
+    has_a_known_form = secrets.redact(value) != value
     if has_a_known_form:
         return True
     if _PLACEHOLDER.search(value):
         return False
     if _CONFIGURATION.search(path):
-        return _looks_random(value) or len(value) >= 20 or os.path.basename(path) == ".env"
-    is_literal = before.endswith(_BEFORE_A_LITERAL) or "://" in before[-_LONGEST_URL_START:]
-    return is_literal and _looks_random(value) and len(value) >= 10
+        return _is_mixed(value) or len(value) >= 20 or os.path.basename(path) == ".env"
+    if before.endswith(_BEFORE_A_LITERAL) or "://" in before:
+        return _is_mixed(value) and len(value) >= (10 if "test" in path.lower() else 8)
+    return looks_random(value)
 
 
-def _looks_random(value: str) -> bool:
+def _is_mixed(value: str) -> bool:
     """Whether it is one word with both letters and digits."""
     return " " not in value and bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))

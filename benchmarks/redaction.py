@@ -1,0 +1,238 @@
+"""Both errors of secret redaction: made-up secrets that are missed, and real text that is changed.
+
+    python benchmarks/redaction.py [--show] [PATH]...
+
+A PATH is a file or a folder of sessions (`.jsonl`, with `prompt`, `acts` and `final`) or of
+Markdown, taken to hold no secret. Every secret below is random, drawn as the script runs.
+"""
+
+import argparse
+import json
+import random
+import re
+import string
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
+
+from throughline.base import secrets  # noqa: E402
+
+DRAWS = 20
+_ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "b": string.ascii_letters + string.digits + "+/",
+    "u": string.ascii_letters + string.digits + "_-",
+    "l": string.ascii_lowercase + string.digits,
+    "x": "0123456789abcdef",
+}
+_WORDS = "maple tiger orbit velvet harbor falcon pepper winter cobalt meadow".split()
+
+#: «a32» is 32 random characters of an alphabet above, «p» a password, and «w» a passphrase.
+TUNED_ON = r"""
+RESEND_KEY=re_«a30»
+APP_KEY=base64:«b43»=
+PASSWORD_ADMIN=«p»
+API_TOKEN:          «a24»
+API_TOKEN          «a24»
+api_token          = «x32»
+{\"access_token\":\"«u40»\"}
+the password for staging is «p»
+the password for the admin user is «w».
+- name: DB_PASSWORD⏎  value: «p»
+- name: STRIPE_KEY⏎  value: "«a32»"
+{"name": "API_TOKEN", "value": "«x40»"}
+<add key="ClientSecret" value="«u34»" />
+CREATE USER app WITH PASSWORD '«p»';
+CREATE USER 'app'@'%' IDENTIFIED BY '«p»';
+aws configure set aws_secret_access_key «b40»
+docker login -u ci -p «p» registry.example.invalid
+echo «p» | docker login -u ci --password-stdin
+const apiKey: string = "«a32»";
+const secret = process.env.JWT_SECRET || "«a20»";
+define('DB_PASSWORD', '«p»');
+client.setPassword("«p»");
+PGPASSWORD=«p» psql -h db
+POSTGRES_PASSWORD: ${DB_PASSWORD:-«p»}
+ENV SECRET_KEY_BASE «x64»
+machine example.invalid login ci password «p»
+requirepass «p»
+redis-cli -h cache -a «p» ping
+sshpass -p '«p»' ssh ci@host
+gh secret set DEPLOY_TOKEN --body «a36»
+//registry.example.invalid/:_authToken=«u36»
+| SMTP_PASSWORD | «p» |
+<ApiKey>«x32»</ApiKey>
+curl -H "X-Api-Key: «l32»" localhost
+AccountName=shop;AccountKey=«b86»==;
+amqp://app:«a16»@queue:5672/
+"auth": "«b40»"
+use gsk_«a52» for now
+set the password to «p» please
+password: |⏎  «a24»
+MAILGUN_API_KEY=key-«x32»
+export TWILIO_AUTH_TOKEN='«x32»'
+$env:AZURE_CLIENT_SECRET = "«u38»"
+set SQL_PASS=«p»
+setx OPENWEATHER_KEY «x32»
+spring.datasource.password=«p»
+jdbc:postgresql://db/shop?user=app&password=«p»&ssl=true
+DATADOG_APP_KEY: «x40»
+  client-key-data: «b120»
+data:⏎  tls.key: «b120»
+db_password = "«p»"  # terraform.tfvars
+'secret_key' => '«a40»',
+let api_key: &'static str = "«a32»";
+var signingKey = []byte("«a32»")
+private static final String TOKEN = "«u44»";
+headers.set("X-Auth-Token", "«x32»")
+requests.get(url, auth=("admin", "«p»"))
+kubectl create secret generic db --from-literal=password=«p»
+helm install shop --set postgresql.auth.password=«p»
+vault kv put secret/shop api_key=«a28»
+heroku config:set SESSION_SECRET=«x64»
+npm config set //npm.example.invalid/:_authToken «u40»
+git config --global github.token «x40»
+openssl pkcs12 -in a.p12 -passin pass:«p»
+keytool -list -keystore a.jks -storepass «p»
+htpasswd -b .htpasswd admin «p»
+ldapsearch -D cn=admin -w «p»
+wget --http-password=«p» example.invalid
+mongosh --username app --password «p»
+ALTER ROLE app ENCRYPTED PASSWORD '«p»';
+mongodb+srv://app:«a18»@cluster0.example.invalid/shop
+Authorization: ApiKey «b44»
+PRIVATE-TOKEN: «u20»
+PrivateKey = «b43»=
+SecretAccessKey    : «b40»
+Your new API key is «a40». Keep it safe.
+here's the token «a36»
+login with admin / «p»
+the wifi password is "«w»"
+staging db pw: «p»
+Generated password for user elastic = «a20»
+NEXTAUTH_SECRET="«b43»="
+SALT=«a32»
+{'refresh_token': '1//«u60»'}
+client_secret%3D«a32»%26scope
+"""
+#: Written after the patterns were settled, and not used to change them.
+KEPT_ASIDE = r"""
+CLOUDFLARE_API_TOKEN=«u40»
+  ALGOLIA_ADMIN_KEY: '«x32»'
+MINIO_ROOT_PASSWORD: «p»
+[smtp]⏎smtp_pass = «p»
+<property name="hibernate.connection.password">«p»</property>
+Server=db;User Id=sa;Password=«p»;Encrypt=true
+redis://:«a24»@cache:6379/0
+docker run -e MYSQL_ROOT_PASSWORD=«p» mysql
+ARG NPM_TOKEN=«a36»
+terraform apply -var 'db_password=«p»'
+az login --service-principal -u app -p «u34» --tenant t
+rabbitmqctl add_user app «p»
+smbclient //files/share -U bob%«p»
+zip -P «p» backup.zip data.sql
+gpg --batch --passphrase '«w»' -d a.gpg
+ngrok config add-authtoken «a49»
+curl 'https://api.example.invalid/v1/items?apikey=«a32»&limit=5'
+> x-amz-security-token: «b200»
+Set-Cookie: session=«u43»; HttpOnly
+jwt.sign(payload, "«a32»")
+conn = connect(host="db", user="app", passwd="«p»")
+Stripe.api_key = '«a32»'
+config :shop, secret_key_base: "«b64»"
+#define WIFI_PSK "«p»"
+val clientSecret: String = "«x40»"
+WEBHOOK_SIGNING_SECRET="«x64»"
+E   AssertionError: assert {'token': '«x40»'} == {}
+level=debug msg="connecting" password=«p» host=db
+Unseal Key 1: «b44»
+Temporary password: «p» (change it at first login)
+the admin password was changed to «p» yesterday
+use «p» as the password
+username bob, password «p»
+my openweather key is «x32», can you wire it up?
+credentials: deploy:«p»
+SENTRY_DSN=https://«x32»@o1.ingest.example.invalid/2
+ENCRYPTION_KEY_2024=«x64»
+"""
+
+
+def draw(form, chance):
+    """A text of this form, and the secret in it."""
+    mark = re.search("«(.)(\\d*)»", form)
+    if mark[1] == "p":
+        word = chance.choice(_WORDS)
+        secret = chance.choice([word, word.title()]) + chance.choice(["", *_WORDS])
+        secret += str(chance.randrange(10, 3000)) + chance.choice(["", "!", "#x"])
+    elif mark[1] == "w":
+        secret = "-".join(chance.sample(_WORDS, 4))
+    else:
+        secret = "".join(chance.choices(_ALPHABETS[mark[1]], k=int(mark[2])))
+    return form.replace(mark[0], secret).replace("⏎", "\n"), secret
+
+
+def misses(forms, redact):
+    """The texts in which half of the secret, or more, is left."""
+    chance, missed = random.Random(0), []
+    for form in forms.strip().split("\n"):
+        for _ in range(DRAWS):
+            text, secret = draw(form, chance)
+            half, cleared = len(secret) // 2, redact(text)
+            if secret[:half] in cleared or secret[half:] in cleared:
+                missed.append((form, text))
+    return missed
+
+
+def texts_in(path):
+    for file in [path] if path.is_file() else sorted(path.rglob("*")):
+        if file.suffix == ".md":
+            yield from file.read_text("utf-8").split("\n\n")
+        elif file.suffix == ".jsonl":
+            for line in file.read_text("utf-8").splitlines():
+                turn = json.loads(line)
+                yield from (turn.get("prompt"), turn.get("final"))
+                for act in turn.get("acts", []):
+                    yield from (act.get("command"), act.get("output"))
+
+
+def slowest_growth():
+    """How many times longer four times the text takes, at worst: 4 is linear, 16 quadratic."""
+    units = ["token ", "key=", 'password="', "a1B", "://a:", "curl -u ", "eyJ-", "sk-", " ", "re_"]
+    units += ["-----BEGIN PRIVATE" + " KEY-----", "Cookie: a", "mysql -p ", "password for a "]
+
+    def seconds(text):
+        started = time.process_time()
+        secrets.redact_strictly(f"token: a1 {text}")
+        return time.process_time() - started
+
+    seconds("".join(units))
+    return max(seconds(unit * 20_000) / max(seconds(unit * 5000), 0.001) for unit in units)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
+    parser.add_argument("--show", action="store_true", help="print each error")
+    args = parser.parse_args()
+    for strict, redact in enumerate((secrets.redact, secrets.redact_strictly)):
+        print("Strictly" if strict else "As usual")
+        for name, forms in (("tuned on", TUNED_ON), ("kept aside", KEPT_ASIDE)):
+            if forms.strip():
+                missed, total = misses(forms, redact), len(forms.strip().split("\n")) * DRAWS
+                print(f"  made-up secrets, {name}: {len(missed)} of {total} missed")
+                for text in dict(missed).values() if args.show else ():
+                    print(f"      {text!r}")
+        for path in args.paths:
+            texts = [text for text in texts_in(path) if text]
+            found = {text: spans for text in texts if (spans := secrets.find(text, bool(strict)))}
+            print(f"  {path.name}: {sum(t in found for t in texts)} of {len(texts)} texts changed")
+            for text, spans in found.items() if args.show else ():
+                for start, end in spans:
+                    print(f"      {text[max(0, start - 40) : start]!r} «{text[start:end][:60]}»")
+    print(f"Four times the text takes at most {slowest_growth():.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()
