@@ -2,15 +2,42 @@
 
 from __future__ import annotations
 
-_WILDCARDS = frozenset("*?[\\")
+_WILDCARDS = frozenset("*?[\\{")
+_MOST_EXPANDED = 100
 
 
 def covers(patterns: list[str], path: str) -> bool:
     """Whether `path`, relative and with forward slashes, is covered. The last match decides."""
     for pattern in reversed(patterns):
-        if _matches(pattern.removeprefix("!"), path.split("/")):
+        if any(_matches(each, path.split("/")) for each in expand(pattern.removeprefix("!"))):
             return not pattern.startswith("!")
     return False
+
+
+def expand(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`. Braces that hold no comma are part of a name."""
+    if "," not in pattern:
+        return [pattern]
+    done: list[str] = []
+    waiting = [pattern]
+    while waiting and len(done) + len(waiting) < _MOST_EXPANDED:
+        pattern = waiting.pop(0)
+        head, _, tail = pattern.partition(",")
+        before, opened, first = head.rpartition("{")
+        if not opened or "}" not in tail:
+            done.append(pattern)
+            continue
+        others, _, after = tail.partition("}")
+        waiting += [before + choice.strip() + after for choice in (first, *others.split(","))]
+    return done + waiting
+
+
+def needle(pattern: str) -> str:
+    """The longest text, in lower case, that every path which the pattern covers must hold."""
+    plain = pattern.partition("[")[0].lower()
+    for sign in "*?\\":
+        plain = plain.replace(sign, "/")
+    return max(plain.split("/"), key=len)
 
 
 def anchor(pattern: str) -> str:

@@ -1,19 +1,23 @@
-"""Turning records into the rows of the rule index, and saying why a rule cannot be used."""
+"""Turning records into the rows of the rule index."""
 
 from __future__ import annotations
 
-from collections import defaultdict, namedtuple
+import re
+from collections import defaultdict
 
 from ..base import globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..base.words import EVERYDAY, distinct_terms, terms
 from ..memory.kinds import RULE_KINDS
-from ..shell import programs, syntax
+from ..shell import programs
+from . import language, matching
+from .index import RuleIndex
+from .language import FIELDS, blocks, flaws, phrases
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from ..memory.project import Project
@@ -21,13 +25,7 @@ if TYPE_CHECKING:
 
     Rows = dict[str, Any]
 
-
-#: What people type to leave a field empty.
-_FILLER = ("", "-", "none", "n/a", "N/A")
-_EVERYWHERE = ("all", "all files", "all code", "everything", "everywhere", "the whole project")
-#: With these, `*` is an argument that people really type, and no attempt at a wildcard.
-_GIVEN_A_STAR = ("rm", "del", "shred", "cat")
-_PATTERN_REMEDY = "Give a gitignore pattern from the project's root, such as `src/**`"
+__all__ = ["FIELDS", "blocks", "build", "flaws", "index_of", "line", "phrases", "ranked"]
 
 _LONGEST_LINE = 700
 _MOST_LISTED = 60
@@ -42,45 +40,28 @@ _EVERYDAY_FACTOR = 0.4
 #: the second, as it tells none of them apart.
 _FEW_SHARING, _MOST_SHARING = 3, 24
 
-Flaw = namedtuple("Flaw", ("field", "problem", "remedy"))  # noqa: PYI024
-
-
-class Field:
-    """A field that makes a rule block. `FIELDS`, at the end of this file, lists them."""
-
-    def __init__(
-        self,
-        name: str,
-        add_rows: Callable[[Rows, Record, str], None],
-        find_flaws: Callable[[Record], Iterator[Flaw]],
-    ) -> None:
-        self.name = name
-        #: Files the field in the index, under the rule's key.
-        self.add_rows = add_rows
-        #: Says which of its values can match nothing.
-        self.find_flaws = find_flaws
-
 
 def build(project: Project) -> Rows:
     """The rows that `index.RuleIndex` reads."""
     rules = {rule.digest: rule for rule in ranked(project)}
-    rows: Rows = {"programs": [], "texts": [], "guarded": []}
-    blocking = _add_blocking(rows, project)
-    rows["standing"] = {"digests": list(rules), "blocking": blocking}
-    rows["important"] = list(rules)[:_MOST_LISTED]
-    rows["pinned"] = [digest for digest, rule in rules.items() if rule.pinned][:_MOST_LISTED]
+    rows = _blocking_rows(project.records.of(*RULE_KINDS))
+    rows["standing"] = {"digests": list(rules), "blocking": rows.pop("blocking")}
     for digest, rule in rules.items():
         # Secrets are replaced in the few lines that are used, which is far quicker than in all.
         rows[f"line {digest}"] = _line_as_written(rule)
         rows.setdefault(f"id {rule.id.lower()}", []).append(digest)
+    # The client loads a rulebook itself, so what came from one needs no reminder.
+    rules = {digest: rule for digest, rule in rules.items() if rule.pinned or not _origin(rule)}
+    rows["important"] = list(rules)[:_MOST_LISTED]
+    rows["pinned"] = [digest for digest, rule in rules.items() if rule.pinned][:_MOST_LISTED]
     _add_affects(rows, rules)
     _add_terms(rows, rules)
     return rows
 
 
-def blocks(rule: Record) -> bool:
-    """Whether a record has any field that blocks."""
-    return any(map(rule.fields.get, FIELDS))
+def index_of(project: Project, records: Iterable[Record]) -> RuleIndex:
+    """An index of what just these records block, saved or not. It touches no file."""
+    return RuleIndex(project, _blocking_rows(records))
 
 
 def ranked(project: Project) -> list[Record]:
@@ -104,7 +85,7 @@ def _line_as_written(record: Record) -> str:
         return f"- {title} ({record.path})"
     parts = [title]
     reason = "why" if record.all("why") else "context"
-    for name in ("chosen", reason, "rejected", "affects", *FIELDS):
+    for name in ("chosen", reason, "rejected", "affects", *FIELDS, "before", "unless", "instead"):
         if name in record.fields and (value := record.get(name).removesuffix(".")):
             parts.append(f"{name}: {value}")
     if record.body and (record.kind == "lesson" or len(parts) == 1):
@@ -115,22 +96,8 @@ def _line_as_written(record: Record) -> str:
     return f"- {text}"
 
 
-def flaws(rule: Record) -> list[Flaw]:
-    """Each `Forbid` line that can match nothing."""
-    found = []
-    for name in FIELDS:
-        if name in rule.fields and "".join(rule.all(name)).strip() in _FILLER:
-            problem = f"its `{name.capitalize()}` is empty"
-            found.append(Flaw(name, problem, "Fill it in, or remove the line"))
-    for name in rule.fields:
-        if name.partition(" ")[0] == "forbid" and name not in FIELDS and rule.get(name):
-            *others, last = (f"`{known.capitalize()}`" for known in FIELDS)
-            problem = f"`{name.capitalize()}` is no kind of rule"
-            found.append(Flaw(name, problem, f"Write {', '.join(others)} or {last}"))
-    for field in FIELDS.values():
-        if rule.all(field.name):
-            found += field.find_flaws(rule)
-    return found
+def _origin(rule: Record) -> str:
+    return rule.get("imported from")
 
 
 # What rules are found by, for reminders
@@ -169,8 +136,8 @@ def _term_weights(rule: Record) -> dict[str, float]:
     weights = dict.fromkeys(reason[:_MOST_REASON_TERMS], _IN_REASON)
     # A rejected option is written "NAME — why not".
     rejected = [option.partition(" — ")[0].partition(" - ")[0] for option in rule.all("rejected")]
-    phrases = [*rejected, *rule.all("chosen"), *rule.all("forbid command"), *rule.items("tags")]
-    for phrase in (*phrases, rule.title):
+    subjects = [*rejected, *rule.all("chosen"), *rule.all("forbid command"), *rule.items("tags")]
+    for phrase in (*subjects, rule.title):
         found = set(terms(phrase[:300]))
         is_short = len(found - EVERYDAY) <= _LONGEST_PHRASE
         for term in found:
@@ -181,149 +148,165 @@ def _term_weights(rule: Record) -> dict[str, float]:
     return weights
 
 
-# What rules forbid
+# What rules block
 
 
-def _add_blocking(rows: Rows, project: Project) -> list[str]:
-    """Add the rows of the rules that block, and return their ids."""
-    ids = []
-    for rule in filter(blocks, project.records.of(*RULE_KINDS)):
-        name = f"{rule.id} ({clip(rule.title, 120)})"
+def _blocking_rows(records: Iterable[Record]) -> Rows:
+    rows: Rows = {"blocking": [], "cues": [], "file cues": [], "guarded": [], "texts": {}}
+    for number, rule in enumerate(records, 1):
+        if not blocks(rule):
+            continue
+        key = rule.id or f"NEW-{number}"
+        name = f"{key} ({clip(rule.title, 120)})"
         if not rule.is_rule:
             successor = f" by {rule.successors[-1].id}" if rule.successors else ""
-            rows[f"ended {rule.id}"] = f"{name} is {rule.status}{successor}"
+            rows[f"ended {key}"] = f"{name} is {rule.status}{successor}"
             continue
-        ids.append(rule.id)
-        key = rule.id
+        rows["blocking"].append(key)
         if f"reason {key}" in rows:
             # Two branches gave one id to two rules, and each must show its own reason.
-            key = f"{rule.id}#{rule.uid or rule.line}"
+            key = f"{key}#{rule.uid or rule.line}"
         rows[f"reason {key}"] = f"{name}: {_reason(rule)}"
-        for field in FIELDS.values():
-            if rule.all(field.name):
-                field.add_rows(rows, rule, key)
-    for name in ("programs", "texts", "guarded"):
+        if instead := rule.get("instead"):
+            rows[f"instead {key}"] = clip(one_line(instead), 200).rstrip(".")
+        for field in FIELDS:
+            if rule.all(field):
+                _ADD_ROWS[field](rows, rule, field, key)
+    for name in ("cues", "file cues", "guarded"):
         rows[name] = sorted(set(rows[name]))
-    return ids
+    return rows
 
 
 def _reason(rule: Record) -> str:
-    why = clip(one_line(rule.get("why") or rule.body), 300).rstrip(".") or "no reason is given"
+    why = clip(one_line(rule.get("why") or rule.body), 300).rstrip(".")
+    if not why and _origin(rule):
+        why = f"{clip(_origin(rule), 120)} says so"
+    if not why and rule.get("quote"):
+        said = clip(one_line(rule.get("quote")), 200).strip('"')
+        why = f'the user said "{said}"'
+    why = why or "no reason is given"
     chosen = clip(rule.get("chosen"), 150).rstrip(".")
     return f"{why}. Chosen: {chosen}." if chosen else f"{why}."
 
 
-def _add_commands(rows: Rows, rule: Record, key: str) -> None:
-    for text in _commands(rule):
-        if words := _command_words(text):
-            name = programs.program(words[0])
-            rows["programs"].append(name)
-            rows.setdefault(f"program {name}", []).append({"key": key, "words": words})
+def _add_commands(rows: Rows, rule: Record, field: str, key: str) -> None:
+    for words in language.commands(rule, field):
+        entry = {
+            "key": key,
+            "words": words,
+            "asks": field == "ask command",
+            "unless": language.exceptions(rule),
+            "spared": _advised_spellings(rule, words),
+        }
+        for name in {programs.program(each[0]) for each in matching.spellings_of_rule(words)}:
+            rows["cues"] += matching.names_of(name)
+            rows.setdefault(f"program {name}", []).append(entry)
 
 
-def _command_flaws(rule: Record) -> Iterator[Flaw]:
-    for text in _commands(rule):
-        words = _command_words(text)
-        if not words:
-            remedy = "Give one program and its arguments, with no pipe, list or redirection"
-            yield Flaw("forbid command", f'"{clip(text, 60)}" is not one command', remedy)
-        elif _has_wildcard(words):
-            remedy = "Leave the wildcard out: a rule already covers any further arguments"
-            yield Flaw("forbid command", f'"{clip(text, 60)}" is read as typed', remedy)
+def _advised_spellings(rule: Record, words: list[str]) -> list[str]:
+    """`python3`, for a rule against `python` that says to use it. The way forward must be open."""
+    in_title = re.match(r"(?i)(?:always |only )?(?:use|prefer) ([^,;]*)", rule.title)
+    advice = [rule.get("instead"), rule.get("chosen"), in_title[1] if in_title else ""]
+    own = programs.program(words[0])
+    found = []
+    for text in advice:
+        opening = re.sub(r"(?i)^(?:use|run) ", "", text).replace("`", "").split()[:3]
+        for call in programs.calls(" ".join(opening).rstrip(".,"))[:1]:
+            if call.name != own and matching.matches(matching.main_spelling(words[:1]), call):
+                main = programs.program(matching.main_spelling(call.words)[0])
+                found.append(call.name if main == own else main)
+    return found
 
 
-def _commands(rule: Record) -> list[str]:
-    values = rule.all("forbid command")
-    return [part for value in values for part in value.split(", ") if part.strip()]
+def _add_patterns(rows: Rows, rule: Record, field: str, key: str) -> None:
+    for pattern in language.patterns(rule, field):
+        needles, unless = language.needles(pattern), language.exceptions(rule)
+        rows["cues"] += ["commit"] if field.endswith("message") else needles
+        entry = {"key": key, "pattern": pattern, "needles": needles, "unless": unless}
+        rows.setdefault(field, []).append(entry)
 
 
-def _command_words(text: str) -> list[str]:
-    """The words of the one simple command that a rule names; none if it is anything else."""
-    # People add a remark after the command, or a full stop.
-    for opening in (" (", " — ", " – "):
-        text = text.partition(opening)[0]
-    text = text.strip()
-    if text[-2:-1].isalpha() or text.endswith("`."):
-        text = text.removesuffix(".")
-    if text.startswith("`") and text.endswith("`"):
-        text = text[1:-1]
-    try:
-        commands = syntax.read(text.removeprefix("$ "))
-    except ValueError:
-        return []
-    if len(commands) != 1 or commands[0].writes:
-        return []
-    words = commands[0].words
-    if len(words) == 1:
-        # The whole command may have been put in quotes.
-        words = words[0].split()
-    if not words or words[0].startswith(("-", "$", "*")) or "=" in words[0]:
-        return []
-    return words if programs.program(words[0]) else []
+def _add_branches(rows: Rows, rule: Record, field: str, key: str) -> None:
+    rows["cues"] += ["commit", "push", "merge", "cherry-pick", "revert", "git am"]
+    patterns = [f"/{name}" for name in language.branches(rule)]
+    rows.setdefault(field, []).append({"key": key, "patterns": patterns})
 
 
-def _has_wildcard(words: list[str]) -> bool:
-    """Whether a command was written as a pattern, like `npm *` or `git push.*--force`."""
-    if words[1:] == ["*"] and words[0] not in _GIVEN_A_STAR:
-        return True
-    return any(".*-" in word for word in words)
+def _add_requirements(rows: Rows, rule: Record, field: str, key: str) -> None:
+    before = language.steps(rule)
+    rows["cues"] += [step for step in before if step != "done"]
+    for words in language.commands(rule, field):
+        command = language.spelled(words)
+        innermost = next(reversed(programs.calls(command)), None)
+        if not innermost or not innermost.words:
+            continue
+        for spelling in matching.spellings_of_rule(innermost.words):
+            names = matching.names_of(programs.program(spelling[0]))
+            rows.setdefault("required names", []).extend(names)
+        entry = {
+            "key": key,
+            "command": command,
+            "words": innermost.words,
+            "before": before,
+            "patterns": language.scope(rule),
+        }
+        rows.setdefault(field, []).append(entry)
 
 
-def _add_paths(rows: Rows, rule: Record, key: str) -> None:
-    _add_file_rule(rows, rule, key, rule.globs("forbid path"), text="")
+def _add_companions(rows: Rows, rule: Record, field: str, key: str) -> None:
+    also = language.paths(rule, field)
+    if any(map(language.can_match, also)):
+        entry = {"key": key, "patterns": language.scope(rule), "also": also}
+        rows.setdefault(field, []).append(entry)
 
 
-def _path_flaws(rule: Record) -> Iterator[Flaw]:
-    patterns = rule.globs("forbid path")
-    lost = [each for each in patterns if not each.startswith("!") and not _can_match(each)]
-    if lost or (rule.items("forbid path") and not any(map(_can_match, patterns))):
-        named = clip(lost[0] if lost else rule.get("forbid path"), 60)
-        yield Flaw("forbid path", f'"{named}" can match no file in the project', _PATTERN_REMEDY)
+def _add_uses(rows: Rows, rule: Record, field: str, key: str) -> None:
+    patterns = language.paths(rule, field)
+    included = [each.removeprefix("~/") for each in patterns if not each.startswith("!")]
+    rows["file cues"] += map(globs.needle, included)
+    rows.setdefault(field, []).append({"key": key, "patterns": patterns})
 
 
-def _add_texts(rows: Rows, rule: Record, key: str) -> None:
-    for text in rule.all("forbid text"):
-        if text not in _FILLER:
-            rows["texts"].append(text)
-            _add_file_rule(rows, rule, key, _scope(rule), text)
+def _add_paths(rows: Rows, rule: Record, field: str, key: str) -> None:
+    _add_file_rule(rows, rule, key, language.paths(rule, field), text="")
 
 
-def _text_flaws(rule: Record) -> Iterator[Flaw]:
-    if not any(map(_can_match, _scope(rule))):
-        yield Flaw("affects", "its `Affects` names no file for `Forbid text`", _PATTERN_REMEDY)
+def _add_texts(rows: Rows, rule: Record, field: str, key: str) -> None:
+    for text in language.values(rule, field):
+        _add_file_rule(rows, rule, key, language.scope(rule), text)
 
 
-def _scope(rule: Record) -> list[str]:
-    """The patterns of the files in which a rule's text is forbidden."""
-    if not rule.items("affects") or rule.get("affects").lower().strip(". ") in _EVERYWHERE:
-        return ["*"]
-    patterns = rule.globs()
-    if patterns and all(pattern.startswith("!") for pattern in patterns):
-        return ["*", *patterns]
-    return patterns
+def _add_text_patterns(rows: Rows, rule: Record, field: str, key: str) -> None:
+    for pattern in language.patterns(rule, field):
+        _add_file_rule(rows, rule, key, language.scope(rule), pattern, language.needles(pattern))
 
 
-def _add_file_rule(rows: Rows, rule: Record, key: str, patterns: list[str], text: str) -> None:
-    file_rule = {"key": key, "patterns": patterns, "text": text, "home": rule.path}
-    usable = [pattern for pattern in patterns if _can_match(pattern)]
+def _add_file_rule(
+    rows: Rows, rule: Record, key: str, patterns: list[str], text: str, needles: Iterable[str] = ()
+) -> None:
+    entry = {"key": key, "patterns": patterns, "text": text, "needles": [*needles]}
+    entry["home"] = rule.path
+    if text:
+        rows["texts"][text] = entry["needles"]
+    usable = [pattern for pattern in patterns if language.can_match(pattern)]
     rows["guarded"] += [globs.top(pattern) for pattern in usable]
     for anchor in {globs.anchor(pattern) for pattern in usable}:
-        rows.setdefault(f"file {anchor}", []).append(file_rule)
+        rows.setdefault(f"file {anchor}", []).append(entry)
 
 
-def _can_match(pattern: str) -> bool:
-    """Whether a pattern can cover any file in the project."""
-    has_drive = pattern[1:3] in (":/", ":\\")
-    if has_drive or pattern.startswith(("~", "!")) or ".." in pattern.split("/"):
-        return False
-    return bool(pattern.strip("./"))
-
-
-FIELDS = {
-    field.name: field
-    for field in (
-        Field("forbid command", _add_commands, _command_flaws),
-        Field("forbid path", _add_paths, _path_flaws),
-        Field("forbid text", _add_texts, _text_flaws),
-    )
+#: How each of `language.FIELDS` is filed, under its rule's key.
+_ADD_ROWS: dict[str, Callable[[Rows, Record, str, str], None]] = {
+    "forbid command": _add_commands,
+    "forbid command pattern": _add_patterns,
+    "ask command": _add_commands,
+    "forbid path": _add_paths,
+    "forbid edit": _add_uses,
+    "forbid read": _add_uses,
+    "forbid text": _add_texts,
+    "forbid pattern": _add_text_patterns,
+    "also change": _add_companions,
+    "require": _add_requirements,
+    "require message": _add_patterns,
+    "forbid message": _add_patterns,
+    "protect branch": _add_branches,
 }

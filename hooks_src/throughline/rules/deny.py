@@ -1,9 +1,10 @@
-"""Before a tool runs: deny what a rule forbids."""
+"""Before a tool runs: deny what a rule forbids. Afterwards: note what lifts a denial."""
 
 from __future__ import annotations
 
 import os
 
+from ..base import files
 from . import index
 
 TYPE_CHECKING = False
@@ -22,33 +23,79 @@ _SCRIPTS = (".py", ".sh", ".patch", ".diff")
 _LONGEST_SCANNED_LINE = 2000
 _MOST_COUNTED_FILES = 12
 _LARGEST_COUNTED_FILE = 200_000
+_ASK_FIRST = "Ask the user, and end your turn. Once they have answered, it can run."
 
 
 def hold_to_rules(hook: Hook) -> None:
-    event = hook.event
-    if not (event.command or event.edits):
+    event, session = hook.event, hook.session
+    if not (event.command or event.edits or event.read):
         return
     rules = index.current(hook)
     if hook.project.enforcement == "off":
         return
-    verdicts = [each for each in _verdicts(hook, rules) if each.rule_id not in hook.session.lifted]
-    if verdicts:
-        _refuse(hook, rules, verdicts)
+    verdicts = [each for each in _verdicts(hook, rules) if each.rule_id not in session.lifted]
+    if breaches := [each for each in verdicts if not each.asks]:
+        _refuse(hook, rules, breaches)
+    elif questions := [each for each in verdicts if each.key not in session.answered]:
+        _ask(hook, rules, questions)
     if event.command and not hook.reply.block:
-        _count_texts(hook, rules.texts())
+        _count_texts(hook, rules)
+    index.tell_of_slow_patterns(hook)
+
+
+def hear_user(hook: Hook) -> None:
+    """Once the user has spoken, what was denied for them to decide can run, until they next do."""
+    session = hook.session
+    if hook.event.from_user:
+        session.answered, session.asked = session.asked, []
+
+
+def note_passes(hook: Hook) -> None:
+    """After a command, or word of one in the background: whether a required one has passed."""
+    event, project = hook.event, hook.project
+    for name, mark in hook.session.awaited.pop(event.call, {}).items():
+        if event.exit_code == 0:
+            files.write(project.path(name), mark)
+    if not (event.command and hook.started):
+        return
+    requirements = index.current(hook).requirements()
+    if not requirements or not index.has_any(event.command, index.current(hook).required_names()):
+        return
+    from ..shell.programs import located
+    from . import steps
+    from .matching import fulfils
+
+    calls = located(hook.calls, hook.started["cwd"])
+    for requirement in requirements:
+        for at, (call, folder) in enumerate(calls):
+            if not fulfils(requirement["words"], call):
+                continue
+            where = steps.project_at(project, folder or project.root)
+            if not where or steps.changes_files(where, requirement, calls[at + 1 :], []):
+                continue
+            passed = None if call.masked or event.exit_code is None else event.exit_code == 0
+            if passed is not None:
+                steps.note_outcome(where, requirement, passed)
+            elif event.exit_code is None and event.call and not call.masked:
+                awaited = hook.session.awaited.setdefault(event.call, {})
+                awaited[steps.pass_file(requirement)] = steps.mark_of_files(where, requirement)
 
 
 def _verdicts(hook: Hook, rules: RuleIndex) -> list[Verdict]:
     # Most tools are nowhere near a rule, and for them the judge is not even loaded.
-    if hook.event.edits and rules.guarded():
-        from .judge import broken_by_changes
+    event, project = hook.event, hook.project
+    if event.edits and (rules.guarded() or rules.generated()):
+        from .judge import broken_by_edits
 
-        return broken_by_changes(_as_changes(hook.event.edits, hook.project, rules), rules)
-    line = hook.event.command.lower()
-    if any(name in line for name in rules.programs()):
+        return broken_by_edits(as_changes(event.edits, project, rules), rules)
+    if event.read and rules.unreadable():
+        from .judge import broken_by_read
+
+        return broken_by_read(project, rules, event.read)
+    if event.command and rules.may_bear_on(event.command, event.cwd):
         from .judge import broken_by_calls
 
-        return broken_by_calls(hook.calls, rules)
+        return broken_by_calls(project, rules, hook.calls, event.cwd)
     return []
 
 
@@ -57,15 +104,28 @@ def _refuse(hook: Hook, rules: RuleIndex, verdicts: list[Verdict]) -> None:
 
     reply, reasons, ids = hook.reply, explain(verdicts, rules), cited(verdicts)
     if hook.project.enforcement == "block":
-        way_forward = verdicts[0].way_forward(hook.project)
-        reply.deny(f"Blocked by {reasons}\nKeep to the rule, or ask. {way_forward}", ids)
+        remedy = verdicts[0].remedy or "Keep to the rule, or ask."
+        reply.deny(f"Blocked by {reasons}\n{remedy} {verdicts[0].way_forward(hook.project)}", ids)
     else:
         advice = "Undo it if you can, or tell the user."
         reply.tell_agent(f"Warning: this breaks {reasons}\n{advice}", ids)
         reply.tell_user(f"Throughline warning: this breaks {reasons}")
 
 
-def _as_changes(edits: list[Edit], project: Project, rules: RuleIndex) -> list[Change]:
+def _ask(hook: Hook, rules: RuleIndex, verdicts: list[Verdict]) -> None:
+    from .judge import cited, explain
+
+    reasons, session = explain(verdicts, rules), hook.session
+    if hook.project.enforcement != "block":
+        _refuse(hook, rules, verdicts)
+    elif hook.client.can_ask:
+        hook.reply.ask(f"Throughline asks because of {reasons}", cited(verdicts))
+    else:
+        session.asked = sorted({*session.asked, *(verdict.key for verdict in verdicts)})
+        hook.reply.deny(f"Blocked by {reasons}\n{_ASK_FIRST}", cited(verdicts))
+
+
+def as_changes(edits: list[Edit], project: Project, rules: RuleIndex) -> list[Change]:
     """What each file would undergo, with all of the tool's edits to it taken together."""
     from .judge import Change, content, needs_text
 
@@ -112,30 +172,42 @@ def _apply(edit: Edit, change: Change) -> None:
         change.before = "\n".join([change.before, *not_found])
 
 
-def _count_texts(hook: Hook, texts: list[str]) -> None:
+def _count_texts(hook: Hook, rules: RuleIndex) -> None:
     """For Stop: count the forbidden texts in a command, and in the files that it names.
 
     git cannot say what an uncommitted file held before the turn, and that is not the agent's doing.
     """
-    event, turn = hook.event, hook.session.turn
+    event, turn, texts = hook.event, hook.session.turn, rules.texts()
     if not texts or _only_looks(event.command):
         return
-    from .judge import content
-
-    spelled = [text for text in texts if text in event.command]
+    spelled = _spelled_in(event.command, texts)
     for name in _file_names(event.command):
         place = event.absolute(name)
         path = hook.project.relative(place)
         if not path or path in turn.texts_before:
             continue
+        from .judge import content, places_of
+
         before = content(place, _LARGEST_COUNTED_FILE)
         if not before and os.path.exists(place):
             continue
-        counts = {text: before.count(text) for text in texts if text in before}
-        turn.texts_before[path] = counts
+        # A regular expression is costly, so it is tried only on a file that its rule covers.
+        covering = {rule["text"] for rule in rules.on_file(path)}
+        tried = [text for text, needles in texts.items() if not needles or text in covering]
+        counts = {text: len(places_of(text, texts[text], before, rules)) for text in tried}
+        turn.texts_before[path] = {text: count for text, count in counts.items() if count}
         if path.endswith(_SCRIPTS):
-            spelled += counts
+            spelled += _spelled_in(before, texts)
     turn.spelled = sorted({*turn.spelled, *spelled})
+
+
+def _spelled_in(script: str, texts: dict[str, list[str]]) -> list[str]:
+    """The forbidden texts in a script, and the patterns of which it has a telling word."""
+    return [
+        text
+        for text, needles in texts.items()
+        if (all(needles) and index.has_any(script, needles) if needles else text in script)
+    ]
 
 
 def _only_looks(line: str) -> bool:

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import chain
 
 from ..base import Refusal
-from ..base.git import ask, blobs, commit, git
+from ..base.git import ask, blobs, commit, git, rows
+from ..base.patterns import Searcher
 from ..memory.project import Project
-from ..memory.record import Finding
+from ..memory.record import Finding, Record
 from ..proof import evidence
 from ..work.changes import is_leftover
 from . import compiler, judge
 from .index import ALLOWANCES, RuleIndex, read_allowances
-from .judge import Change
+from .judge import Change, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .index import FileRule
+
+#: No client is waiting here, and a diff may hold thousands of files.
+_SECONDS_FOR_PATTERNS = 60
 
 
 def findings(project: Project) -> list[Finding]:
@@ -31,9 +40,15 @@ def findings(project: Project) -> list[Finding]:
     return unusable + _as_enforced(project, unbacked)
 
 
-def diff_findings(project: Project, ref: str) -> list[Finding]:
-    """What breaks a rule between the working tree and the point at which it left `ref`."""
-    base, rules = _fork_point(project, ref), RuleIndex(project)
+def diff_findings(project: Project, ref: str, records: list[Record] | None = None) -> list[Finding]:
+    """What breaks a rule between the working tree and the point at which it left `ref`.
+
+    The rules are `records`, or else the project's own, without anyone's personal ones.
+    """
+    if records is None:
+        records = [rule for rule in project.records.rules() if not rule.personal]
+    base, rules = fork_point(project, ref), compiler.index_of(project, records)
+    rules.searcher = Searcher(_SECONDS_FOR_PATTERNS)
     changes = _changes_since(project, base)
     with_text = [each for each in changes if judge.needs_text(rules, each.old_path, each.path)]
     ledger = f"{project.memory_dir}/{ALLOWANCES}"
@@ -44,15 +59,23 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
     granted = [each for each in read_allowances(allowances.after) if each not in earlier]
     lifted = {allowance["rule"]: allowance["why"] for allowance in granted}
     by_path = {change.path: change for change in with_text}
+    paths = [path for change in changes for path in (change.old_path, change.path) if path]
+    verdicts = judge.broken_by_changes(changes, rules)
+    verdicts += judge.broken_by_omission(project, rules, paths, [])
     found = []
-    for verdict in judge.broken_by_changes(changes, rules):
+    for verdict in verdicts + _broken_by_messages(project, base, rules):
         path, rule_id = verdict.path, verdict.rule_id
         if rule_id in lifted:
             print(f"{path}: {rule_id} was lifted in this diff: {lifted[rule_id]}", file=sys.stderr)
             continue
-        line = _line_that_adds(verdict.text, by_path[path]) if verdict.text else 1
-        problem = f"breaks {rules.reason(verdict.key)} It forbids {verdict.what}"
-        found.append(Finding(path, line, problem, f"Undo the change, or supersede {rule_id}"))
+        line = _line_that_adds(verdict.text_rule, by_path[path], rules) if verdict.text_rule else 1
+        problem = f"breaks {judge.explain_one(verdict, rules).removesuffix('.')}"
+        remedy = verdict.remedy.removesuffix(".") or "Undo the change"
+        found.append(Finding(path, line, problem, f"{remedy}, or supersede {rule_id}"))
+    for rule in records:
+        for pattern in set(rules.too_slow()).intersection(chain(*rule.fields.values())):
+            problem = f'was not applied: "{pattern[:60]}" took too long'
+            found.append(rule.finding(problem, "Make the pattern simpler"))
     return _as_enforced(project, found)
 
 
@@ -68,7 +91,7 @@ def _in_commit_hook() -> bool:
     return "GIT_INDEX_FILE" in os.environ
 
 
-def _fork_point(project: Project, ref: str) -> str:
+def fork_point(project: Project, ref: str) -> str:
     root = project.root
     if not project.checkout:
         raise Refusal("--diff needs a git repository, and this project is not in one.")
@@ -117,13 +140,33 @@ def _fill_in_texts(project: Project, base: str, changes: list[Change]) -> None:
             change.after = judge.content(os.path.join(project.root, change.path))
 
 
-def _line_that_adds(text: str, change: Change) -> int:
+def _broken_by_messages(project: Project, base: str, rules: RuleIndex) -> list[Verdict]:
+    """Each verdict's `path` names its commit."""
+    if not (rules.required_messages() or rules.forbidden_messages()):
+        return []
+    # A commit hook must not refuse this commit for the wording of an earlier one.
+    if _in_commit_hook() or not commit(project.root, base):
+        return []
+    verdicts = []
+    options = ("-z", "--no-merges", "--no-show-signature", "--reverse", "--format=%h %B")
+    for entry in rows(project.root, "log", *options, f"{base}..HEAD", "--"):
+        name, _, message = entry.partition(" ")
+        for verdict in judge.broken_by_message(message.strip(), rules):
+            verdict.path = f"commit {name}"
+            verdicts.append(verdict)
+    return verdicts
+
+
+def _line_that_adds(rule: FileRule, change: Change, rules: RuleIndex) -> int:
     """The number of the first new line that has the text or, failing that, of any that has it."""
     old_lines = {line.strip() for line in change.before.split("\n")}
-    lines = enumerate(change.after.split("\n"), 1)
-    with_text = {number: line.strip() for number, line in lines if text in line}
-    new = [number for number, line in with_text.items() if line not in old_lines]
-    return min(new or with_text, default=1)
+    after = change.after.replace("\r\n", "\n")
+    lines, numbers, counted_to = after.split("\n"), [1], 0
+    for place in judge.places_of(rule["text"], rule["needles"], after, rules):
+        numbers.append(numbers[-1] + after.count("\n", counted_to, place))
+        counted_to = place
+    new = [number for number in numbers[1:] if lines[number - 1].strip() not in old_lines]
+    return min(new or numbers[1:], default=1)
 
 
 def _as_enforced(project: Project, found: list[Finding]) -> list[Finding]:

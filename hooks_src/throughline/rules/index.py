@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
+    from ..base.patterns import Searcher
     from ..memory.project import Project
     from ..memory.session import Session
     from ..step import Hook
@@ -25,14 +26,42 @@ if TYPE_CHECKING:
     class CommandRule(TypedDict):
         key: str
         words: list[str]
+        #: The user may let it run.
+        asks: bool
+        unless: list[list[str]]
+        #: Other names of the program, which the rule itself advises.
+        spared: list[str]
 
-    class FileRule(TypedDict):
+    class PatternRule(TypedDict):
+        key: str
+        pattern: str
+        #: A text that holds none of these cannot match.
+        needles: list[str]
+        unless: list[list[str]]
+
+    class GlobRule(TypedDict):
+        """A rule on files or on branches."""
+
         key: str
         patterns: list[str]
+
+    class FileRule(GlobRule):
         #: What may not be added to these files; "" if they may not change at all.
         text: str
+        #: Only where `text` is a regular expression.
+        needles: list[str]
         #: The file that the rule is written in.
         home: str
+
+    class Companion(GlobRule):
+        #: One of these must change, if a file under `patterns` does.
+        also: list[str]
+
+    class Requirement(GlobRule):
+        #: The command as it is shown, and the words of the program that it comes down to.
+        command: str
+        words: list[str]
+        before: list[str]
 
     class Standing(TypedDict):
         """Every rule in force, the most important first, and the ids of those that block."""
@@ -47,26 +76,34 @@ if TYPE_CHECKING:
 
 
 ALLOWANCES = "ALLOWANCES.md"
+#: Those of personal rules, which git must not see.
+PRIVATE_ALLOWANCES = "_raw/allowances.md"
 _MOST_ENDED_NAMED = 10
 _LONGEST_EXCUSE = 500
 
 
 class RuleIndex:
-    """Look-ups in the table that `compiler.build` makes. A step gets it from `current`."""
+    """Look-ups in the table that `compiler.build` makes, or in `rows` that were never saved.
 
-    def __init__(self, project: Project) -> None:
+    A step gets it from `current`.
+    """
+
+    def __init__(self, project: Project, rows: dict[str, Any] | None = None) -> None:
         self._project = project
-        version = stamp(project, RULE_KINDS)
-        self._table = Derived(project, "rule_index", version, "rules.compiler:build")
-        self.stamp = self._table.stamp
-        self._file_rules: dict[str, list[FileRule]] = {}
+        self.stamp = "" if rows else stamp(project, RULE_KINDS)
+        self._table = rows or Derived(project, "rule_index", self.stamp, "rules.compiler:build")
+        self._lists: dict[str, list[Any]] = {}
+        #: Made at the first search by a regular expression.
+        self.searcher: Searcher | None = None
 
     def _list(self, key: str) -> list[Any]:
-        found: list[Any] = self._table.get(key, [])
-        return found
+        if key not in self._lists:
+            self._lists[key] = self._table.get(key, [])
+        return self._lists[key]
 
     def standing_json(self) -> bytes:
         """A `Standing`, as it is stored."""
+        assert isinstance(self._table, Derived)
         return self._table.raw("standing")
 
     # For reminders. These take and give digests.
@@ -102,13 +139,46 @@ class RuleIndex:
 
     # For blocking. These take and give keys.
 
-    def programs(self) -> list[str]:
-        """The programs that any rule names."""
-        return self._list("programs")
+    def may_bear_on(self, line: str, cwd: str) -> bool:
+        """Whether a shell line is worth reading. Most are nowhere near a rule."""
+        if has_any(line, self._list("cues")):
+            return True
+        names = self._list("file cues")
+        # The line may name a file by a wildcard, or from within a folder that a rule names.
+        return bool(names) and has_any(f"{cwd} {line}", [*names, "*"])
 
-    def texts(self) -> list[str]:
-        """Every forbidden text."""
-        return self._list("texts")
+    def texts(self) -> dict[str, list[str]]:
+        """Every forbidden text, with its needles if it is a regular expression."""
+        found: dict[str, list[str]] = self._table.get("texts", {})
+        return found
+
+    def command_patterns(self) -> list[PatternRule]:
+        return self._list("forbid command pattern")
+
+    def required_messages(self) -> list[PatternRule]:
+        return self._list("require message")
+
+    def forbidden_messages(self) -> list[PatternRule]:
+        return self._list("forbid message")
+
+    def branches(self) -> list[GlobRule]:
+        return self._list("protect branch")
+
+    def unreadable(self) -> list[GlobRule]:
+        return self._list("forbid read")
+
+    def generated(self) -> list[GlobRule]:
+        return self._list("forbid edit")
+
+    def companions(self) -> list[Companion]:
+        return self._list("also change")
+
+    def required_names(self) -> list[str]:
+        """A line that holds none of these runs no required command."""
+        return self._list("required names")
+
+    def requirements(self) -> list[Requirement]:
+        return self._list("require")
 
     def guarded(self) -> list[str]:
         """Folders and files that hold all that the file rules cover; "" is the whole project."""
@@ -122,9 +192,7 @@ class RuleIndex:
             return []
         found: list[FileRule] = []
         for anchor in globs.anchors(path):
-            if anchor not in self._file_rules:
-                self._file_rules[anchor] = self._list(f"file {anchor}")
-            for rule in self._file_rules[anchor]:
+            for rule in self._list(f"file {anchor}"):
                 if rule not in found and self._covers(rule, path):
                     found.append(rule)
         return found
@@ -146,9 +214,33 @@ class RuleIndex:
         """A blocking rule's id, its title and why it was made."""
         return str(self._table.get(f"reason {key}", key))
 
+    def instead(self, key: str) -> str:
+        return str(self._table.get(f"instead {key}", ""))
+
+    def search(
+        self, pattern: str, needles: list[str], text: str, by_line: bool = False
+    ) -> list[tuple[int, int]]:
+        """Where a regular expression matches. Most texts are ruled out without it."""
+        if not has_any(text, needles):
+            return []
+        if self.searcher is None:
+            from ..base.patterns import Searcher
+
+            self.searcher = Searcher()
+        return self.searcher.find(pattern, text, by_line)
+
+    def too_slow(self) -> list[str]:
+        """The regular expressions that were given up on."""
+        return self.searcher.too_slow if self.searcher else []
+
     def how_ended(self, rule_id: str) -> str:
-        removed = f"{rule_id} or its `Forbid` lines were removed"
+        removed = f"{rule_id} or its blocking lines were removed"
         return str(self._table.get(f"ended {rule_id}", removed))
+
+
+def has_any(text: str, needles: list[str]) -> bool:
+    lowered = text.lower()
+    return any(needle in lowered for needle in needles)
 
 
 def id_of(name: str) -> str:
@@ -178,6 +270,17 @@ def note_new_rules(hook: Hook) -> None:
     edited = [project.relative(edit.moved_to or edit.path) for edit in hook.event.edits]
     if hook.verbs or any(project.in_memory(path) for path in edited):
         current(hook)
+
+
+def tell_of_slow_patterns(hook: Hook) -> None:
+    """Once in a session for each, since its rule did not hold."""
+    for pattern in current(hook).too_slow():
+        if pattern not in hook.session.shown:
+            hook.session.shown.append(pattern)
+            hook.reply.tell_user(
+                f"Throughline skipped the pattern `{pattern[:120]}`, which took too long. "
+                "Its rule did not hold here; make the pattern simpler."
+            )
 
 
 def unseen(session: Session, digests: list[str]) -> list[str]:
@@ -278,12 +381,12 @@ def _note_recorded(hook: Hook, before: Standing, now: Standing) -> None:
 
 def _note_allowances(hook: Hook) -> None:
     session = hook.session
-    path = hook.project.path(ALLOWANCES)
-    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    paths = (hook.project.path(ALLOWANCES), hook.project.shared(PRIVATE_ALLOWANCES))
+    size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
     if size == session.allowances:
         return
     session.allowances = size
-    for allowance in read_allowances(files.read_text(path)):
+    for allowance in read_allowances("\n".join(map(files.read_text, paths))):
         rule_id, why = allowance["rule"], allowance["why"][:_LONGEST_EXCUSE]
         if allowance["session"] == session.id and rule_id not in session.lifted:
             session.lifted.append(rule_id)

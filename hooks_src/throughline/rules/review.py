@@ -1,16 +1,16 @@
-"""At Stop: the rules that the turn's commands broke."""
+"""At Stop: the rules that the turn's commands broke, and what it has left undone."""
 
 from __future__ import annotations
 
 import os
 
-from ..work.changes import Changes, walk
+from ..work.changes import Changes, is_in_scope, walk
 from . import index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..step import Hook
-    from .index import RuleIndex
+    from .index import FileRule, RuleIndex
     from .judge import Verdict
 
 
@@ -26,14 +26,42 @@ def review_changes(hook: Hook) -> None:
     if hook.project.enforcement == "off":
         return
     rules = index.current(hook)
-    if not rules.guarded():
+    turn, changes = hook.session.turn, Changes(hook)
+    if rules.guarded() and (turn.windows or _someone_else_wrote(hook, rules, changes)):
+        paths = [path for path in changes.paths()[:_MOST_REVIEWED] if rules.on_file(path)]
+        if paths:
+            _review(hook, rules, changes, paths)
+    if turn.edited or turn.windows:
+        _ask_for_the_rest(hook, rules, changes)
+    index.tell_of_slow_patterns(hook)
+
+
+def _ask_for_the_rest(hook: Hook, rules: RuleIndex, changes: Changes) -> None:
+    """Send the agent back for a change or a command that its own changes call for."""
+    required = [each for each in rules.requirements() if "done" in each["before"]]
+    if required:
+        from ..proof.claims import claims_done
+
+        required = required if claims_done(hook.event.text) else []
+    if not (required or rules.companions()):
         return
-    changes = Changes(hook)
-    if not (hook.session.turn.windows or _someone_else_wrote(hook, rules, changes)):
-        return
-    paths = [path for path in changes.paths()[:_MOST_REVIEWED] if rules.on_file(path)]
-    if paths:
-        _review(hook, rules, changes, paths)
+    from .judge import broken_by_omission, cited, explain, unmet
+
+    project, session, changed = hook.project, hook.session, changes.made_by_agent()
+    verdicts = broken_by_omission(project, rules, changed, changes.paths())
+    if verdicts:
+        # An entry in the changelog that an earlier turn wrote still goes with this work.
+        earlier = changes.uncommitted_since(session.began)
+        verdicts = broken_by_omission(project, rules, changed, changes.paths() + earlier)
+    for requirement in required:
+        from .steps import has_passed
+
+        is_due = any(is_in_scope(project, requirement["patterns"], path) for path in changed)
+        if is_due and not has_passed(project, requirement):
+            verdicts.append(unmet(requirement, "the work is called done"))
+    if verdicts := [each for each in verdicts if each.rule_id not in session.lifted]:
+        remedy = f"{verdicts[0].remedy} If that cannot be done, tell the user why."
+        hook.object(f"This turn falls short of {explain(verdicts, rules)}", remedy, cited(verdicts))
 
 
 def _someone_else_wrote(hook: Hook, rules: RuleIndex, changes: Changes) -> bool:
@@ -87,7 +115,7 @@ def _verdicts(
         if not needs_text(rules, path):
             continue
         after = content(place)
-        if any(text in after for text in texts):
+        if any(_may_hold(after, rule) for rule in rules.on_file(path) if rule["text"]):
             counts = hook.session.turn.texts_before.get(path, {})
             change.after = after
             change.counted = {text: counts.get(text, 0) + moved.get(text, 0) for text in texts}
@@ -104,6 +132,10 @@ def _verdicts(
     return broken_by_changes(judged, rules)
 
 
+def _may_hold(content: str, rule: FileRule) -> bool:
+    return index.has_any(content, rule["needles"]) if rule["needles"] else rule["text"] in content
+
+
 def _copies_moved(hook: Hook, rules: RuleIndex) -> dict[str, int]:
     """The copies of each forbidden text in files that a command named, and that are now gone."""
     moved: dict[str, int] = {}
@@ -118,9 +150,10 @@ def _copies_moved(hook: Hook, rules: RuleIndex) -> dict[str, int]:
 def _is_surely_new(hook: Hook, verdict: Verdict, moved: dict[str, int]) -> bool:
     """Text that is not in the last commit may still be older than the turn."""
     turn = hook.session.turn
-    if not verdict.text or verdict.text in turn.spelled:
+    if not verdict.text_rule:
         return True
-    return verdict.path in turn.texts_before or verdict.text in moved
+    text = verdict.text_rule["text"]
+    return text in turn.spelled or verdict.path in turn.texts_before or text in moved
 
 
 def _mark(verdict: Verdict) -> str:

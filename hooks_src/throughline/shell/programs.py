@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from .syntax import Command, read
+import os
+
+from ..base import globs
+from .syntax import Command, Vague, read
 
 #: Programs that run the rest of their words, with those of their options that take a value.
 _WRAPPERS = {
@@ -11,6 +14,8 @@ _WRAPPERS = {
     "env": "-u -C --unset --chdir",
     "time": "-f -o --format --output",
     "timeout": "-s -k --signal --kill-after",
+    "gtimeout": "-s -k --signal --kill-after",
+    "ionice": "-c -n",
     "nice": "-n --adjustment",
     "xargs": "-a -d -E -I -L -n -P -s --max-args --max-procs",
     "watch": "-n --interval",
@@ -21,9 +26,25 @@ _WRAPPERS = {
     "nohup": "",
     "setsid": "",
     "caffeinate": "",
+    "chronic": "",
+    "unbuffer": "",
+    "winpty": "",
+    "corepack": "",
+    "rtk": "",
     "source": "",
     ".": "",
 }
+#: Programs that do the same after one of these subcommands, having only set up the environment.
+_WRAPPING_SUBCOMMANDS = {
+    "mise": ("exec", "x"),
+    "direnv": ("exec",),
+    "asdf": ("exec",),
+    "pyenv": ("exec",),
+    "rbenv": ("exec",),
+    "fnm": ("exec",),
+    "rtk": ("proxy", "test", "err", "summary"),
+}
+_CHANGING_FOLDER = ("cd", "pushd", "set-location")
 #: With one of these options, the wrapper does not run the program.
 _NOT_RUNNING = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
@@ -38,10 +59,18 @@ _MOST_CLUSTERED = 4
 class Call(Command):
     """A program with its arguments. A wrapper is a call too, and so is what it runs."""
 
+    after: Call | None
+
     def __init__(self, words: list[str], source: Command, powershell: bool) -> None:
         super().__init__(words, source.masked)
         self.writes = source.writes
+        self.reads = source.reads
         self.stdin = source.stdin
+        self.piped = source.piped
+        #: The whole command that it is part of, with any wrappers.
+        self.source = source
+        #: The `NAME=value` words before it.
+        self.assigned: list[str] = []
         self.powershell = powershell
         #: A command of only assignments or redirections does what the shell's `:` does.
         self.name = program(words[0]) if words else ":"
@@ -66,9 +95,44 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
         if command.piped and not command.stdin:
             command.stdin = _text_printed(previous)
     found = []
+    last_calls: dict[Command | None, Call] = {}
     for command in commands:
-        found += _unwrap(command.words, command, powershell, depth)
+        made = _unwrap(command.words, command, powershell, depth)
+        for call in made:
+            call.after = call.after or last_calls.get(command.after)
+        last_calls[command] = made[-1]
+        found += made
     return found
+
+
+def located(found: list[Call], cwd: str) -> list[tuple[Call, str]]:
+    """Each call with the folder that it runs in; "" where only the shell knows which."""
+    pairs = []
+    for call in found:
+        pairs.append((call, cwd))
+        if call.name in _CHANGING_FOLDER:
+            cwd = path_from(cwd, call.args[-1] if call.args else "~")
+    return pairs
+
+
+def paths_from(folder: str, word: str) -> list[str]:
+    """The absolute paths that a word names, with a wildcard in the file's own name expanded."""
+    path = path_from(folder, word)
+    parent, pattern = os.path.split(path)
+    if "*" not in pattern or not os.path.isdir(parent):
+        return [path] if path else []
+    names = [name for name in os.listdir(parent) if name[0] != "." or pattern[0] == "."]
+    return [os.path.join(parent, name) for name in names if globs.covers([pattern], name)]
+
+
+def path_from(folder: str, word: str) -> str:
+    """The absolute path that a word names; "" where only the shell knows it."""
+    if word.startswith("$HOME/"):
+        word = word.replace("$HOME", "~", 1)
+    path = os.path.join(folder, os.path.expanduser(word.replace("\0", "")))
+    if isinstance(word, Vague) or word == "-" or not os.path.isabs(path):
+        return ""
+    return os.path.normpath(path)
 
 
 def program(word: str) -> str:
@@ -124,12 +188,15 @@ def _text_printed(command: Command) -> str:
     if command.words[0] == "cat":
         return command.stdin
     _, echoed = split(command.words[1:], [])
-    return " ".join(echoed)
+    text = " ".join(echoed)
+    return Vague(text) if any(isinstance(word, Vague) for word in echoed) else text
 
 
 def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> list[Call]:
     """The call that these words make, followed by those that it makes in its turn."""
-    call = Call(words[assignments(words) :], source, powershell)
+    start = assignments(words)
+    call = Call(words[start:], source, powershell)
+    call.assigned = words[:start]
     inner = _run_by(call)
     if not inner or depth >= _DEEPEST:
         return [call]
@@ -146,6 +213,8 @@ def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> 
 
 def _run_by(call: Call) -> list[str] | str:
     """What a call runs: a program's words, or a line that has yet to be read. Empty if nothing."""
+    if call.args and call.args[0] in _WRAPPING_SUBCOMMANDS.get(call.name, ()):
+        return _run_by_subcommand(call)
     if call.name in _WRAPPERS:
         return _run_by_wrapper(call)
     if call.name in _SHELLS:
@@ -166,12 +235,24 @@ def _run_by_wrapper(call: Call) -> list[str] | str:
     not_running = ("--help", "--version", *_NOT_RUNNING.get(call.name, ()))
     if any(option in not_running for option in options):
         return []
-    if call.name == "timeout":
+    if call.name in ("timeout", "gtimeout"):
         # The duration comes first.
         return rest[1:]
     if call.name == "watch" or (call.name == "env" and "-S" in options):
         return " ".join(rest)
     return rest
+
+
+def _run_by_subcommand(call: Call) -> list[str] | str:
+    rest = call.args[1:]
+    if call.name == "direnv":
+        # The folder comes first.
+        return rest[1:]
+    if call.name in ("mise", "fnm") and "--" in rest:
+        return rest[rest.index("--") + 1 :]
+    if call.name == "mise" and rest[-2:-1] in (["-c"], ["--command"]):
+        return rest[-1]
+    return split(rest, [])[1]
 
 
 def _run_by_shell(call: Call) -> list[str] | str:

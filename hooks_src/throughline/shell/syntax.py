@@ -1,7 +1,7 @@
 """Reading a line of sh, or of simple PowerShell, into its simple commands.
 
 Nothing is expanded: a variable keeps its name, and a substitution leaves a `$` in its word while
-the commands inside it are read like any others.
+the commands inside it are read like any others. Only `$(cat <<END)` leaves its text.
 """
 
 from __future__ import annotations
@@ -25,6 +25,12 @@ _NO_FILES = ("/dev/null", "/dev/stderr", "$null")
 _ESCAPED_IN_QUOTES = '$`"\\'
 
 
+class Vague(str):
+    """A text with a variable or a substitution in it, so that only the shell knows all of it."""
+
+    __slots__ = ()
+
+
 class Command:
     """A program's words without their quotes, and where its input and output go."""
 
@@ -34,10 +40,14 @@ class Command:
         self.masked = masked
         #: The files that its output is redirected to.
         self.writes: list[str] = []
+        #: The files that its input is redirected from.
+        self.reads: list[str] = []
         #: The text of its here-document.
         self.stdin = ""
         #: It reads the output of the command before it.
         self.piped = False
+        #: The nearest earlier command that must have succeeded for this one to run.
+        self.after: Command | None = None
 
 
 def read(line: str, powershell: bool = False) -> list[Command]:
@@ -98,6 +108,8 @@ class _Reader:
         #: Whether `set -e` and `set -o pipefail` are in force.
         self.errexit = False
         self.pipefail = False
+        #: How many variables and substitutions have been passed.
+        self.expansions = 0
 
     # Lists of commands
 
@@ -220,6 +232,7 @@ class _Reader:
             words = []
         command.words = words
         if words or command.writes:
+            command.after = next((each for each in reversed(self.found) if not each.masked), None)
             self.found.append(command)
 
     def read_bracket(self, words: list[str]) -> None:
@@ -270,6 +283,8 @@ class _Reader:
             self.documents.append(document)
         elif sign == "<<<":
             command.stdin = word
+        elif sign == "<":
+            command.reads.append(word)
         elif ">" in sign and sign != ">&" and word not in _NO_FILES:
             command.writes.append(word)
 
@@ -285,6 +300,8 @@ class _Reader:
                 if line == document.end:
                     break
             text = document.command.stdin = self.text[start:stop]
+            if document.expands and ("$" in text or "`" in text):
+                document.command.stdin = Vague(text)
             if document.expands and ("$(" in text or "`" in text):
                 # Read as one quoted word, it yields the commands in its substitutions.
                 _Reader(text + "\0", False, self.found).read_word("\0", quoted=True)
@@ -296,6 +313,7 @@ class _Reader:
         """The next word without its quotes. `quoted` means that it is between double quotes."""
         ends = ends or self.breaks
         parts = []
+        expansions = self.expansions
         while (char := self.text[self.at]) not in ends:
             self.at += 1
             if char == self.escape:
@@ -304,6 +322,7 @@ class _Reader:
                 parts.append(self.read_dollar(quoted))
             elif char == "`":
                 self.read_backticks()
+                self.expansions += 1
                 parts.append("$")
             elif quoted:
                 parts.append(char)
@@ -317,7 +336,8 @@ class _Reader:
                 parts.append(self.read_until(f"\n{opener[0]}@"))
             else:
                 parts.append(char)
-        return "".join(parts)
+        word = "".join(parts)
+        return word if self.expansions == expansions else Vague(word)
 
     def read_escaped(self, quoted: bool) -> str:
         char = self.text[self.at]
@@ -332,18 +352,27 @@ class _Reader:
         if self.take("(("):
             self.skip_arithmetic()
         elif self.take("("):
-            self.read_substitution()
+            if text := self.read_substitution():
+                return text
         elif self.take("{"):
             self.read_word("}", quoted)
             self.at += 1
         elif not quoted and self.take("'"):
-            return self.read_until_unescaped("'")
+            return self.read_until_unescaped("'").replace("\\n", "\n")
+        self.expansions += 1
         return "$"
 
-    def read_substitution(self) -> None:
+    def read_substitution(self) -> str:
+        """Read its commands. Return what it stands for, if it only prints a here-document."""
         start = len(self.found)
         self.read_sequence(")")
         self.mask_from(start)
+        inside = self.found[start:]
+        if len(inside) != 1 or inside[0].words != ["cat"]:
+            return ""
+        if isinstance(inside[0].stdin, Vague):
+            self.expansions += 1
+        return inside[0].stdin.rstrip("\n")
 
     def read_backticks(self) -> None:
         start = len(self.found)

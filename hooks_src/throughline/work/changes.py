@@ -8,7 +8,7 @@ import sys
 from .. import clients
 from ..base import git, globs
 from ..memory.session import recent
-from .activity import head_log_path, head_log_size
+from .activity import head_log_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,30 +69,31 @@ class Changes:
             )
         return self._hook.changed_paths
 
-    def changed_at(self, path: str) -> float:
-        """When a file changed in this turn, or 0. For one that is gone, its folder tells."""
+    def changed_at(self, path: str, since: float = 0) -> float:
+        """When a file changed in this turn, or `since`; else 0. If it is gone, its folder tells."""
         place = os.path.join(self._project.root, path)
         while not os.path.lexists(place):
             place = os.path.dirname(place)
         info = os.lstat(place)
         when = info.st_mtime if sys.platform == "win32" else info.st_ctime
-        return when if when >= self._turn.started - _CLOCK_LAG else 0
-
-    time = changed_at
-
-    def old_text(self, path: str) -> str:
-        return self.old_texts([path]).get(path, "")
+        return when if when >= (since or self._turn.started) - _CLOCK_LAG else 0
 
     def old_texts(self, paths: list[str]) -> dict[str, str]:
         """The text of each of these files that the turn's starting commit has."""
         if not self._project.checkout:
             return {}
-        prefix = f"{self._starting_commit()}:./"
-        try:
-            texts = git.blobs(self._project.root, [prefix + path for path in paths])
-        except git.GitError:
-            return {}
-        return {name.removeprefix(prefix): text for name, text in texts.items()}
+        return git.texts_at(self._project.root, self._starting_commit(), paths)
+
+    def made_by_agent(self) -> list[str]:
+        """What the agent's edits and commands changed, and has not been changed back."""
+        edited = self._turn.edited
+        if not (edited or self._turn.windows):
+            return []
+        return [path for path in self.paths() if path in edited or self.is_ours(path)]
+
+    def uncommitted_since(self, moment: float) -> list[str]:
+        """The files that differ from the last commit, and last changed after this moment."""
+        return [path for path in self._uncommitted() if self.changed_at(path, moment)]
 
     def is_ours(self, path: str, since: float = 0) -> bool:
         """Only on strong evidence: a command named it to write, or was running as it changed."""
@@ -122,9 +123,8 @@ class Changes:
         return found
 
     def _uncommitted(self) -> set[str]:
-        rows = self._git_rows("status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
-        # A row is two letters, a space, and the path from the top of the repository.
-        return {row[3:].removeprefix(self._project.prefix) for row in rows}
+        project = self._project
+        return set(git.uncommitted(project.root, project.prefix) if project.checkout else ())
 
     def _committed(self) -> set[str]:
         start = self._starting_commit()
@@ -135,10 +135,9 @@ class Changes:
 
     def _git_rows(self, *args: str) -> set[str]:
         try:
-            output = git.git(self._project.root, "--literal-pathspecs", *args)
-        except git.GitError:
+            return set(git.rows(self._project.root, "--literal-pathspecs", *args))
+        except git.GitSaidNo:
             return set()
-        return {row for row in output.split("\0") if row}
 
     def _starting_commit(self) -> str:
         """The parent of the first commit that was made in this turn; "HEAD" if none was."""
@@ -154,10 +153,11 @@ class Changes:
 
     def _head_log(self, start: int, end: int) -> list[str]:
         """The lines that git's log of HEAD gained between two sizes, one for each move."""
-        if end <= start:
+        checkout = self._project.checkout
+        if end <= start or not checkout:
             return []
         if (start, end) not in self._log_parts:
-            self._log_parts[start, end] = _read_lines(head_log_path(self._project), start, end)
+            self._log_parts[start, end] = _read_lines(checkout.head_log(), start, end)
         return self._log_parts[start, end]
 
     def _names(self, window: Window, path: str, when: float) -> bool:
@@ -201,6 +201,12 @@ def is_leftover(path: str) -> bool:
 def is_project_work(project: Project, path: str) -> bool:
     """Whether a path is the project's own, and neither its memory nor a tool's."""
     return not project.in_memory(path) and _tool_names().isdisjoint(path.split("/"))
+
+
+def is_in_scope(project: Project, patterns: list[str], path: str) -> bool:
+    """Whether a rule's `Affects` covers a path. Without one, `*` is the project's own files."""
+    covered = is_project_work(project, path) if patterns == ["*"] else globs.covers(patterns, path)
+    return covered and not is_leftover(path)
 
 
 def is_code(project: Project, path: str) -> bool:
