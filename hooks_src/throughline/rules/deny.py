@@ -50,6 +50,15 @@ def hear_user(hook: Hook) -> None:
         session.answered, session.asked = session.asked, []
 
 
+def keep_command(hook: Hook) -> None:
+    """After a command: keep it, without its secrets, for trying a new rule against."""
+    session = hook.session
+    # Our own verbs may quote the user, whose words have one home.
+    if hook.event.command and hook.project.keeps_transcript and not hook.verbs:
+        for ran in session.turn.commands[-1:]:
+            files.append(session.file("commands"), f"{ran['command']}\0".encode("utf-8", "replace"))
+
+
 def note_passes(hook: Hook) -> None:
     """After a command, or word of one in the background: whether a required one has passed."""
     event, project = hook.event, hook.project

@@ -59,6 +59,7 @@ _STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 #: What parts one command from the next in a list, and a command from a remark about it.
 _BETWEEN_COMMANDS = r",? (?:or|and|nor) |, | / "
 _REMARK = r" \(| [—–] | <!--"
+_SHELL_SIGN = r"""[\s;&|<>()'"#]"""
 _QUOTED = r"""("[^"]*"|'[^']*'|`[^`]*`)"""
 #: With these, `*` is an argument that people really type, and no attempt at a wildcard.
 _GIVEN_A_STAR = "rm del shred cat cp mv chmod chown ls".split()
@@ -134,9 +135,7 @@ def commands(rule: Record, name: str) -> list[list[str]]:
 
 def spelled(words: list[str]) -> str:
     """A command as it would be typed."""
-    return " ".join(
-        shlex.quote(word) if re.search(r"[\s;&|<>()'\"#]", word) else word for word in words
-    )
+    return " ".join(shlex.quote(each) if re.search(_SHELL_SIGN, each) else each for each in words)
 
 
 def exceptions(rule: Record) -> list[list[str]]:
