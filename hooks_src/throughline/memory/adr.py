@@ -13,7 +13,7 @@ from collections import Counter
 
 from ..base import VENDORED, files, git
 from ..base.text import one_line, slug
-from . import derived
+from .codebase import is_large
 from .kinds import ADR_PLACES, KINDS, PROSE_SUFFIXES, USUAL_ADR_PLACES, adr_files, named_adr_folders
 from .markdown import HEADING, sections, split_date, visible
 from .record import Finding, Record, status_word
@@ -191,7 +191,7 @@ def _candidates(project: Project, *more_patterns: str) -> list[str]:
     """Paths that hint at decisions. In a large repository, only those that git tracks."""
     if not project.checkout:
         return []
-    untracked = () if derived.has_large_repository(project) else ("-o", "--exclude-standard")
+    untracked = () if is_large(project.checkout) else ("-o", "--exclude-standard")
     patterns = [f":(icase){pattern}" for pattern in ("*adr*", "*decision*", *more_patterns)]
     return git.git(project.root, "ls-files", "-zc", *untracked, "--", *patterns).split("\0")
 

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from ..base.git import Checkout
     from .project import Project
     from .record import Record
 
@@ -35,6 +36,12 @@ _LARGEST_INDEX_SEARCHED = 500_000
 _MOST_NAMES, _MOST_TRACED = 8, 2
 _AROUND_SYMBOLS = "\"'[]{}<>,;:#!?=|*“”‘’，。、)"
 _AROUND_SYMBOLS_TO_SPACE = str.maketrans(_AROUND_SYMBOLS, " " * len(_AROUND_SYMBOLS))
+
+
+def is_large(checkout: Checkout) -> bool:
+    """Whether it has too many files to look at them all in a moment."""
+    index = os.path.join(checkout.git_dir, "index")
+    return os.path.exists(index) and os.path.getsize(index) > _LARGEST_INDEX_SEARCHED
 
 
 def mentions(record: Record) -> list[tuple[str, str, int]]:
@@ -157,10 +164,7 @@ class Codebase:
     def symbols_anywhere(self, names: list[str]) -> set[str] | None:
         """Those of `names` that the code has. None if it is too large to search in a moment."""
         checkout = self.project.checkout
-        if not checkout:
-            return None
-        index = os.path.join(checkout.git_dir, "index")
-        if os.path.exists(index) and os.path.getsize(index) > _LARGEST_INDEX_SEARCHED:
+        if not checkout or is_large(checkout):
             return None
         search = ("grep", "-ohwIF", "--untracked", "--no-color", "--no-line-number", "--no-column")
         patterns = [f"-e{name}" for name in names]
