@@ -29,6 +29,7 @@ VERBS = {
     "show": ("records", "print one record"),
     "forget": ("recall", "erase a message, or delete a wrong fact"),
     "run": ("proof", "run a command and keep its result as evidence"),
+    "try": ("rules", "say which rule would deny a command or an edit"),
     "allow": ("rules", "lift one rule for this session"),
     "recall": ("recall", "search the memory"),
     "semantic": ("recall", "turn search by meaning on or off"),

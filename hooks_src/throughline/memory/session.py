@@ -133,6 +133,7 @@ class Session:
         self.last_at = 0.0
         #: Why the session ended; "" while it has not.
         self.ended = ""
+        self.began = time.time()
         self.told_of_failure = False
         self.model = ""
         self.model_notice = ""
@@ -146,8 +147,14 @@ class Session:
         #: The size of ALLOWANCES.md when it was last read, and the rules that it lifts here.
         self.allowances = 0
         self.lifted: list[str] = []
-        #: Each "rule path" that someone else broke, of which the user has been told.
+        #: What the user has been told of: each "rule path" that someone else broke, and each
+        #: pattern that was too slow.
         self.shown: list[str] = []
+        #: The keys of the rules on which the agent must ask, and of those the user has answered.
+        self.asked: list[str] = []
+        self.answered: list[str] = []
+        #: By tool call in the background: the marks to keep for required commands, if it passes.
+        self.awaited: dict[str, dict[str, str]] = {}
 
     @property
     def context(self) -> Context:
