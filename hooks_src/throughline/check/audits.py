@@ -6,7 +6,7 @@ import os
 import zlib
 
 from ..base.secrets import redact
-from ..memory import derived
+from ..memory import adr, derived
 from ..memory.codebase import Codebase
 from ..memory.derived import Built, Table
 from . import drift, records
@@ -96,7 +96,9 @@ AUDITS = (
 
 def findings(project: Project) -> list[Finding]:
     code, everything = Codebase(project), project.records.of()
-    return [finding for audit in AUDITS for finding in audit.find(code, everything)]
+    found = [finding for audit in AUDITS for finding in audit.find(code, everything)]
+    # This one lists the whole repository, so it is no part of the brief's count.
+    return found + adr.unread(project)
 
 
 def fix(project: Project) -> list[str]:

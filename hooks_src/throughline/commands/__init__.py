@@ -46,6 +46,8 @@ VERBS = {
     "check": ("health", "verify the set-up and the memory"),
     "doctor": ("health", "is it working here?"),
 }
+#: These first ask git whether decision records have appeared in a new place.
+_NEED_EVERY_ADR = ("check", "list", "show", "recall", "report", "rollback")
 _BAR_WIDTH = 24
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -107,7 +109,7 @@ def main(arguments: list[str]) -> int:
         module = importlib.import_module(f".{VERBS[verb][0]}", __name__)
         command: Verb = getattr(module, f"{verb.title()}Verb")()
         args = _parser(verb, command).parse_args(arguments[1:])
-        result = command.run(args, _project())
+        result = command.run(args, _project(verb))
     except KeyboardInterrupt:
         return 130
     except Exception as error:  # noqa: BLE001
@@ -134,11 +136,15 @@ def _parser(verb: str, command: Verb) -> _Parser:
     return parser
 
 
-def _project() -> Project:
+def _project(verb: str) -> Project:
     project = Project(vendored_root(), os.getcwd())
     # A sandbox keeps `.git` read-only; the hooks see to it there.
     with contextlib.suppress(OSError):
         project.keep_untracked()
+    if verb in _NEED_EVERY_ADR:
+        from ..memory import adr
+
+        adr.look_around(project)
     return project
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 
 from ..base import files, jsonio
-from .kinds import KINDS, adr_folders
+from .kinds import KINDS, adr_files
 from .project import SETTINGS, UNTRACKED
 
 TYPE_CHECKING = False
@@ -213,11 +213,11 @@ def _files_of(project: Project, name: str) -> list[str]:
     """The files that may hold records of one kind."""
     kind, memory = KINDS[name], project.path() + os.sep
     paths = [memory + kind.ledger] if kind.ledger else []
-    folders = [memory + kind.folder] if kind.folder else []
-    if name == "decision":
-        folders += [os.path.join(project.root, folder) for folder in adr_folders(project)]
-    for folder in folders:
+    if kind.folder:
+        folder = memory + kind.folder
         paths += [f"{folder}/{file}" for file in files.names(folder, ".md")]
+    if name == "decision":
+        paths += [f"{project.root}/{path}" for path in adr_files(project)]
     return paths
 
 

@@ -107,6 +107,8 @@ class Context:
         self.paths: dict[str, str] = {}
         #: Bytes spent on reminders that matched only weakly.
         self.hinted = 0
+        #: For each rule that a reminder gave, how many prompts there had been by then.
+        self.reminded: dict[str, int] = {}
         #: The titles of the flows that it was reminded of.
         self.flows: list[str] = []
         #: By command: how it last failed, and how many times in a row.
