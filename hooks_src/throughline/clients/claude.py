@@ -6,7 +6,7 @@ import os
 
 from ..base import VENDORED, files, jsonio
 from . import Edit, Event, home, string
-from .hook_json import HookJsonClient
+from .hook_json import HookJsonClient, note_answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ class Claude(HookJsonClient):
         elif tool == "Read":
             event.read = event.absolute(string(given, "file_path"))
         elif tool == "AskUserQuestion" and event.kind == "after_tool":
-            answers = payload["tool_response"].get("answers") or {}
-            event.text = "\n".join(f"[asked: {ask}] {answer}" for ask, answer in answers.items())
-            event.from_user = bool(answers)
+            note_answers(event, (payload["tool_response"].get("answers") or {}).items())
         elif path := string(given, "file_path") or string(given, "notebook_path"):
             event.edits = _edits(tool, event.absolute(path), given)
         return event

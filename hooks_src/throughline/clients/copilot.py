@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ..base import jsonio
 from . import Edit, Event, Reply, home, part, string
@@ -11,6 +12,7 @@ from .hook_json import (
     latest_entries,
     marked,
     newly_logged,
+    note_answers,
     pass_over_echo,
     read_patch,
     valid,
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from ..memory.session import Session
 
 _COMPACTED = b'{"type":"session.compaction_complete"'
+#: The most seconds that Stop waits for the log to catch up.
+_LOG_WAIT = 0.5
 
 
 class Copilot(HookJsonClient):
@@ -80,10 +84,14 @@ CLIENT = Copilot()
 def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
     path = string(given, "path")
+    result = string(payload.get("tool_result"), "text_result_for_llm")
     if tool == "Bash":
         event.command = string(given, "command")
         event.dialect = "powershell" if os.name == "nt" else "sh"
-        _read_outcome(event, string(payload.get("tool_result"), "text_result_for_llm"))
+        _read_outcome(event, result)
+    elif tool == "AskUserQuestion" and result.startswith(("User responded:", "User selected:")):
+        question = string(given, "question") or string(given, "message")
+        note_answers(event, [(question, result.partition(":")[2].strip())])
     elif tool == "Edit" and isinstance(given, str):
         event.edits = read_patch(given, event)
     elif tool == "Edit" and path:
@@ -120,10 +128,23 @@ def _start_once(event: Event, session: Session) -> None:
 
 
 def _last_words(log: str) -> str:
-    for entry in latest_entries(log, '"assistant.message"'):
-        if string(entry, "type") == "assistant.message" and not part(entry, "agentId"):
-            return string(part(entry, "data"), "content")
+    """Only the log has them, and it is written about a tenth of a second late."""
+    deadline = time.monotonic() + _LOG_WAIT
+    while (latest := _latest_step(log)) and time.monotonic() < deadline:
+        data = part(latest, "data")
+        if latest["type"] == "assistant.message" and not part(data, "toolRequests"):
+            return string(data, "content")
+        time.sleep(0.01)
     return ""
+
+
+def _latest_step(log: str) -> Any:
+    """The main agent's last entry in the conversation."""
+    steps = ("user.message", "assistant.turn_start", "assistant.message")
+    for entry in latest_entries(log, '"type"'):
+        if string(entry, "type") in steps and not entry.get("agentId"):
+            return entry
+    return None
 
 
 def _was_compacted(logged: bytes) -> bool:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 
+from ..base import jsonio
 from . import Edit, Event, Reply, part, string
 from .hook_json import (
     HookJsonClient,
     latest_entries,
     marked,
     newly_logged,
+    note_answers,
     pass_over_echo,
     valid,
     without_hook_context,
@@ -85,6 +87,8 @@ def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
         event.dialect = "powershell" if os.name == "nt" else "sh"
         if event.kind == "after_tool":
             _read_outcome(event, payload.get("tool_response"), failed)
+    elif tool == "ask_user":
+        _read_answers(event, given, string(payload.get("tool_response"), "llmContent"))
     elif failed or not path:
         return
     elif tool == "read_file":
@@ -107,11 +111,19 @@ def _read_outcome(event: Event, result: Any, failed: bool) -> None:
         lines.pop()
     label, _, value = lines[-1].partition(": ")
     # The command may itself have printed such a line.
-    printed = event.output.rstrip().endswith(lines[-1]) and lines[-2:-1] != lines[-1:]
+    twice = len(lines) > 1 and lines[-2].endswith(lines[-1])
+    printed = event.output.rstrip().endswith(lines[-1]) and not twice
     if label == "Exit Code" and value.removeprefix("-").isdecimal() and not printed:
         event.exit_code = int(value)
     elif label not in ("Signal", "Exit Code") and not failed:
         event.exit_code = 0
+
+
+def _read_answers(event: Event, given: Any, result: str) -> None:
+    if result.startswith('{"answers"'):
+        answers = jsonio.loads(result)["answers"]
+        asked = [string(question, "question") for question in given["questions"]]
+        note_answers(event, [(ask, string(answers, str(at))) for at, ask in enumerate(asked)])
 
 
 def _last_words(log: str, whole_turn: str) -> str:

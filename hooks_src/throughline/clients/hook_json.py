@@ -9,7 +9,7 @@ from . import Client, Edit, Event, Reply, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from ..memory.session import Session
@@ -92,15 +92,14 @@ def is_typed(prompt: str) -> bool:
         return False
     if not rest.startswith("<"):
         return True
-    return not (_opens_envelope(rest) and _closes_envelope(rest))
-
-
-def _opens_envelope(text: str) -> bool:
-    return any(text.startswith((f"<{name}>", f"<{name} ")) for name in _ENVELOPES.split())
-
-
-def _closes_envelope(text: str) -> bool:
-    return any(text.endswith(f"</{name}>") for name in _ENVELOPES.split())
+    while rest:
+        names = (name for name in _ENVELOPES.split() if rest.startswith((f"<{name}>", f"<{name} ")))
+        name = next(names, "")
+        _, closed, rest = rest.partition(f"</{name}>")
+        if not (name and closed):
+            return True
+        rest = rest.lstrip()
+    return False
 
 
 def without_hook_context(prompt: str) -> str:
@@ -108,6 +107,12 @@ def without_hook_context(prompt: str) -> str:
     if prompt.startswith("<hook_context>"):
         return prompt.partition("</hook_context>")[2].removeprefix("\n\n")
     return prompt
+
+
+def note_answers(event: Event, answers: Iterable[tuple[str, str]]) -> None:
+    """What the user answered to the agent's questions counts as their words."""
+    event.text = "\n".join(f"[asked: {ask}] {answer}" for ask, answer in answers if answer)
+    event.from_user = bool(event.text)
 
 
 def marked(reason: str) -> str:

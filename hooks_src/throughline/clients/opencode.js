@@ -147,7 +147,8 @@ async function server({ client, directory }) {
       (await all.get(sessionID)).before(tool, args),
     ),
     "tool.execute.after": quiet(async ({ sessionID, tool, args }, result) => {
-      const outcome = { exit: result.metadata?.exit, output: result.output };
+      const { exit, answers } = result.metadata ?? {};
+      const outcome = { exit, answers, output: result.output };
       const text = (await all.get(sessionID)).after(tool, args, outcome);
       if (text && result.content) result.content.push({ type: "text", text });
       else if (text) result.output += `\n\n${text}`;
@@ -199,8 +200,8 @@ async function setup(ctx) {
     "execute.after",
     quiet(async ({ sessionID, tool, input, status, result }) => {
       if (status !== "completed") return;
-      const outcome = { exit: result.output?.exit, output: result.output?.output };
-      const text = (await all.get(sessionID)).after(tool, input, outcome);
+      const { exit, answers, output } = result.output ?? {};
+      const text = (await all.get(sessionID)).after(tool, input, { exit, answers, output });
       if (text) result.content.push({ type: "text", text });
     }),
   );

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import Edit, Event, part, string
-from .hook_json import HookJsonClient, read_patch
+from .hook_json import HookJsonClient, note_answers, read_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,14 +23,17 @@ class OpenCode(HookJsonClient):
         # Version 2 has renamed `bash` and `filePath`.
         tool, given = string(payload, "tool_name"), payload.get("tool_input")
         path = string(given, "filePath") or string(given, "path")
+        result = payload.get("tool_response")
         if tool in ("bash", "shell"):
             event.command = string(given, "command")
             event.cwd = event.absolute(string(given, "workdir"))
             event.dialect = "powershell" if os.name == "nt" else "sh"
-            result = payload.get("tool_response")
             code = part(result, "exit")
             event.output = string(result, "output")
             event.exit_code = code if isinstance(code, int) else None
+        elif tool == "question" and part(result, "answers"):
+            asked = [string(question, "question") for question in part(given, "questions")]
+            note_answers(event, zip(asked, map(", ".join, part(result, "answers"))))
         elif patch := string(given, "patchText"):
             event.edits = read_patch(patch, event)
         elif tool == "read" and path:
