@@ -27,6 +27,12 @@ def test_doctor_names_logged_errors(claude_project):
     assert "not valid JSON" in problems(claude_project)
 
 
+def test_doctor_names_a_repository_that_git_distrusts(claude_project):
+    assert "safe.directory" in problems(
+        claude_project, env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    )
+
+
 def test_doctor_names_a_slow_or_missing_interpreter(claude_project):
     shim = claude_project.write(
         "bin/python3", f'#!/bin/sh\nsleep 0.6\nexec "{sys.executable}" "$@"\n'

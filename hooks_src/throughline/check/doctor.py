@@ -8,8 +8,9 @@ import subprocess
 import time
 
 from .. import clients
-from ..base import files
+from ..base import files, git
 from ..memory import session as sessions
+from ..memory.private import copy_folder
 from ..memory.project import ERROR_LOG, Project
 from ..memory.transcript import Transcript
 
@@ -32,7 +33,8 @@ def firing(project: Project) -> list[Line]:
         if client in fired:
             lines.append(("ok", _last_fired(row["label"], fired[client])))
         else:
-            advice = "Start it at the project's root and send a prompt."
+            trust = ", trust the folder" if row["asks_to_trust_hooks"] else ""
+            advice = f"Start it at the project's root{trust} and send a prompt."
             lines.append(("note", f"{row['label']} hooks have never fired here. {advice}"))
         # With several set up, one that this person does not use is no fault.
         unused = len(chosen) > 1 and not os.path.isdir(clients.home(client))
@@ -74,7 +76,7 @@ _PROBE = "import sys; assert sys.version_info >= (3, 9); print(sys.executable)"
 
 
 def machine(project: Project) -> list[Line]:
-    return [_interpreter(), _disk(project), _errors(project)]
+    return [_interpreter(), _disk(project), *_git(project), _errors(project)]
 
 
 def _interpreter() -> Line:
@@ -130,6 +132,16 @@ def _disk(project: Project) -> Line:
             f"The memory cannot be written ({error}). Free space, or mend its permissions.",
         )
     return "ok", "The memory can be written."
+
+
+def _git(project: Project) -> list[Line]:
+    if not project.checkout:
+        return []
+    try:
+        git.git(project.root, "status", "--porcelain", "--untracked-files=no")
+    except git.GitError as error:
+        return [("problem", str(error))]
+    return [("ok", f"git works. A copy of the private files is in {copy_folder(project)}.")]
 
 
 def _errors(project: Project) -> Line:
