@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..step import Hook
 
 _AGREEMENT = """\
-Working agreement (read {memory}/RULEBOOK.md in full before you change anything): record each \
+Working agreement (read {rulebook} in full before you change anything): record each \
 rule, decision, requirement and lesson in the same turn, with `add`; supersede, never rewrite; \
 keep CURRENT_STATE.md true; call nothing done until a test has passed (E2); stop and diagnose at \
 the third identical failure; state every fallback; say "not found" rather than invent."""
@@ -153,20 +153,30 @@ def _opening(hook: Hook) -> str:
     if project.keeps_transcript:
         path = project.shared(transcript.NAME)
         lines.append(f"The user's exact words, numbered: {project.relative(path) or path}")
-    if _lacks_agreement(hook):
-        lines.append(_AGREEMENT.format(memory=project.memory_dir))
+    rulebooks = project.settings.get("rulebooks")
+    if rulebooks and _lacks_agreement(hook, rulebooks):
+        lines.append(_AGREEMENT.format(rulebook=rulebooks[-1]))
     return "\n".join(lines)
 
 
-def _lacks_agreement(hook: Hook) -> bool:
-    """Beside a project's own rulebook only an import brings ours, and some clients have none."""
-    project = hook.project
-    if not os.path.exists(project.path("RULEBOOK.md")):
-        return False
+def _lacks_agreement(hook: Hook, rulebooks: list[str]) -> bool:
+    """A rulebook of the project's own may hide ours from a client, or push it past its limit."""
     facts = clients.facts()[hook.client.name]
-    if facts["expands_imports"]:
+    if facts["rule_file"]:
         return False
-    return VENDORED not in files.read_text(os.path.join(project.root, facts["rulebook"]))
+    root, limit = hook.project.root, facts["rulebook_bytes"] or files.MAX_FILE
+    by_setting = [[facts["rulebook"]]] if "reads_setting" in facts else []
+    for choices in facts["reads"] + by_setting:
+        name = next((name for name in choices if os.path.isfile(f"{root}/{name}")), "")
+        if not name:
+            continue
+        with open(f"{root}/{name}", "rb") as file:
+            seen = file.read(limit)
+        is_ours = name in rulebooks and len(seen) < limit
+        imports_ours = facts["expands_imports"] and b"/RULEBOOK.md\n" in seen.replace(b"\r", b"")
+        if is_ours or imports_ours or VENDORED.encode() in seen:
+            return False
+    return True
 
 
 def _latest_requests(hook: Hook) -> list[Section]:

@@ -154,10 +154,15 @@ class Project:
     def command(self) -> str:
         """How to spell a Throughline command on this machine."""
         name = os.path.basename(sys.executable).lower().removesuffix(".exe")
-        suffix, usual = (".exe", "py") if os.name == "nt" else ("", "python3")
-        for python in (name if name in ("python3", "python") else usual, usual):
-            if any(os.path.exists(os.path.join(f, python + suffix)) for f in os.get_exec_path()):
-                return f"{python} {VENDORED}"
+        python = name if name in ("python3", "python") else "python3"
+        found = _on_path(python)
+        # Another program of our name may be the Windows Store's stub, which `py` never is.
+        is_running = found and os.path.realpath(found) == os.path.realpath(sys.executable)
+        if not is_running and _on_path("py"):
+            return f"py {VENDORED}"
+        for spelling in (python, "python3"):
+            if _on_path(spelling):
+                return f"{spelling} {VENDORED}"
         return f'"{sys.executable}" {VENDORED}'
 
     def keep_untracked(self) -> None:
@@ -188,6 +193,13 @@ class Project:
             files.append(log, redact(entry[:4000]).encode("utf-8", "replace"))
         except OSError:
             pass
+
+
+def _on_path(program: str) -> str:
+    """The file that a shell would start for this name, or ""."""
+    name = f"{program}.exe" if os.name == "nt" else program
+    paths = (os.path.join(folder, name) for folder in os.get_exec_path())
+    return next((path for path in paths if os.path.exists(path)), "")
 
 
 def _read_settings(root: str) -> dict[str, Any]:
