@@ -81,18 +81,26 @@ STEPS = {
         "work.activity:close_session",
         "brief.delivery:prepare_brief",
     ),
+    # Something that only the client's adapter has to note.
+    "aside": (),
 }
 
 #: Bytes of context that one reply may add.
 _BRIEF_BUDGET, _BUDGET = 6000, 1000
+#: Bytes of context that may wait for an event that can carry it.
+_WAITING_BUDGET = 2500
+_PASS_ON = "Throughline cannot show the user this, so pass it on in your next message:"
 _RESTORE = f"Run `throughline update`, or restore {VENDORED} from git."
 
 
 def answer(client_name: str, payload: bytes) -> str:
     """The JSON to print for a payload, or "". It never raises."""
     try:
-        client = clients.load(client_name)
-        event = client.decode(jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
+        fields = jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff"))
+        client = clients.answering(client_name, fields, vendored_root())
+        if client is None:
+            return ""
+        event = client.decode(fields)
         if event.kind not in STEPS:
             return ""
         encoded = client.encode(event, _reply(client, event))
@@ -112,14 +120,16 @@ def _reply(client: Client, event: Event) -> Reply:
     except Refusal as problem:
         if event.kind == "start" and not event.agent:
             reply.tell_user(f"Throughline is off, and no rule blocks: {problem}")
+            _pass_on_notices(client, reply)
         return reply
 
-    session = Session(project, event.session, event.agent).open()
+    session = Session(project, event.session, event.agent).open(client.patience)
     session.client, session.root = client.name, project.root
     session.fired[event.name] = time.time()
     hook = Hook(client, event, project, session, reply)
-    for step in STEPS[event.kind]:
-        _run(step, hook)
+    _take_steps(hook)
+    _pass_on_notices(client, reply)
+    _carry_context(hook)
     session.note_event(event.kind, event.source)
     try:
         session.save()
@@ -127,6 +137,59 @@ def _reply(client: Client, event: Event) -> Reply:
     except OSError:
         project.log_error("saving the session state")
     return reply
+
+
+def _take_steps(hook: Hook) -> None:
+    event, session = hook.event, hook.session
+    try:
+        hook.client.follow(event, session)
+    except Exception:  # noqa: BLE001
+        hook.project.log_error(f"{event.name}: following the session")
+    if event.kind == "start":
+        session.context.start_due = "" if event.takes_context else event.source or "startup"
+        if not event.takes_context:
+            return
+    elif event.takes_context and session.context.start_due:
+        _start_late(hook)
+    for step in STEPS[event.kind]:
+        _run(step, hook)
+
+
+def _start_late(hook: Hook) -> None:
+    """Take the steps of a start that had no event, or none that could carry the brief."""
+    event, context = hook.event, hook.session.context
+    start = Event("start", event.session, event.cwd)
+    start.name, start.agent, start.model = event.name, event.agent, event.model
+    start.source, context.start_due = context.start_due, ""
+    hook.reply.room = _BRIEF_BUDGET
+    starting = Hook(hook.client, start, hook.project, hook.session, hook.reply)
+    for step in STEPS["start"]:
+        _run(step, starting)
+    hook.reply.room = _BUDGET
+
+
+def _pass_on_notices(client: Client, reply: Reply) -> None:
+    if reply.notices and not client.shows_notices:
+        reply.room = _WAITING_BUDGET
+        for notice in reply.notices:
+            reply.tell_agent(f"{_PASS_ON} {notice[:_BUDGET]}")
+        reply.notices = []
+
+
+def _carry_context(hook: Hook) -> None:
+    """Context waits for an event that can carry it, and only then enters the receipt."""
+    event, reply, waiting = hook.event, hook.reply, hook.session.waiting
+    if event.takes_context:
+        reply.room = _WAITING_BUDGET
+        for text, ids in waiting.pop(event.agent, []):
+            if text not in reply.context:
+                reply.tell_agent(text, ids)
+    elif reply.context:
+        texts = waiting.setdefault(event.agent, [])
+        texts += reply.take_back_context()
+        while sum(len(text) for text, _ in texts) > _WAITING_BUDGET:
+            del texts[0]
+            reply.left_out += 1
 
 
 def _run(step: str, hook: Hook) -> None:
@@ -172,9 +235,9 @@ def _log_unanswered() -> None:
 def _keep_receipt(hook: Hook) -> None:
     """Note how much was said and which records it cited, for `doctor --session`."""
     reply = hook.reply
-    if not (reply.context or reply.block or reply.left_out):
+    said = "\n".join([*reply.context, reply.block or reply.question]).strip()
+    if not (said or reply.left_out):
         return
-    said = "\n".join([*reply.context, reply.block]).strip()
     entry = {
         "at": time.time(),
         "event": hook.event.name,

@@ -57,6 +57,8 @@ class Hook:
     @property
     def may_send_back(self) -> bool:
         """The agent is sent back at most once in a turn, so that it can never loop."""
+        if not (self.client.marks_continued or self.session.can_save):
+            return False
         return not (self.event.continued or self.session.turn.sent_back)
 
     def object(self, fact: str, remedy: str, ids: list[str] | None = None) -> None:

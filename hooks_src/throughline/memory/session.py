@@ -99,6 +99,8 @@ class Context:
 
     def __init__(self) -> None:
         self.prompts = 0
+        #: The source of a start whose steps wait for an event that can carry the brief.
+        self.start_due = ""
         #: The digests of the rules that it has been given.
         self.seen: list[str] = []
         #: The ids of those that have ended since, until it has been told.
@@ -141,6 +143,10 @@ class Session:
         self.model_notice = ""
         self.turn = Turn()
         self.contexts: dict[str, Context] = {}
+        #: By agent: each text, with its ids, that waits for an event that can carry it.
+        self.waiting: dict[str, list[tuple[str, list[str]]]] = {}
+        #: Whatever the client's adapter has to remember.
+        self.client_notes: dict[str, Any] = {}
 
         # Rules
         #: The stamp of the rules as the session knows them, and changes not yet given to it.
@@ -174,10 +180,10 @@ class Session:
         """The path of a file that belongs to this session and is pruned with it."""
         return self._project.shared(f"{FOLDER}/{self.id}.{suffix}")
 
-    def open(self) -> Session:
+    def open(self, wait: float = 0.5) -> Session:
         """Take the state for this event. Parallel hooks take turns, or go on without saving."""
         try:
-            self._fd = files.lock(self.file("state"), wait=0.5)
+            self._fd = files.lock(self.file("state"), wait)
         except OSError:
             self._project.log_error("opening the session state")
         return self.peek()
