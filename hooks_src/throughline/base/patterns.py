@@ -37,7 +37,7 @@ class Searcher:
             child = self._child = self._child or _Child()
             started = time.monotonic()
             try:
-                marshal.dump((pattern, text, by_line), child.requests)
+                marshal.dump((pattern, str(text), by_line), child.requests)
                 child.requests.flush()
                 spans: list[tuple[int, int]] = marshal.load(child.answers)
                 return spans

@@ -75,25 +75,30 @@ def ranked(project: Project) -> list[Record]:
 
 def line(record: Record) -> str:
     """A rule in one line, fit to be quoted."""
-    return redact(_line_as_written(record))
+    prose, blocked = _line_as_written(record)
+    return redact(prose) + blocked
 
 
-def _line_as_written(record: Record) -> str:
-    """One too long to quote whole is named instead."""
+def _line_as_written(record: Record) -> tuple[str, str]:
+    """The prose, and what the rule blocks, in which nothing may be taken for a secret.
+
+    A rule too long to quote whole is named instead.
+    """
     title = f"{record.id} {clip(record.title, 300)}"
     if record.foreign:
-        return f"- {title} ({record.path})"
+        return f"- {title} ({record.path})", ""
     parts = [title]
     reason = "why" if record.all("why") else "context"
-    for name in ("chosen", reason, "rejected", "affects", *FIELDS, "before", "unless", "instead"):
+    for name in ("chosen", reason, "rejected", "affects", "instead"):
         if name in record.fields and (value := record.get(name).removesuffix(".")):
             parts.append(f"{name}: {value}")
-    if record.body and (record.kind == "lesson" or len(parts) == 1):
+    blocked = "".join(f" | {phrase}" for phrase in phrases(record))
+    if record.body and (record.kind == "lesson" or (len(parts) == 1 and not blocked)):
         parts.append(record.body)
     text = one_line(" | ".join(parts))
-    if size(text) > _LONGEST_LINE:
-        return f"- {title} (long: `show {record.id}`)"
-    return f"- {text}"
+    if size(text + blocked) > _LONGEST_LINE:
+        return f"- {title} (long: `show {record.id}`)", ""
+    return f"- {text}", blocked
 
 
 def _origin(rule: Record) -> str:

@@ -112,7 +112,8 @@ class RuleIndex:
         """The rule as it is quoted to the agent; "" if it has changed or ended."""
         from ..base.secrets import redact
 
-        return redact(self._table.get(f"line {digest}", ""))
+        prose, blocked = self._list(f"line {digest}") or ("", "")
+        return f"{redact(prose)}{blocked}"
 
     def most_important(self) -> list[str]:
         return self._list("important")

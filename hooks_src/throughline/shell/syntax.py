@@ -110,6 +110,11 @@ class _Reader:
         self.pipefail = False
         #: How many variables and substitutions have been passed.
         self.expansions = 0
+        #: Commands whose failure keeps the line from getting this far, though they are masked.
+        self.assured: set[Command] = set()
+        #: Where the last condition began, in `found` and in the text, and then its commands.
+        self.condition_start = (0, 0)
+        self.condition: list[Command] = []
 
     # Lists of commands
 
@@ -149,7 +154,10 @@ class _Reader:
                 self.mask_from(sequence.pipeline_start)
             return
         self.skip_blanks()
-        if operator == "&" or (operator == "||" and not self.sees(*_FAILING)):
+        if operator == "||" and self.sees(*_FAILING):
+            chain = self.found[sequence.chain_start :]
+            self.assured.update(command for command in chain if not command.masked)
+        elif operator in ("&", "||"):
             self.mask_from(sequence.chain_start)
         if operator in _CASE_BRANCH_ENDS:
             self.skip_past(*_CASE_PATTERN_ENDS)
@@ -157,6 +165,21 @@ class _Reader:
         sequence.conditional = operator == "||"
         if operator not in ("&&", "||"):
             sequence.chain_start = len(self.found)
+
+    def follow_keyword(self, word: str) -> None:
+        """After `if A && B; then`, and until that branch ends, A and B have succeeded."""
+        if word in ("else", "elif", "fi"):
+            self.assured.difference_update(self.condition)
+        if word in ("if", "elif"):
+            self.condition_start = (len(self.found), self.at)
+        elif word == "then":
+            first, start = self.condition_start
+            text = self.text[start : self.at].removesuffix("then").strip("; \t\n")
+            is_plain = not any(sign in text for sign in "!|;\n$`")
+            self.condition = self.found[first:] if is_plain else []
+            self.assured.update(self.condition)
+            for earlier, later in zip(self.condition, self.condition[1:]):
+                later.after = earlier
 
     def mask_from(self, start: int) -> None:
         for command in self.found[start:]:
@@ -204,6 +227,7 @@ class _Reader:
             self.read_sequence("}")
         elif word in _KEYWORDS:
             sequence.conditional = True
+            self.follow_keyword(word)
         elif word == "[[":
             self.skip_past("]]")
             words.append("test")
@@ -232,7 +256,8 @@ class _Reader:
             words = []
         command.words = words
         if words or command.writes:
-            command.after = next((each for each in reversed(self.found) if not each.masked), None)
+            sure = (each for each in reversed(self.found) if not each.masked or each in self.assured)
+            command.after = next(sure, None)
             self.found.append(command)
 
     def read_bracket(self, words: list[str]) -> None:
