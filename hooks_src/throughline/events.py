@@ -6,7 +6,7 @@ import os
 import time
 
 from . import clients
-from .base import VENDORED, Refusal, files, jsonio
+from .base import VENDORED, Refusal, files, git, jsonio
 from .clients import Client, Event, Reply
 from .memory.project import Project, vendored_root
 from .memory.session import Session
@@ -17,6 +17,7 @@ from .step import Hook
 STEPS = {
     # A session or a subagent starts, or a context has been compacted.
     "start": (
+        "memory.private:mind",
         "work.activity:open_session",
         "brief.notices:mind_model",
         "rules.index:watch",
@@ -31,7 +32,9 @@ STEPS = {
     # A prompt arrives: from the user, or from the client for a task or a parent agent.
     "prompt": (
         "work.activity:begin_turn",
+        "memory.private:mind",
         "work.activity:log_message",
+        "memory.private:mind",
         "proof.strikes:allow_retries",
         "proof.done:note_background_test",
         "rules.index:watch",
@@ -52,6 +55,7 @@ STEPS = {
     ),
     # A tool has run, well or badly. The user's answer to a question also arrives here.
     "after_tool": (
+        "memory.private:mind",
         "work.activity:note_work",
         "work.activity:log_message",
         "rules.index:note_new_rules",
@@ -74,6 +78,7 @@ STEPS = {
         "views.refresh:refresh_graph",
         "brief.notices:mind_model",
         "handoff.places:keep_handoffs",
+        "memory.private:mind",
         "work.activity:end_turn",
     ),
     # The session ends. Clients allow this about a second.
@@ -128,6 +133,8 @@ def _reply(client: Client, event: Event) -> Reply:
     session.fired[event.name] = time.time()
     hook = Hook(client, event, project, session, reply)
     _take_steps(hook)
+    if git.failures:
+        _tell_of_failure(git.GitError(git.failures[0]), hook)
     _pass_on_notices(client, reply)
     _carry_context(hook)
     session.note_event(event.kind, event.source)
@@ -214,6 +221,8 @@ def _tell_of_failure(error: Exception, hook: Hook) -> None:
     session.told_of_failure = True
     if _is_damage(error):
         cause, remedy = f"its code is damaged ({error})", _RESTORE
+    elif isinstance(error, git.GitError):
+        cause, remedy = str(error), "Until git works, what has changed is not checked."
     else:
         cause, remedy = type(error).__name__, f"`{hook.project.command} doctor` has the details."
     hook.reply.tell_user(f"Throughline had to skip a step: {cause}. The others ran. {remedy}")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import zlib
 
-from ..base.secrets import redact
+from ..base.secrets import redact_record
 from ..memory import adr, derived
 from ..memory.codebase import Codebase
 from ..memory.derived import Built, Table
@@ -139,7 +138,7 @@ def count_for_brief(project: Project, last: Table, pages: str) -> Built:
     built = Built(rows, code.opened, code.sought)
     if project.checkout and count:
         # A commit alone can end a finding.
-        built.opened.append(os.path.join(project.checkout.git_dir, "logs", "HEAD"))
+        built.opened += project.checkout.head_files()
     return built
 
 
@@ -172,7 +171,7 @@ def _needs_whole_audit(project: Project, record: Record) -> bool:
     """Whether a new record holds something that only an audit of the whole memory looks at."""
     shares_id = bool(record.number) and len(project.records.named(record.id)) > 1
     has_link = "](" in record.text or "[[" in record.text
-    return shares_id or has_link or redact(record.text) != record.text
+    return shares_id or has_link or redact_record(record.text) != record.text
 
 
 def _checksum(project: Project, audited: list[Record]) -> int:

@@ -15,7 +15,8 @@ import os
 import sys
 from typing import NoReturn
 
-from ..base import VENDORED, Refusal, UsageError
+from ..base import VENDORED, Refusal, UsageError, git
+from ..memory import private
 from ..memory.project import Project, vendored_root
 
 #: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
@@ -109,13 +110,18 @@ def main(arguments: list[str]) -> int:
         module = importlib.import_module(f".{VERBS[verb][0]}", __name__)
         command: Verb = getattr(module, f"{verb.title()}Verb")()
         args = _parser(verb, command).parse_args(arguments[1:])
-        result = command.run(args, _project(verb))
+        project = _project(verb)
+        _settle_private_files(project)
+        result = command.run(args, project)
+        _settle_private_files(project)
     except KeyboardInterrupt:
         return 130
     except Exception as error:  # noqa: BLE001
         message = _explain(error, verb)
         print(f"throughline {verb}: {message}", file=sys.stderr)
         result = Result("", {"error": message}, 2 if isinstance(error, UsageError) else 1)
+    if git.failures:
+        print(f"Warning: this may be incomplete, as {git.failures[0]}", file=sys.stderr)
     output = json.dumps(result.data, ensure_ascii=False, default=vars) if args.json else result.text
     # `list | head` closes the pipe early.
     with contextlib.suppress(BrokenPipeError):
@@ -146,6 +152,13 @@ def _project(verb: str) -> Project:
 
         adr.look_around(project)
     return project
+
+
+def _settle_private_files(project: Project) -> None:
+    # In a sandbox, the hook that follows the command sees to the copy in `.git`.
+    with contextlib.suppress(OSError):
+        if news := private.settle(project):
+            print(news, file=sys.stderr)
 
 
 def _explain(error: Exception, verb: str) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 
-from ..base import files, jsonio
+from ..base import files, git, jsonio
 from .kinds import KINDS, adr_files
 from .project import SETTINGS, UNTRACKED
 
@@ -159,7 +159,7 @@ class Derived(Table):
             rows[_WATCHED] = {"opened": built.opened, "sought": built.sought, "state": state}
         lines = [f"{jsonio.dumps(key)}\t{jsonio.dumps(value)}\n" for key, value in rows.items()]
         self._lines = "".join(sorted(lines)).encode()
-        if not built.complete:
+        if git.failures or not built.complete:
             return
         header = f"{self.stamp} {len(self._lines)}\n".encode()
         try:
