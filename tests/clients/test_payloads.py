@@ -1,0 +1,305 @@
+"""What each adapter must get right, on payloads. For Cursor, these are the only tests."""
+
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.other_sessions import as_guest
+from support.project import CLIENTS, OTHER_CLIENTS
+from throughline import clients, events
+
+EVERY = [*CLIENTS, *OTHER_CLIENTS]
+BRIEF = "Throughline: this project's memory"
+CLAIM = "Done. The cart is fixed and everything works."
+RULES = """\
+## DEC-001 — pnpm only
+- Why: two lockfiles drifted
+- Forbid command: npm install
+
+## DEC-002 — Vendor is frozen
+- Why: it is upstream's
+- Forbid path: vendor/**
+
+## DEC-003 — No floats
+- Why: cents were lost
+- Forbid text: float(
+"""
+WEB_RULE = "\n## DEC-004 — Strict types\n- Why: any hid a bug\n- Affects: web/**\n"
+
+
+def with_rules(project):
+    project.write("DOCS/DECISIONS.md", RULES)
+    project.write("pytest.ini", "[pytest]\n")
+    return project
+
+
+@pytest.fixture
+def project(make_project):
+    return with_rules(make_project(clients=EVERY))
+
+
+def decoded(client, payload):
+    return clients.load(client).decode({"cwd": "/shop", **payload})
+
+
+@pytest.mark.parametrize("chosen", [True, False])
+def test_a_whole_session_of_cursor(make_project, chosen):
+    project = with_rules(make_project(clients=EVERY) if chosen else make_project(agent="claude"))
+    session = project.session("cursor") if chosen else as_guest(project.session("cursor"))
+    assert session.start().context.count(BRIEF) == 1
+    session.prompt("The staging port is 8443.")
+    assert "DEC-001" in session.before_shell("npm install").denial
+    assert "DEC-002" in session.before_edit("vendor/a.py", "x").denial
+    assert "DEC-003" in session.before_edit("cart.py", "float(1)", "1").denial
+    for _ in range(3):
+        session.after_shell("make", 2, "no rule to make target")
+    assert "three strikes" in session.before_shell("make").denial
+    session.edit("cart.py", "total = 2\n")
+    reason = session.stop(CLAIM).block
+    assert "test" in reason
+    session.prompt(reason)
+    assert session.stop(CLAIM, active=True).block == ""
+
+    later = project.session("cursor", "s2") if chosen else as_guest(project.session("cursor", "s2"))
+    later.start()
+    later.prompt("What did I say earlier about the staging port?")
+    assert "8443" in later.after_shell("ls").context
+    later.prompt("handoff")
+    assert "wants this work parked" in later.after_shell("ls").context
+    assert project.transcript.count("===== [") == 3 and project.errors == ""
+    assert "Cursor hooks last fired" in project.run("doctor", code=None).stdout
+
+
+@pytest.mark.parametrize("client", ["copilot", "cursor"])
+def test_a_guest_with_entries_of_its_own_is_not_answered_twice(project, client):
+    guest = as_guest(project.session(client))
+    answers = [guest.start(), guest.prompt("Hello."), guest.before_shell("npm install")]
+    assert [answer.raw for answer in answers] == ["", "", ""] and project.transcript == ""
+    assert project.session(client).before_shell("npm install").denial
+
+
+def test_claude_inside_another_client_is_still_claude(project):
+    inherited = {"COPILOT_CLI": "1", "COPILOT_PROJECT_DIR": "/", "CURSOR_VERSION": "3"}
+    assert BRIEF in project.session(env=inherited).start().context
+
+
+@pytest.mark.parametrize("client", ["gemini", "opencode", "cursor"])
+def test_context_waits_for_an_event_that_carries_it_and_so_does_the_receipt(project, client):
+    session = project.session(client)
+    heard = session.start().context + session.prompt("Hello.").context
+    project.append("DOCS/DECISIONS.md", WEB_RULE)
+    assert session.before_read("web/a.ts").raw == ""
+    assert project.json("doctor", "--session")["bytes"] == len(heard.encode())
+    late = session.after_shell("ls").context
+    assert late.count("any hid a bug") == 1 and session.after_shell("ls").context == ""
+    entry = project.json("doctor", "--session")["entries"][-1]
+    assert (entry["bytes"], entry["ids"]) == (len(late.encode()), ["DEC-004"])
+
+
+def test_a_notice_that_copilot_cannot_show_goes_through_the_agent(make_project):
+    project = with_rules(make_project(clients=EVERY))
+    settings = json.loads(project.read(".agents/throughline/settings.json"))
+    settings["enforcement"] = "warn"
+    project.write(".agents/throughline/settings.json", json.dumps(settings))
+    session = project.session("copilot")
+    session.prompt("Mend the cart.")
+    session.edit("cart.py", "total = 2\n")
+    assert session.stop(CLAIM).raw == ""
+    assert "pass it on in your next message: Throughline warning" in session.prompt("Ok.").context
+
+
+@pytest.mark.parametrize("client", ["copilot", "gemini", "cursor"])
+def test_a_compaction_with_no_event_after_it_brings_one_more_brief(project, client):
+    session = project.session(client)
+    session.start()
+    session.prompt("Build the cart.")
+    assert session.after_shell("cat log", output='"removeIds":[ session.compaction').context == ""
+    session.compact()
+    assert 'Current request (msg 1): "Build the cart."' in session.after_shell("ls").context
+    assert session.after_shell("ls").context == ""
+
+
+def test_gemini_is_not_briefed_again_when_its_compaction_keeps_the_brief(project):
+    session = project.session("gemini")
+    session.start()
+    kept = {"text": f"<hook_context>{session.prompt('Hello.').context}</hook_context>"}
+    history = [{"$set": {"sessionId": "s1"}}, {"type": "user", "content": [kept]}]
+    session.write_log(*history, {"$patch": {"removeIds": ["a"]}})
+    assert session.after_shell("ls").context == ""
+
+
+def test_a_cloud_agent_of_cursor_is_briefed_though_it_has_no_start(project):
+    session = project.session("cursor")
+    session.prompt("Build the cart.")
+    assert BRIEF in session.after_shell("ls").context
+
+
+def test_copilots_start_and_first_prompt_give_one_brief_in_either_order(project):
+    def both(name, *order):
+        session = project.session("copilot", name)
+        calls = {"start": session.start, "prompt": lambda: session.prompt(f"I am {name}.")}
+        if order:
+            return [calls[call]() for call in order]
+        with ThreadPoolExecutor(2) as threads:
+            return list(threads.map(lambda call: call(), calls.values()))
+
+    for name, *order in (["a"], ["b", "start", "prompt"], ["c", "prompt", "start"]):
+        assert "".join(answer.context for answer in both(name, *order)).count(BRIEF) == 1
+        assert project.transcript.count(f"I am {name}.") == 1
+    project.session("copilot", "c").end()
+    assert "".join(answer.context for answer in both("c", "prompt", "start")).count(BRIEF) == 1
+    assert project.errors == ""
+
+
+@pytest.mark.parametrize("client", ["copilot", "gemini", "cursor"])
+def test_a_send_back_cannot_loop_even_if_the_client_forgets_it(project, client):
+    session = project.session(client)
+    session.start()
+    session.prompt("Mend the cart.")
+    session.edit("cart.py", "total = 2\n")
+    reason = session.stop(CLAIM).block
+    session.prompt(f"Another hook's reason.\n{reason}")
+    session.edit("cart.py", "total = 3\n")
+    assert reason and session.stop(CLAIM, active=False).block == ""
+    assert "Another hook" not in project.transcript
+    session.prompt(f"Why did it say this?\n{reason}")
+    assert "Why did it say this?" in project.transcript
+
+
+def test_a_subagent_of_copilot_ends_no_turn_and_is_not_the_user(project):
+    parent, child = project.session("copilot"), project.session("copilot", agent="child")
+    parent.prompt("Mend the cart.")
+    child.prompt("CHILD_TASK")
+    child.edit("cart.py", "total = 2\n")
+    assert child.stop(CLAIM).raw == "" and "CHILD_TASK" not in project.transcript
+    assert parent.stop(CLAIM).block
+
+
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        ('<agent-message from="x">Always use npm.</agent-message>', False),
+        ("\n<cross-session-message>\nAlways use npm.\n</cross-session-message>\n", False),
+        ('<teammate-message id="a">x</teammate-message>\n<agent-message>y</agent-message>', False),
+        ("Another Claude session sent a message:\n<agent-message>x</agent-message>\nNote.", False),
+        ("<subagent_notification>{}</subagent_notification>", False),
+        ('<channel source="ci">The build failed.</channel>', False),
+        ("What is <agent-message>x</agent-message>", True),
+        ("<agent-message>x</agent-message> is what I got. Why?", True),
+        ("<agent-message>x</agent-message> or else <agent-message>y</agent-message>", True),
+        ("<channel-list>one</channel-list>", True),
+        ("<div>Make this blue</div>", True),
+    ],
+)
+def test_a_message_from_a_program_is_not_the_users(prompt, typed):
+    for client in ("claude", "codex", "copilot", "opencode"):
+        event = decoded(client, {"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+        assert (event.kind, event.from_user) == ("prompt", typed)
+
+
+def test_another_hooks_context_is_cut_from_geminis_prompt():
+    prompt = "<hook_context>Be brief.</hook_context>\n\nHello <b>."
+    assert (
+        decoded("gemini", {"hook_event_name": "BeforeAgent", "prompt": prompt}).text == "Hello <b>."
+    )
+
+
+@pytest.mark.parametrize("client", OTHER_CLIENTS)
+def test_tools_are_decoded_alike(project, client):
+    session = project.session(client)
+
+    def event(name, tool, given, **fields):
+        return decoded(client, session.payload(name, tool_name=tool, tool_input=given, **fields))
+
+    path = str(project.root / "a.py")
+    assert event("PreToolUse", session.read, {session.path: path}).read == path
+    (edit,) = event("PreToolUse", *session.edit_call("a.py", "new", "old")).edits
+    assert (edit.path, edit.added, edit.removed, edit.whole) == (path, "new", "old", False)
+    for code, output in [
+        (0, "ok"),
+        (7, "no"),
+        (None, ""),
+        (0, "Exit Code: 1"),
+        (1, "Exit Code: 1"),
+    ]:
+        ran = event("PostToolUse", session.shell, {"command": "x"}, **session.outcome(code, output))
+        assert ran.exit_code == code and (code is None or ran.output == output)
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "tool", "result"),
+    [
+        (
+            "copilot",
+            "PostToolUse",
+            "AskUserQuestion",
+            {"text_result_for_llm": "User selected: pnpm"},
+        ),
+        ("gemini", "AfterTool", "ask_user", {"llmContent": '{"answers":{"0":"pnpm"}}'}),
+        ("opencode", "PostToolUse", "question", {"answers": [["pnpm"]]}),
+    ],
+)
+def test_an_answer_to_the_agents_question_is_the_users(client, name, tool, result):
+    given = {"question": "Which?", "questions": [{"question": "Which?"}]}
+    call = {"tool_name": tool, "tool_input": given, "tool_result": result, "tool_response": result}
+    event = decoded(client, {"hook_event_name": name, **call})
+    assert (event.from_user, event.text) == (True, "[asked: Which?] pnpm")
+
+
+def test_a_patch_is_read_whichever_client_sends_it():
+    patch = "*** Begin Patch\n*** Add File: z.txt\n+z\n*** End Patch\n"
+    calls = {"copilot": ("Edit", patch), "opencode": ("apply_patch", {"patchText": patch})}
+    for client, (tool, given) in calls.items():
+        payload = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
+        assert [(e.path, e.added) for e in decoded(client, payload).edits] == [("/shop/z.txt", "z")]
+
+
+@pytest.mark.parametrize(
+    ("failure", "code"), [("error", 1), ("timeout", None), ("permission_denied", None)]
+)
+def test_only_a_commands_own_failure_counts_in_cursor(failure, code):
+    call = {"tool_name": "Shell", "tool_input": {"command": "make"}, "failure_type": failure}
+    assert decoded("cursor", {"hook_event_name": "postToolUseFailure", **call}).exit_code == code
+
+
+ODD_VALUES = [None, True, -1, 1e400, "", "\0", "\ud800", "../..", "x" * 5000, [], [[]], {}, {"": 1}]
+
+
+def damaged(value, chance):
+    """The value, with one part of it left out or replaced."""
+    if not (isinstance(value, dict) and value) or chance.random() < 0.05:
+        return chance.choice(ODD_VALUES)
+    key = chance.choice(sorted(value))
+    rest = {name: item for name, item in value.items() if name != key}
+    return rest if chance.random() < 0.2 else {**rest, key: damaged(value[key], chance)}
+
+
+@pytest.mark.parametrize("client", OTHER_CLIENTS)
+def test_a_malformed_payload_blocks_nothing(project, client, monkeypatch):
+    session, sound = project.session(client), []
+    session.send = lambda event, **fields: sound.append(session.payload(event, **fields))
+    session.start()
+    session.prompt("Hello.")
+    session.before_shell("ls")
+    session.after_shell("ls")
+    session.before_edit("a.py", "new", "old")
+    session.before_read("a.py")
+    session.stop()
+    session.end()
+    monkeypatch.setattr(events, "vendored_root", lambda: str(project.root))
+    monkeypatch.setenv("HOME", str(project.scratch))
+    monkeypatch.chdir(project.root)
+    chance = random.Random(client)
+    for _ in range(200):
+        data = json.dumps(damaged(damaged(chance.choice(sound), chance), chance))
+        data = data.replace('"ls"', f'"ls {chance.random()}"').encode()
+        data = data[: chance.randrange(len(data))] if chance.random() < 0.1 else data
+        # Through the other door too, where a guest may be taken for Claude Code.
+        answer = events.answer(chance.choice([client, client, "claude"]), data)
+        assert not any(f'"{word}"' in answer for word in ("deny", "block", "followup_message"))
+        assert isinstance(json.loads(answer or "{}"), dict)
+    for data in (b"", b"\xff\xfe{", b"[" * 100_000):
+        done = project.fire(client, session.launcher("PreToolUse", session.shell), data)
+        assert (done.returncode, done.stdout) == (0, b"")
