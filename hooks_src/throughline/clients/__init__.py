@@ -148,6 +148,8 @@ class Client:
     marks_continued = True
     #: Seconds that an event waits for another of its session to end.
     patience = 0.5
+    #: What a hook prints when it has nothing to say.
+    silence = ""
 
     def guest(self, payload: dict[str, Any]) -> str:
         """The name of another client that has run this one's entries, or ""."""
@@ -183,6 +185,18 @@ def answering(name: str, payload: dict[str, Any], root: str) -> Client | None:
         return client
     own_entries = files.read_text(os.path.join(root, facts()[guest]["settings"]))
     return None if f"{VENDORED}/hook.py" in own_entries else load(guest)
+
+
+def sender(name: str, payload: dict[str, Any]) -> Client:
+    """The client that sent a payload to the entries of the client of this name."""
+    client = load(name)
+    guest = client.guest(payload)
+    return load(guest) if guest else client
+
+
+def has_own_entries(name: str, root: str) -> bool:
+    entries = files.read_text(os.path.join(root, facts()[name]["settings"]))
+    return f"{VENDORED}/hook.py" in entries
 
 
 def facts() -> dict[str, dict[str, Any]]:

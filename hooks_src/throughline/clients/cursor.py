@@ -37,6 +37,8 @@ class Cursor(HookJsonClient):
     shows_notices = False
     # The first prompt does not wait for the start.
     patience = 6.0
+    # Some versions are reported to deny a tool when its hook prints no JSON. This allows nothing.
+    silence = "{}"
 
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)

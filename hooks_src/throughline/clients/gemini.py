@@ -14,7 +14,7 @@ from .hook_json import (
     note_answers,
     pass_over_echo,
     valid,
-    without_hook_context,
+    without_additions,
 )
 
 TYPE_CHECKING = False
@@ -49,7 +49,7 @@ class Gemini(HookJsonClient):
         # Context at a start would cost the first prompt its place in a resumed history.
         event.takes_context = event.kind in ("prompt", "after_tool") and not failed
         if event.kind == "prompt":
-            event.text = without_hook_context(event.text)
+            event.text = without_additions(event.text)
         elif event.kind == "stop":
             event.text = _last_words(event.log, string(payload, "prompt_response"))
         else:

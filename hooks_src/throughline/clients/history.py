@@ -17,7 +17,7 @@ from typing import Any
 
 from ..base import files
 from . import home, part, string
-from .hook_json import SENT_BACK, is_typed, without_hook_context
+from .hook_json import SENT_BACK, is_typed, without_additions
 
 #: An ISO time, the session, and the text.
 Said = tuple[str, str, str]
@@ -181,7 +181,7 @@ def _gemini(path: str, header: dict[str, Any], entries: Entries, ours: IsOurs) -
             folder = folder or (named[1] if named else "")
         elif folder and ours(folder):
             session = string(header, "sessionId")
-            yield string(message, "timestamp"), session, without_hook_context(text)
+            yield string(message, "timestamp"), session, without_additions(text)
 
 
 def _gemini_messages(entries: Entries) -> list[dict[str, Any]]:

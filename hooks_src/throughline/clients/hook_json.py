@@ -32,6 +32,10 @@ task-notification agent-message cross-session-message teammate-message channel s
 subagent_notification system_notification hook_prompt
 """
 _PREFACE = "Another Claude session sent a message"
+_ATTACHED = (
+    "\n<system_note>\nThe user has explicitly selected",
+    "\n--- Content from referenced files ---",
+)
 #: Bytes that are read from the end of a client's log: a few at first, and then at most.
 _LOG_TAILS = (200_000, 4_000_000)
 
@@ -102,10 +106,12 @@ def is_typed(prompt: str) -> bool:
     return False
 
 
-def without_hook_context(prompt: str) -> str:
-    """Gemini CLI puts what hooks said at a start in front of the user's words."""
+def without_additions(prompt: str) -> str:
+    """Gemini CLI puts what hooks said before the user's words, and what `@` names after them."""
     if prompt.startswith("<hook_context>"):
-        return prompt.partition("</hook_context>")[2].removeprefix("\n\n")
+        prompt = prompt.partition("</hook_context>")[2].removeprefix("\n\n")
+    for heading in _ATTACHED:
+        prompt = prompt.partition(heading)[0]
     return prompt
 
 
