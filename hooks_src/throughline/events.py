@@ -100,21 +100,24 @@ _RESTORE = f"Run `throughline update`, or restore {VENDORED} from git."
 
 def answer(client_name: str, payload: bytes) -> str:
     """The JSON to print for a payload, or "". It never raises."""
+    silence = ""
     try:
         fields = jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff"))
-        client = clients.answering(client_name, fields, vendored_root())
-        if client is None:
-            return ""
+        client = clients.sender(client_name, fields)
+        silence = client.silence
+        # A guest runs its own entries as well, and is answered there.
+        if client.name != client_name and clients.has_own_entries(client.name, vendored_root()):
+            return silence
         event = client.decode(fields)
         if event.kind not in STEPS:
-            return ""
+            return silence
         encoded = client.encode(event, _reply(client, event))
     except Exception as error:  # noqa: BLE001
         _log_unanswered()
         if _is_damage(error) and b'"SessionStart"' in payload:
             return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {_RESTORE}"})
-        return ""
-    return jsonio.dumps(encoded) if encoded else ""
+        return silence
+    return jsonio.dumps(encoded) if encoded else silence
 
 
 def _reply(client: Client, event: Event) -> Reply:
