@@ -30,6 +30,8 @@ class Hook:
         #: After a command: how it started and what it may have done. `note_window` sets both.
         self.started: Started | None = None
         self.effects: Effects | None = None
+        #: After a command: a test, a build or a linter in it failed, whatever the exit code.
+        self.failed_a_check = False
         #: At Stop: the goal status, once `weigh_turn` has worked it out.
         self.goal_status = ""
         #: At a start: the `Section`s that steps have offered for the brief.

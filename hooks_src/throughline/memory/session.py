@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
+    from ..shell.effects import Scope
     from .project import Project
 
     class Started(TypedDict):
@@ -30,6 +31,13 @@ if TYPE_CHECKING:
         #: The Throughline verbs in it.
         verbs: list[str]
 
+    class Failing(TypedDict):
+        """A run of tests that failed, and which tests it had."""
+
+        command: str
+        scope: Scope
+        at: float
+
     class Window(TypedDict):
         """The time in which a command may have changed files."""
 
@@ -38,6 +46,8 @@ if TYPE_CHECKING:
         #: Whether a change to any file would be its own doing, and the files that it names.
         writes: bool
         targets: list[str]
+        #: Whether it wrote only through formatters, linters and builds.
+        tidies: bool
         #: The size of git's log of HEAD, which grows with every commit, pull and checkout.
         log_before: int
         log_after: int
@@ -55,6 +65,8 @@ class Turn:
         self.id = turn_id
         self.started = time.time()
         self.open = True
+        #: The user began it, and not the client or another agent.
+        self.from_user = False
         #: The numbers of the user's messages. There are several if they typed as the agent worked.
         self.messages: list[int] = []
         #: When an edit tool last changed each file.
@@ -78,6 +90,9 @@ class Turn:
         #: When a test last passed, and when each test in the background started, by tool call.
         self.passed = 0.0
         self.testing: dict[str, float] = {}
+        #: When a build, a type check or a linter last passed, and when one last failed.
+        self.built = 0.0
+        self.broke = 0.0
         #: The turn has been counted toward the goal status.
         self.weighed = False
 
@@ -115,8 +130,8 @@ class Context:
         self.flows: list[str] = []
         #: By command: how it last failed, and how many times in a row.
         self.strikes: dict[str, tuple[str, int]] = {}
-        #: By command that has struck out: the stamp of the recorded failures at that time.
-        self.stuck: dict[str, str] = {}
+        #: By command that has struck out: a stamp of what may mend it, and the time.
+        self.stuck: dict[str, tuple[str, float]] = {}
 
 
 class Session:
@@ -163,6 +178,11 @@ class Session:
         self.answered: list[str] = []
         #: By tool call in the background: the marks to keep for required commands, if it passes.
         self.awaited: dict[str, dict[str, str]] = {}
+
+        # Proof
+        #: The runs of tests that have not passed since, and a test command that has worked.
+        self.failing: list[Failing] = []
+        self.last_test = ""
 
     @property
     def context(self) -> Context:
