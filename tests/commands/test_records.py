@@ -95,3 +95,67 @@ def test_every_verb_has_help_with_an_example_and_json(project):
 
 def test_wrong_usage_is_json_too_when_that_was_asked_for(project):
     assert "--colour" in project.json("list", "--colour", code=2)["error"]
+
+
+def test_one_call_adds_several_records_and_a_verified_quote_needs_no_reason(project):
+    project.session().prompt("Use pnpm, never npm. Always install frozen.")
+    added = project.json(
+        *("add", "decision", "pnpm only", "--quote", "use pnpm", "--forbid-text", "+"),
+        *("+", "decision", "Frozen", "--quote", "always install frozen", "--parent", "pnpm only"),
+        *("--forbid-command", "pnpm install", "--unless", "--frozen-lockfile"),
+        *("+", "fact", "The shop runs on port 8080"),
+    )
+    assert [record["kind"] for record in added] == ["decision", "decision", "fact"]
+    assert added[0]["fields"]["forbid text"] == ["+"]
+    assert added[1]["fields"]["unless"] == ["--frozen-lockfile"]
+    project.run("check")
+    unverified = project.run("add", "decision", "Yarn", "--quote", "use yarn", code=2)
+    assert "needs --why" in unverified.stderr
+
+
+def test_of_several_records_all_are_written_or_none(project):
+    good = ("add", "decision", "A", "--why", "w", "+", "plan", "Ship it", "+")
+    for bad in (["decision", "B"], ["lesson", " "], ["lesson", "B", "--parent", "DEC-9"], ["x"]):
+        assert "Record 3 of 3" in project.run(*good, *bad, code=None).stderr
+        assert project.git("status", "--porcelain") == ""
+    project.run(*good, "lesson", "B")
+    project.run("set", "DEC-001", "LES-001", "DEC-404", "--tags", "x", code=1)
+    assert "Tags" not in project.read("DOCS/DECISIONS.md")
+    changed = project.json("set", "DEC-001", "LES-001", "--tags", "x")
+    assert [record["fields"]["tags"] for record in changed] == [["x"], ["x"]]
+
+
+def test_an_empty_value_removes_a_field(project):
+    project.decide("pnpm", "--forbid-command", "npm", "--forbid-path", "a/", "--tags", "js")
+    project.commit()
+    flags = ("--forbid-command", "", "--tags", "", "--forbid-path", "", "--forbid-path", "b/")
+    fields = project.json("set", "DEC-001", *flags)["fields"]
+    assert fields.keys() == {"why", "forbid path", "amended", "recorded"}
+    assert fields["forbid path"] == ["b/"]
+    project.run("check")
+
+
+def test_a_retired_rule_stops_and_brings_back_no_earlier_one(project):
+    project.decide("No npm", "--forbid-command", "npm")
+    project.decide("No npm or yarn", "--forbid-command", "npm", "--supersedes", "DEC-001")
+    project.commit()
+    project.run("set", "DEC-002", "--status", "retired", "--why", "we left Node, now active in Go")
+    assert not project.session().before_shell("npm install").denial
+    retired = project.json("show", "DEC-002")
+    assert (retired["status"], retired["fields"]["why"]) == ("retired", ["it was agreed"])
+    assert "we left Node" in retired["text"] and project.json("list") == []
+    project.run("check")
+
+
+def test_a_rules_own_text_is_never_redacted(project):
+    added = project.json("add", "lesson", "No default", "--forbid-text", 'password="admin123"')
+    assert added["fields"]["forbid text"] == ['password="admin123"']
+    project.run("check")
+
+
+def test_list_since_takes_a_date_or_a_span(project):
+    project.write("DOCS/LESSONS.md", "## 2020-01-05 — Old\n- Why: w\n\n## Undated\n- Why: w\n")
+    project.decide("New")
+    for when, titles in (("7d", ["New"]), ("5 Jan 2020", ["New", "Old"])):
+        assert [record["title"] for record in project.json("list", "--since", when)] == titles
+    assert "such as" in project.run("list", "--since", "01/02/2020", code=2).stderr

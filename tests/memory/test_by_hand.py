@@ -94,3 +94,9 @@ def test_a_conflict_in_the_tracker_is_named(project):
 def test_the_goal_status_is_not_taken_for_the_goal(project):
     project.write("DOCS/CURRENT_STATE.md", "## Goal status\nfine\n## ROOT goal\nSell maps\n")
     assert "Sell maps" in project.session().start().context
+
+
+def test_a_new_record_does_not_come_between_a_group_and_its_records(project):
+    project.write("DOCS/DECISIONS.md", "# Decisions\n\n## Rejected\n### DEC-001 — Tabs\nWhy: w\n")
+    project.decide("Spaces")
+    assert [record["title"] for record in project.json("list")] == ["Spaces"]

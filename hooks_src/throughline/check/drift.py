@@ -6,12 +6,12 @@ import os
 import re
 
 from ..base import files, globs
-from ..base.secrets import redact
+from ..base.secrets import redact, redact_record
 from ..base.text import clip
 from ..memory import facts
 from ..memory import plans as tracker
 from ..memory.codebase import Codebase, mentions
-from ..memory.kinds import KINDS
+from ..memory.kinds import KINDS, PACKS
 from ..memory.markdown import split_date, visible
 from ..memory.project import UNTRACKED
 from ..memory.record import Finding
@@ -97,7 +97,8 @@ def near_duplicates(code: Codebase, records: list[Record]) -> list[Finding]:
         if kind not in kinds:
             continue
         for later, first in facts.twins(_in_force(code.project.records.of(kind), (kind,))):
-            if later in audited or first in audited:
+            # Two people may well want the same, and a link between the two would be a leak.
+            if later.personal == first.personal and (later in audited or first in audited):
                 remedy = (
                     f"Keep one or, if both are needed, `set {later.id} --relates-to {first.id}`"
                 )
@@ -118,7 +119,9 @@ def undated_entries(_: Codebase, records: list[Record]) -> list[Finding]:
 
 
 def _in_force(records: list[Record], kinds: tuple[str, ...]) -> list[Record]:
-    return [r for r in records if r.kind in kinds and r.status == "active" and not r.foreign]
+    """Only those that were written here: an ADR, a pack and a rulebook are mended elsewhere."""
+    own = [r for r in records if not (r.foreign or r.pack or "imported from" in r.fields)]
+    return [record for record in own if record.kind in kinds and record.status == "active"]
 
 
 def _gone_patterns(code: Codebase, record: Record) -> dict[str, int]:
@@ -255,7 +258,7 @@ def documents(code: Codebase, _: list[Record]) -> list[Finding]:
     for name, text in texts.items():
         path = f"{project.memory_dir}/{name}"
         found += _secrets(path, text)
-        if name.endswith(".md") and not name.startswith(_HISTORY):
+        if name.endswith(".md") and not name.startswith((*_HISTORY, f"{PACKS}/")):
             loose += _dangling_links(code, path, text)
     remedy = f"Link it from {_INDEX}, as `check --fix` does, or move it to its kind's home"
     for name in _unreached(project, texts):
@@ -331,7 +334,7 @@ def _is_untracked(name: str) -> bool:
 
 def _secrets(path: str, text: str) -> list[Finding]:
     """A finding at the first line of each run of lines that `redact` would change."""
-    clean = redact(text)
+    clean = redact_record(text)
     if clean == text:
         return []
     kept = set(clean.split("\n"))
@@ -346,7 +349,7 @@ def _dangling_links(code: Codebase, path: str, text: str) -> list[Finding]:
         return []
     found = []
     for number, line in enumerate(visible(text), 1):
-        if line.startswith((">", "- Quote:", "- Forbid")):
+        if line.startswith((">", "- Quote:", "- Forbid", "- Require")):
             continue
         prose = re.sub("`[^`]*`", "", line[:_LONGEST_LINE])
         dangling = [n for n in re.findall(_NAMED, prose) if not code.project.records.named(n)]
@@ -371,12 +374,14 @@ def _unquoted(text: str) -> str:
 
 
 def _is_missing(code: Codebase, source: str, target: str) -> bool:
-    """Whether a link's target is a file that is neither beside `source` nor below the root."""
+    """Whether a link's target is a file that is not beside `source`, nor in the memory or root."""
     if not re.search("[./]", target) or re.search(_NOT_A_FILE, target):
         return False
     beside = f"{os.path.dirname(source)}/{target}"
     code.sought.add(beside)
-    return not any(os.path.exists(f"{code.project.root}/{place}") for place in (beside, target))
+    # A record that was moved out of its ledger keeps the links that it had there.
+    places = (beside, target, f"{code.project.memory_dir}/{target}")
+    return not any(os.path.exists(f"{code.project.root}/{place}") for place in places)
 
 
 def _unreached(project: Project, texts: dict[str, str]) -> list[str]:

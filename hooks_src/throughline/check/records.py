@@ -6,8 +6,9 @@ import re
 
 from ..base.secrets import redact
 from ..base.text import clip, words
-from ..memory import reader
-from ..memory.kinds import BLOCKING, KINDS
+from ..memory import fields, reader
+from ..memory.kinds import BLOCKING, KINDS, RULE_KINDS
+from ..memory.markdown import visible
 from ..memory.record import ID, LINKS, Finding, status_word
 
 TYPE_CHECKING = False
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 
 #: These may name something that is not a record, such as "the release".
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
-_REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+#: These tell what happened, and may quote a rule.
+_HISTORY_KINDS = ("journal", "handoff", "change", "run")
 #: The fields of a decision that may be added to, but not changed.
 _SUBSTANCE = ("why", "chosen", "rejected", *BLOCKING)
 #: The only symbols that count as words. A `>` that opens a line is a quotation mark.
@@ -51,6 +53,7 @@ def unsound(code: Codebase, records: list[Record]) -> list[Finding]:
             found += _unresolved(code.project, record)
             found += _incomplete(record)
             found += _two_statuses(record)
+        found += _misplaced_rules(record)
         if record.successors:
             found += _succession(record)
     return found
@@ -63,7 +66,7 @@ def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
         return []
     now: dict[str, list[Record]] = {}
     for record in records:
-        if record.kind == "decision":
+        if record.kind == "decision" and not (record.personal or record.pack):
             for key in {record.uid, record.id, _plain(record.title)} - {""}:
                 now.setdefault(key, []).append(record)
     found = []
@@ -105,28 +108,48 @@ def lost_in_merges(code: Codebase, records: list[Record]) -> list[Finding]:
 
 def _unresolved(project: Project, record: Record) -> list[Finding]:
     found = []
-    for field in LINKS:
+    for field in (*LINKS, "superseded by"):
         if field not in record.fields:
             continue
         for name in record.links(field):
-            must_resolve = field not in _MAY_BE_PROSE or ID.fullmatch(name)
-            if must_resolve and not project.records.named(name):
+            targets = project.records.named(name)
+            if targets and not record.personal and all(target.personal for target in targets):
+                problem = f"links to {name}, which is personal and so missing for everyone else"
+                found.append(record.finding(problem, "Remove the link", field))
+            elif not targets and (field not in _MAY_BE_PROSE or ID.fullmatch(name)):
                 problem = f'links to "{name}", which is no record'
                 found.append(record.finding(problem, "Correct or remove the link", field))
     return found
 
 
-def _incomplete(record: Record) -> list[Finding]:
-    needed = _REQUIRED_FIELD.get(record.kind)
-    if not needed or record.all(needed) or record.all("context") or record.body:
+def _misplaced_rules(record: Record) -> list[Finding]:
+    """A rule's fields in a record that cannot block."""
+    if record.foreign and record.is_rule:
+        lines = [""] * (record.line - 1) + visible(record.text)
+        return fields.stray_rules(record.path, lines, list(range(len(lines))))[:1]
+    # `Require` is an everyday word, which other kinds of record may use as they like.
+    typed = [name for name in record.fields if name in BLOCKING and name != "require"]
+    if not typed or record.kind in (*RULE_KINDS, *_HISTORY_KINDS):
         return []
-    if record.status == "superseded":
+    problem = f"has a `{typed[0].capitalize()}`, but only a decision or a lesson blocks"
+    return [record.finding(problem, "Move it to one", typed[0])]
+
+
+def _incomplete(record: Record) -> list[Finding]:
+    needed = record.missing_field
+    if not needed or record.all("context") or record.body or record.pack:
+        return []
+    if record.status in ("superseded", "retired"):
         return []
     return [record.finding(f"has no `{needed.capitalize()}`", f"Add `- {needed.capitalize()}: …`")]
 
 
 def _two_statuses(record: Record) -> list[Finding]:
-    """A union merge keeps the lines of both branches."""
+    """A union merge keeps the lines of both branches, and people mend one place of two."""
+    if record.is_overruled and not record.successors and "superseded by" not in record.fields:
+        problem = f"is marked as {record.status}, which counts, but its `Status` says active"
+        remedy = f"Choose with `set {record.id} --status {record.status}`, or `--status active`"
+        return [record.finding(problem, remedy, "status")]
     said = dict.fromkeys(status_word(record.kind, typed) for typed in record.all("status"))
     if len(said) < 2 or not KINDS[record.kind].prefix:
         return []

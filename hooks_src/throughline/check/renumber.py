@@ -55,7 +55,12 @@ def renumber(project: Project, moved: Record, kept: Record | None = None, above:
             elif cites(line):
                 lines.setdefault(page, set()).add(at)
     for record in project.records.of():
-        if record.foreign or record is kept or not (cites(record.text) or record is moved):
+        if (
+            record.foreign
+            or record.pack
+            or record is kept
+            or not (cites(record.text) or record is moved)
+        ):
             continue
         if record is moved or not kept or _means(project, record, moved, kept):
             home = writer.home_of(project, record)
@@ -92,7 +97,7 @@ def _means(project: Project, record: Record, one: Record, other: Record) -> bool
         return one.uid in record.refs
     if record.clone and record.clone == one.clone != other.clone:
         return True
-    if not (project.checkout and record.uid and one.uid and other.uid):
+    if record.personal or not (project.checkout and record.uid and one.uid and other.uid):
         return False
     # The commit that brought the record may have known only one of the two.
     search = ("log", "--format=%H", f"-Suid {record.uid}", "--", record.path)

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import argparse
 import copy
+import re
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import date, timedelta
+from itertools import takewhile
 
 from ..base import Refusal, UsageError
-from ..base.secrets import redact
+from ..base.secrets import redact, redact_field
 from ..base.text import clip, words
 from ..memory import journal, shapes, writer
 from ..memory.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
+from ..memory.markdown import split_date
 from ..memory.project import Project
-from ..memory.record import ID, LINKS, Record, status_word, unsaved
+from ..memory.record import ENDED, ID, LINKS, PERSONAL_OWNER, Record, status_word, unsaved
 from ..memory.transcript import Transcript
 from ..proof import evidence
 from ..rules import compiler
@@ -38,8 +45,9 @@ FIELDS = {
     "forbid command": "a command that must not run; repeatable",
     "forbid command pattern": "a regular expression that no command may match; repeatable",
     "ask command": "a command that needs the user's consent; repeatable",
-    "unless": "words that let a forbidden command pass, such as --unless=--frozen; repeatable",
+    "unless": "words that let a forbidden command pass, such as --frozen; repeatable",
     "forbid path": "a pattern for files that must not be edited; repeatable",
+    "forbid edit": "a pattern for files that only a generator may change; repeatable",
     "forbid read": "a pattern for files that must not be read; repeatable",
     "forbid text": "text that must not be added; repeatable",
     "forbid pattern": "a regular expression that added text must not match; repeatable",
@@ -51,6 +59,7 @@ FIELDS = {
     "protect branch": "a branch that takes no commit and no push; repeatable",
     "instead": "the way forward, which a denial gives",
     "quote": "the user's own words",
+    "imported from": "FILE:LINE, the line of a rulebook that the rule enforces",
     "tags": "comma-separated",
     "entity": "a thing that the record is about; repeatable",
     **dict.fromkeys(LINKS, "another record's id; repeatable"),
@@ -58,29 +67,36 @@ FIELDS = {
 MAX_GOTCHA = 2000
 
 _ADDABLE_KINDS = "decision requirement failure lesson fact runbook plan flow change".split()
-_REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+#: Between two records of one `add`. No shell gives it a meaning.
+_SEPARATOR = "+"
+_OTHER_FLAGS = ("--json", "--help", "--pin", "--no-pin", "--personal", "--body", "--name")
 _LEVELS = ("E0", "E1", "E2", "E3", "E4", "E5")
 #: Fields whose values are written on one line, with commas between them.
 _ON_ONE_LINE = ("affects", "tags", "entity", *LINKS)
 #: Links that must name a record. The others may name any thing.
 _LINKS_TO_RECORDS = ("parent", "supersedes", "restores")
+_ENDING_LINKS = ("supersedes", "restores")
 #: Fields that `set` adds to, and does not replace.
 _GROWING = ("tags", "entity", *(link for link in LINKS if link != "parent"))
 #: Fields that a decision keeps for good, once it is more than proposed.
 _SUBSTANCE = ("why", "chosen", "rejected", "quote")
 #: What `list` leaves out unless it is asked.
-_ENDED = ("superseded", "rejected", "satisfied", "fixed", "done", "dropped", "resumed")
+_ENDED = (*ENDED, "satisfied", "fixed", "done", "dropped", "resumed")
 _HISTORY_KINDS = ("journal", "run", "change")
 #: From here on, scripts such as Chinese put no spaces between words.
 _FIRST_UNSPACED = "\u2e80"
 
 
 class AddVerb(Verb):
-    """Record something. It takes its id, date, message number and commit by itself."""
+    """Record something. It takes its id, date, message number and commit by itself.
+
+    For several records at once, all or none, put a lone + before each further kind and title.
+    A decision needs no --why if its --quote is found among the user's messages.
+    """
 
     example = (
-        'add decision "pnpm only" --why "two lockfiles drifted" --chosen pnpm '
-        '--rejected "npm — writes a second lockfile" --forbid-command "npm install"'
+        'add decision "pnpm only" --why "two lockfiles drifted" --forbid-command "npm install" '
+        '+ decision "No commits on main" --quote "never commit to main" --protect-branch main'
     )
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
@@ -88,62 +104,67 @@ class AddVerb(Verb):
         parser.add_argument("title")
         parser.add_argument("--body", default="", metavar="TEXT", help="prose, steps or items")
         parser.add_argument("--name", default="", help="the file's name, if not from the title")
+        parser.add_argument(
+            "--personal",
+            action="store_true",
+            help="keep a decision or lesson out of git; before the first kind, it covers them all",
+        )
         _add_field_flags(parser)
 
+    def parse(self, parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+        groups = _split_at_separators(_with_dashed_values_joined(arguments))
+        parsed = []
+        for number, group in enumerate(groups, 1):
+            with _naming_record(number, len(groups)):
+                parsed.append(parser.parse_args(group))
+        if "--personal" in takewhile(lambda word: word.startswith("-"), arguments):
+            for args in parsed:
+                args.personal = True
+        return argparse.Namespace(json=any(args.json for args in parsed), records=parsed)
+
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        fields = _read_fields(args, project, args.kind)
-        _refuse_flaws(unsaved(args.kind, fields))
-        required = _REQUIRED_FIELD.get(args.kind)
-        if required and not "".join(fields.get(required, [])).strip():
-            raise UsageError(f"A {args.kind} needs --{required}.")
-        _add_quote_sources(project, fields)
-        evidence.require(project, unsaved(args.kind, fields, args.title))
-        warn_of_secrets({**fields, "text": [args.title, args.body]})
-        record = shapes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
-        lines = [f"Recorded {record.id} in {record.path}: {record.title}"]
-        lines += [f"Source: {source}" for source in record.all("source")]
-        return Result("\n".join(lines), record.as_json())
+        count, records = len(args.records), []
+        with writer.all_or_none(project) if count > 1 else nullcontext():
+            for number, one in enumerate(args.records, 1):
+                with _naming_record(number, count):
+                    records.append(_add(one, project))
+        return _as_one_result([_announce(project, record) for record in records])
 
 
 class SetVerb(Verb):
-    """Change a record's status, tags, links or other fields. An empty value removes the field."""
+    """Change the status, tags, links or other fields of one record, or of several alike.
 
-    example = "set REQ-002 --status satisfied"
+    An empty value removes the field. `--status retired --why TEXT` ends a rule with no successor.
+    """
+
+    example = "set REQ-002 REQ-003 --status satisfied"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("id", metavar="ID")
+        parser.add_argument("ids", nargs="+", metavar="ID")
         _add_field_flags(parser)
 
+    def parse(self, parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+        return parser.parse_intermixed_args(_with_dashed_values_joined(arguments))
+
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        record = project.records.get(args.id)
-        fields = _read_fields(args, project, record.kind)
-        if not fields:
-            raise UsageError("Nothing to set. Give --status, or another field's flag.")
-        _refuse_rewriting_history(record, fields)
-        _add_existing_values(record, fields)
-        _add_quote_sources(project, fields)
-        if fields.keys() & {*RULE_FIELDS, "affects"}:
-            _refuse_flaws(unsaved(record.kind, {**record.fields, **fields}))
-        if "status" in fields:
-            draft = copy.copy(record)
-            draft.fields = {**record.fields, **fields}
-            evidence.require(project, draft)
-        if "model" in fields:
-            shapes.require_reason_for_model({**record.fields, **fields})
-        warn_of_secrets(fields)
-        record = writer.update(project, record, fields)
-        record = shapes.after_set(project, record, fields)
-        return Result(f"Updated {record.id} ({record.status}): {record.title}", record.as_json())
+        with writer.all_or_none(project):
+            records = [_set(project.records.get(name), args, project) for name in args.ids]
+        return _as_one_result(
+            [Result(f"Updated {r.id} ({r.status}): {r.title}", r.as_json()) for r in records]
+        )
 
 
 class ListVerb(Verb):
     """List the records that are in force or open; with --all, those that have ended too."""
 
-    example = "list decision --all"
+    example = "list decision --since 30d"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("kind", nargs="?", type=_singular, choices=[*KINDS, "rule"])
         parser.add_argument("--all", action="store_true", help="include what has ended")
+        parser.add_argument(
+            "--since", metavar="WHEN", help="recorded on or after a date, or in the last 7d or 2w"
+        )
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         kinds = _kinds_to_list(args)
@@ -152,7 +173,14 @@ class ListVerb(Verb):
             records = [record for record in records if record.is_rule]
         elif not args.all:
             records = [record for record in records if record.status not in _ENDED]
+        undated = 0
+        if args.since is not None:
+            first_day = _first_day(args.since)
+            undated = sum(not record.date for record in records)
+            records = [record for record in records if record.date >= first_day]
         lines = [_list_line(record) for record in records] or ["No records."]
+        if undated:
+            lines.append(f"Left out, as they have no date: {undated}.")
         if problems := project.records.problems(*kinds):
             lines.append(f"{len(problems)} more could not be read in full: see `check`.")
         return Result("\n".join(lines), [record.as_json() for record in records])
@@ -221,10 +249,170 @@ class ArchiveVerb(Verb):
         return Result(text, {"moved": moved})
 
 
+class LayoutVerb(Verb):
+    """Move the numbered records, word for word, to the layout that `record_layout` names.
+
+    Change that answer with `throughline update --data record_layout=files` (or `ledger`).
+    """
+
+    example = "layout"
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        from ..memory import layout
+
+        name = project.settings.get("record_layout", "ledger")
+        moved, left = layout.move(project)
+        lines = [f"The layout is `{name}`. Records moved to it: {len(moved)}."]
+        lines += [
+            f"{record.path}:{record.line}: {record.id} stays, as it would not read the same. "
+            "Give it a heading with its id, and its own `Status`."
+            for record in left
+        ]
+        ids = {"moved": [record.id for record in moved], "left": [record.id for record in left]}
+        return Result("\n".join(lines), {"layout": name, **ids})
+
+
 def warn_of_secrets(fields: dict[str, list[str]]) -> None:
-    texts = [text for name in fields if name not in RULE_FIELDS for text in fields[name]]
-    if any(redact(text) != text for text in texts):
+    if any(redact_field(name, text) != text for name in fields for text in fields[name]):
         print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
+
+
+def _add(args: argparse.Namespace, project: Project) -> Record:
+    fields = _read_fields(args, project, args.kind)
+    if empty := [name for name in RULE_FIELDS if fields.get(name) == []]:
+        raise Refusal(f"The rule cannot be used: its `{empty[0].capitalize()}` is empty.")
+    fields = {name: values for name, values in fields.items() if values}
+    _refuse_flaws(unsaved(args.kind, fields))
+    _add_quote_sources(project, fields)
+    draft = unsaved(args.kind, fields, args.title)
+    draft.body, draft.personal = args.body, args.personal
+    if missing := draft.missing_field:
+        unverified = " Its --quote is not in the user's messages." if draft.all("quote") else ""
+        raise UsageError(f"A {args.kind} needs --{missing}.{unverified}")
+    if args.personal and args.kind not in RULE_KINDS:
+        raise UsageError("Only a decision or a lesson can be personal. Record it as a lesson.")
+    _keep_personal_apart(project, draft)
+    evidence.require(project, draft)
+    warn_of_secrets({**fields, "text": [args.title, args.body]})
+    if args.personal:
+        return writer.add(project, args.kind, args.title, fields, args.body, personal=True)
+    return shapes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
+
+
+def _announce(project: Project, record: Record) -> Result:
+    lines, data = [f"Recorded {record.id} in {record.path}: {record.title}"], record.as_json()
+    lines += [f"Source: {source}" for source in record.all("source")]
+    if compiler.blocks(record):
+        from .rules import reach
+
+        hits, data["reach"] = reach(project, record)
+        lines += [hits] if hits else []
+    return Result("\n".join(lines), data)
+
+
+def _set(record: Record, args: argparse.Namespace, project: Project) -> Record:
+    fields = _read_fields(args, project, record.kind)
+    if not fields:
+        raise UsageError("Nothing to set. Give --status, or another field's flag.")
+    today = time.strftime("%Y-%m-%d")
+    if fields.get("status") == ["retired"]:
+        # The record's own `Why` is history; this one says why it ends.
+        reason = " ".join(fields.pop("why", ()))
+        fields["status"] = [f"retired on {today}" + (f": {reason}" if reason else "")]
+    _refuse_rewriting_history(record, fields)
+    _add_existing_values(record, args, fields)
+    _add_quote_sources(project, fields)
+    draft = copy.copy(record)
+    draft.fields = {name: values for name, values in {**record.fields, **fields}.items() if values}
+    if fields.keys() & {*RULE_FIELDS, "affects"}:
+        _refuse_new_flaws(record, draft)
+    changed = unsaved(record.kind, fields)
+    changed.personal = record.personal
+    _keep_personal_apart(project, changed)
+    if "status" in fields:
+        evidence.require(project, draft)
+    if "model" in fields:
+        shapes.require_reason_for_model(draft.fields)
+    # A rule that gives up a part says so, or `check` would take it for a rewritten one.
+    lost = [name for name in BLOCKING if set(record.all(name)) - set(draft.all(name))]
+    if lost and record.is_rule:
+        fields["amended"] = [*record.all("amended"), f"{today}, no longer: {', '.join(lost)}"]
+    warn_of_secrets(fields)
+    return shapes.after_set(project, writer.update(project, record, fields), fields)
+
+
+def _as_one_result(results: list[Result]) -> Result:
+    """The JSON of one record is an object, and that of several is a list of them."""
+    if len(results) == 1:
+        return results[0]
+    return Result("\n".join(one.text for one in results), [one.data for one in results])
+
+
+def _with_dashed_values_joined(arguments: list[str]) -> list[str]:
+    """`--unless --frozen` as `--unless=--frozen`, without which argparse sees two flags."""
+    takes_exact_text = {_flag(name) for name in RULE_FIELDS}
+    ours = {*map(_flag, FIELDS), *_OTHER_FLAGS}
+    joined: list[str] = []
+    for word in arguments:
+        if joined and joined[-1] in takes_exact_text and word.startswith("-") and word not in ours:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _split_at_separators(arguments: list[str]) -> list[list[str]]:
+    """The arguments of each record. A `+` that is a flag's value, or a title, separates nothing."""
+    takes_a_value = {*map(_flag, FIELDS), "--body", "--name"}
+    groups: list[list[str]] = [[]]
+    for word in arguments:
+        group = groups[-1]
+        if word == _SEPARATOR and len(group) > 1 and group[-1] not in takes_a_value:
+            groups.append([])
+        else:
+            group.append(word)
+    return groups
+
+
+@contextmanager
+def _naming_record(number: int, count: int) -> Iterator[None]:
+    """Of several records, say which one a refusal is about."""
+    try:
+        yield
+    except Refusal as error:
+        if count == 1:
+            raise
+        raise type(error)(f"Nothing was recorded. Record {number} of {count}: {error}") from None
+
+
+def _keep_personal_apart(project: Project, draft: Record) -> None:
+    if draft.personal:
+        ended = [r for name in _ENDING_LINKS for r in project.records.targets(draft, name)]
+        if shared := next((record for record in ended if not record.personal), None):
+            raise Refusal(
+                f"{shared.id} holds for the whole team, so a personal rule cannot replace it. "
+                f"`allow {shared.id}` lifts it for one session."
+            )
+        return
+    texts = [draft.title, draft.body, *(draft.get(name) for name in draft.fields)]
+    names = re.findall(rf"\b{PERSONAL_OWNER}(?:DEC|LES)-\d+", " ".join(texts))
+    for name in (*names, *(target for link in LINKS for target in draft.links(link))):
+        found = project.records.named(name)
+        if found and all(record.personal for record in found):
+            raise Refusal(
+                f"{found[0].id} is personal, so a record that goes into git cannot name it. "
+                f"To share it, add it without --personal and `set {found[0].id} --status retired`."
+            )
+
+
+def _first_day(when: str) -> str:
+    if span := re.fullmatch(r"(\d{1,4}) ?([dw])(?:ays?|eeks?)?(?: ago)?", when.strip().lower()):
+        days = int(span[1]) * (7 if span[2] == "w" else 1)
+        return (date.today() - timedelta(days)).isoformat()
+    day, rest = split_date(when.strip())
+    if not day or rest.strip():
+        raise UsageError("--since takes a date such as 2026-12-31, or a span such as 7d or 2w.")
+    return day
 
 
 def _add_field_flags(parser: argparse.ArgumentParser) -> None:
@@ -241,9 +429,11 @@ def _flag(field: str) -> str:
 def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[str, list[str]]:
     """The fields that the flags give, checked and in the form in which they are written."""
     fields = {name: getattr(args, name) for name in FIELDS if getattr(args, name)}
-    if "status" in fields:
+    # An empty value stands for no value, which is how `set` removes a field.
+    fields = {name: [value for value in values if value] for name, values in fields.items()}
+    if fields.get("status"):
         fields["status"] = [_checked_status(kind, fields["status"][-1])]
-    if "level" in fields:
+    if fields.get("level"):
         level = fields["level"][-1].strip().upper()
         if level not in _LEVELS:
             raise UsageError("An evidence level is one of E0 to E5.")
@@ -254,7 +444,7 @@ def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[
         if name in fields:
             fields[name] = _checked_links(project, name, unsaved(kind, fields).links(name))
     for name in _ON_ONE_LINE:
-        if name in fields:
+        if fields.get(name):
             fields[name] = [", ".join(fields[name])]
     if args.pin is not None:
         fields["pin"] = ["yes"] if args.pin else []
@@ -265,6 +455,12 @@ def _refuse_flaws(draft: Record) -> None:
     if flaws := compiler.flaws(draft):
         _, problem, remedy = flaws[0]
         raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
+
+
+def _refuse_new_flaws(record: Record, changed: Record) -> None:
+    """A typed rule with two flaws can be mended one at a time."""
+    if set(compiler.flaws(changed)) - set(compiler.flaws(record)):
+        _refuse_flaws(changed)
 
 
 def _checked_status(kind: str, typed: str) -> str:
@@ -314,16 +510,22 @@ def _refuse_rewriting_history(record: Record, fields: dict[str, list[str]]) -> N
         )
 
 
-def _add_existing_values(record: Record, fields: dict[str, list[str]]) -> None:
-    """Put the record's own values before the new ones, in the fields that `set` only adds to."""
+def _add_existing_values(
+    record: Record, args: argparse.Namespace, fields: dict[str, list[str]]
+) -> None:
+    """Put the record's own values before the new ones, in the fields that `set` adds to.
+
+    A field that was given an empty value starts afresh.
+    """
+    growing = [name for name in FIELDS if fields.get(name) and "" not in getattr(args, name)]
     for name in _GROWING:
-        if any(fields.get(name, ())):
+        if name in growing:
             items = record.items(name) + fields[name][0].split(", ")
             fields[name] = [", ".join(dict.fromkeys(items))]
-    # What a rule forbids can be taken back only while the rule is a proposal.
+    # What a rule in force forbids is never taken back by accident.
     if record.status != "proposed":
         for name in BLOCKING:
-            if name in fields:
+            if name in growing:
                 fields[name] = list(dict.fromkeys(record.all(name) + fields[name]))
 
 

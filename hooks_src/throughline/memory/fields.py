@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 
-from .kinds import RULE_FIELDS
-from .markdown import COMMENT, HEADING, split_date
-from .record import LINKS, Record
+from ..base.text import clip
+from .kinds import RULE_FIELDS, RULE_KINDS
+from .markdown import COMMENT, HEADING, PROSE_END, PROSE_START, code_spans, split_date, unformatted
+from .record import ANY_ID, ENDING, LINKS, Finding, Record, without_struck
 
 #: Fields of prose, which may run on in an unindented line.
 _PROSE = """why chosen rejected quote accept symptom cause description purpose moved runs next open
-stopped changed context consequences instead""".split()
+stopped changed context consequences instead amended""".split()
 _SHORT = (
     "status affects pin tags level test recorded date source entry model entity formerly".split()
 )
-KNOWN = (*_PROSE, *RULE_FIELDS, *LINKS, *_SHORT)
+KNOWN = (*_PROSE, *RULE_FIELDS, *LINKS, *_SHORT, "superseded by", "imported from", "imported text")
 #: Fields of exact text, which may be set in backticks.
-EXACT = (*RULE_FIELDS, "test")
+EXACT = (*RULE_FIELDS, "affects", "test", "entry", "imported from", "imported text")
+_PATHS = ("affects", "forbid path", "forbid edit", "forbid read", "also change")
+_REGEXES = ("forbid pattern", "forbid command pattern", "require message", "forbid message")
 
 _OTHER_SPELLINGS = {
     "why": ("reason", "rationale", "because"),
@@ -39,10 +42,11 @@ _OTHER_SPELLINGS = {
     "affects": ("affect", "affected files"),
     "relates to": ("related to", "related", "related decisions", "related failures"),
     "supersedes": ("supercedes", "replaces"),
+    "superseded by": ("superceded by", "replaced by"),
     "entry": ("entry point",),
     "require": ("require command", "required command"),
     "require message": ("required message", "require commit message"),
-    "ask command": ("ask commands", "ask before"),
+    "ask command": ("ask commands",),
     "protect branch": ("protect branches", "protected branch", "protected branches"),
     "changed": ("changed this pass",),
 }
@@ -54,6 +58,7 @@ _FORBID_NOUNS = {
     "forbid pattern": ("pattern", "patterns", "regex", "regexp"),
     "forbid command pattern": ("command pattern", "command patterns", "command regex"),
     "forbid message": ("message", "messages", "commit message"),
+    "forbid edit": ("edit", "edits", "editing"),
     "forbid read": ("read", "reads", "reading"),
 }
 #: Each field's name, by every spelling of it.
@@ -73,6 +78,7 @@ _WRITTEN_LABELS = {f"- {name.capitalize()}": name for name in KNOWN if name != "
 _WRITTEN_STAMP = re.compile(
     r"(?: · msg (?P<msg>[0-9]{1,9})(?:@(?P<clone>[a-z]{4}))?)?"
     r"(?: · commit (?P<commit>[0-9a-f]{4,64}))?"
+    r"(?: · uncommitted [0-9]{1,9})?"
     r"(?: · refs(?P<refs>(?: [0-9a-f]{6})+))?"
     r" · uid (?P<uid>[0-9a-z]{6})"
 )
@@ -93,16 +99,84 @@ _DASHED_STATUS = r"(?i)(?P<bullet>(?:[-*+] )?)[*_]{0,2}status[*_]{0,2} [-–—=
 _INLINE_STATUS = r"(?i)[|·•;,.] [*_]{0,2}status[*_]{0,2}:[*_ ]{1,3}(proposed|rejected|superseded)\b"
 #: A horizontal rule, or the marker of a merge conflict.
 _DIVIDER = r"\s*(?:[-*_=] ?){3,}$|[<>|]{7}(?: |$)"
-_ONLY_CODE_SPANS = r"(?:`[^`]+`(?:,? (?:or |and )?|,)?)+\.?"
 _MOST_WORDS_IN_LABEL = 3
+#: What may open a note: marks, a date, "Update:", "This decision was".
+_NOTE_OPENING = (
+    r"(?i)[\W\d_]{0,30}"
+    r"(?:(?:note|update|edit|warning|important|caution|state|status)[\W\d_]{1,30})?"
+    r"(?:this (?:\w+ )?(?:is |was |has been )?(?:now )?)?[*_]{0,2}"
+)
+_SUCCESSION_NOTE = (
+    r"(?:(?P<by>super[sc]eded|replaced|overridden)[*_]{0,2}(?: on [\d-]+)? by|supersedes)"
+    r"\W{1,4}(?P<rest>.*)"
+)
+#: "Deprecated: moment.js" may be a part of a rule, so the word must stand alone, or by a date.
+_ENDING_NOTE = (
+    rf"(?:(?P<word>{ENDING})|no longer (?:applies|active|valid|in force|in effect))[*_\])]{{0,3}}"
+    r"(?:$|[.!]| [—–]|[:,;]? \(?see "
+    r"|:?[*_]{0,2} \(?(?:(?:on |in |since |as of )?\d{4}|yes\b|true\b))"
+)
+#: A rule's label before a colon or in a table, or opening a line with no colon at all.
+_RULE_LABEL = (
+    r"(?i)(?:forbid(?:s|den)?[ _-](?:command|path|file|text|pattern|message|read|edit)s?(?: pattern)?"
+    r"|ask[ _-]command|protect[ _-]branch|require[ _-]message|also[ _-]change)[*_`]{0,2} ?[:：=|]"
+    r"|^[\W\d_]{0,9}(?:forbid[ _-](?:command|path|text|pattern|message|read)|ask[ _-]command"
+    r"|protect[ _-]branch) "
+)
+#: Labels that try to forbid something, and are no field's.
+_FORBIDDING_LABEL = (
+    r"forbid|(?:ban|banned|block|blocked|deny|denied|disallow|disallowed|prohibit|prohibited"
+    r"|protect|protected)[ _-](?:command|cmd|path|file|text|string|pattern)"
+)
+#: A slip in one of these turns a rule off, or leaves it on.
+_VITAL = (*(name for name in RULE_FIELDS if " " in name), "status", "supersedes", "superseded by")
+#: These are near to everyday words, so a slip is looked for only in a rule that needs them.
+_VITAL_BESIDE = {
+    "affects": ("forbid text", "forbid pattern", "also change"),
+    "require": ("before",),
+    "unless": ("forbid command", "forbid command pattern"),
+}
+_LIKENESS_OF_A_SLIP = 0.8
+_CLOSING_COMMENT = r"(?<=\S) +<!--.{0,500}-->$"
+_IN_QUOTES = r"""(?:"([^"]+)"|'([^']+)'|[“„]([^“”]+)[”“]|‘([^‘’]+)’|« ?([^«»]+?) ?»)"""
+_QUOTED_LIST = rf"({_IN_QUOTES}(?:(?:,? (?:or|and)|,) {_IN_QUOTES})*)(?:\.| \(.*\)| [-—–] .*)?"
+_IN_BOLD = r"\*\*(?!\w+\*\*$)(\w[^*]*[^*/])\*\*"
+#: In typed text, the signs of a list, a remark or a sentence's end.
+_MORE_THAN_TEXT = r"\w, \w| or | \(\w+ .*\)$| [—–#] |\w\.\w+\.$|^`|^\*\*\w+\*\*$"
+#: A formatter escapes a star, or takes two for emphasis.
+_RESTYLED_REGEX = r"(?:[.\])]|\\[sSwWdD])(?:\\\*|_(?![^\W_]))|\\\\[sSwWdDb.(]"
 
 
-def read(record: Record, lines: list[str], hidden: list[str], start: int, end: int) -> None:
-    """Fill `record` from `lines[start:end]`. `hidden` is their `markdown.mask`."""
-    if not _read_as_written(record, lines, hidden, start, end):
+def read(
+    record: Record, lines: list[str], hidden: list[str], start: int, end: int
+) -> list[Finding]:
+    """Fill `record` from `lines[start:end]`, of which `hidden` is the `markdown.mask`.
+
+    The findings are what may have been meant as a part of a rule, and is not read as one.
+    """
+    is_as_written = _read_as_written(record, lines, hidden, start, end)
+    if not is_as_written:
         record.fields, record.lines = {}, {}
         _TypedReader(record).read(lines, hidden, start, end)
     _read_stamp(record)
+    findings = _read_exact_values(record)
+    if record.kind not in RULE_KINDS or (is_as_written and record.uid):
+        return findings
+    # What the writer stored as a value or as prose is never a slip, whatever it says.
+    taken = {
+        at - 1 for name in (KNOWN if record.uid else EXACT) for at in record.lines.get(name, ())
+    }
+    suspects = [at for at in _outside_written_prose(lines, start, end) if not hidden[at]]
+    suspects = [at for at in suspects if at not in taken]
+    return findings + (_misspelt(record) or stray_rules(record.path, lines, suspects))
+
+
+def stray_rules(path: str, lines: list[str], indexes: list[int]) -> list[Finding]:
+    """Each of these lines that looks like a rule's field, given that none is read as one."""
+    problem = "this looks like a part of a rule, and blocks nothing"
+    remedy = "Give it a line of its own in a decision, such as `- Forbid command: npm install`"
+    found = [at for at in indexes if lines[at] and re.search(_RULE_LABEL, lines[at])]
+    return [Finding(path, at + 1, problem, remedy) for at in found]
 
 
 def field_in(line: str) -> str:
@@ -132,7 +206,7 @@ def _read_as_written(
         label, _, value = line.partition(": ")
         name = _WRITTEN_LABELS.get(label)
         value = value.strip()
-        if not name or not value or "\xa0" in value or (name in EXACT and "`" in value):
+        if not name or not value or "\xa0" in value:
             return False
         if name in values:
             values[name].append(value)
@@ -149,17 +223,22 @@ class _TypedReader:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._prose: list[str] = []
+        self._noted_links: dict[str, list[str]] = {}
         #: The field that the next line may continue, or "", and how its first line was typed.
         self._open = ""
         self._indent = 0
         self._is_list_item = False
+        self._is_capitalized_item = False
         self._opened_empty = False
 
     def read(self, lines: list[str], hidden: list[str], start: int, end: int) -> None:
+        may_be_notes = set(_outside_written_prose(lines, start, end))
         for at in range(start, end):
             line = lines[at].rstrip()
             if hidden[at] == COMMENT:
                 continue
+            if line and not hidden[at] and at in may_be_notes:
+                self._heed_note(line)
             if not line:
                 self._take_blank()
             elif not hidden[at] and re.match(_DIVIDER, line):
@@ -171,7 +250,26 @@ class _TypedReader:
                 self._record.lines.setdefault(self._open, []).append(at + 1)
         self._record.body = _unquoted(self._prose)
         for name, values in self._record.fields.items():
-            self._record.fields[name] = _tidied(name, values)
+            if name != "forbid text":
+                values = [value.replace("\xa0", " ") for value in values]
+            self._record.fields[name] = [value for value in values if value]
+        for name, ids in self._noted_links.items():
+            self._record.fields.setdefault(name, ids)
+
+    def _heed_note(self, line: str) -> None:
+        """Take in a line such as `> Superseded by DEC-002.`, which stays a part of the prose."""
+        # In lower case or indented, it is the middle of something that began in the line above.
+        runs_on = line[0].islower() or (line[0].isspace() and self._open)
+        if self._record.kind not in RULE_KINDS or runs_on or field_in(line):
+            return
+        if note := re.match(_NOTE_OPENING + _SUCCESSION_NOTE, line):
+            named = re.match(ANY_ID, note["rest"])
+            if named:
+                self._noted_links["superseded by" if note["by"] else "supersedes"] = [named[0]]
+            elif (note["by"] or "").lower().startswith("super"):
+                self._record.implied = "superseded"
+        elif line[0] != "#" and (note := re.match(_NOTE_OPENING + _ENDING_NOTE, line)):
+            self._record.implied = note["word"] or "retired"
 
     def _take_blank(self) -> None:
         # A label with no value yet stays open, as its value may be the next paragraph.
@@ -184,9 +282,9 @@ class _TypedReader:
         indent = len(line) - len(line.lstrip())
         bullet = re.match(_BULLET, line)
         if heading := HEADING.match(line):
-            # Only in a numbered record is `### Why` a field, and not a section of the prose.
+            # Only in a record with an id is `### Why` a field, and not a section of the prose.
             name = known_name(heading[2].strip("#*: "))
-            if not (name and self._record.number):
+            if not (name and re.fullmatch(ANY_ID, self._record.id)):
                 return False
             self._start(name, "", indent, is_list_item=False)
             return True
@@ -194,12 +292,15 @@ class _TypedReader:
         is_deeper = bool(self._open) and indent > self._indent
         is_below_label = bool(self._open) and self._opened_empty and not self._is_list_item
         is_nested = is_deeper or (is_below_label and bullet is not None)
-        if match := _match_field(line):
+        # A formatter may wrap `- Why: check the status: …` just before a word with a colon.
+        is_wrapped = is_deeper and self._is_capitalized_item and line.lstrip()[0].islower()
+        if not is_wrapped and (match := _match_field(line)):
             name = known_name(match["label"])
             if not name and not is_nested:
                 name = _unknown_name(match)
             if name:
                 self._start(name, match["value"].strip(), indent, bullet is not None)
+                self._is_capitalized_item = bullet is not None and match["label"][0].isupper()
                 return True
         return self._continue(line, bullet, is_inside=is_deeper or is_below_label)
 
@@ -237,9 +338,46 @@ def _with_colon(line: str) -> str:
         return f"{dashed['bullet']}Status: {dashed['value']}"
     if line.startswith(("|", "**")):
         match = re.match(_TABLE_ROW, line.rstrip()) or re.match(_BOLD_LABEL, line.rstrip())
-        if match and known_name(match["label"]):
+        # A row of two labels is the head of a table that has a column for each field.
+        if match and known_name(match["label"]) and not _is_label(match["value"]):
             return f"{match['label'].strip()}: {match['value']}"
     return line
+
+
+def _is_label(cell: str) -> bool:
+    text = cell.strip(" *")
+    return text[:1].isupper() and known_name(text) not in ("", "rejected")
+
+
+def _outside_written_prose(lines: list[str], start: int, end: int) -> list[int]:
+    """The indexes, but for those of the prose that `add` was given."""
+    own = lines[start:end]
+    if PROSE_START not in own or PROSE_END not in own:
+        return list(range(start, end))
+    return [
+        *range(start, start + own.index(PROSE_START)),
+        *range(start + own.index(PROSE_END), end),
+    ]
+
+
+def _misspelt(record: Record) -> list[Finding]:
+    """The record's own fields that are probably meant for one that a rule depends on."""
+    unknown = [name for name in record.fields if name not in KNOWN]
+    if not unknown:
+        return []
+    from difflib import get_close_matches
+
+    needed = [name for name, beside in _VITAL_BESIDE.items() if record.fields.keys() & beside]
+    vital = [*_VITAL, *(name for name in needed if name not in record.fields)]
+    found = []
+    for name in unknown:
+        near = get_close_matches(name, vital, 1, _LIKENESS_OF_A_SLIP)
+        # "Superseded" and its like have been read as notes.
+        if (near or re.match(_FORBIDDING_LABEL, name)) and not re.fullmatch(ENDING, name):
+            meant = f"`{near[0].capitalize()}`" if near else "`Forbid command`, `path` or `text`"
+            problem = f"has `{name.capitalize()}`, which is no field and has no effect"
+            found.append(record.finding(problem, f"Write {meant}", name))
+    return found
 
 
 def _unknown_name(field: re.Match[str]) -> str:
@@ -257,21 +395,67 @@ def _unquoted(prose: list[str]) -> str:
     return "\n".join(prose).strip("\n")
 
 
-def _tidied(name: str, values: list[str]) -> list[str]:
-    if name in EXACT:
-        values = [piece for value in values for piece in _exact_pieces(value)]
-    if name != "forbid text":
-        values = [value.replace("\xa0", " ") for value in values]
-    return [value for value in values if value]
+def _read_exact_values(record: Record) -> list[Finding]:
+    """Take the Markdown off each exact value, and name those that could mean something else."""
+    findings = []
+    for name in [name for name in record.fields if name in EXACT]:
+        values = []
+        for value in record.fields[name]:
+            if not value.endswith("`") and "<!--" in value:
+                value = re.sub(_CLOSING_COMMENT, "", value)
+            if spans := code_spans(value):
+                values += spans
+            elif name not in (*RULE_FIELDS, "affects"):
+                values.append(value)
+            else:
+                readings = _readings(name, value, is_typed=not record.uid)
+                values += readings
+                if value in readings and _is_in_doubt(name, value, is_typed=not record.uid):
+                    problem = (
+                        f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
+                    )
+                    remedy = "Put exactly what is meant in backticks, one value to a line"
+                    findings.append(record.finding(problem, remedy, name))
+        # A rule's only value was struck out.
+        if record.fields[name] and not values:
+            del record.fields[name]
+        else:
+            record.fields[name] = values
+    return findings
 
 
-def _exact_pieces(value: str) -> list[str]:
-    """Exact text may be set in backticks, one piece or several; in double ones it may hold any."""
-    if value.startswith("`` ") and value.endswith(" ``"):
-        return [value[3:-3]]
-    if value.startswith("`") and re.fullmatch(_ONLY_CODE_SPANS, value):
-        return re.findall("`([^`]+)`", value)
-    return [value]
+def _readings(name: str, value: str, is_typed: bool) -> list[str]:
+    """What a value outside backticks means. Where that is one of two things, it means both."""
+    if value.replace(" ", "").isalnum():
+        return [value]
+    if not without_struck(value).strip() and (is_typed or name != "forbid text"):
+        return []
+    # Quotation marks that `add` was given are a part of the text.
+    if (is_typed or value[0] not in "\"'") and (listed := re.fullmatch(_QUOTED_LIST, value)):
+        pieces = ["".join(groups) for groups in re.findall(_IN_QUOTES, listed[1])]
+        return [reading for piece in pieces for reading in _before_formatting(name, piece)]
+    if is_typed and (bold := re.fullmatch(_IN_BOLD, value)):
+        value = bold[1]
+    return _before_formatting(name, value)
+
+
+def _before_formatting(name: str, value: str) -> list[str]:
+    is_windows_path = name in _PATHS and re.search(r"(?<!\\)\\[^\W_]", value)
+    if name in _REGEXES or is_windows_path or not any(mark in value for mark in "*_\\"):
+        return [value]
+    earlier = unformatted(value)
+    if name == "forbid text":
+        return list(dict.fromkeys([value, re.sub(r"\\([][<#&])", r"\1", earlier)]))
+    # `src\*.py` is a Windows path, or `src*.py` with its star escaped.
+    if name in _PATHS and re.search(r"[^\W_]\\\*", value):
+        return [value, earlier]
+    return [earlier]
+
+
+def _is_in_doubt(name: str, value: str, is_typed: bool) -> bool:
+    if name in _REGEXES:
+        return bool(re.search(_RESTYLED_REGEX, value))
+    return name == "forbid text" and is_typed and bool(re.search(_MORE_THAN_TEXT, value))
 
 
 def _read_stamp(record: Record) -> None:

@@ -41,11 +41,12 @@ class Kind:
         self.statuses = statuses.split()
 
 
+_RULE_STATUSES = "active proposed rejected superseded retired"
 _ALL = (
-    Kind("decision", "DEC", "DECISIONS.md", "decisions", "active proposed rejected superseded"),
+    Kind("decision", "DEC", "DECISIONS.md", "decisions", _RULE_STATUSES),
     Kind("requirement", "REQ", "REQUIREMENTS.md", "requirements", "active satisfied superseded"),
     Kind("failure", "FAIL", "FAILURE_REGISTRY.md", "failures", "open monitoring fixed superseded"),
-    Kind("lesson", "LES", "LESSONS.md", "lessons", "active proposed rejected superseded"),
+    Kind("lesson", "LES", "LESSONS.md", "lessons", _RULE_STATUSES),
     Kind("fact", "", "", "facts", "active"),
     Kind("runbook", "", "", "runbooks", "active"),
     Kind("plan", "", "", "plans", "active planned paused done dropped"),
@@ -57,12 +58,17 @@ _ALL = (
 )
 KINDS = {kind.name: kind for kind in _ALL}
 RULE_KINDS = ("decision", "lesson")
+#: One person's rules. Like the transcript, the file is in `Project.shared`.
+PERSONAL = "_raw/personal.md"
+#: The folder of the rules that were copied in from elsewhere, a file for each source.
+PACKS = "packs"
 #: The fields that make a rule block. Each holds exact text, one value to a line.
 BLOCKING = (
     "forbid command",
     "forbid command pattern",
     "ask command",
     "forbid path",
+    "forbid edit",
     "forbid read",
     "forbid text",
     "forbid pattern",
@@ -83,7 +89,7 @@ NO_LINT = "<!-- markdownlint-disable-file -->"
 
 
 def named_adr_folders(project: Project) -> list[str]:
-    """The folders in the setting `adr_folders`, and in `.adr-dir`, where adr-tools names its own."""
+    """The folders in the setting `adr_folders`, and in `.adr-dir`, which adr-tools writes."""
     setting = project.settings.get("adr_folders") or []
     named = setting if isinstance(setting, list) else str(setting).split(",")
     named = [*named, *files.read_text(os.path.join(project.root, ".adr-dir")).split("\n")]

@@ -11,6 +11,9 @@ FENCE = "fence"
 COMMENT = "comment"
 #: The start of every file that the writer creates. Records follow no project's Markdown style.
 LINT_OFF = "<!-- markdownlint-disable-file -->\n\n"
+#: Round the prose of a ledger's record, which Prettier would break apart at each uid's mark.
+PROSE_START = "<!-- prettier-ignore-start -->"
+PROSE_END = "<!-- prettier-ignore-end -->"
 
 # Patterns that a usual ledger never needs are kept as text, so `re` compiles them only on use.
 _FENCE_OPENER = r"`{3,}(?=[^`]*$)|~{3,}"
@@ -30,6 +33,10 @@ _ANY_DATE = (
     rf"(?i)[\[(*_ ]{{0,4}}(?:{_WEEKDAY})?({'|'.join(_DATE_SPELLINGS)})(?!\d)"
     rf"(?:{_TIME})?[\])*_]{{0,3}}"
 )
+_CODE_SPAN = r"(?<!`)(`{1,20})(?!`)(.+?)(?<!`)\1(?!`)"
+#: What may stand between two code spans of a list, and what may follow the last.
+_BETWEEN_SPANS = r"[,;]?(?: (?:or |and |/ )?)?"
+_REMARK = r"\.?(?: +(?:\(.*\)\.?|(?:[-—–#]|--) .*))?"
 _VALID_ISO_DATE = re.compile(r"20[0-9][0-9]-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])(?=$| \D)")
 
 
@@ -84,6 +91,41 @@ def sections(text: str) -> dict[str, str]:
     return {title: "\n".join(below).strip() for title, below in found.items()}
 
 
+def as_code(text: str) -> str:
+    """`text` as a code span, the only form that formatters leave as it is."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    # Markdown takes a space off each end of a span that has one at both.
+    if "`" in text or (text.startswith(" ") and text.endswith(" ")):
+        text = f" {text} "
+    return fence + text + fence
+
+
+def code_spans(value: str) -> list[str]:
+    """The text of the spans that a value consists of, but for a closing remark; else nothing."""
+    if not value.startswith("`"):
+        return []
+    if value.count("`") == 2 and value.endswith("`"):
+        return [_unpadded("`", value[1:-1])]
+    if value.startswith("`` ") and value.endswith(" ``"):
+        return [value[3:-3]]
+    found, end = [], 0
+    for span in re.finditer(_CODE_SPAN, value):
+        if not re.fullmatch(_BETWEEN_SPANS, value[end : span.start()]):
+            break
+        found.append(_unpadded(span[1], span[2]))
+        end = span.end()
+    return found if re.fullmatch(_REMARK, value[end:]) else []
+
+
+def unformatted(value: str) -> str:
+    """What `value` was, if Prettier or mdformat has taken it for Markdown and restyled it."""
+    value = re.sub(r"\*\*(\w+)\*\*", r"__\1__", value)
+    value = re.sub(r"(?<![\w\\])_(?![_ ])(.{0,300}?[^\s\\*_])_(?![\w*])", r"*\1*", value)
+    # Older versions of Prettier did it to stars that stand alone, too.
+    value = re.sub(r"(?<![\w\\])_( .{0,300}? )_(?!\w)", r"*\1*", value)
+    return re.sub(r"\\([*_\\])", r"\1", value)
+
+
 def split_date(text: str) -> tuple[str | None, str]:
     """The date that `text` starts with, as ISO, and the rest.
 
@@ -97,6 +139,12 @@ def split_date(text: str) -> tuple[str | None, str]:
     if not match:
         return "", text
     return _as_iso(match[1].lower()), text[match.end() :]
+
+
+def _unpadded(fence: str, text: str) -> str:
+    # Typed in single backticks, one space at each end is meant.
+    pad = "  " if fence == "`" and "`" not in text else " "
+    return text[1:-1] if text.startswith(pad) and text.endswith(pad) else text
 
 
 def _opener(line: str) -> str:

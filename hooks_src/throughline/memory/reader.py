@@ -6,13 +6,14 @@ import re
 
 from ..base.text import clip, one_line, slug
 from . import fields
-from .kinds import KINDS, Kind
+from .kinds import KINDS, RULE_KINDS, Kind
 from .markdown import COMMENT, HEADING, LINT_OFF, mask, split_date
-from .record import ID, Finding, Record, canonical_id, status_word
+from .record import ANY_ID, ENDING, ID, Finding, Record, canonical_id, status_word, without_struck
 
 _KIND_BY_PREFIX = {kind.prefix: kind.name for kind in KINDS.values() if kind.prefix}
+_KIND_BY_PREFIX["ADR"] = "decision"
 #: A heading as the writer makes it, which needs none of the tolerance for typed ones.
-_WRITTEN_HEADING = re.compile(r"## ((?:DEC|REQ|FAIL|LES)-(?:[0-9]{3}|[1-9][0-9]{3,8})) — ([^#]*)")
+_WRITTEN_HEADING = re.compile(r"## ((?:DEC|REQ|FAIL|LES)-(?:[0-9]{3}|[1-9][0-9]{3,8})) — ([^#~<]*)")
 _AFTER_DATE = " \t\xa0:：.|·-‐‑‒–—―−"
 #: What an id may start with, where it is a heading without any `#`.
 _BARE_ID_STARTS = tuple("*_DRFLdrfl")
@@ -26,8 +27,19 @@ _NOT_A_RECORD = (
     r"|\w+ template$|fields|status|archive|active\b|superseded|decisions|requirements|failures"
     r"|lessons)"
 )
-_NOT_IN_FORCE = r"(superseded|rejected|proposed|deprecated)"
-_STATUS_AFTER_TITLE = rf"(?i)[(\[]{_NOT_IN_FORCE}(?: by [^)\]]{{1,40}})?[)\]]\W*$"
+_NOT_IN_FORCE = rf"({ENDING}|rejected|proposed|replaced(?= by))"
+_STATUS_TAG = rf"[(\[]{_NOT_IN_FORCE}(?:(?: by| on| in|[,;:] see|:? \d) ?[^)\]]{{0,60}})?[)\]]"
+_STATUS_BEFORE_ID = rf"(?i)[\W_]{{0,4}}{_NOT_IN_FORCE}[\W_]{{1,5}}(?={ANY_ID})"
+#: A status in a title. With no brackets, the word may be about something else, as it is in
+#: "Deprecated: moment.js", unless it is in capitals or can only be about a record.
+_STATUS_IN_TITLE = (
+    rf"(?i)^[*_]*{_STATUS_TAG}|{_STATUS_TAG}[\W_]*$",
+    rf"(?:^[\W_]*|[-—–|:] [\W_]*)({ENDING.upper()}|REJECTED|[Ss]uper[sc]eded)[*_]*"
+    r"(?: (?i:by) \S+[\W_]*$|[\W\d_]*$|:| [-—–] )",
+)
+_SUPERSEDES_IN_TITLE = rf"[(\[](?i:supersedes|replaces) ({ANY_ID})[)\]]"
+#: What may be left of a heading whose title is struck out: nothing, or a remark.
+_BESIDE_STRUCK = rf"(?i)[\W_]*$| ?[(\[→]|\W*(?:{ENDING}|replaced|see)\b"
 _STATUS_GROUP = rf"(?i)\W*{_NOT_IN_FORCE}(?: decisions| lessons| requirements)?\W*$"
 _LIST_ITEM_OR_ROW = r"(?:[-*+|]|\d{1,3}\.) [*_`]{0,2}(.*)"
 _NOT_UTF8 = "[\0\udc80-\udcff]"
@@ -44,7 +56,8 @@ class Heading:
         self.id = record_id
         #: None where it has a date that cannot be read.
         self.date: str | None = ""
-        self.is_struck_out = False
+        #: The status that it gives by its marks, or by a word before the id.
+        self.status = ""
         #: Whether it opens a record by its id or date alone, with no need for a field below it.
         self.certain = bool(record_id)
 
@@ -70,10 +83,12 @@ def read_file(text: str, kind: Kind, path: str) -> tuple[list[Record], list[Find
         record.title = lines[heads[0].at].strip("# \t")
         # The title is no part of the prose.
         hidden[heads[0].at] = COMMENT
-    fields.read(record, lines, hidden, 0, len(lines))
+        if kind.prefix:
+            record.implied = _implied_status(heads[0], kind.name, "")
+    doubts = fields.read(record, lines, hidden, 0, len(lines))
     record.text = text.removeprefix(LINT_OFF).strip("\n")
     record.end = len(lines)
-    return [record], _damage(text, hidden, unclosed, path) + _unknown_status(record)
+    return [record], _damage(text, hidden, unclosed, path) + doubts + _unknown_status(record)
 
 
 def headings(lines: list[str], hidden: list[str]) -> list[Heading]:
@@ -92,6 +107,17 @@ def headings(lines: list[str], hidden: list[str]) -> list[Heading]:
         head.end = end
         end = head.at
     return found
+
+
+def status_of_group(head: Heading) -> str:
+    """The status that a heading such as `## Superseded` gives the records below it, or ""."""
+    group = None if head.certain else re.match(_STATUS_GROUP, head.title)
+    return group[1] if group else ""
+
+
+def reads_as_ended(title: str) -> bool:
+    """Whether a rule with this title would be taken for one that is not in force."""
+    return bool(_implied_status(_typed_heading(0, 2, f"DEC-001 — {title}"), "decision", ""))
 
 
 def title_key(title: str) -> str:
@@ -115,15 +141,17 @@ def _typed_heading(at: int, level: int, text: str) -> Heading:
     # Markdown lets a heading close with hashes, as in `## Title ##`.
     if text.rstrip("#").endswith(" "):
         text = text.rstrip("#")
-    if text.startswith("~~") and text.rstrip().endswith("~~"):
-        head.is_struck_out = True
-        text = text.strip("~ ")
+    if tagged := re.match(_STATUS_BEFORE_ID, text):
+        head.status, text = tagged[1], text[tagged.end() :]
+    if _is_struck_out(text):
+        head.status = "superseded"
+        text = re.sub("~~|</?(?:del|s|strike)>", "", text).strip()
     head.date, text = split_date(text)
     has_date = head.date != ""
     if has_date:
         text = text.lstrip(_AFTER_DATE)
     undecorated = text.lstrip("*_[`")
-    if match := ID.match(undecorated):
+    if match := re.match(ANY_ID, undecorated):
         head.id = canonical_id(match[0])
         closing_marks = text.removesuffix(undecorated).replace("[", "]")
         rest = undecorated[match.end() :].replace(closing_marks, "", 1)
@@ -131,6 +159,17 @@ def _typed_heading(at: int, level: int, text: str) -> Heading:
     head.title = text.strip()
     head.certain = bool(head.id) or has_date
     return head
+
+
+def _is_struck_out(heading: str) -> bool:
+    """Whether its id or its whole title is, and not only a word as in "Use ~~npm~~ pnpm"."""
+    left = without_struck(heading)
+    if left == heading:
+        return False
+    if re.match(rf"\W*(?:\w+>)?{ANY_ID}", heading) and not re.match(rf"\W*{ANY_ID}", left):
+        return True
+    _, left = split_date(re.sub(rf"^\W*{ANY_ID}", "", left))
+    return bool(re.match(_BESIDE_STRUCK, re.sub(_AFTER_ID, "", left).strip()))
 
 
 class _Ledger:
@@ -150,6 +189,9 @@ class _Ledger:
         self._find_records()
         self._report_field_above_headings()
         self._report_listed_entry()
+        if self._kind.name in RULE_KINDS:
+            outside = [at for at in self._outside(list(self._ends)) if not self._hidden[at]]
+            self.problems += fields.stray_rules(self._path, self._lines, outside)[:1]
         group_statuses = _group_statuses(self._heads)
         records = []
         for head, end in self._ends.items():
@@ -217,12 +259,14 @@ class _Ledger:
         if kind.prefix:
             if head.id:
                 record.id = head.id
-                record.kind = _KIND_BY_PREFIX[head.id.partition("-")[0]]
+                record.kind = _KIND_BY_PREFIX[head.id.split("-")[-2]]
             record.implied = _implied_status(head, record.kind, group_status)
         elif head.id:
             record.title = f"{head.id} {head.title}".strip()
         record.date = head.date or ""
         self._fill(record, head.at, end)
+        if head.title.endswith((")", "]")) and (old := re.search(_SUPERSEDES_IN_TITLE, head.title)):
+            record.fields.setdefault("supersedes", [old[1]])
         if kind.prefix and head.date and not record.title:
             record.title = clip(record.get("chosen"), 300)
         if not record.id:
@@ -235,7 +279,7 @@ class _Ledger:
         while hidden[end - 1] == COMMENT or not lines[end - 1].strip("- \t"):
             end -= 1
         record.end = end
-        fields.read(record, lines, hidden, start + 1, end)
+        self.problems += fields.read(record, lines, hidden, start + 1, end)
         shown = lines[start:end]
         if COMMENT in hidden[start:end]:
             # The writer's marks are left out, with the blank line that sets one apart.
@@ -275,7 +319,7 @@ class _Ledger:
         """Name the first entry that is typed as an item of a list or a row of a table."""
         problem = "an entry in a list or a table is not read"
         known_ids = {head.id for head in self._ends}
-        for at in self._outside_certain_records():
+        for at in self._outside([head for head in self._ends if head.certain]):
             line = self._lines[at]
             # An item with a link, or with the id of a record in this file, is part of an index.
             if not line or self._hidden[at] or "](" in line:
@@ -291,13 +335,13 @@ class _Ledger:
                 self._report(at, problem, "Head it `## 2026-12-31 — Title`")
                 return
 
-    def _outside_certain_records(self) -> list[int]:
+    def _outside(self, heads: list[Heading]) -> list[int]:
+        """The indexes of the lines that are in none of these records."""
         indexes: list[int] = []
         start = 0
-        for head, end in self._ends.items():
-            if head.certain:
-                indexes += range(start, head.at)
-                start = end
+        for head in heads:
+            indexes += range(start, head.at)
+            start = self._ends[head]
         indexes += range(start, len(self._lines))
         return indexes
 
@@ -307,7 +351,7 @@ class _Ledger:
             problems.append(record.finding("has no title", self._heading_remedy()))
         if kind.prefix and not head.id and re.match(_BROKEN_ID, head.title):
             problems.append(record.finding("has an id with no number", self._heading_remedy()))
-        if record.kind != kind.name:
+        if record.kind != kind.name and record.number:
             remedy = f"Move it to {KINDS[record.kind].ledger}"
             problems.append(record.finding("is in the wrong file", remedy))
         field_date, _ = split_date(record.get("recorded") or record.get("date"))
@@ -336,21 +380,23 @@ def _group_statuses(heads: list[Heading]) -> dict[Heading, str]:
             status = ""
         if status:
             found[head] = status
-        if not head.certain and (group := re.match(_STATUS_GROUP, head.title)):
-            status, group_level = group[1], head.level
+        if given := status_of_group(head):
+            status, group_level = given, head.level
     return found
 
 
 def _implied_status(head: Heading, kind_name: str, group_status: str) -> str:
-    has_brackets = ")" in head.title or "]" in head.title
-    if head.is_struck_out:
-        status = "superseded"
-    elif has_brackets and (tagged := re.search(_STATUS_AFTER_TITLE, head.title)):
-        status = tagged[1]
-    else:
-        status = group_status
+    status = head.status or _status_in_title(head.title) or group_status
     if status and status_word(kind_name, status) in KINDS[kind_name].statuses:
         return status
+    return ""
+
+
+def _status_in_title(title: str) -> str:
+    if not title.replace(" ", "").isalnum():
+        for pattern in _STATUS_IN_TITLE:
+            if tagged := re.search(pattern, title):
+                return next(filter(None, tagged.groups()))
     return ""
 
 

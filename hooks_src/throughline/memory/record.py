@@ -21,7 +21,17 @@ LINKS = (
     "caused by",
     "blocks",
 )
-ID = re.compile(r"\b(DEC|REQ|FAIL|LES)[-_ ‐‑–—]?(\d{1,9})\b", re.IGNORECASE)
+#: An id from this project's own sequence.
+ID = re.compile(r"(?i)(?<!(?-i:[A-Z0-9])-)\b(DEC|REQ|FAIL|LES)[-_ ‐‑–—]?(\d{1,9})\b")
+#: Also that of an ADR, or one with an owner in front: `MY-DEC-001`, or `ACME-DEC-004` of a pack.
+ANY_ID = r"\b([A-Z][A-Z0-9-]{0,39}-)?(?i:(DEC|REQ|FAIL|LES|ADR))[-_ ‐‑–—]?(\d{1,9})\b"
+PERSONAL_OWNER = "MY-"
+#: The statuses of a rule that once held, or never will.
+ENDED = ("superseded", "retired", "rejected")
+#: The status that keeps a rule in force though its heading, or a note, says that it has ended.
+IN_FORCE = "active (in force)"
+#: Words that say so even outside a `Status` field.
+ENDING = r"super[sc]eded|deprecated|obsolete|retired|revoked|rescinded|withdrawn|reverted"
 #: Other words for a plan's status.
 PLAN_WORDS = {
     **dict.fromkeys(("in progress", "in-progress", "doing", "wip"), "active"),
@@ -36,16 +46,33 @@ _STATUS_WORDS = {
     **dict.fromkeys(("deprecated", "replaced", "superceded", "obsolete"), "superseded"),
     **dict.fromkeys(("draft", "pending"), "proposed"),
 }
+_RETIRED_WORDS = """revoked rescinded reverted reversed repealed inactive ended expired disabled
+removed dropped cancelled canceled archived outdated lifted""".split()
+_RULE_WORDS = {
+    **dict.fromkeys(_RETIRED_WORDS, "retired"),
+    **dict.fromkeys(("withdrawn", "declined", "abandoned"), "rejected"),
+    **dict.fromkeys(("on hold", "tbd"), "proposed"),
+    "in force": "active",
+}
+_STRUCK = r"~~[^~]{1,300}~~|<(del|s|strike)>.{0,300}?</\1>"
+#: What stands before the present status, where the earlier one is told too.
+_BECAME = r"→|⇒|⟶|[-=]>|[,;] (?:but |and )?(?:now|then|later) "
+#: As in "accepted; superseded by DEC-002", but not "partly superseded" or "deprecated npm".
+_ENDED_SINCE = (
+    rf"(?:[,;.(\[/|—–]| -| but)[ *_]*({ENDING}|replaced)(?: (?:by|on|in|since) |[\W\d_]*$)"
+)
+_NO_LONGER = r"\W*(?:no longer|not (?:active|in force|in effect|enforced)\b)"
+_REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
 _DONE_WORDS = ("done", "complete", "completed", "finished", "resolved", "closed")
 _YES = ("yes", "y", "true", "1", "on", "pinned")
 _NOTHING = ("", "-", "—", "none", "n/a", "na", "nothing", "root", "(none)", "null")
-_STATUS_PHRASE = r"in progress|on hold|to do|not started|[^\W\d_]+"
+_STATUS_PHRASE = r"in progress|in force|on hold|to do|not started|[^\W\d_]+"
 #: As in "none; see DEC-002".
-_NONE_WITH_REMARK = r"(?i)\W*(?:none|nothing|n/a) ?[;,.(—–]"
+_NONE_WITH_REMARK = r"(?i)[\W_]*(?:none|nothing|n/a)(?: yet)? ?(?:[;,.(—–)*_]|$)"
 #: The comma in `*.{ts,tsx}` is a part of the pattern.
 _BETWEEN_ITEMS = r";|,(?![^{}]{0,200}\})"
 _LOOKS_LIKE_PATH = r"[/*]|\.[A-Za-z]\w"
-_WINDOWS_SEPARATOR = r"(?<=\w)\\(?=[\w*])"
+_WINDOWS_SEPARATOR = r"(?<=\w)\\(?=[\w*]|$)|(?<=^\.)\\|(?<=\*\*)\\"
 
 
 class Finding:
@@ -87,7 +114,7 @@ class Record:
         self.refs: list[str] = []
         #: The records that supersede it.
         self.successors: list[Record] = []
-        #: The status that its heading, or the heading above, gives a record with no such field.
+        #: The status that its heading, the heading above or a note in it gives.
         self.implied = ""
         #: Whether it is an ADR, which is read in place and never changed.
         self.foreign = False
@@ -112,7 +139,22 @@ class Record:
     def written_status(self) -> str:
         """The status in the record's own text, in the kind's words if it is one of them."""
         typed = self.fields.get("status")
-        return status_word(self.kind, typed[-1] if typed else self.implied)
+        if not typed or self.is_overruled:
+            return status_word(self.kind, self.implied)
+        return status_word(self.kind, typed[-1])
+
+    @property
+    def is_marked_as_ended(self) -> bool:
+        """Whether it is a rule whose heading, or a note in it, says that it has ended."""
+        return self.kind in RULE_KINDS and status_word(self.kind, self.implied) in ENDED
+
+    @property
+    def is_overruled(self) -> bool:
+        """Who strikes out a rule often leaves its `Status: active` standing."""
+        typed = self.fields.get("status")
+        if not (self.implied and typed and self.is_marked_as_ended):
+            return False
+        return typed[-1] != IN_FORCE and status_word(self.kind, typed[-1]) == "active"
 
     @property
     def status(self) -> str:
@@ -125,6 +167,21 @@ class Record:
     @property
     def pinned(self) -> bool:
         return "pin" in self.fields and self.get("pin").lower().strip("*`. ") in _YES
+
+    @property
+    def is_quoted_from_user(self) -> bool:
+        """Whether `add` found its `Quote` among the user's messages."""
+        return any(source.startswith("user") for source in self.all("source"))
+
+    @property
+    def missing_field(self) -> str:
+        """The field that a record of its kind needs and it lacks, or ""."""
+        needed = _REQUIRED_FIELD.get(self.kind, "")
+        # That the user said so, in a message or in a rulebook, is reason enough.
+        is_told = self.is_quoted_from_user or self.all("imported from")
+        if self.get(needed).strip() or (needed == "why" and is_told):
+            return ""
+        return needed
 
     @property
     def digest(self) -> str:
@@ -156,11 +213,11 @@ class Record:
         """The ids and names that a link field points to."""
         if name not in self.fields:
             return []
-        if name == "supersedes" and re.match(_NONE_WITH_REMARK, self.get(name)):
+        if name.startswith("supersede") and re.match(_NONE_WITH_REMARK, self.get(name)):
             return []
         found = []
         for item in self.items(name):
-            ids = [canonical_id(match[0]) for match in ID.finditer(item)]
+            ids = [canonical_id(match[0]) for match in re.finditer(ANY_ID, item)]
             found += ids or [item]
         return list(dict.fromkeys(found))
 
@@ -174,6 +231,8 @@ class Record:
         return {
             **{name: getattr(self, name) for name in names},
             "pinned": self.pinned,
+            "personal": self.personal,
+            "pack": self.pack,
             "superseded_by": [record.id for record in self.successors],
             "fields": self.fields,
             "body": self.body,
@@ -188,9 +247,13 @@ def unsaved(kind: str, fields: dict[str, list[str]], title: str = "") -> Record:
 
 
 def canonical_id(name: str) -> str:
-    """`dec 4` as `DEC-004`; any other name as it is."""
-    match = ID.fullmatch(name.strip())
-    return f"{match[1].upper()}-{int(match[2]):03}" if match else name.strip()
+    """`dec 4` as `DEC-004`, and `MY-dec-4` as `MY-DEC-004`; any other name as it is."""
+    match = re.fullmatch(ANY_ID, name.strip())
+    if not match:
+        return name.strip()
+    owner, prefix, digits = match[1] or "", match[2].upper(), match[3]
+    # An ADR keeps the width that its project gives to numbers.
+    return f"{owner}{prefix}-{digits}" if prefix == "ADR" else f"{owner}{prefix}-{int(digits):03}"
 
 
 def status_word(kind: str, typed: str) -> str:
@@ -198,10 +261,14 @@ def status_word(kind: str, typed: str) -> str:
     statuses = KINDS[kind].statuses
     if typed in statuses:
         return typed
-    match = re.search(_STATUS_PHRASE, typed.lower().replace("-", " ")) if typed else None
+    if typed:
+        typed = _present_status(typed.lower(), kind)
+    match = re.search(_STATUS_PHRASE, typed.replace("-", " ")) if typed else None
     if not match:
         return statuses[0]
     word = _STATUS_WORDS.get(match[0], match[0])
+    if kind in RULE_KINDS:
+        word = _RULE_WORDS.get(word, word)
     if kind == "plan":
         word = PLAN_WORDS.get(match[0], word)
     if word in _DONE_WORDS:
@@ -209,6 +276,29 @@ def status_word(kind: str, typed: str) -> str:
     if word in ("active", "open"):
         return statuses[0]
     return word
+
+
+def without_struck(text: str) -> str:
+    return re.sub(_STRUCK, "", text) if "~~" in text or "</" in text else text
+
+
+def _present_status(typed: str, kind: str) -> str:
+    """Of a status that tells its history, such as `~~active~~ superseded`, what holds today."""
+    # `set` writes the reason for retiring a rule behind the word, and that may say anything.
+    if typed.isalpha() or typed.startswith("retired on "):
+        return typed
+    standing = without_struck(typed)
+    present = re.split(_BECAME, standing)[-1]
+    if kind in RULE_KINDS:
+        if ended := re.search(_ENDED_SINCE, standing):
+            return ended[1]
+        is_only_struck = standing != typed and not re.search(r"[a-z]", standing)
+        if is_only_struck or re.match(_NO_LONGER, present):
+            return "retired"
+    # An arrow may also point at a successor, or at a remark.
+    first_word = "".join(re.findall(_STATUS_PHRASE, present)[:1])
+    known = (*KINDS[kind].statuses, *_STATUS_WORDS, *_RULE_WORDS, *_DONE_WORDS, *PLAN_WORDS)
+    return present if first_word in known else standing
 
 
 def _paths_in_prose(item: str) -> list[str]:

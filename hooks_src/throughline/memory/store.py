@@ -7,8 +7,8 @@ import re
 from ..base import Refusal, files
 from ..base.text import slug
 from . import adr, reader
-from .kinds import KINDS, RULE_KINDS, Kind
-from .record import ID, LINKS, Finding, Record, canonical_id
+from .kinds import KINDS, PACKS, PERSONAL, RULE_KINDS, Kind
+from .record import ANY_ID, ID, LINKS, PERSONAL_OWNER, Finding, Record, canonical_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +51,10 @@ class Records:
         self._require(*kinds)
         return [record for kind in kinds or KINDS for record in self._loaded[kind]]
 
+    def own(self, *kinds: str) -> list[Record]:
+        """As `of`, without personal records and those of packs."""
+        return [record for record in self.of(*kinds) if not (record.personal or record.pack)]
+
     def rules(self) -> list[Record]:
         return [record for record in self.of(*RULE_KINDS) if record.is_rule]
 
@@ -91,7 +95,7 @@ class Records:
         found = []
         for name in record.links(field):
             found += meant(record, self.named(name))
-        return found
+        return [target for target in found if record.personal or not target.personal]
 
     def is_current(self, record: Record, text: str) -> bool:
         """Whether `record` was read from this very text of its file, so that its lines hold."""
@@ -134,6 +138,7 @@ class Records:
             adrs, unreadable = adr.read_all(self._project)
             records += adrs
             self._problems["decision"] += unreadable
+            records += self._read_personal() + self._read_packs()
         if kinds == ("journal",) and _grows_downward(records):
             records.sort(key=_age_in_downward_journal)
         else:
@@ -166,17 +171,54 @@ class Records:
         names = [kind.ledger] if kind.ledger else []
         if not kind.folder:
             return names
-        try:
-            listed = files.names(self._project.path(kind.folder), ".md")
-        except OSError as error:
-            folder = f"{self._project.memory_dir}/{kind.folder}"
-            self._problems[kind.name].append(_unreadable(folder, error))
-            return names
-        for name in listed:
+        for name in self._listed(kind.folder, kind.name):
             # A folder of numbered records may have an index or a template, as one of ADRs does.
-            if name != "README.md" and (not kind.prefix or adr.is_adr(name)):
+            if not kind.prefix or adr.is_adr(name):
                 names.append(f"{kind.folder}/{name}")
         return names
+
+    def _listed(self, folder: str, kind_name: str) -> list[str]:
+        try:
+            names = files.names(self._project.path(folder), ".md")
+        except OSError as error:
+            path = f"{self._project.memory_dir}/{folder}"
+            self._problems[kind_name].append(_unreadable(path, error))
+            return []
+        return [name for name in names if name != "README.md"]
+
+    def _read_personal(self) -> list[Record]:
+        records = self._read_owned(PERSONAL, PERSONAL_OWNER, self._project.shared)
+        for record in records:
+            record.personal = True
+        return records
+
+    def _read_packs(self) -> list[Record]:
+        records = []
+        for name in self._listed(PACKS, "decision"):
+            pack = name[: -len(".md")]
+            for record in self._read_owned(
+                f"{PACKS}/{name}", f"{pack.upper()}-", self._project.path
+            ):
+                record.pack = pack
+                records.append(record)
+        return records
+
+    def _read_owned(self, name: str, owner: str, locate: Callable[[str], str]) -> list[Record]:
+        """The rules in a file whose ids all start with `owner`, even if they are typed without."""
+        path, problems = f"{self._project.memory_dir}/{name}", self._problems["decision"]
+        try:
+            text = files.read_text(locate(name))
+        except OSError as error:
+            problems.append(_unreadable(path, error))
+            return []
+        if not text:
+            return []
+        self._text_hashes[path] = hash(text)
+        records, findings = reader.read_ledger(text, KINDS["decision"], path)
+        problems += findings
+        for record in records:
+            record.id = owner + record.id.removeprefix(owner)
+        return [record for record in records if record.kind in RULE_KINDS]
 
     def _mark_superseded(self, records: list[Record]) -> None:
         standing = [
@@ -187,8 +229,13 @@ class Records:
         ]
         for record in standing:
             for old in self._linked_peers(record, "supersedes"):
-                old.successors.append(record)
-            record.successors += self._linked_peers(record, "superseded by")
+                if record not in old.successors:
+                    old.successors.append(record)
+            later = self._linked_peers(record, "superseded by")
+            record.successors += [one for one in later if one not in record.successors]
+            # It has ended even if its successor is on another branch, or was mistyped.
+            if not later and re.match(ANY_ID, "".join(record.links("superseded by")[:1])):
+                record.implied = "superseded"
         # A rollback brings back what the decisions that it undid had replaced.
         for record in standing:
             for old in self._linked_peers(record, "restores"):
@@ -201,6 +248,8 @@ class Records:
         found = []
         for name in record.links(field):
             found += meant(record, self._among_loaded(name))
+        # What one person keeps to themselves ends no rule of the team's, and the reverse.
+        found = [target for target in found if target.personal == record.personal]
         return [target for target in found if target is not record and target.kind in peers]
 
 
@@ -270,12 +319,15 @@ def _moment(entry: Record) -> str:
 def _names_of(record: Record) -> set[str]:
     """An ADR also answers to its file's name."""
     other = _id_key(adr.file_stem(record.path)) if record.foreign else record.uid
-    return {_id_key(record.id), other}
+    if record.number or record.kind not in RULE_KINDS:
+        return {_id_key(record.id), other}
+    # Links to `## ADR-077: One binary` may use the slug of that whole heading.
+    return {_id_key(record.id), other, slug(f"{record.id} {record.title}")}
 
 
 def _id_key(name: str) -> str:
     """Equal for every spelling of one id, such as `ADR-7` and `adr-007`."""
-    key = canonical_id(name).lower()
+    key = canonical_id(name.upper()).lower()
     if key.startswith("adr-") and (number := key.removeprefix("adr-")).isdecimal():
         return f"adr-{int(number)}"
     return key

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 
 from ..base import Refusal, files, git
-from ..base.secrets import redact
+from ..base.secrets import redact, redact_field
 from ..base.text import one_line, size, slug
 from . import reader
 from .fields import EXACT
-from .kinds import KINDS, LEGACY_LOG, RULE_FIELDS, Kind, is_legacy_log
-from .markdown import HEADING, LINT_OFF, mask, visible
+from .kinds import KINDS, LEGACY_LOG, PERSONAL, RULE_FIELDS, RULE_KINDS, Kind, is_legacy_log
+from .markdown import HEADING, LINT_OFF, PROSE_END, PROSE_START, as_code, mask, visible
 from .project import Project
-from .record import LINKS, Record, unsaved
+from .record import IN_FORCE, LINKS, PERSONAL_OWNER, Record, unsaved
 from .session import current_id
 from .transcript import Transcript
 
@@ -28,10 +29,55 @@ _MOST_BRANCHES = 200
 #: git keeps two additions apart as long as they share no more than this many lines in a row.
 _MOST_UNMARKED_LINES = 3
 _UID_MARK = r"<!-- \w{6} -->"
+#: Exact text that no formatter takes for Markdown, or has a reason to wrap.
+_PLAIN = r"(?!.{41})(?:[^\W_]|[./:=@,+-]|(?<=[^\W_])_(?=[^\W_])|(?<=\S) (?=[\w-]))+(?<![.])"
+_PERSONAL_INTRODUCTION = """# Personal rules
+
+Yours alone: git ignores this file, and all the worktrees of this clone use it.
+"""
+
+
+class _Batch:
+    """Several writes that stand or fall together, and ask git each thing once."""
+
+    def __init__(self) -> None:
+        #: What each file held before the first of them; None if it did not exist.
+        self.originals: dict[str, bytes | None] = {}
+        self.highest_elsewhere: dict[str, int] = {}
+        self.head = ""
+        self.uncommitted: int | None = None
+
+
+_batches: dict[Project, _Batch] = {}
+
+
+@contextmanager
+def all_or_none(project: Project) -> Iterator[None]:
+    """If the block fails, every file that the writer changed in it is put back."""
+    with project.writing():
+        batch = _batches[project] = _Batch()
+        try:
+            yield
+        except BaseException:
+            for path, content in batch.originals.items():
+                if content is None:
+                    files.remove(path)
+                else:
+                    files.write(path, content, durable=True)
+            project.reload()
+            raise
+        finally:
+            del _batches[project]
 
 
 def add(
-    project: Project, kind_name: str, title: str, fields: Fields, body: str = "", name: str = ""
+    project: Project,
+    kind_name: str,
+    title: str,
+    fields: Fields,
+    body: str = "",
+    name: str = "",
+    personal: bool = False,
 ) -> Record:
     """Write a new record.
 
@@ -41,13 +87,16 @@ def add(
     kind, uid = KINDS[kind_name], new_uid()
     title = one_line(redact(title))
     body = redact(body).replace("\r\n", "\n").strip("\n")
+    is_active = _as_list(fields.get("status", ())) in ([], ["active"])
+    if kind_name in RULE_KINDS and is_active and reader.reads_as_ended(title):
+        fields = {**fields, "status": [IN_FORCE]}
     lines = field_lines({key: values for key, values in fields.items() if key != "recorded"})
     if not title:
         raise Refusal("The title is empty. Give the record a short one.")
     if len(title) > MAX_TITLE or size(body) + size("".join(lines)) > MAX_RECORD:
         limits = f"{MAX_TITLE} characters for a title and {MAX_RECORD:,} bytes for a record"
         raise Refusal(f"Too long: the limits are {limits}. Put the detail in a file, and name it.")
-    stamp = recorded_line(project, fields, uid)
+    stamp = recorded_line(project, fields, uid, kind_name == "decision" and not personal)
 
     if not kind.ledger:
         return _add_file(project, kind, slug(name or title), title, [*lines, stamp], body)
@@ -56,6 +105,8 @@ def add(
         block = _paragraphs([_heading(title)], [*lines, stamp], contained(body))
         return _add_to_ledger(project, kind, block, stamp)
     content = _paragraphs(lines, _quoted(body), [stamp]) if body else [*lines, stamp]
+    if personal:
+        return _add_personal(project, kind, title, content, uid)
     if kind.prefix:
         return _add_numbered(project, kind, name, title, content, uid)
     return _add_to_ledger(project, kind, _ledger_block(title, content, uid), stamp)
@@ -65,6 +116,13 @@ def update(project: Project, record: Record, fields: Fields) -> Record:
     """Replace these fields of a record, and leave every other line as it is."""
     if record.foreign:
         raise Refusal(f"{record.id} is an ADR, which is only read. Edit {record.path} yourself.")
+    if record.pack:
+        raise Refusal(
+            f"{record.id} belongs to the pack {record.pack}, and a refresh would undo the change. "
+            f"Use `add decision … --supersedes {record.id}`."
+        )
+    if record.is_marked_as_ended and _as_list(fields.get("status", ())) == ["active"]:
+        fields = {**fields, "status": [IN_FORCE]}
     new_lines = field_lines(fields)
 
     def change(text: str) -> str:
@@ -84,8 +142,11 @@ def rewrite(project: Project, name: str, change: Callable[[str], str]) -> str:
 
     It keeps its line endings. The caller redacts what it adds.
     """
-    path = os.path.realpath(project.path(name))
-    with project.writing():
+    is_personal = name == PERSONAL
+    path = os.path.realpath(project.shared(name) if is_personal else project.path(name))
+    # Other worktrees write the personal file too, each under a lock of its own.
+    shared_lock = files.Locked(project.shared(".cache/personal.lock"), 30) if is_personal else None
+    with project.writing(), shared_lock or nullcontext():
         before = files.read_text(path)
         if "\0" in before:
             raise Refusal(f"{project.memory_dir}/{name} is not UTF-8. Save it as UTF-8 and retry.")
@@ -97,9 +158,17 @@ def rewrite(project: Project, name: str, change: Callable[[str], str]) -> str:
             raise Refusal(f"{name} would pass the limit of {files.MAX_FILE:,} bytes. {remedy}.")
         line_end = _line_end(path) if before else "\n"
         _remove_drafts(path)
-        files.write(path, after.replace("\n", line_end), durable=True)
+        with _undoable(project, path):
+            files.write(path, after.replace("\n", line_end), durable=True)
     project.reload()
     return after
+
+
+def remove(project: Project, name: str) -> None:
+    """Delete a file of the memory."""
+    with project.writing(), _undoable(project, project.path(name)):
+        files.remove(project.path(name))
+    project.reload()
 
 
 def home_of(project: Project, record: Record) -> str:
@@ -116,12 +185,12 @@ def field_lines(fields: Fields) -> list[str]:
     lines = []
     for name, values in fields.items():
         for value in _as_list(values):
-            if written := _written_value(name, value if name in RULE_FIELDS else redact(value)):
+            if written := _written_value(name, redact_field(name, value)):
                 lines.append(f"- {name.capitalize()}: {written}")
     return lines
 
 
-def recorded_line(project: Project, fields: Fields, uid: str) -> str:
+def recorded_line(project: Project, fields: Fields, uid: str, for_rollback: bool = False) -> str:
     """The `Recorded` field of a record with these fields, written now."""
     if "recorded" in fields:
         return f"- Recorded: {one_line(''.join(fields['recorded']))} · uid {uid}"
@@ -129,8 +198,16 @@ def recorded_line(project: Project, fields: Fields, uid: str) -> str:
     transcript = Transcript(project)
     if project.keeps_transcript and (latest := transcript.latest(current_id())):
         parts.append(f"msg {latest[0].number}@{transcript.tag()}")
-    if project.checkout and (commit := git.head(project.root)):
-        parts.append(f"commit {commit}")
+    batch = _batches.get(project, _Batch())
+    if project.checkout and not batch.head:
+        batch.head = git.head(project.root)
+    if batch.head:
+        parts.append(f"commit {batch.head}")
+    if batch.head and for_rollback:
+        if batch.uncommitted is None:
+            batch.uncommitted = _count_uncommitted(project)
+        if batch.uncommitted:
+            parts.append(f"uncommitted {batch.uncommitted}")
     if refs := _linked_uids(project, fields):
         parts.append(f"refs {' '.join(refs)}")
     return f"- Recorded: {' · '.join(parts)} · uid {uid}"
@@ -157,6 +234,31 @@ def start_with_mark(lines: list[str], heading_at: int) -> int:
     if above >= 0 and re.fullmatch(_UID_MARK, lines[above]):
         return above
     return heading_at
+
+
+def entry(record_id: str, title: str, fields: Fields, body: str, stamp: str) -> str:
+    """A record's text, for a file that is written whole and never merged."""
+    prose = _quoted(redact(body)) if body else []
+    lines = [*field_lines(fields), *field_lines({"recorded": [stamp]})]
+    return "\n".join(
+        _paragraphs([_heading(f"{record_id} — {one_line(redact(title))}")], lines, prose)
+    )
+
+
+def without_marks(lines: list[str], uid: str) -> list[str]:
+    """A ledger's record as it would stand in a file of its own."""
+    kept: list[str] = []
+    for line, previous in zip(lines, ["", *lines]):
+        # A mark that is a paragraph of its own brought a blank line with it.
+        came_with_mark = not line and previous == _mark(uid) and not (kept and kept[-1])
+        if line.strip() != _mark(uid) and not came_with_mark:
+            kept.append(line)
+    return kept
+
+
+def with_marks(lines: list[str], uid: str) -> list[str]:
+    """The reverse of `without_marks`. A typed record has no uid, and gets none."""
+    return _marked(_paragraphs([_mark(uid)], lines), uid) if uid else lines
 
 
 def highest_here(project: Project, kind: Kind) -> int:
@@ -192,10 +294,12 @@ def _add_numbered(
 ) -> Record:
     """`content` ends with the `Recorded` line. With no `record_id`, it takes the next number."""
     # Asking git is slow, so that comes before the lock.
-    elsewhere = 0 if record_id else highest_elsewhere(project, kind)
+    known = _batches.get(project, _Batch()).highest_elsewhere
+    if not record_id and kind.name not in known:
+        known[kind.name] = highest_elsewhere(project, kind)
     with project.writing():
         if not record_id:
-            number = max(elsewhere, highest_here(project, kind)) + 1
+            number = max(known[kind.name], highest_here(project, kind)) + 1
             record_id = f"{kind.prefix}-{number:03}"
         title = f"{record_id} — {title}"
         if project.settings.get("record_layout") != "files":
@@ -206,9 +310,19 @@ def _add_numbered(
     return records[0]
 
 
+def _add_personal(project: Project, kind: Kind, title: str, content: list[str], uid: str) -> Record:
+    def change(text: str) -> str:
+        record_id = f"{PERSONAL_OWNER}{kind.prefix}-{_highest(kind, [text]) + 1:03}"
+        block = _paragraphs([_heading(f"{record_id} — {title}")], content)
+        return with_record_on_top(text or _PERSONAL_INTRODUCTION, kind, block)
+
+    rewrite(project, PERSONAL, change)
+    return project.records.get(uid)
+
+
 def _add_to_ledger(project: Project, kind: Kind, block: list[str], stamp: str) -> Record:
     """`stamp` is the block's `Recorded` line, which no other record has."""
-    text = rewrite(project, kind.ledger, lambda before: _with_record_on_top(before, kind, block))
+    text = rewrite(project, kind.ledger, lambda before: with_record_on_top(before, kind, block))
     # Only the new record is parsed, and its lines are then counted from the top of the ledger.
     records, _ = reader.read_ledger("\n".join(block), kind, f"{project.memory_dir}/{kind.ledger}")
     record = records[0]
@@ -234,14 +348,15 @@ def _add_file(
     return records[0]
 
 
-def _with_record_on_top(text: str, kind: Kind, block: list[str]) -> str:
+def with_record_on_top(text: str, kind: Kind, block: list[str]) -> str:
     if not text.strip():
         text = "# " + kind.ledger.removesuffix(".md").replace("_", " ").capitalize()
     lines = text.rstrip("\n").split("\n")
     hidden, _ = mask(lines)
     first = len(lines)
     for head in reader.headings(lines, hidden):
-        if head.certain or (head.level > 1 and not kind.prefix):
+        # Below `## Rejected`, the new record would cut that heading off from its own.
+        if head.certain or reader.status_of_group(head) or (head.level > 1 and not kind.prefix):
             first = start_with_mark(lines, head.at)
             break
     introduction, older = lines[:first], lines[first:]
@@ -304,10 +419,22 @@ def _written_value(name: str, value: str) -> str:
         raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
     if name not in EXACT or "\n" in value or "\r" in value:
         return one_line(value)
-    # The reader strips spaces and single backticks, but not from inside double ones.
-    if value != value.strip() or value.startswith("`"):
-        return f"`` {value} ``"
-    return value
+    if not value.strip():
+        return ""
+    return value if re.fullmatch(_PLAIN, value) else as_code(value)
+
+
+def _count_uncommitted(project: Project) -> int:
+    """How many files of code differ from the commit. A rollback to it takes their changes too."""
+    try:
+        paths = git.uncommitted(project.root, project.prefix)
+    except git.GitError:
+        # `git.head` has already noted the failure.
+        return 0
+    # Hidden folders and the Markdown at the root hold the hooks, settings and rulebooks.
+    shown = [path for path in paths if not path.startswith(".")]
+    code = [path for path in shown if "/" in path or not path.endswith(".md")]
+    return sum(not project.in_memory(path) for path in code)
 
 
 def _linked_uids(project: Project, fields: Fields) -> list[str]:
@@ -325,8 +452,7 @@ def _heading(title: str) -> str:
 def _quoted(body: str) -> list[str]:
     """Prose as a quotation, in which no line can pass for a heading or a field."""
     lines = [f"> {line}".rstrip() for line in body.splitlines()]
-    # Prettier would break the quotation apart at each uid's mark.
-    return ["<!-- prettier-ignore-start -->", *lines, "<!-- prettier-ignore-end -->"]
+    return [PROSE_START, *lines, PROSE_END]
 
 
 def _paragraphs(*groups: list[str]) -> list[str]:
@@ -344,7 +470,7 @@ def _mark(uid: str) -> str:
 
 
 def _ledger_block(title: str, content: list[str], uid: str) -> list[str]:
-    return _marked(_paragraphs([_mark(uid)], [_heading(title)], content), uid)
+    return with_marks(_paragraphs([_heading(title)], content), uid)
 
 
 def _marked(block: list[str], uid: str) -> list[str]:
@@ -368,6 +494,18 @@ def _marked(block: list[str], uid: str) -> list[str]:
                 lines.append(_mark(uid))
         lines.append(line)
     return lines + block[last_with_uid:]
+
+
+@contextmanager
+def _undoable(project: Project, path: str) -> Iterator[None]:
+    """Within `all_or_none`, keep what the file held before the block, once that has changed it."""
+    batch, original = _batches.get(project), None
+    if batch and path not in batch.originals and os.path.exists(path):
+        with open(path, "rb") as file:
+            original = file.read()
+    yield
+    if batch:
+        batch.originals.setdefault(path, original)
 
 
 def _line_end(path: str) -> str:
