@@ -128,7 +128,3 @@ def is_legacy_log(text: str) -> bool:
         return bool(text.strip())
     entries = (line for line in text.split("\n") if line.startswith("{"))
     return any(_DRAWN_BY_US not in entry for entry in entries)
-
-
-def adr_folders(project: Project) -> list[str]:
-    return [*named_adr_folders(project), *USUAL_ADR_PLACES[:-1]]
