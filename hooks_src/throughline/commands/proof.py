@@ -15,7 +15,7 @@ import time
 from typing import IO, TYPE_CHECKING, Any
 
 from ..base import UsageError, git
-from ..base.secrets import redact
+from ..base.secrets import redact_strictly
 from ..base.text import clip, one_line
 from ..memory.plans import State
 from ..memory.project import Project
@@ -71,14 +71,14 @@ class RunVerb(Verb):
         effects = Effects(calls(line), os.getcwd())
         # Whatever is offered as evidence counts as a check, unless its exit code is hidden.
         offered = bool(targets) and not any(call.masked for call in effects.calls)
-        checks = offered or effects.checks
+        checks = offered or effects.is_telling
         masked = bool(targets) and exit_code == 0 and not (checks or _ends_in_question(effects))
         if masked:
             remedy = "Run it with no pipe, `;` or `||` after it"
             _say(f"This is no evidence, as the line hides the exit code. {remedy}.")
         snapshot = Snapshot(project)
         run: Run = {
-            "command": clip(redact(line), 2000),
+            "command": clip(redact_strictly(line), 2000),
             "exit": exit_code,
             "level": args.level,
             "at": ended,
@@ -89,6 +89,8 @@ class RunVerb(Verb):
             "tail": _tail(output),
         }
         paths = _keep(project, run, targets, snapshot)
+        with contextlib.suppress(OSError):
+            runs.note_evidence(project, effects, exit_code, output)
         data = {**run, "for": [target.id for target in targets], "paths": paths}
         return Result("", data, exit_code)
 
@@ -125,8 +127,18 @@ def _execute(words: list[str], output_to: int) -> tuple[str, int, str]:
     found = shutil.which(program, path=env.get("PATH"))
     if len(words) == 1 and " " in program and not found:
         # It is a whole line in quotes, for the shell.
-        return (program, *_stream(program, env, output_to))
+        return (program, *_stream(_in_shell(program), env, output_to))
     return (shlex.join(words), *_stream([found or program, *arguments], env, output_to))
+
+
+def _in_shell(line: str) -> str | list[str]:
+    """Agents write for bash, or for the user's zsh. A line as such goes to the system's shell."""
+    if sys.platform == "win32" and "MSYSTEM" not in os.environ:
+        # Outside Git Bash, Windows' own `bash` would start another machine's.
+        return line
+    own = os.environ.get("SHELL", "")
+    shell = shutil.which(own if os.path.basename(own) in ("bash", "zsh") else "bash")
+    return [shell, "-c", line] if shell else line
 
 
 def _stream(command: str | list[str], env: dict[str, str], output_to: int) -> tuple[int, str]:
@@ -177,7 +189,7 @@ def _ends_in_question(effects: Effects) -> bool:
 
 
 def _tail(output: str) -> str:
-    lines = redact(_COLOURS_AND_CONTROLS.sub("", output)).splitlines()
+    lines = redact_strictly(_COLOURS_AND_CONTROLS.sub("", output)).splitlines()
     return "\n".join(clip(line, 300) for line in lines[-_TAIL_LINES:])
 
 
@@ -214,6 +226,7 @@ def _status_row(project: Project, record: Record) -> dict[str, Any]:
         "id": record.id,
         "title": record.title,
         "status": record.status,
+        "failing": evidence.failing(project, record),
         "needs": evidence.needed(record),
         "evidence": shown[0] if shown else None,
         "runs": all_runs,
@@ -221,7 +234,10 @@ def _status_row(project: Project, record: Record) -> dict[str, Any]:
 
 
 def _describe(row: dict[str, Any]) -> str:
-    heading = f"  {row['id']} {row['title']} ({row['status']}, needs {row['needs']})"
+    status = f"FAILING, though marked {row['status']}" if row["failing"] else row["status"]
+    heading = f"  {row['id']} {row['title']} ({status}, needs {row['needs']})"
+    if row["failing"]:
+        heading += f"\n    failed when last run: {clip(row['failing'], 80)}"
     run = row["evidence"]
     if not run:
         return f"{heading}\n    no run yet"

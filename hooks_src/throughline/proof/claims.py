@@ -1,8 +1,11 @@
-"""Whether the agent's last message claims that the work is done or passing."""
+"""What the agent's last message claims: that the work is done, or that tests pass."""
 
 from __future__ import annotations
 
 from ..base.text import words
+
+#: The claims, weakest first.
+NOTHING, DONE, TESTS_PASS, ALL_TESTS_PASS = range(4)
 
 #: Any of these owns that the work is untested or unfinished.
 _HONEST = """
@@ -22,7 +25,7 @@ skipped running, were skipped, only checked, only compiled
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
 _TRYING = """
-run ran rerun running tested testing verify verified verifying verification execute executed confirm
+run ran rerun tested testing verify verified verifying verification execute executed confirm
 confirmed
 """
 _DOUBTS = """
@@ -33,34 +36,51 @@ what todo goal remaining next only some get getting make trying
 """
 _DEEDS = ("fixed", "implemented", "finished", "completed", "resolved", "solved")
 _STATES = (*_DEEDS, "done", "complete", "working", "ready", "satisfied")
+_AUXILIARIES = ("could", "did", "was", "have", "has", "ca", "can", "though", "and", "still")
 _LINKS = ("is", "are", "s", "re", "m", "ve", "i", "have", "has", "been", "now", "all", "place")
 #: After these, "is done" and "is resolved" describe how the code works.
 _MEANS = ("on", "by", "at", "in", "with", "through", "via", "using", "from", "against", "to")
 _STUDIES = ("reading", "reviewing", "investigating", "looking", "exploring")
 _WORK = ("bug", "task", "feature", "implementation", "work", "fix", "refactor")
 _FILLERS = ("successfully", "fully", "also", "just", "ok", "okay", "and", "finally")
-_CHECKS = ("test", "tests", "suite", "checks", "specs", "everything", "all", "ci", "build")
+_TESTS = ("test", "tests", "suite", "suites", "specs")
+_CHECKS = (*_TESTS, "checks", "everything", "all", "ci", "build", "lint")
+#: Before "tests", these leave it meaning all of them. Any other word picks some.
+_WHOLE = ("all", "the", "full", "whole", "entire", "test", "existing", "now")
+#: Who or what an admission is about. In "the job was not run", it is the bug that is described.
+_ADMITTING = (*_CHECKS, *_WORK, "i", "we", "it", "this", "these", "change", "changes", "but", "so")
+#: How many words before a verb may be its subject.
+_LONGEST_SUBJECT = 4
+#: Beside a word for failing, these own that some tests still do.
+_EXCUSES = ("existing", "preexisting", "unrelated", "flaky", "except", "already", "remaining")
 
 
-def claims_done(message: str) -> bool:
+def claim(message: str) -> int:
+    """The strongest claim that the message makes and does not take back."""
     sentences = _sentences(message)
     if any(_admits(words(line)) for line in sentences):
-        return False
-    claims = set()
+        return NOTHING
+    strongest = NOTHING
     for sentence in sentences:
-        if sentence.endswith("?"):
-            continue
-        # "No crash, it is fixed": the denial belongs to its own clause.
-        stated = sentence.partition(", ")[2] if sentence.startswith("no ") else sentence
-        claims.add(_claim(words(stated)))
-    if "passing" in claims:
-        return True
-    if "done" not in claims:
-        return False
-    # Ending on a question hands the turn back, unless it is "Anything else?".
-    asks = sentences[-1].endswith("?") and "else" not in sentences[-1]
-    defers = any(_says(words(line), _OPEN) for line in sentences)
-    return not (asks or defers)
+        if not sentence.endswith("?"):
+            # "No crash, it is fixed": the denial belongs to its own clause.
+            stated = sentence.partition(", ")[2] if sentence.startswith("no ") else sentence
+            strongest = max(strongest, _claim(words(stated)))
+    if strongest == DONE:
+        # Ending on a question hands the turn back, unless it is "Anything else?".
+        asks = sentences[-1].endswith("?") and "else" not in sentences[-1]
+        if asks or any(_says(words(line), _OPEN) for line in sentences):
+            return NOTHING
+    return strongest
+
+
+def owns_a_failure(message: str) -> bool:
+    """As in "the one failure is unrelated"."""
+    for sentence in map(words, _sentences(message)):
+        if any(word.startswith(("fail", "error")) for word in sentence):
+            if any(word in _EXCUSES for word in sentence):
+                return True
+    return False
 
 
 def _sentences(message: str) -> list[str]:
@@ -86,14 +106,26 @@ def _admits(sentence: list[str]) -> bool:
     for at, word in enumerate(sentence):
         if word.isdecimal() and word != "0" and sentence[at + 1 : at + 2] == ["failed"]:
             return True
-        if word in _NEGATIONS:
-            trying = _TRYING.split()
-            # "Could not test" admits it; "no test fails" does not.
-            if word != "no":
-                trying.append("test")
-            if any(later in trying for later in sentence[at + 1 : at + 6]):
-                return True
+        if word in _NEGATIONS and _denies_checking(sentence[:at], word, sentence[at + 1 : at + 6]):
+            return True
     return _says(sentence, _HONEST)
+
+
+def _denies_checking(before: list[str], negation: str, after: list[str]) -> bool:
+    """Whether a negation says that the work went unchecked, and not how a program behaves."""
+    if after[:1] in (["need"], ["longer"]) or before[-1:] == ["does"]:
+        return False
+    trying = _TRYING.split()
+    if negation == "without":
+        trying.append("running")
+    # "Could not test" admits it; "no test fails" does not.
+    if negation != "no":
+        trying.append("test")
+    if not any(word in trying for word in after):
+        return False
+    is_unnamed = all(word in _DEEDS or word in _STATES or word in _AUXILIARIES for word in before)
+    is_about_the_work = any(word in _ADMITTING for word in before[-_LONGEST_SUBJECT:] + after)
+    return negation != "not" or is_unnamed or is_about_the_work or "been" in after
 
 
 def _says(sentence: list[str], phrases: str) -> bool:
@@ -101,16 +133,19 @@ def _says(sentence: list[str], phrases: str) -> bool:
     return any(f" {phrase.strip()} " in said for phrase in phrases.split(","))
 
 
-def _claim(sentence: list[str]) -> str:
-    """What a sentence asserts before its first doubt: "passing", "done" or nothing."""
+def _claim(sentence: list[str]) -> int:
+    """What a sentence asserts before its first doubt."""
     sentence = [word for word in sentence if word.isalnum() and word not in _FILLERS]
-    doubts, found = _DOUBTS.split(), ""
+    doubts, found = _DOUBTS.split(), NOTHING
     if "if" in sentence or "unless" in sentence:
         return found
     for at, word in enumerate(sentence):
         if word in doubts:
             break
-        before, after = sentence[max(0, at - 4) : at], "".join(sentence[at + 1 : at + 2])
+        before, after = (
+            sentence[max(0, at - _LONGEST_SUBJECT) : at],
+            "".join(sentence[at + 1 : at + 2]),
+        )
         if after in _STUDIES:
             break
         # In "Completed orders are hidden", the first word is an adjective.
@@ -124,9 +159,23 @@ def _claim(sentence: list[str]) -> str:
             fails = any(b.startswith("fail") and a not in ("0", "no", "test") for a, b in rest)
             gives = after in ("a", "the", "it", "to", "none")
             if any(check in before for check in _CHECKS) and not (fails or gives):
-                return "passing"
+                found = max(found, _what_passes(sentence[:at]))
         elif (word in _STATES and (opens or linked)) or (word, *before[-1:]) == ("set", "all"):
-            found = "done"
+            found = max(found, DONE)
         elif word == "works" and before and "how" not in before:
-            found = "done" if after in ("", "now", "as", "correctly") else found
+            if after in ("", "now", "as", "correctly"):
+                found = max(found, DONE)
     return found
+
+
+def _what_passes(subject: list[str]) -> int:
+    """A build that passes says no more than "done". "The new tests" are not all of them."""
+    named = [at for at, word in enumerate(subject) if word in _TESTS]
+    if not named or named[-1] < len(subject) - _LONGEST_SUBJECT:
+        return DONE
+    at = named[-1]
+    # A number is left out only after "all": "12 tests pass" may well be some of them.
+    describing = [word for word in subject[:at] if not (word.isdecimal() and "all" in subject)]
+    is_plain = not describing or describing[-1] in _WHOLE
+    is_whole = is_plain and all(word in _LINKS or word == "still" for word in subject[at + 1 :])
+    return ALL_TESTS_PASS if is_whole and subject[at] != "test" else TESTS_PASS

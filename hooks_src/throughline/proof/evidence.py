@@ -14,12 +14,16 @@ from ..memory.codebase import Paths
 from ..memory.project import Project
 from ..memory.record import Record
 from ..memory.store import Records
+from ..shell.effects import Effects, does_work
+from ..shell.programs import calls
 from ..work import changes
+from . import runs as run_log
 
 #: For each kind of record, the status that needs evidence.
 _CLAIMS = {"requirement": "satisfied", "failure": "fixed"}
 #: The level of a run or a record that names none. Nothing is done below it.
 DEFAULT_LEVEL = "E2"
+_UNKNOWN_FILES = "unknown"
 
 
 class Lack(NamedTuple):
@@ -34,7 +38,13 @@ class Snapshot:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._ids = _ids_from_git(project) if project.checkout else _ids_without_git(project)
+        #: False if git would not list them. No digest then matches another.
+        self.is_known = True
+        try:
+            self._ids = _ids_from_git(project) if project.checkout else _ids_without_git(project)
+        except git.GitError as error:
+            git.failures.append(str(error))
+            self._ids, self.is_known = {}, False
         self._paths = Paths(self._ids)
         self._digests: dict[tuple[str, ...], str] = {}
 
@@ -46,6 +56,8 @@ class Snapshot:
 
     def digest(self, patterns: list[str]) -> str:
         """It changes with any covered file. Runs store it, so its recipe must stay as it is."""
+        if not self.is_known:
+            return _UNKNOWN_FILES
         key = tuple(patterns)
         if key not in self._digests:
             listing = ascii([(path, self._ids[path]) for path in self.covered(patterns)])
@@ -88,6 +100,25 @@ def backing(project: Project, record: Record) -> Record | None:
     return None
 
 
+def failing(project: Project, record: Record) -> str:
+    """The command that failed when last run, though the record is satisfied or fixed; else ""."""
+    if not _makes_a_claim(record):
+        return ""
+    runs = _runs(project, record)
+    if runs and _exit_code(runs[0]) != 0 and not backing(project, record):
+        return runs[0].get("command")
+    failed = run_log.failed(project)
+    lines = _own_commands(project, record) if failed else []
+    return next((line for line in lines if not failed.keys().isdisjoint(_names(project, line))), "")
+
+
+def commands_table(project: Project) -> dict[str, Any]:
+    """The names of the commands that back a record, for the hooks to know one when it fails."""
+    records = project.records.of(*_CLAIMS)
+    lines = {line for record in records for line in _own_commands(project, record)}
+    return {name: 1 for line in lines for name in _names(project, line)}
+
+
 def lack(project: Project, record: Record) -> Lack | None:
     """None if the record claims nothing, or if its runs back the claim."""
     if not _makes_a_claim(record):
@@ -124,6 +155,17 @@ def require(project: Project, record: Record) -> None:
         print("Warning: the evidence is stale, as files have changed since.", file=sys.stderr)
 
 
+def _own_commands(project: Project, record: Record) -> list[str]:
+    passed = [run.get("command") for run in _runs(project, record) if _exit_code(run) == 0]
+    return list(dict.fromkeys(passed + record.all("test")))
+
+
+def _names(project: Project, line: str) -> list[str]:
+    effects = Effects(calls(line), project.root)
+    placed = zip(effects.calls, effects.folders)
+    return [run_log.name_of(project, call, folder) for call, folder in placed if does_work(call)]
+
+
 def _makes_a_claim(record: Record) -> bool:
     return _CLAIMS.get(record.kind) == record.status
 
@@ -135,7 +177,8 @@ def _contradicts(failure: Record, passed: Record) -> bool:
 
 def _is_stale(project: Project, run: Record) -> bool:
     """Whether the files that a run covered have changed since."""
-    return run.get("files") != _snapshot(project, project.records).digest(run.globs("covers"))
+    now = _snapshot(project, project.records)
+    return not now.is_known or run.get("files") != now.digest(run.globs("covers"))
 
 
 def _runs(project: Project, record: Record) -> list[Record]:
@@ -177,27 +220,7 @@ def _exit_code(run: Record) -> int | None:
 
 
 def _ids_from_git(project: Project) -> dict[str, str]:
-    """Each file's object id. git's index already has those of the files that have not changed."""
-    root = project.root
-    ids = {}
-    for row in git.ask(root, "ls-files", "--stage", "-z").split("\0"):
-        mode_id_stage, _, path = row.partition("\t")
-        if path and changes.is_project_work(project, path):
-            ids[path] = mode_id_stage.split()[1]
-    differing = git.ask(root, "ls-files", "--modified", "--others", "--exclude-standard", "-z")
-    changed = []
-    for path in differing.split("\0"):
-        full_path = f"{root}/{path}"
-        if not os.path.lexists(full_path):
-            ids.pop(path, None)
-        # git takes the paths one to a line, so a name with a line break cannot be given.
-        elif os.path.isfile(full_path) and path.isprintable():
-            if changes.is_project_work(project, path):
-                changed.append(path)
-    if changed:
-        lines = "".join(f"{root}/{path}\n" for path in changed)
-        ids.update(zip(changed, git.ask(root, "hash-object", "--stdin-paths", stdin=lines).split()))
-    return ids
+    return git.file_ids(project.root, lambda path: changes.is_project_work(project, path))
 
 
 def _ids_without_git(project: Project) -> dict[str, str]:

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
     from ..memory.project import Project
     from ..memory.record import Record
+    from ..shell.effects import Effects, Scope
+    from ..shell.programs import Call
+
+    class Failed(TypedDict):
+        """A command that backs a claim, as it last failed."""
+
+        program: str
+        scope: Scope | None
 
     class Run(TypedDict):
         command: str
@@ -31,8 +39,12 @@ if TYPE_CHECKING:
         tail: str
 
 
+#: The exit code of a command that was stopped with Ctrl-C.
+INTERRUPTED = 130
 _LOG = ".cache/runs.jsonl"
 _MOST_LOGGED = 100
+#: The commands that back a claim and failed when they were last run, by `name_of`.
+FAILED = ".cache/failing.json"
 
 
 def log(project: Project, run: Run) -> None:
@@ -73,6 +85,73 @@ def record(project: Project, run: Run, target: Record, covers: list[str]) -> Rec
     # As a quotation, no line of the output can pass for a heading or a field.
     tail = "\n".join(f"> {line}".rstrip() for line in run["tail"].splitlines())
     return writer.add(project, "run", title, fields, tail, name)
+
+
+def note_evidence(project: Project, effects: Effects, exit_code: int | None, output: str) -> None:
+    """Keep track of the commands that back a claim, as they fail and pass outside `run --for`."""
+    from ..shell.effects import does_work
+
+    before = failed(project)
+    may_have_failed = bool(exit_code or effects.checks) and not effects.switches
+    if not (before or may_have_failed) or exit_code == INTERRUPTED:
+        return
+    from .verdict import passed
+
+    after = dict(before)
+    for call, folder in zip(effects.calls, effects.folders):
+        if not does_work(call):
+            continue
+        verdict = passed(call, effects.calls, exit_code, output)
+        if verdict and after:
+            name, run = name_of(project, call, folder), _describe(project, call, folder)
+            after = {key: old for key, old in after.items() if key != name and not _has(run, old)}
+        elif verdict is False and may_have_failed:
+            name = name_of(project, call, folder)
+            if _backs_a_claim(project, name):
+                after[name] = _describe(project, call, folder)
+    if after != before:
+        files.write(project.path(FAILED), jsonio.dumps(after))
+
+
+def failed(project: Project) -> dict[str, Failed]:
+    try:
+        return dict(jsonio.loads(files.read_text(project.path(FAILED)) or "{}"))
+    except (ValueError, TypeError):
+        return {}
+
+
+def name_of(project: Project, call: Call, folder: str) -> str:
+    """The same for `pytest a.py` and `python -m pytest -q ./a.py`, if run in the same folder."""
+    from ..shell.effects import launched
+    from ..work.activity import fingerprint
+
+    operands = [word.removeprefix("./").rstrip("/") for word in launched(call) if word[:1] != "-"]
+    return fingerprint(project.relative(folder), *operands)
+
+
+def _describe(project: Project, call: Call, folder: str) -> Failed:
+    from ..shell.effects import check_of
+
+    check = check_of(call)
+    if not (check and check.tests):
+        return {"program": "", "scope": None}
+    return {"program": f"{project.relative(folder)} {check.runner}", "scope": check.scope}
+
+
+def _has(wide: Failed, narrow: Failed) -> bool:
+    """Whether one run of a test runner has all the tests of another."""
+    from ..shell.effects import covers
+
+    if not (wide["scope"] and narrow["scope"]) or wide["program"] != narrow["program"]:
+        return False
+    return covers(wide["scope"], narrow["scope"]) and not wide["scope"]["picked"]
+
+
+def _backs_a_claim(project: Project, name: str) -> bool:
+    from ..memory.derived import Derived, stamp
+
+    sources = stamp(project, ("requirement", "failure", "run"))
+    return bool(Derived(project, "proofs", sources, "proof.evidence:commands_table").raw(name))
 
 
 def _outcome(run: Run) -> str:

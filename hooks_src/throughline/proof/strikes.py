@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..work.activity import fingerprint
+import time
+
+from ..work.activity import fingerprint, head_log_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +17,7 @@ if TYPE_CHECKING:
 
 _STRIKES = 3
 _MOST_COMMANDS = 30
-#: The exit code of a command that was stopped with Ctrl-C.
-_INTERRUPTED = 130
+_MOST_OTHER_SESSIONS = 8
 #: Of a long output, the characters that are read at its start and at its end.
 _HEAD = 4000
 _TAIL = 8000
@@ -56,8 +57,11 @@ def check_retry(hook: Hook) -> None:
         # Waiting may mend things, and no later event will say that this command has run.
         stuck.clear()
         return
-    failures_then = stuck.get(fingerprint(event.cwd, event.command))
-    if reply.block or failures_then is None or failures_then != _failures_stamp(project):
+    struck = stuck.get(fingerprint(event.cwd, event.command))
+    if reply.block or not struck:
+        return
+    stamp_then, when = struck
+    if stamp_then != _stamp(project) or _has_changed_elsewhere(hook, when):
         return
     reason = (
         "this command has failed three times in the same way, and nothing has changed since. "
@@ -99,11 +103,11 @@ def signature(output: str) -> str:
 
 def _count(hook: Hook, cwd: str, effects: Effects) -> None:
     event, project, context = hook.event, hook.project, hook.session.context
-    if event.exit_code is None:
+    if event.exit_code is None and not hook.failed_a_check:
         return
     key = fingerprint(cwd, event.command)
     last_failure, times = context.strikes.pop(key, ("", 0))
-    if not _has_failed(event, effects.calls):
+    if not _has_failed(hook, effects.calls):
         return
     failure = signature(event.output.replace(project.root, "")) + str(event.exit_code)
     times = times + 1 if failure == last_failure else 1
@@ -112,20 +116,43 @@ def _count(hook: Hook, cwd: str, effects: Effects) -> None:
         oldest = next(iter(context.strikes))
         del context.strikes[oldest]
     if times >= _STRIKES:
-        context.stuck[key] = _failures_stamp(project)
+        context.stuck[key] = (_stamp(project), time.time())
         _ask_for_diagnosis(hook, times)
 
 
-def _failures_stamp(project: Project) -> str:
-    """It changes when a failure is recorded, which earns the command another try."""
+def _stamp(project: Project) -> str:
+    """It changes when a failure is recorded or HEAD moves. Either earns the command another try."""
     from ..memory.derived import stamp
 
-    return stamp(project, ("failure",))
+    return f"{stamp(project, ('failure',))} {head_log_size(project)}"
 
 
-def _has_failed(event: Event, calls: list[Call]) -> bool:
-    if event.exit_code in (0, _INTERRUPTED) or any(_polls(call) for call in calls):
+def _has_changed_elsewhere(hook: Hook, since: float) -> bool:
+    """Whether another session, or the user in an editor, has changed something since then."""
+    from ..memory.session import recent
+    from ..work.changes import Changes, is_project_work
+
+    project = hook.project
+    for other in recent(project)[:_MOST_OTHER_SESSIONS]:
+        if other.id != hook.session.id and other.peek().root == project.root:
+            ends = [window["end"] for window in other.turn.windows if window["writes"]]
+            if any(at > since for at in (*other.turn.edited.values(), *ends)):
+                return True
+    changes = Changes(hook)
+    paths = [path for path in changes.paths() if is_project_work(project, path)]
+    return any(changes.changed_at(path) > since for path in paths)
+
+
+def _has_failed(hook: Hook, calls: list[Call]) -> bool:
+    from .runs import INTERRUPTED
+
+    event = hook.event
+    if not (event.exit_code or hook.failed_a_check) or event.exit_code == INTERRUPTED:
         return False
+    if any(_polls(call) for call in calls):
+        return False
+    if hook.failed_a_check:
+        return True
     if event.exit_code != 1:
         return True
     # Exit code 1 may only be the answer "no", as from `grep`. If anything was printed, only the

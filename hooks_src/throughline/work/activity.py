@@ -48,6 +48,8 @@ def begin_turn(hook: Hook) -> None:
     joins = event.turn and session.turn.open and session.turn.id == event.turn
     if not event.agent and not joins:
         session.turn = Turn(event.turn)
+    if event.from_user:
+        session.turn.from_user = True
 
 
 def end_turn(hook: Hook) -> None:
@@ -92,7 +94,10 @@ def note_work(hook: Hook) -> None:
 def note_window(hook: Hook) -> None:
     """After a command: when it may have changed files. It sets `hook.started` and `.effects`."""
     event, project, turn = hook.event, hook.project, hook.session.turn
-    if not event.command or project.enforcement == "off":
+    if project.enforcement == "off":
+        return
+    if not event.command:
+        _note_unknown_tool(hook)
         return
     from ..shell.effects import Effects
 
@@ -111,6 +116,7 @@ def note_window(hook: Hook) -> None:
         "start": started["at"],
         "end": ended["at"],
         "writes": effects.writes,
+        "tidies": effects.writes and effects.tidies,
         "targets": [path for path in targets if path],
         "log_before": started["log_size"],
         "log_after": ended["log_size"],
@@ -128,7 +134,7 @@ def fingerprint(*parts: str) -> str:
 
 def head_log_path(project: Project) -> str:
     """git's log of HEAD, which grows with every commit, pull and checkout; "" outside git."""
-    return f"{project.checkout.git_dir}/logs/HEAD" if project.checkout else ""
+    return project.checkout.head_log() if project.checkout else ""
 
 
 def head_log_size(project: Project) -> int:
@@ -140,6 +146,26 @@ def head_log_size(project: Project) -> int:
 
 def _starting_now(hook: Hook) -> Started:
     return {"at": time.time(), "cwd": hook.event.cwd, "log_size": head_log_size(hook.project)}
+
+
+def _note_unknown_tool(hook: Hook) -> None:
+    """A tool that names no file, such as an MCP server's, may have written any."""
+    event, session = hook.event, hook.session
+    if event.edits or event.read or event.from_user:
+        return
+    # No event tells of its start, which was after the session's last event.
+    now, log_size = time.time(), head_log_size(hook.project)
+    window: Window = {
+        "start": max(session.last_at, now - (event.duration or 0) - _EVENT_DELAY),
+        "end": now,
+        "writes": True,
+        "tidies": False,
+        "targets": [],
+        "log_before": log_size,
+        "log_after": log_size,
+    }
+    session.turn.windows.append(window)
+    del session.turn.windows[:-_MOST_WINDOWS]
 
 
 def _note_edits(hook: Hook) -> None:

@@ -1,0 +1,171 @@
+"""Whether a command passed: by its exit code, or by what it printed where the line hides that."""
+
+from __future__ import annotations
+
+from ..shell.effects import Check, Effects, check_of, does_work, is_unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..shell.programs import Call
+
+    Outcome = tuple[Check, bool | None]
+
+#: Characters read at each end of a long output. A runner sums up at the end.
+_HEAD, _TAIL = 4000, 16_000
+#: A longer line is a log or data, and no summary.
+_LONGEST_LINE = 400
+
+# Test runners: how their lines begin, and the words of their counts.
+
+#: In order: go test, jest and vitest; pytest; unittest; bun; RSpec; dotnet.
+_TEST_FAILED = (
+    *("FAIL ", "--- FAIL: "),
+    "FAILED ",
+    *("FAIL: ", "FAILED ("),
+    "(fail) ",
+    "rspec ./",
+    "Test Run Failed.",
+)
+_TEST_PASSED = ("PASS ", "--- PASS: ", "OK (", "Test Run Successful.")
+_BAD = frozenset(("fail", "failed", "failing", "failure", "failures", "error", "errors"))
+#: RSpec, Maven and unittest count what ran, and then what failed.
+_GOOD = frozenset(("pass", "passed", "passing", "example", "examples", "run"))
+_OTHER_COUNTED = """
+test tests suite suites file files result ok total completed skip skipped pending todo ignored flaky
+xfailed xpassed deselected warning warnings assertions in occurred outside of
+"""
+_COUNTED = _BAD | _GOOD | frozenset(_OTHER_COUNTED.split())
+_SEPARATORS = str.maketrans({**dict.fromkeys(";|(", ","), **dict.fromkeys("=.!)-#", " ")})
+
+# Build tools, task runners and shells, which say only that something went wrong.
+
+_BROKE_AT_START = (
+    *("BUILD FAILURE", "BUILD FAILED", "Build FAILED"),
+    *("error: could not compile", "error: test failed"),
+    *("npm error ", "npm ERR! ", "ELIFECYCLE ", "error Command failed", 'error: script "'),
+    *("make: *** ", "error: Recipe ", "ERROR task failed", "task: Failed to run task"),
+)
+_BROKE_ANYWHERE = (": command not found", ": No module named ", ": error TS", ": error CS")
+_BUILT = ("BUILD SUCCESS", "Build succeeded.", "All checks passed!")
+
+
+class Reading:
+    """What an output shows. Each is True for a pass, False for a failure and None for neither."""
+
+    def __init__(self, output: str) -> None:
+        if len(output) > _HEAD + _TAIL:
+            # Whole lines only: "10 failed" must not be cut to "0 failed".
+            head, tail = output[:_HEAD].rpartition("\n")[0], output[-_TAIL:].partition("\n")[2]
+            output = f"{head}\n{tail}"
+        lines = [_bare(line) for line in _without_colour(output).splitlines()]
+        lines = [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
+        #: By a test runner's own lines.
+        verdicts = [verdict for verdict in map(_of_tests, lines) if verdict is not None]
+        self.tests = _worst(set(verdicts))
+        #: By the last of those alone.
+        self.ending = verdicts[-1] if verdicts else None
+        #: By those of a build tool, a task runner or the shell.
+        self.tools = _worst({_of_tools(line) for line in lines})
+
+
+def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> bool | None:
+    """Whether one of a line's calls passed. None if neither the exit code nor the output shows."""
+    check = check_of(call)
+    others = [other for other in line if other is not call and does_work(other)]
+    if exit_code == 0 and not call.masked:
+        # A script may swallow the exit code. A failure that a pass follows was only retried.
+        may_hide_one = check and check.tests and not others and "fail" in output[-_TAIL:].lower()
+        return not (may_hide_one and Reading(output).ending is False)
+    if exit_code and not (call.masked or others):
+        return False
+    reading = Reading(output)
+    if others and reading.tests is not None:
+        # The tests' verdict is theirs alone, and whatever else went wrong is not.
+        return reading.tests if check is None or check.tests else None
+    return False if exit_code and not call.masked else _worst({reading.tests, reading.tools})
+
+
+def outcomes(effects: Effects, exit_code: int | None, output: str) -> list[Outcome]:
+    """Each check of a line, and whether it passed. Whatever prints a test summary ran tests."""
+    checks = effects.checks
+    if not any(check.tests for check in checks):
+        unknown = [call for call in effects.calls if is_unknown(call)]
+        if unknown and _may_have_a_verdict(output) and Reading(output).tests is not None:
+            checks = [check for check in checks if check.call is not unknown[-1]]
+            checks.append(Check(unknown[-1], [unknown[-1].name], tests=True))
+    return [(check, passed(check.call, effects.calls, exit_code, output)) for check in checks]
+
+
+def _may_have_a_verdict(output: str) -> bool:
+    tail = output[-_TAIL:].lower()
+    return "pass" in tail or "fail" in tail or "ok" in tail
+
+
+def _worst(verdicts: set[bool | None]) -> bool | None:
+    """One failure outweighs any number of passes, as each package may have a summary."""
+    if False in verdicts:
+        return False
+    return True if True in verdicts else None
+
+
+def _without_colour(text: str) -> str:
+    plain, *coloured = text.split("\x1b[")
+    return plain + "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
+
+
+def _bare(line: str) -> str:
+    """With single spaces, and no label such as `[INFO]`, `web:test:`, `app-1 |` or `grep -n`'s."""
+    first, _, rest = " ".join(line[: 2 * _LONGEST_LINE].split()).partition(" ")
+    number, colon, after = first.partition(":")
+    if number.isdecimal() and colon:
+        return f"{after} {rest}".strip()
+    if (first[:1], first[-1:]) == ("[", "]") or (after.endswith(":") and "::" not in first):
+        return rest
+    if rest.startswith("| "):
+        return rest[2:]
+    return f"{first} {rest}".strip()
+
+
+def _of_tests(line: str) -> bool | None:
+    if line == "FAIL" or line.startswith(_TEST_FAILED):
+        return False
+    if line in ("PASS", "OK") or line.startswith(_TEST_PASSED):
+        return True
+    if line.startswith("ok ") and line.count(" ") > 1:
+        # go test names the package, and then its time.
+        took = line.split()[2]
+        if took == "(cached)" or (took[0].isdecimal() and took.endswith("s")):
+            return None if "[no tests" in line else True
+    return _of_counts(line)
+
+
+def _of_counts(line: str) -> bool | None:
+    """A summary such as "1 failed, 2 passed in 3s" or "Tests run: 3, Failures: 0"."""
+    lowered = line.lower()
+    if not any(stem in lowered for stem in ("pass", "fail", "error")):
+        return None
+    verdicts: set[bool | None] = set()
+    for at, clause in enumerate(lowered.translate(_SEPARATORS).split(",")):
+        words = [word for word in clause.replace(":", " ").split() if word.isascii()]
+        if not all(word in _COUNTED or word[0].isdecimal() for word in words):
+            # A line that opens with any other word is a program's own log.
+            if at == 0:
+                return None
+            continue
+        for word, count in _counts(words):
+            if count.strip("0") and word in _BAD | _GOOD:
+                verdicts.add(word in _GOOD)
+    return _worst(verdicts)
+
+
+def _counts(words: list[str]) -> list[tuple[str, str]]:
+    """Each word with its number, which stands before it or, at a clause's end, after it."""
+    pairs = list(zip(words, words[1:]))
+    found = [(word, number) for number, word in pairs if number.isdecimal() and word.isalpha()]
+    return found or [(word, number) for word, number in pairs[-1:] if number.isdecimal()]
+
+
+def _of_tools(line: str) -> bool | None:
+    if line.startswith(_BROKE_AT_START) or any(sign in f": {line}" for sign in _BROKE_ANYWHERE):
+        return False
+    return True if line.startswith(_BUILT) else None
