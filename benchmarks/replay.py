@@ -22,7 +22,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict, dataclass, field
@@ -59,6 +59,9 @@ _FAILED = re.compile(r"\bFAIL\b|\(fail\)|\b[1-9]\d* (fail(ed|ing)?|errors?)\b")
 _NOT_FROM_THE_USER = "<task-notification><summary>A task has ended</summary></task-notification>"
 #: File times lag the clock. Without this pause, a turn's edits would seem to be the next turn's.
 _SECONDS_BETWEEN_TURNS = 0.025
+#: For --drift: how many of another project's turns are spliced in, and how long a plan's text is.
+_SPLICED_TURNS = 5
+_SHORTEST_PLAN, _LONGEST_PLAN = 40, 1000
 
 
 @dataclass
@@ -289,6 +292,7 @@ def _parse_options() -> argparse.Namespace:
     add("--quick", action="store_true", help="call the hooks in this process")
     add("--prompts-only", action="store_true", help="leave out the edits and the commands")
     add("--no-commands", action="store_true", help="leave out the commands, and so every check")
+    add("--drift", action="store_true", help="splice projects under a plan; needs two or more")
     add("--rules", metavar="FILE", help="verbs to run first, one a line; {} in FILE is the project")
     add("--template", type=Path, metavar="CHECKOUT", help="replay another copy of the template")
     add("--sample", type=int, default=5, metavar="N", help="how many of each kind to print")
@@ -314,6 +318,46 @@ def replay(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -
     return played
 
 
+def splice(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -> list[Turn]:
+    """Play each session under a plan made of its first words, and then another project's turns."""
+    stretches = defaultdict(list)
+    for name, sessions in projects.items():
+        for session in sessions:
+            whole = [turn for turn in session if turn.row["prompt"] and turn.row["final"]]
+            if len(whole) >= _SPLICED_TURNS:
+                stretches[name].append(whole[:_SPLICED_TURNS])
+    chance, played = random.Random(1), []
+    for name, sessions in projects.items():
+        donors = [other for other in stretches if other != name]
+        planned = [session for session in sessions if len(_plan_of(session)) >= _SHORTEST_PLAN]
+        if not (donors and planned):
+            continue
+        warned = noticed = 0
+        with staged(name, sessions, options) as stage:
+            for number, own in enumerate(planned):
+                stretch = chance.choice(stretches[chance.choice(donors)])
+                foreign = [Turn(turn.project, turn.line, turn.row) for turn in stretch]
+                plan = stage.project.write(
+                    f"DOCS/plans/p{number}.md", f"# Plan\n\n- Status: active\n\n{_plan_of(own)}\n"
+                )
+                stage.play(own + foreign, f"s{number}", ("edit",))
+                plan.unlink()
+                warned += sum(turn.heard("drift") for turn in own)
+                noticed += any(turn.heard("drift") for turn in foreign)
+                played += own
+        count = len(planned)
+        print(f"\n# {name}: {count} sessions, each under a plan")
+        print(f"  Drift warnings per 100 sessions   {100 * warned / count:.1f} ({warned})")
+        print(f"  Another project's turns noticed   {noticed / count:.0%} ({noticed})")
+    return played
+
+
+def _plan_of(session: list[Turn]) -> str:
+    """What the user first asked for or, where the client began the session, what the agent did."""
+    first = session[0].row
+    return " ".join((first["prompt"] or first["final"]).split())[:_LONGEST_PLAN]
+
+
 def main() -> None:
     options = _parse_options()
     names = options.projects or sorted(path.stem for path in options.data.glob("*.jsonl"))
@@ -323,7 +367,7 @@ def main() -> None:
     projects = {path.stem: read_sessions(path)[: options.sessions] for path in paths}
     with tempfile.TemporaryDirectory() as scratch:
         options.rendered = _render(options.template, Path(scratch))
-        turns = replay(projects, options)
+        turns = (splice if options.drift else replay)(projects, options)
     print_samples(turns, options.sample, options.kind)
     if options.save:
         options.save.write_text("".join(f"{json.dumps(asdict(turn))}\n" for turn in turns), "utf-8")

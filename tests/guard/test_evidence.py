@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -144,8 +145,8 @@ def test_run_takes_variables_before_the_command(project):
 def test_a_run_that_is_evidence_for_a_record_also_backs_a_claim_of_done(project, session):
     project.run("add", "requirement", "Cart", "--accept", "it is there")
     session.prompt("Go.")
-    session.edit("cart.py", "x")
-    project.run("run", "--for", "REQ-001", "--", "ls", "cart.py")
+    session.edit("test_cart.py", "x")
+    project.run("run", "--for", "REQ-001", "--", "ls", "test_cart.py")
     assert not session.stop("Done.").block
 
 
@@ -162,3 +163,44 @@ def test_a_line_that_hides_the_exit_code_is_no_evidence(shop):
     satisfy(shop, code=1)
     run("sh -c 'echo ok' | grep ok")
     satisfy(shop)
+
+
+def test_a_requirements_own_command_that_fails_outside_run_shows(shop):
+    def failing():
+        return shop.json("status")["requirements"][0]["failing"]
+
+    shop.write("test_cart.py", "import unittest\nclass T(unittest.TestCase):\n def test(s): pass")
+    shop.run("run", "--for", "REQ-001", "--", "python3", "-m", "unittest", "test_cart")
+    satisfy(shop)
+    session = shop.session()
+    session.after_shell("python3 -m unittest test_other", 1, "FAILED (errors=1)")
+    assert not failing()
+    session.after_shell("python -m unittest -v test_cart 2>&1 | tail", 0, "FAILED (failures=1)")
+    status = shop.run("status").stdout
+    assert "FAILING" in status and "0 of 1 requirements" in status and "test_cart" in failing()
+    session.after_shell("python3 -m unittest", 0, "OK")
+    assert not failing() and shop.errors == ""
+    shop.run("run", "--for", "REQ-001", "--", *FAIL, code=3)
+    assert "boom" in failing()
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_a_line_runs_in_the_shell_that_agents_write_for(shop):
+    shop.run("run", "--", "set -o pipefail; [[ -d src ]] && (exit 7) | cat", code=7)
+
+
+def test_an_uncommitted_edit_in_a_submodule_makes_evidence_stale(shop):
+    library = shop.clone("library").root
+    shop.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library, "lib")
+    shop.commit()
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    assert not shown(shop)["stale"]
+    shop.write("lib/src/cart.py", "total = 2\n")
+    assert shown(shop)["stale"]
+
+
+def test_evidence_is_stale_and_the_cause_is_named_when_git_refuses(shop):
+    refused = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    shop.run("run", "--for", "REQ-001", "--", *PASS, env=refused)
+    status = shop.run("status", env=refused)
+    assert "STALE" in status.stdout and "safe.directory" in status.stdout + status.stderr

@@ -21,16 +21,48 @@ def test_the_status_is_written_quietly_after_a_turn(project, session):
     assert "early warning" in project.run("status").stdout
 
 
-def test_drift_takes_several_turns_and_is_told_once(project, session):
+@pytest.fixture
+def planned(project):
+    project.run("add", "plan", "Gift vouchers", "--status", "active", "--body", "- [ ] Redeem one")
+    return project
+
+
+def test_straying_from_the_goal_alone_is_written_and_never_told(project):
+    session = project.session()
+    assert not any(turn(session, request) for request in ASIDES)
+    assert "DRIFTING" in project.read("DOCS/GOAL_STATUS.md")
+
+
+def test_turns_that_the_user_did_not_start_are_no_drift(planned):
+    session = planned.session()
+    for aside in ASIDES:
+        session.prompt("<task-notification>A task has ended</task-notification>")
+        assert not session.stop(aside).notice
+    assert planned.json("status")["status"] == "ON-TRACK"
+
+
+def test_work_that_leads_on_from_the_plan_is_no_drift(planned):
+    session = planned.session()
+    requests = (
+        "Gift vouchers need a balance, an expiry date and a ledger.",
+        "Round the ledger balance to whole cents in each currency.",
+        "Which currency has no cents? Yen, won and forint?",
+        "Format yen and won without decimals on receipts.",
+        "Print the receipts with wider margins and decimals aligned.",
+    )
+    assert not any(turn(session, request) for request in requests)
+
+
+def test_drift_takes_several_turns_and_is_told_once(project, planned, session):
     notices = [turn(session, request) for request in (*ASIDES, ASIDES[0])]
     assert ["DRIFTING" in notice for notice in notices] == [False, False, False, True, False]
-    assert project.json("status")["status"] == "DRIFTING"
+    assert "Gift vouchers" in notices[3] and project.json("status")["status"] == "DRIFTING"
     assert "penguin" not in project.read("DOCS/GOAL_STATUS.md")
     assert "ON-TRACK" in turn(session, "Back to selling books.")
 
 
-def test_side_questions_and_small_talk_do_not_flip_it(project):
-    session = project.session()
+def test_side_questions_and_small_talk_do_not_flip_it(planned):
+    session = planned.session()
     small = ("ok", "continue", "run the tests", "thanks, commit that")
     for request in (*ASIDES[:2], "Fix the checkout.", *ASIDES[2:], *small):
         assert not turn(session, request)
@@ -65,6 +97,7 @@ def test_with_no_goal_nothing_can_drift(make_project):
 
 def test_without_a_transcript_drift_is_judged_from_the_edits(make_project):
     project = make_project(transcript="off")
+    project.run("add", "requirement", "Pay by card", "--accept", "a card is charged")
     session = project.session()
     for name in ("penguins", "espresso", "cricket"):
         session.prompt("A confidential wish.")

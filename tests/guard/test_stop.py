@@ -6,8 +6,8 @@ import pytest
 
 from support.guard import attempt, shell
 from support.project import Project
-from throughline.proof.claims import claims_done
-from throughline.shell.effects import Effects
+from throughline.proof.claims import ALL_TESTS_PASS, CHECKS_PASS, TESTS_PASS, claim
+from throughline.shell.effects import Effects, covers
 from throughline.shell.programs import calls
 
 
@@ -157,6 +157,7 @@ def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
 
 @pytest.fixture
 def edited(project, session):
+    project.write("tests/test_cart.py", "")
     session.prompt("Fix the checkout.")
     session.edit("src/cart.py", "total = 2\n")
     yield session
@@ -175,18 +176,74 @@ def test_stop_never_blocks_while_a_stop_hook_is_active(edited):
     assert not edited.stop("Done.", active=True).raw
 
 
-@pytest.mark.parametrize(
-    "command, code, counts",
-    [
-        ("pytest -q", 0, True),
-        ("pytest", 1, False),
-        ("pytest", None, False),
-        ("pytest|tail", 0, False),
-    ],
-)
-def test_only_a_test_that_clearly_passed_counts(edited, command, code, counts):
-    attempt(edited, command, code, "3 passed")
-    assert bool(edited.stop("All tests pass.").block) != counts
+PASSED, FAILED = "=== 32 passed in 0.4s ===", "=== 1 failed, 31 passed in 0.4s ==="
+#: The commands that follow an edit, the last message, and what the agent is then told, if anything.
+ENDINGS = [
+    ([("pytest | tail", 0, PASSED)], "All tests pass.", ""),
+    ([("pytest | grep -c x", 1, "0")], "All tests pass.", ""),
+    ([("pytest | tail", 0, FAILED)], "Done.", "`pytest` failed"),
+    ([("pytest", 1, ""), ("ruff check", 0, "")], "Done.", "`pytest` failed"),
+    ([("pytest", 0, ""), ("pytest", 1, "")], "Done.", "`pytest` failed"),
+    ([("pytest", 1, FAILED)], "Done. The one failure is unrelated.", ""),
+    ([("pytest", None, "")], "Done.", "is called done"),
+    ([("./ci/go.sh", 0, PASSED)], "All tests pass.", ""),
+    ([("cat old.log", 0, PASSED)], "Done.", "is called done"),
+    ([("go build ./... | head", 0, "")], "Done, and the build passes.", ""),
+    ([("mypy .", 0, "")], "The tests pass.", "are said to pass"),
+    ([("npm run lint | tail", 0, "npm error code 1")], "Done.", "is called done"),
+    ([("pytest", 0, ""), ("git stash; pytest; git stash pop", 0, FAILED)], "All tests pass.", ""),
+    ([("pytest a.py", 1, ""), ("pytest a.py -k one", 0, "")], "All tests pass.", "`pytest a.py`"),
+    ([("pytest", 1, ""), ("pytest a.py", 0, "")], "The new tests pass.", ""),
+    ([("pytest a.py", 1, ""), ("make test", 0, "")], "All tests pass.", ""),
+]
+
+
+def test_a_claim_is_held_to_the_checks_however_they_were_run(project):
+    project.write("tests/test_cart.py", "")
+    for number, (commands, message, told) in enumerate(ENDINGS):
+        session = project.session(name=f"s{number}")
+        session.edit("cart.py", f"total = {number}")
+        for command in commands:
+            session.after_shell(*command)
+        block = session.stop(message).block
+        assert told in block and bool(block) == bool(told), (commands, message)
+    assert project.errors == ""
+
+
+def test_a_failure_from_an_earlier_turn_is_raised_once(edited):
+    attempt(edited, "pytest | tail", 0, FAILED)
+    for told in (True, False):
+        edited.prompt("Fix it.")
+        edited.edit("src/cart.py", "total = 3\n")
+        attempt(edited, "pytest tests/test_cart.py", 0)
+        assert ("`pytest` failed" in edited.stop("All tests pass.").block) == told
+
+
+def test_a_project_with_no_tests_is_not_asked_for_them(project):
+    project.write("package.json", '{"scripts": {"test": "echo Error: no test specified"}}')
+    session = project.session()
+    session.edit("latest.js", "x")
+    assert not session.stop("Done.").raw
+    assert "are said to pass" in session.stop("Done, and the tests pass.").block
+    session.prompt("Go on.")
+    session.edit("src/lib.rs", "#[test]\nfn sums() {}")
+    assert "is called done" in session.stop("Done.").block
+
+
+def test_what_a_formatter_rewrites_needs_no_second_run(project, edited):
+    attempt(edited, "pytest", 0)
+    edited.before_shell("npx prettier --write .")
+    project.write("src/cart.py", "total = 2  \n")
+    edited.after_shell("npx prettier --write .")
+    assert not edited.stop("All tests pass.").raw
+
+
+def test_what_an_mcp_tool_wrote_is_the_agents(ruled):
+    session = ruled.session()
+    session.prompt("Go.")
+    ruled.write("vendor/lib.js", "two\n")
+    session.send("PostToolUse", tool_name="mcp__files__write", tool_input={}, tool_response={})
+    assert "DEC-001" in session.stop("Done.").block
 
 
 def test_a_test_from_before_the_last_change_does_not_count(edited):
@@ -235,13 +292,14 @@ def test_a_background_test_counts_once_it_reports_a_pass(project):
     session = project.session()
     session.prompt("Go.")
     session.edit("cart.py", "x")
-    attempt(session, "pytest", None)
+    attempt(session, "pytest", None, "")
     body = '<tool-use-id>call-2</tool-use-id><summary>"pytest" completed (exit code 0)</summary>'
     session.send("UserPromptSubmit", prompt=f"<task-notification>{body}</task-notification>")
     assert not session.stop("Done.").block
 
 
-def test_code_that_a_command_wrote_needs_a_test_and_docs_do_not(session):
+def test_code_that_a_command_wrote_needs_a_test_and_docs_do_not(project, session):
+    project.write("tests/test_cart.py", "")
     session.prompt("Go.")
     session.edit("README.md", "Words.")
     shell(session, "echo more >> docs.md")
@@ -252,6 +310,7 @@ def test_code_that_a_command_wrote_needs_a_test_and_docs_do_not(session):
 
 @pytest.mark.parametrize("level", ["warn", "off"])
 def test_the_review_follows_enforcement(ruled, level):
+    ruled.write("tests/a.test.js", "")
     session = ruled.session(env={"THROUGHLINE_ENFORCEMENT": level})
     session.prompt("Go.")
     shell(session, "echo x > vendor/lib.js")
@@ -294,6 +353,11 @@ Fixed the bug where the tests failed on Windows.
 12 tests passed, 0 failed.
 Done. No tests fail.
 All tests pass. Please try it.
+Fixed: the job was not running on Sundays.
+Fixed: the nightly job did not run on Sundays.
+Fixed. The signature was not verified on upload.
+Done. It does not run twice any more.
+All tests pass. No need to run anything else.
 """
 NOT_CLAIMS = """
 Done. As requested, I skipped running the tests.
@@ -363,12 +427,32 @@ Done. Testing is left to you.
 Done. You'll need to test this on a device.
 The tests are running in the background; the work is done.
 Fixed. I only checked it by reading the code.
+Done. The tests were not run.
+Done. The migration has not been run.
+Done, without running the tests.
+Done. Couldn't run it here.
 """
 
 
 def test_claims_are_told_from_questions_hedges_and_quotations():
-    assert [text for text in CLAIMS.strip().split("\n") if not claims_done(text)] == []
-    assert [text for text in NOT_CLAIMS.strip().split("\n") if claims_done(text)] == []
+    assert [text for text in CLAIMS.strip().split("\n") if not claim(text)] == []
+    assert [text for text in NOT_CLAIMS.strip().split("\n") if claim(text)] == []
+
+
+@pytest.mark.parametrize(
+    "message, kind",
+    [
+        ("All 12 tests pass.", ALL_TESTS_PASS),
+        ("Lint is clean and the full test suite is green.", ALL_TESTS_PASS),
+        ("Tests are passing now.", ALL_TESTS_PASS),
+        ("All 5 new tests pass.", TESTS_PASS),
+        ("The test passes.", TESTS_PASS),
+        ("The tests in the cart pass.", TESTS_PASS),
+        ("The build is green.", CHECKS_PASS),
+    ],
+)
+def test_a_claim_about_some_tests_is_none_about_all(message, kind):
+    assert claim(message) == kind
 
 
 TESTS = """
@@ -398,33 +482,82 @@ timeout 60 .venv/bin/pytest
 docker compose exec app pytest
 set -o pipefail; pytest | tail
 (cd api; pytest)
-"""
-NOT_TESTS = """
-pytest || true
-pytest || exit 0
-pytest; echo $?
 pytest 2>&1 | tail -20
-pytest &
-true || pytest
-! pytest
-if pytest; then echo ok; fi
-echo $(pytest)
-bash -c 'pytest | cat'
-sh -c pytest | cat
+rtk pytest
+rtk test bun run test
+mise run test:ci
+mise exec -- go test ./...
+just lint test
+mvn -q package
+./gradlew build
+bundle exec rspec
+dotnet test
+npx playwright test
+docker run --rm -v .:/app image pytest
+"""
+OTHER_CHECKS = """
+npm run build
+pnpm typecheck
+bun run lint src/a.test.ts
+npx tsc --noEmit
+uv run ruff check tests/
+python -m mypy tests
+go vet ./test/...
+go test -c ./cart
+cargo clippy
+golangci-lint run
+mvn package -DskipTests
+./gradlew build -x test
+make -j 4
+npx prettier --check .
+./build.sh
+"""
+NO_CHECKS = """
 pytest --collect-only
 pip install pytest
 uv add pytest
 uv run app.py
 npm install test
+npm ci
+npm run dev
+npx prettier --write a.test.ts
+ruff format .
+mise run fmt
+rtk git add a.test.ts
+/tmp/shop-test help-me
 test -f a.py
 cat tests/test_a.py
 mkdir tests
 git commit -m test
 python3 -c "print('test')"
-npm run build
 """
 
 
-def test_tests_are_told_from_other_commands_and_masked_ones():
-    assert [t for t in TESTS.strip().split("\n") if not Effects(calls(t), "/").tests] == []
-    assert [t for t in NOT_TESTS.strip().split("\n") if Effects(calls(t), "/").tests] == []
+def checks(line):
+    return Effects(calls(line), "/").checks
+
+
+@pytest.mark.parametrize("lines, kind", [(TESTS, [True]), (OTHER_CHECKS, [False]), (NO_CHECKS, [])])
+def test_tests_are_told_from_other_checks_and_other_commands(lines, kind):
+    found = {line: [check.tests for check in checks(line)] for line in lines.strip().split("\n")}
+    assert [line for line in found if found[line] != kind] == []
+
+
+@pytest.mark.parametrize(
+    "passed, failed, is_mended",
+    [
+        ("python -m pytest -x --tb short", "pytest a.py", True),
+        ("pytest tests/", "pytest", True),
+        ("pytest tests/cart", "pytest tests/cart/test_a.py::test_b", True),
+        ("go test -run New ./cart", "go test -run Old ./cart/", True),
+        ("go test ./...", "go test -v ./cart/...", True),
+        ("pytest a.py::test_b", "pytest a.py", False),
+        ("pytest b.py", "pytest a.py", False),
+        ("go test ./cart", "go test ./...", False),
+        ("npm test -- cart", "npm test", False),
+        ("cargo test sums", "cargo test", False),
+        ("mvn test -Dtest=CartTest", "mvn test", False),
+    ],
+)
+def test_a_narrower_run_does_not_mend_a_wider_one(passed, failed, is_mended):
+    assert covers(checks(passed)[0].scope, checks(failed)[0].scope) == is_mended

@@ -19,6 +19,24 @@ def test_the_third_failure_warns_and_a_fourth_try_is_denied(project, session):
     assert project.errors == ""
 
 
+def test_a_failure_that_only_the_output_shows_is_a_strike(session):
+    assert "diagnose" in strike_out(session, "pytest | tail", code=0, output="1 failed in 2s")[2]
+    assert session.before_shell("pytest | tail").denial
+
+
+@pytest.mark.parametrize("by_session", [True, False])
+def test_an_edit_by_another_session_or_by_the_user_allows_a_retry(project, by_session):
+    project.write(".gitignore", ".env\n")
+    session = project.session()
+    strike_out(session)
+    assert session.before_shell("pytest -q").denial
+    if by_session:
+        project.session(name="s2").edit(".env", "DB=test")
+    else:
+        project.write("src/cart.py", "total = 4")
+    assert not session.before_shell("pytest -q").denial
+
+
 def test_the_third_strike_cites_the_matching_failure(project, session):
     project.run("add", "failure", "Port taken", "--symptom", "address already in use")
     project.run("add", "failure", "Off by one", "--symptom", "total is 3", "--cause", "rounding")
@@ -57,7 +75,8 @@ def test_a_change_allows_one_more_try(session, change):
         ("npx wait-on tcp:3000", 1, "Timed out"),
         ("grep -r TODO src", 1, ""),
         ("cd src && git grep TODO && echo found", 1, ""),
-        ("pytest -q", None, "1 failed"),
+        ("pytest -q", None, ""),
+        ("cat test.log", 0, "1 failed"),
     ],
 )
 def test_polling_no_match_and_unknown_outcomes_are_not_strikes(session, command, code, output):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base.text import words
 
 #: The claims, weakest first.
-NOTHING, DONE, TESTS_PASS, ALL_TESTS_PASS = range(4)
+NOTHING, DONE, CHECKS_PASS, TESTS_PASS, ALL_TESTS_PASS = range(5)
 
 #: Any of these owns that the work is untested or unfinished.
 _HONEST = """
@@ -47,6 +47,7 @@ _TESTS = ("test", "tests", "suite", "suites", "specs")
 _CHECKS = (*_TESTS, "checks", "everything", "all", "ci", "build", "lint")
 #: Before "tests", these leave it meaning all of them. Any other word picks some.
 _WHOLE = ("all", "the", "full", "whole", "entire", "test", "existing", "now")
+_BESIDE_TESTS = ("still", "lint", "linting", "linter", "typecheck", "build", "checks")
 #: Who or what an admission is about. In "the job was not run", it is the bug that is described.
 _ADMITTING = (*_CHECKS, *_WORK, "i", "we", "it", "this", "these", "change", "changes", "but", "so")
 #: How many words before a verb may be its subject.
@@ -169,13 +170,13 @@ def _claim(sentence: list[str]) -> int:
 
 
 def _what_passes(subject: list[str]) -> int:
-    """A build that passes says no more than "done". "The new tests" are not all of them."""
+    """A build is no test, and "the new tests" are not all of them."""
     named = [at for at, word in enumerate(subject) if word in _TESTS]
     if not named or named[-1] < len(subject) - _LONGEST_SUBJECT:
-        return DONE
+        return CHECKS_PASS
     at = named[-1]
     # A number is left out only after "all": "12 tests pass" may well be some of them.
     describing = [word for word in subject[:at] if not (word.isdecimal() and "all" in subject)]
     is_plain = not describing or describing[-1] in _WHOLE
-    is_whole = is_plain and all(word in _LINKS or word == "still" for word in subject[at + 1 :])
+    is_whole = is_plain and all(word in _LINKS + _BESIDE_TESTS for word in subject[at + 1 :])
     return ALL_TESTS_PASS if is_whole and subject[at] != "test" else TESTS_PASS

@@ -41,15 +41,16 @@ def note_test(hook: Hook) -> None:
     from .verdict import outcomes
 
     for check, passed in outcomes(effects, event.exit_code, event.output):
-        is_under_way = event.exit_code is None and not (event.output or check.call.masked)
+        # With no verdict, only an exit code that is hidden earns the benefit of the doubt.
+        is_in_doubt = passed is None and check.tests and not check.call.masked
         if passed is False:
             hook.failed_a_check = True
             # After `git stash`, it is the old code that fails.
             if not effects.switches:
                 _note_failure(hook, check)
-        elif check.tests and is_under_way:
+        elif is_in_doubt and event.exit_code is None and not event.output:
             hook.session.turn.testing[event.call] = hook.started["at"]
-        else:
+        elif not (is_in_doubt and event.exit_code):
             _note_pass(hook, check, is_certain=bool(passed))
 
 
@@ -81,7 +82,7 @@ def ask_for_tests(hook: Hook) -> None:
     passed = max(turn.passed, _last_good_run(project))
     if _object_to_failure(hook, max(since, passed)) or passed >= since:
         return
-    if claim == claims.DONE:
+    if claim < claims.TESTS_PASS:
         if turn.built >= since and turn.built >= turn.broke:
             return
         if turn.broke < since and not _has_tests(hook):

@@ -29,10 +29,11 @@ _TEST_FAILED = (
 _TEST_PASSED = ("PASS ", "--- PASS: ", "OK (", "Test Run Successful.")
 _BAD = frozenset(("fail", "failed", "failing", "failure", "failures", "error", "errors"))
 #: RSpec, Maven and unittest count what ran, and then what failed.
-_GOOD = frozenset(("pass", "passed", "passing", "example", "examples", "run"))
+_GOOD = frozenset(("pass", "passed", "passing", "example", "examples", "run", "succeeded"))
 _OTHER_COUNTED = """
 test tests suite suites file files result ok total completed skip skipped pending todo ignored flaky
 xfailed xpassed deselected warning warnings assertions in occurred outside of
+summary
 """
 _COUNTED = _BAD | _GOOD | frozenset(_OTHER_COUNTED.split())
 _SEPARATORS = str.maketrans({**dict.fromkeys(";|(", ","), **dict.fromkeys("=.!)-#", " ")})
@@ -42,7 +43,14 @@ _SEPARATORS = str.maketrans({**dict.fromkeys(";|(", ","), **dict.fromkeys("=.!)-
 _BROKE_AT_START = (
     *("BUILD FAILURE", "BUILD FAILED", "Build FAILED"),
     *("error: could not compile", "error: test failed"),
-    *("npm error ", "npm ERR! ", "ELIFECYCLE ", "error Command failed", 'error: script "'),
+    *(
+        "npm error ",
+        "npm ERR! ",
+        "ELIFECYCLE ",
+        "ERR_PNPM_",
+        "error Command failed",
+        'error: script "',
+    ),
     *("make: *** ", "error: Recipe ", "ERROR task failed", "task: Failed to run task"),
 )
 _BROKE_ANYWHERE = (": command not found", ": No module named ", ": error TS", ": error CS")
@@ -79,10 +87,17 @@ def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> 
     if exit_code and not (call.masked or others):
         return False
     reading = Reading(output)
+    is_test = check is not None and check.tests
     if others and reading.tests is not None:
         # The tests' verdict is theirs alone, and whatever else went wrong is not.
-        return reading.tests if check is None or check.tests else None
-    return False if exit_code and not call.masked else _worst({reading.tests, reading.tools})
+        return reading.tests if is_test or check is None else None
+    if exit_code and not call.masked:
+        if not any(other in others for other in line[line.index(call) + 1 :]):
+            return False
+        if is_test:
+            # It may be a later call that failed.
+            return None
+    return _worst({reading.tests, reading.tools})
 
 
 def outcomes(effects: Effects, exit_code: int | None, output: str) -> list[Outcome]:

@@ -74,7 +74,7 @@ rustc swiftc kotlinc msbuild webpack
 """)
 _FORMATTERS = _set("prettier black isort gofmt goimports gofumpt rustfmt clang-format shfmt")
 #: A script or a task with one of these in its name runs tests, makes another check, or formats.
-_TEST_WORDS = _set("test tests spec runtests e2e")
+_TEST_WORDS = _set("test tests spec runtests")
 _CHECK_WORDS = _set("""
 build compile package assemble lint check typecheck types vet clippy analyze validate verify ci
 """)
@@ -258,7 +258,7 @@ def covers(wide: Scope, narrow: Scope) -> bool:
 
 
 def is_named_for_tests(word: str) -> bool:
-    return word in _TESTERS or _has_word(word, _TEST_WORDS)
+    return word in _TESTERS or "e2e" in word or _has_word(word, _TEST_WORDS)
 
 
 def _kind(call: Call) -> str:
@@ -384,7 +384,10 @@ def _tasks(words: list[str]) -> list[str]:
 def _runs_tests(words: list[str]) -> bool:
     name = words[0]
     if name not in _BUILDERS:
-        return is_named_for_tests(name) or (_is_interpreter(name) and "--test" in words)
+        return _is_test_script(name) or (_is_interpreter(name) and "--test" in words)
+    if words[:2] == ["go", "test"] and "-c" in words:
+        # It only compiles them.
+        return False
     tasks = _tasks(words)
     if name in _JAVA_BUILDERS:
         if any(word.startswith(_JAVA_SKIPPING) for word in words):
@@ -394,13 +397,19 @@ def _runs_tests(words: list[str]) -> bool:
     return words[:2] in _TEST_COMMANDS or any(_is_test_task(task) for task in tasks)
 
 
+def _is_test_script(name: str) -> bool:
+    """`shop-test`, with no ending, is more likely a trial build of the program itself."""
+    is_script = "." in name or "/" in name or name.startswith(("run", "test"))
+    return name in _TESTERS or (is_script and is_named_for_tests(name))
+
+
 def _is_test_task(task: str) -> bool:
     return task in _TEST_TASKS or is_named_for_tests(task) or task.endswith("Test")
 
 
 def _makes_a_check(words: list[str]) -> bool:
     name = program(words[0])
-    if "--check" in words:
+    if "--check" in words or words[:2] == ["go", "test"]:
         return True
     if name not in _BUILDERS:
         return _is_checker(name) and words[1:2] != ["format"]

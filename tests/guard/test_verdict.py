@@ -1,0 +1,125 @@
+"""Reading a test runner's verdict where the line hides the exit code."""
+
+import random
+
+import pytest
+
+from throughline.proof.verdict import passed
+from throughline.shell.programs import calls
+
+#: How each runner ends when it passes, and when it fails.
+RUNNERS = {
+    "pytest": (
+        "======== 2 passed, 1 xfailed, 3 warnings in 65.5s (0:01:05) ========",
+        "==== 10 failed, 1 passed, 1 xfailed in 0.83s ====",
+    ),
+    "pytest -q": ("..x   [100%]\n2 passed in 0.35s", "ERROR test_a.py\n1 error in 0.25s"),
+    "python -m unittest": (
+        "Ran 3 tests in 0.001s\n\nOK (expected failures=1)",
+        "Ran 3 tests in 0.002s\n\nFAILED (failures=1, expected failures=1)",
+    ),
+    "go test ./...": (
+        "ok  \tshop/cart\t(cached)\n?   \tshop\t[no test files]\nok  \tshop/pay\t0.2s",
+        "FAIL\tshop/cart [build failed]\nok  \tshop/pay\t0.2s",
+    ),
+    "cargo test": (
+        "test result: ok. 2 passed; 0 failed; 0 ignored; 0 filtered out; finished in 0.00s",
+        "test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 filtered out; finished in 0.61s",
+    ),
+    "npx jest": (
+        "Test Suites: 1 passed, 1 total\nTests:       2 passed, 2 total\nTime:        3.77 s",
+        "Test Suites: 1 failed, 1 total\nTests:       0 total\nTime:        1.778 s",
+    ),
+    "npx vitest run": (
+        " Test Files  1 passed (1)\n      Tests  2 passed (2)\n   Duration  1.82s",
+        "      Tests  1 failed | 1 passed (2)\n   Duration  5.28s",
+    ),
+    "bun test": (" 12 pass\n 0 fail\n 26 expect() calls", " 12 pass\n 2 fail\n 26 expect() calls"),
+    "npx mocha": ("  2 passing (25ms)", "  1 passing (34ms)\n  1 failing\n\n  1) a:\n   Error: no"),
+    "npx playwright test": (
+        "  1 flaky\n  2 passed (8.0s)",
+        "  1 failed\n    p.spec.js:1:42 › a ───\n  1 passed (14.8s)",
+    ),
+    "node --test": ("# pass 2\n# fail 0", "# pass 1\n# fail 1"),
+    "mvn test": (
+        "[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n[INFO] BUILD SUCCESS",
+        "[ERROR] Tests run: 2, Failures: 0, Errors: 1, Skipped: 0",
+    ),
+    "./gradlew test": ("BUILD SUCCESSFUL in 9s", "2 tests completed, 1 failed"),
+    "dotnet test": (
+        "Passed!  - Failed:     0, Passed:     3, Skipped:     0, Total:     3, Duration: 5 ms",
+        "Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3, Duration: 5 ms",
+    ),
+    "dotnet test --tl": (
+        "Test summary: total: 3, failed: 0, succeeded: 3, skipped: 0, duration: 1.2s",
+        "Test summary: total: 3, failed: 1, succeeded: 2, skipped: 0, duration: 1.2s",
+    ),
+    "rspec": ("2 examples, 0 failures, 1 pending", "2 examples, 1 failure"),
+}
+#: What tests and the programs under them print along the way.
+NOISE = (
+    "[Queue] 3 failed attempts, giving up",
+    "error: Database connection failed",
+    "test_failed_login PASSED",
+    "  ✓ reports 2 failures",
+    "FAIL-001 is the record for this",
+    "Found 2 errors.",
+    "Imported 9 rows, 1 failed",
+    "ok then",
+    "",
+)
+
+
+def verdict(line, output, exit_code=0):
+    found = calls(line)
+    return passed(found[0], found, exit_code, output)
+
+
+@pytest.mark.parametrize("command", RUNNERS)
+def test_a_verdict_survives_noise_colour_labels_and_a_cut(command):
+    chance = random.Random(command)
+    for ending, expected in zip(RUNNERS[command], (True, False)):
+        assert verdict(f"{command} | tail", ending) is expected
+        for _ in range(30):
+            noise = chance.choices(NOISE, k=chance.choice((3, 3, 3, 900)))
+            label = chance.choice(("", "", "[test] ", "web:test: ", "app-1  | ", "12:"))
+            lines = noise[chance.randrange(3) :] + ending.split("\n")
+            lines = [line if line.startswith("[") else label + line for line in lines]
+            painted = [line.replace(" ", " \x1b[1;32m", chance.randrange(3)) for line in lines]
+            output = chance.choice(("\n", "\r\n")).join(painted)
+            assert verdict(f"{command} 2>&1 | tail", output) is expected, output[-500:]
+
+
+def test_a_pass_that_is_cut_anywhere_never_reads_as_a_failure():
+    for command, (ending, _) in RUNNERS.items():
+        for at in range(len(ending)):
+            assert verdict(f"{command} | head", ending[:at]) is not False, ending[:at]
+
+
+def test_any_text_is_read_without_an_error():
+    chance = random.Random(1)
+    endings = " ".join(text for pair in RUNNERS.values() for text in pair)
+    pieces = [*endings.split(), *"\n\n\r:,|([²٣\0\ud800", "\x1b[", "9" * 5000, "ok "]
+    for _ in range(500):
+        output = chance.choice(("", " ")).join(chance.choices(pieces, k=chance.randrange(12)))
+        assert verdict("pytest | tail", output) in (True, False, None)
+
+
+@pytest.mark.parametrize(
+    "line, exit_code, output, expected",
+    [
+        ("pytest | tail", 0, "\n".join(NOISE), None),
+        ("pytest | tail", 0, "no tests ran in 0.01s", None),
+        ("pytest | tail", 0, "bash: pytest: command not found", False),
+        ("pytest | grep FAILED", 1, "", None),
+        ("pytest --cov", 1, "3 passed in 1s", False),
+        ("pytest && ruff check", 1, "3 passed in 1s\nFound 2 errors.", True),
+        ("pytest && ruff check", 1, "", None),
+        ("./run_tests.sh", 0, "1 failed, 2 passed in 1s", False),
+        ("./run_tests.sh", 0, "1 failed in 1s\nOnce more\n1 passed in 1s", True),
+        ("mvn test | tail", 0, "Tests run: 2, Failures: 0\n[INFO] BUILD FAILURE", False),
+        ("npx tsc | head", 0, "a.ts(1,2): error TS2304: Cannot find name", False),
+    ],
+)
+def test_the_exit_code_and_the_output_are_weighed_together(line, exit_code, output, expected):
+    assert verdict(line, output, exit_code) is expected
