@@ -75,6 +75,10 @@ def claim(message: str) -> int:
     return strongest
 
 
+def claims_done(message: str) -> bool:
+    return claim(message) != NOTHING
+
+
 def owns_a_failure(message: str) -> bool:
     """As in "the one failure is unrelated"."""
     for sentence in map(words, _sentences(message)):

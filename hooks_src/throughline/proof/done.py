@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ..step import Hook
 
 _MOST_FAILING = 10
+_MOST_PATHS = 20
 #: Characters of a command that a message shows. More are searched for secrets.
 _COMMAND_SHOWN, _COMMAND_SEARCHED = 120, 2000
 #: A project is taken to have tests if none is found among this many files.
@@ -32,6 +33,10 @@ def note_test(hook: Hook) -> None:
     """After a command: how its tests, builds and linters ended. It sets `hook.failed_a_check`."""
     event, effects = hook.event, hook.effects
     if not (hook.started and effects):
+        return
+    from ..shell.effects import does_work
+
+    if not any(map(does_work, effects.calls)):
         return
     from . import runs
 
@@ -99,11 +104,14 @@ def ask_for_tests(hook: Hook) -> None:
 
 
 def _note_failure(hook: Hook, check: Check) -> None:
+    from ..base.secrets import redact
+
     session = hook.session
     if not check.tests:
         session.turn.broke = time.time()
         return
     scope = check.scope
+    scope["paths"] = [redact(path[:_COMMAND_SEARCHED]) for path in scope["paths"][:_MOST_PATHS]]
     kept = [run for run in session.failing if run["scope"] != scope][1 - _MOST_FAILING :]
     session.failing = [*kept, {"command": _shown(check), "scope": scope, "at": time.time()}]
 

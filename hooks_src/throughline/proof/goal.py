@@ -172,8 +172,7 @@ def _subjects(text: str) -> list[str]:
 
 
 def _aims(project: Project) -> Derived:
-    # Runs are only ever added, which their folder shows without a look at each.
-    watched = ("CURRENT_STATE.md", runs.FAILED, "runs")
+    watched = ("CURRENT_STATE.md", runs.FAILED, runs.FOLDER)
     sources = stamp(project, ("requirement", "failure", "plan"), watched)
     return Derived(project, "goal", sources, _build_aims)
 

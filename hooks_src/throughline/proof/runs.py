@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 _LOG = ".cache/runs.jsonl"
 _MOST_LOGGED = 100
+#: Runs are only ever added, which their folder shows without a look at each.
+FOLDER = "runs"
 #: The commands that back a claim and failed when they were last run, by `name_of`.
 FAILED = ".cache/failing.json"
 
@@ -95,10 +97,10 @@ def note_evidence(project: Project, effects: Effects, exit_code: int | None, out
     may_have_failed = bool(exit_code or effects.checks) and not effects.switches
     if not (before or may_have_failed) or exit_code == INTERRUPTED:
         return
-    from .verdict import passed
+    from .verdict import MOST_CALLS, passed
 
     after = dict(before)
-    for call, folder in zip(effects.calls, effects.folders):
+    for call, folder in list(zip(effects.calls, effects.folders))[-MOST_CALLS:]:
         if not does_work(call):
             continue
         verdict = passed(call, effects.calls, exit_code, output)
@@ -150,7 +152,7 @@ def _has(wide: Failed, narrow: Failed) -> bool:
 def _backs_a_claim(project: Project, name: str) -> bool:
     from ..memory.derived import Derived, stamp
 
-    sources = stamp(project, ("requirement", "failure", "run"))
+    sources = stamp(project, ("requirement", "failure"), (FOLDER,))
     return bool(Derived(project, "proofs", sources, "proof.evidence:commands_table").raw(name))
 
 

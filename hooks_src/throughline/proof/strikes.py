@@ -144,12 +144,12 @@ def _has_changed_elsewhere(hook: Hook, since: float) -> bool:
 
 
 def _has_failed(hook: Hook, calls: list[Call]) -> bool:
+    event = hook.event
+    if not (event.exit_code or hook.failed_a_check):
+        return False
     from .runs import INTERRUPTED
 
-    event = hook.event
-    if not (event.exit_code or hook.failed_a_check) or event.exit_code == INTERRUPTED:
-        return False
-    if any(_polls(call) for call in calls):
+    if event.exit_code == INTERRUPTED or any(_polls(call) for call in calls):
         return False
     if hook.failed_a_check:
         return True

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     Outcome = tuple[Check, bool | None]
 
 #: Characters read at each end of a long output. A runner sums up at the end.
-_HEAD, _TAIL = 4000, 16_000
+_HEAD, _TAIL = 2000, 8000
+#: Of a program that is not known to run tests, only this many at the end are looked at.
+_ENDING = 1000
+#: Of a longer shell line, only the last calls are weighed.
+MOST_CALLS = 30
 #: A longer line is a log or data, and no summary.
 _LONGEST_LINE = 400
 
@@ -53,7 +57,7 @@ _BROKE_AT_START = (
     ),
     *("make: *** ", "error: Recipe ", "ERROR task failed", "task: Failed to run task"),
 )
-_BROKE_ANYWHERE = (": command not found", ": No module named ", ": error TS", ": error CS")
+_BROKE_ANYWHERE = (": command not found", ": No module named ", " error TS", ": error CS")
 _BUILT = ("BUILD SUCCESS", "Build succeeded.", "All checks passed!")
 
 
@@ -65,8 +69,8 @@ class Reading:
             # Whole lines only: "10 failed" must not be cut to "0 failed".
             head, tail = output[:_HEAD].rpartition("\n")[0], output[-_TAIL:].partition("\n")[2]
             output = f"{head}\n{tail}"
-        lines = [_bare(line) for line in _without_colour(output).splitlines()]
-        lines = [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
+        whole = _without_colour(output).splitlines()
+        lines = [_bare(line) for line in whole if 0 < len(line) <= _LONGEST_LINE]
         #: By a test runner's own lines.
         verdicts = [verdict for verdict in map(_of_tests, lines) if verdict is not None]
         self.tests = _worst(set(verdicts))
@@ -76,17 +80,28 @@ class Reading:
         self.tools = _worst({_of_tools(line) for line in lines})
 
 
+#: The last reading, as each call of a line asks about the same output.
+_readings: dict[str, Reading] = {}
+
+
+def _read(output: str) -> Reading:
+    if output not in _readings:
+        _readings.clear()
+        _readings[output] = Reading(output)
+    return _readings[output]
+
+
 def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> bool | None:
     """Whether one of a line's calls passed. None if neither the exit code nor the output shows."""
     check = check_of(call)
-    others = [other for other in line if other is not call and does_work(other)]
+    others = [other for other in line[-MOST_CALLS:] if other is not call and does_work(other)]
     if exit_code == 0 and not call.masked:
         # A script may swallow the exit code. A failure that a pass follows was only retried.
         may_hide_one = check and check.tests and not others and "fail" in output[-_TAIL:].lower()
-        return not (may_hide_one and Reading(output).ending is False)
+        return not (may_hide_one and _read(output).ending is False)
     if exit_code and not (call.masked or others):
         return False
-    reading = Reading(output)
+    reading = _read(output)
     is_test = check is not None and check.tests
     if others and reading.tests is not None:
         # The tests' verdict is theirs alone, and whatever else went wrong is not.
@@ -102,18 +117,13 @@ def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> 
 
 def outcomes(effects: Effects, exit_code: int | None, output: str) -> list[Outcome]:
     """Each check of a line, and whether it passed. Whatever prints a test summary ran tests."""
-    checks = effects.checks
+    checks = effects.checks[-MOST_CALLS:]
     if not any(check.tests for check in checks):
         unknown = [call for call in effects.calls if is_unknown(call)]
-        if unknown and _may_have_a_verdict(output) and Reading(output).tests is not None:
+        if unknown and _read(output[-_ENDING:]).tests is not None:
             checks = [check for check in checks if check.call is not unknown[-1]]
             checks.append(Check(unknown[-1], [unknown[-1].name], tests=True))
     return [(check, passed(check.call, effects.calls, exit_code, output)) for check in checks]
-
-
-def _may_have_a_verdict(output: str) -> bool:
-    tail = output[-_TAIL:].lower()
-    return "pass" in tail or "fail" in tail or "ok" in tail
 
 
 def _worst(verdicts: set[bool | None]) -> bool | None:
@@ -130,7 +140,7 @@ def _without_colour(text: str) -> str:
 
 def _bare(line: str) -> str:
     """With single spaces, and no label such as `[INFO]`, `web:test:`, `app-1 |` or `grep -n`'s."""
-    first, _, rest = " ".join(line[: 2 * _LONGEST_LINE].split()).partition(" ")
+    first, _, rest = " ".join(line.split()).partition(" ")
     number, colon, after = first.partition(":")
     if number.isdecimal() and colon:
         return f"{after} {rest}".strip()
@@ -157,7 +167,7 @@ def _of_tests(line: str) -> bool | None:
 def _of_counts(line: str) -> bool | None:
     """A summary such as "1 failed, 2 passed in 3s" or "Tests run: 3, Failures: 0"."""
     lowered = line.lower()
-    if not any(stem in lowered for stem in ("pass", "fail", "error")):
+    if not ("pass" in lowered or "fail" in lowered or "error" in lowered):
         return None
     verdicts: set[bool | None] = set()
     for at, clause in enumerate(lowered.translate(_SEPARATORS).split(",")):
@@ -181,6 +191,8 @@ def _counts(words: list[str]) -> list[tuple[str, str]]:
 
 
 def _of_tools(line: str) -> bool | None:
-    if line.startswith(_BROKE_AT_START) or any(sign in f": {line}" for sign in _BROKE_ANYWHERE):
+    if line.startswith(_BROKE_AT_START):
+        return False
+    if ": " in line and any(sign in line for sign in _BROKE_ANYWHERE):
         return False
     return True if line.startswith(_BUILT) else None

@@ -99,7 +99,7 @@ _JAVA_SKIPPING = ("-DskipTests", "-Dmaven.test.skip", "-x", "--exclude-task")
 _INSTALL_TASKS = _set("install add remove uninstall i new get list ls why view info use")
 _INTERPRETERS = _set("python py node tsx ruby php perl pwsh")
 #: These start another program, which their own options may precede.
-_LAUNCHERS = _set("npx bunx uvx pnpx xvfb-run cross-env dotenv rtk wsl")
+_LAUNCHERS = _set("npx bunx uvx pnpx xvfb-run cross-env dotenv wsl")
 _CONTAINERS = _set("docker podman")
 #: These do so after `run` or `exec`.
 _ENVIRONMENTS = _CONTAINERS | _set(
