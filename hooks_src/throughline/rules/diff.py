@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+import tempfile
 from itertools import chain
 
-from ..base import Refusal
-from ..base.git import ask, blobs, commit, git, rows
+from ..base import Refusal, files
+from ..base.git import ask, blobs, commit, git, rows, texts_at
 from ..base.patterns import Searcher
-from ..memory.project import Project
-from ..memory.record import Finding, Record
+from ..memory.kinds import ADR_PLACES, KINDS, PROSE_SUFFIXES, RULE_KINDS
+from ..memory.project import SETTINGS, Project
+from ..memory.record import LINKS, Finding, Record
 from ..proof import evidence
 from ..work.changes import is_leftover
-from . import compiler, judge
+from . import compiler, judge, language
 from .index import ALLOWANCES, RuleIndex, read_allowances
 from .judge import Change, Verdict
 
@@ -23,6 +25,21 @@ if TYPE_CHECKING:
 
 #: No client is waiting here, and a diff may hold thousands of files.
 _SECONDS_FOR_PATTERNS = 60
+
+
+class RuleChange:
+    """What a branch did to one rule. `how` is "added", "ended", "weakened" or "lifted"."""
+
+    def __init__(self, how: str, rule: Record, detail: str, earlier: Record | None = None) -> None:
+        self.how = how
+        #: The rule as it now is or, if it was deleted, as it was.
+        self.rule = rule
+        #: What it now blocks, how it ended, what it has stopped blocking, or why it was lifted.
+        self.detail = detail
+        #: The rule at the base, for one that was ended or weakened.
+        self.earlier = earlier
+        #: The decisions that supersede it, where it has ended.
+        self.successors: list[Record] = []
 
 
 def findings(project: Project) -> list[Finding]:
@@ -40,28 +57,161 @@ def findings(project: Project) -> list[Finding]:
     return unusable + _as_enforced(project, unbacked)
 
 
-def diff_findings(project: Project, ref: str, records: list[Record] | None = None) -> list[Finding]:
-    """What breaks a rule between the working tree and the point at which it left `ref`.
-
-    The rules are `records`, or else the project's own, without anyone's personal ones.
-    """
-    if records is None:
-        records = [rule for rule in project.records.rules() if not rule.personal]
-    base, rules = fork_point(project, ref), compiler.index_of(project, records)
-    rules.searcher = Searcher(_SECONDS_FOR_PATTERNS)
+def diff_findings(project: Project, ref: str) -> list[Finding]:
+    """What breaks a rule between the working tree and the point at which it left `ref`."""
+    base = fork_point(project, ref)
     changes = _changes_since(project, base)
-    with_text = [each for each in changes if judge.needs_text(rules, each.old_path, each.path)]
+    lifted = _lifted_since(project, base)
+    in_force = [rule for rule in project.records.rules() if not rule.personal]
+    found = _breaches(project, base, changes, in_force, lifted)
+
+    # A rule that was dropped with no decision to supersede it still holds for this diff.
+    paths = _paths_of(changes)
+    if any(path == SETTINGS or path.endswith(PROSE_SUFFIXES) for path in paths):
+        dropped = [each for each in rule_changes(project, base) if not each.successors]
+        earlier = [each.earlier for each in dropped if each.earlier]
+        known = {(finding.path, finding.line, rule_id) for rule_id, finding in found}
+        for rule_id, finding in _breaches(project, base, changes, earlier, lifted):
+            if (finding.path, finding.line, rule_id) not in known:
+                finding.problem += f". This diff ends or weakens {rule_id}, and nothing replaces it"
+                found.append((rule_id, finding))
+    return _as_enforced(project, [finding for _, finding in found])
+
+
+def rule_changes(project: Project, ref: str) -> list[RuleChange]:
+    """What has happened to the team's rules since the working tree left `ref`."""
+    base = fork_point(project, ref)
+    before = [rule for rule in _records_at(project, base) if rule.is_rule]
+    now = [record for record in project.records.of(*RULE_KINDS) if not record.personal]
+    by_uid = {record.uid: record for record in now if record.uid}
+    by_id = {record.id: record for record in now}
+    found, kept = [], set()
+    for old in before:
+        new = by_uid.get(old.uid) or by_id.get(old.id)
+        if new and new.uid and old.uid and new.uid != old.uid:
+            # The id has gone to another rule.
+            new = None
+        if not (new and new.is_rule):
+            found += _ending(old, new, now)
+        elif lost := language.lost(old, new):
+            found.append(RuleChange("weakened", new, f"no longer {'; '.join(lost)}", old))
+        kept.add(new)
+    for rule in now:
+        if rule.is_rule and rule not in kept:
+            found.append(RuleChange("added", rule, "; ".join(language.phrases(rule))))
+    for rule_id, why in _lifted_since(project, base).items():
+        if rule_id in by_id:
+            found.append(RuleChange("lifted", by_id[rule_id], why))
+    return found
+
+
+def conflicts(project: Project) -> list[Finding]:
+    """A warning for each rule that forbids what another requires, until the two are linked."""
+    blocking = [rule for rule in project.records.rules() if language.blocks(rule)]
+    by_id = {rule.id: rule for rule in blocking}
+    rules = compiler.index_of(project, blocking)
+    found = []
+    for needy in blocking:
+        for what, verdict in _forbidden_needs(project, needy, rules):
+            strict = by_id[verdict.rule_id]
+            if not (_links_to(needy, strict) or _links_to(strict, needy)):
+                problem = f"forbids {verdict.what}, but {needy.id} requires {what}"
+                found.append(strict.finding(problem, "Narrow one of them, or supersede it"))
+    return found
+
+
+def _forbidden_needs(project: Project, rule: Record, rules: RuleIndex) -> list[tuple[str, Verdict]]:
+    """Each thing that a rule requires and cannot have, with the verdict against it."""
+    found = []
+    for words in language.commands(rule, "require"):
+        command = language.spelled(words)
+        verdicts = judge.broken_by_line(project, rules, command)
+        denials = [each for each in verdicts if each.verb == "forbids"]
+        found += [(f"`{command}`", verdict) for verdict in denials]
+    # A pattern stands in for the files that it covers. One that is open is enough.
+    companions = language.paths(rule, "also change")
+    against = [judge.broken_by_changes([Change(path, path)], rules) for path in companions]
+    if against and all(against):
+        found.append(("that change", against[0][0]))
+    for forbidden in rules.forbidden_messages():
+        if forbidden["pattern"] in rule.all("require message"):
+            what = f"a commit message that matches `{forbidden['pattern']}`"
+            found.append(("one", Verdict(forbidden["key"], what)))
+    return found
+
+
+def _links_to(source: Record, target: Record) -> bool:
+    return any(target.id in source.links(field) for field in LINKS)
+
+
+def _ending(old: Record, new: Record | None, now: list[Record]) -> list[RuleChange]:
+    """Nothing, for a rule that only this person's own has superseded."""
+    if new:
+        successors = [later for later in new.successors if not later.personal]
+        if new.written_status == "active" and not successors:
+            return []
+        detail = new.status
+    else:
+        successors = [each for each in now if each.is_rule and old.id in each.links("supersedes")]
+        detail = "deleted"
+    if successors:
+        detail = f"superseded by {', '.join(later.id for later in successors)}"
+    change = RuleChange("ended", new or old, detail, old)
+    change.successors = successors
+    return [change]
+
+
+def _records_at(project: Project, base: str) -> list[Record]:
+    """The decisions and lessons of a commit, read from a copy of their files."""
+    with tempfile.TemporaryDirectory() as copy:
+
+        def fetch(paths: list[str]) -> None:
+            for path, text in texts_at(project.root, base, paths).items():
+                if ".." not in path.split("/"):
+                    files.write(os.path.join(copy, path), text)
+
+        fetch([SETTINGS])
+        try:
+            earlier = Project(copy)
+            folder = earlier.path()
+        except (Refusal, PermissionError):
+            # With such settings, no rule held there.
+            return []
+        listed = rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", earlier.memory_dir)
+        others = [kind.folder for kind in KINDS.values() if kind.folder and not kind.prefix]
+        skipped = tuple(f"{earlier.memory_dir}/{name}/" for name in others)
+        adrs = [record.path for record in project.records.of("decision") if record.foreign]
+        fetch([path for path in listed if path.endswith(".md") and not path.startswith(skipped)])
+        fetch(adrs)
+        files.write(f"{folder}/{ADR_PLACES}", files.read_text(project.path(ADR_PLACES)))
+        return earlier.records.of(*RULE_KINDS)
+
+
+def _lifted_since(project: Project, base: str) -> dict[str, str]:
+    """Why each rule was lifted, by its id."""
     ledger = f"{project.memory_dir}/{ALLOWANCES}"
     allowances = Change(ledger, ledger)
-    _fill_in_texts(project, base, [*with_text, allowances])
-
+    _fill_in_texts(project, base, [allowances])
     earlier = read_allowances(allowances.before)
     granted = [each for each in read_allowances(allowances.after) if each not in earlier]
-    lifted = {allowance["rule"]: allowance["why"] for allowance in granted}
+    return {allowance["rule"]: allowance["why"] for allowance in granted}
+
+
+def _breaches(
+    project: Project,
+    base: str,
+    changes: list[Change],
+    records: list[Record],
+    lifted: dict[str, str],
+) -> list[tuple[str, Finding]]:
+    """Each breach of these rules, with its rule's id."""
+    rules = compiler.index_of(project, records)
+    rules.searcher = Searcher(_SECONDS_FOR_PATTERNS)
+    with_text = [each for each in changes if judge.needs_text(rules, each.old_path, each.path)]
+    _fill_in_texts(project, base, with_text)
     by_path = {change.path: change for change in with_text}
-    paths = [path for change in changes for path in (change.old_path, change.path) if path]
     verdicts = judge.broken_by_changes(changes, rules)
-    verdicts += judge.broken_by_omission(project, rules, paths, [])
+    verdicts += judge.broken_by_omission(project, rules, _paths_of(changes), [])
     found = []
     for verdict in verdicts + _broken_by_messages(project, base, rules):
         path, rule_id = verdict.path, verdict.rule_id
@@ -71,12 +221,16 @@ def diff_findings(project: Project, ref: str, records: list[Record] | None = Non
         line = _line_that_adds(verdict.text_rule, by_path[path], rules) if verdict.text_rule else 1
         problem = f"breaks {judge.explain_one(verdict, rules).removesuffix('.')}"
         remedy = verdict.remedy.removesuffix(".") or "Undo the change"
-        found.append(Finding(path, line, problem, f"{remedy}, or supersede {rule_id}"))
+        found.append((rule_id, Finding(path, line, problem, f"{remedy}, or supersede {rule_id}")))
     for rule in records:
         for pattern in set(rules.too_slow()).intersection(chain(*rule.fields.values())):
             problem = f'was not applied: "{pattern[:60]}" took too long'
-            found.append(rule.finding(problem, "Make the pattern simpler"))
-    return _as_enforced(project, found)
+            found.append((rule.id, rule.finding(problem, "Make the pattern simpler")))
+    return found
+
+
+def _paths_of(changes: list[Change]) -> list[str]:
+    return [path for change in changes for path in (change.old_path, change.path) if path]
 
 
 def being_committed(project: Project, found: list[Finding]) -> list[Finding]:

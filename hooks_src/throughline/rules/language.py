@@ -79,8 +79,12 @@ def blocks(rule: Record) -> bool:
 
 def phrases(rule: Record) -> list[str]:
     """What a record denies or requires, in a phrase for each field: "forbids `npm install`"."""
+    return list(_phrases(rule).values())
+
+
+def _phrases(rule: Record) -> dict[str, str]:
     if not blocks(rule):
-        return []
+        return {}
     limits = [] if scope(rule) == ["*"] else rule.items("affects")
     affected = _listed(limits, "or")
     parts = {
@@ -89,15 +93,20 @@ def phrases(rule: Record) -> list[str]:
         "before": " or ".join(STEPS[step] for step in steps(rule)),
     }
     unless = _listed([" ".join(words) for words in exceptions(rule)], "or")
-    found = []
+    found = {}
     for name, wording in FIELDS.items():
         if shown := _shown(rule, name):
             needs_all = name in ("require", "require message")
             phrase = wording.format(_listed(shown, "and" if needs_all else "or"), **parts)
             if unless and name in _QUALIFIED:
                 phrase += f", unless it has {unless}"
-            found.append(phrase)
+            found[name] = phrase
     return found
+
+
+def lost(old: Record, new: Record) -> list[str]:
+    """The phrases of a rule that no longer hold in full, once it has been edited into `new`."""
+    return [phrase for name, phrase in _phrases(old).items() if _is_weaker(old, new, name)]
 
 
 def flaws(rule: Record) -> list[Flaw]:
@@ -246,6 +255,37 @@ def _needles_of(items: Any) -> list[str]:
             choices.append([word for branch in argument[1] for word in _needles_of(branch)])
     choices += [[word] for word in literal.lower().split()]
     return max(choices, key=lambda words: min(map(len, words)))
+
+
+# Whether an edit has weakened them
+
+
+def _is_weaker(old: Record, new: Record, name: str) -> bool:
+    """Values are compared as they are written, so a rewording that blocks as much may count."""
+    if name in _QUALIFIED and any(words not in exceptions(old) for words in exceptions(new)):
+        return True
+    if name in _SCOPED and _covers_less(scope(old), scope(new)):
+        return True
+    if name == "require" and not set(steps(old)).issubset(steps(new)):
+        return True
+    if name == "also change":
+        # Any one of these meets the rule, so it is a new one that weakens it.
+        return not paths(new, name) or _covers_less(paths(new, name), paths(old, name))
+    if name in _PATH_FIELDS:
+        return _covers_less(paths(old, name), paths(new, name))
+    if name in ("forbid command", "ask command"):
+        # `npm` still covers `npm install`, and to forbid is more than to ask.
+        now = commands(new, name) + commands(new, "forbid command")
+        return not all(any(was[: len(each)] == each for each in now) for was in commands(old, name))
+    return not set(_shown(old, name)).issubset(_shown(new, name))
+
+
+def _covers_less(old: list[str], new: list[str]) -> bool:
+    if any(pattern.startswith("!") and pattern not in old for pattern in new):
+        return True
+    # Read as a path, `src/api/**` is covered by `src/**`.
+    kept = [pattern for pattern in old if not pattern.startswith("!")]
+    return not all(pattern in new or globs.covers(new, pattern.strip("/")) for pattern in kept)
 
 
 # How they are said
