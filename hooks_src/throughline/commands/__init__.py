@@ -41,6 +41,7 @@ VERBS = {
     "graph": ("views", "a record's links"),
     "gotcha": ("records", "add a dated gotcha to a runbook"),
     "archive": ("records", "move past years out of the journal"),
+    "layout": ("records", "move the records between ledgers and a file for each"),
     "rollback": ("work", "return the code to before a decision"),
     "handoff": ("work", "park the work for another session"),
     "resume": ("work", "pick up parked work"),
@@ -67,6 +68,9 @@ class Verb:
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
         """Add the verb's arguments."""
+
+    def parse(self, parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+        return parser.parse_args(arguments)
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         raise NotImplementedError
@@ -109,7 +113,7 @@ def main(arguments: list[str]) -> int:
     try:
         module = importlib.import_module(f".{VERBS[verb][0]}", __name__)
         command: Verb = getattr(module, f"{verb.title()}Verb")()
-        args = _parser(verb, command).parse_args(arguments[1:])
+        args = command.parse(_parser(verb, command), arguments[1:])
         project = _project(verb)
         _settle_private_files(project)
         result = command.run(args, project)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 
 from ..base import files, git, jsonio
-from .kinds import KINDS, adr_files
+from .kinds import KINDS, PACKS, PERSONAL, adr_files
 from .project import SETTINGS, UNTRACKED
 
 TYPE_CHECKING = False
@@ -218,6 +218,9 @@ def _files_of(project: Project, name: str) -> list[str]:
         paths += [f"{folder}/{file}" for file in files.names(folder, ".md")]
     if name == "decision":
         paths += [f"{project.root}/{path}" for path in adr_files(project)]
+        # These hold lessons too, but nothing is derived from lessons alone.
+        paths += [f"{memory}{PACKS}/{file}" for file in files.names(memory + PACKS, ".md")]
+        paths.append(project.shared(PERSONAL))
     return paths
 
 
