@@ -15,12 +15,13 @@ from ..base.text import clip, size
 from ..handoff import cut_short, places
 from ..memory import derived, transcript
 from ..memory.derived import Derived, stamp
-from ..memory.kinds import KINDS
+from ..memory.kinds import KINDS, RULE_KINDS
 from ..rules.index import RuleIndex, note_given
 from .layout import Page, Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..base.git import Checkout
     from ..memory.project import Project
     from ..memory.transcript import Message
     from ..step import Hook
@@ -50,6 +51,16 @@ def offer_parked(hook: Hook) -> None:
     version = "" if hook.event.agent else places.stamp(hook.project)
     if version:
         table = Derived(hook.project, "parked", version, "brief.sections:parked_table")
+        hook.offered += _sections(table)
+
+
+def offer_other_branches(hook: Hook) -> None:
+    """The rules that the user stated on the clone's other branches and in its other worktrees."""
+    project = hook.project
+    if not project.checkout or hook.event.agent:
+        return
+    if version := _stamp_of_other_branches(project, project.checkout):
+        table = Derived(project, "elsewhere", version, "brief.sections:other_branches_table")
         hook.offered += _sections(table)
 
 
@@ -114,6 +125,20 @@ def _facts_table(project: Project) -> Derived:
 def _audit_table(project: Project) -> Derived:
     version = stamp(project, tuple(KINDS), derived.written_names(project))
     return Derived(project, "audit", version, "brief.sections:audit_table")
+
+
+def _stamp_of_other_branches(project: Project, checkout: Checkout) -> str:
+    """It stays the same over this branch's commits, and is "" where there can be no other."""
+    heads = f"{checkout.common}/refs/heads"
+    head = files.read_text(f"{checkout.git_dir}/HEAD").strip()
+    own = os.path.normpath(f"{checkout.common}/{head.removeprefix('ref: ')}")
+    paths = [f"{checkout.common}/packed-refs", f"{checkout.common}/reftable/tables.list"]
+    paths += [f"{folder}/{name}" for folder, _, names in os.walk(heads) for name in names]
+    for root in project.roots():
+        if root != project.root:
+            paths += [f"{root}/{home}" for home in derived.homes(project, RULE_KINDS)]
+    paths = [path for path in paths if os.path.normpath(path) != own and os.path.exists(path)]
+    return f"{files.state_of([*paths, f'{checkout.git_dir}/HEAD']):x}" if paths else ""
 
 
 def _sections(table: Derived) -> list[Section]:

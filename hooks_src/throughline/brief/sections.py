@@ -6,12 +6,13 @@ import re
 import threading
 import time
 
+from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
 from ..memory import derived, facts, journal, plans
 from ..memory.codebase import Codebase, mentions
 from ..memory.derived import Built, Table
-from ..memory.kinds import KINDS
+from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.record import Finding
 from ..rules import compiler
 from .layout import BUDGET, MOST_LINES, Section
@@ -45,7 +46,8 @@ def records_table(project: Project) -> dict[str, Any]:
         state = []
         problems.insert(0, Finding(f"{project.memory_dir}/{plans.STATE}", 1, str(error), "Mend it"))
     unread = [f"- {clip(f'{p.path}:{p.line}: {p.problem}', 200)}" for p in problems]
-    rules = compiler.ranked(project)
+    # The client loads a rulebook itself, so what was imported from one is not said twice.
+    rules = [r for r in compiler.ranked(project) if r.pinned or not r.all("imported from")]
     pinned = [rule for rule in rules if rule.pinned]
     unpinned = [rule for rule in rules if not rule.pinned]
     failures = [r for r in records.of("failure") if r.status in ("open", "monitoring")]
@@ -78,6 +80,23 @@ def parked_table(project: Project) -> dict[str, Any]:
     title = "Parked work (`resume NAME` prints the note and unparks it):"
     lines = parking.describe(parking.parked(project))
     return {"sections": [Section(title, lines, rank=15, share=1500, verb="resume --list")]}
+
+
+def other_branches_table(project: Project) -> Built:
+    from ..memory import elsewhere
+
+    def build() -> Built:
+        lines = [
+            f"- {clip(redact(rule.title), 200)} ({place})"
+            for rule, place in elsewhere.stated_rules(project)
+        ]
+        title = "The user stated these rules elsewhere in this clone. Unmerged, they do not block:"
+        # A merge, or recording one of them here, takes it off the list.
+        watched = derived.homes(project, RULE_KINDS) if lines else []
+        section = Section(title, lines, rank=42, share=500)
+        return Built({"sections": [section]}, watched, complete=not git.failures)
+
+    return _in_time(build) or Built({}, complete=False)
 
 
 def facts_table(project: Project) -> Built:

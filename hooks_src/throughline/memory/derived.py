@@ -197,6 +197,12 @@ def has_large_repository(project: Project) -> bool:
     return os.path.isfile(index) and os.path.getsize(index) > LARGE_REPOSITORY
 
 
+def homes(project: Project, kinds: tuple[str, ...]) -> list[str]:
+    """The ledger and the folder of each of these kinds, from the project's root."""
+    names = [name for kind in kinds for name in (KINDS[kind].ledger, KINDS[kind].folder)]
+    return [f"{project.memory_dir}/{name}" for name in names if name]
+
+
 def written_names(project: Project) -> tuple[str, ...]:
     """The files and folders at the top of the memory that are neither derived nor private."""
     untracked = tuple(pattern.rstrip("*/") for pattern in UNTRACKED)
