@@ -23,7 +23,8 @@ LAYERS = [
     {"views"},
     {"check"},
     {"legacy", "brief"},
-    {"commands", "events"},
+    {"events"},
+    {"commands"},
 ]
 SLOW_MODULES = {"re", "json", "typing", "subprocess", "pathlib", "collections", "enum", "_sqlite3"}
 

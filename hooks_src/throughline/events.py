@@ -6,7 +6,7 @@ import os
 import time
 
 from . import clients
-from .base import VENDORED, Refusal, files, git, jsonio
+from .base import VENDORED, Refusal, git, jsonio
 from .clients import Client, Event, Reply
 from .memory.project import Project, vendored_root
 from .memory.session import Session
@@ -23,6 +23,8 @@ STEPS = {
         "rules.index:watch",
         "brief.delivery:offer_records",
         "brief.delivery:offer_parked",
+        "brief.delivery:offer_inbox",
+        "brief.delivery:offer_other_branches",
         "brief.delivery:offer_cut_short",
         "brief.delivery:offer_facts",
         "brief.delivery:offer_audit",
@@ -40,6 +42,7 @@ STEPS = {
         "rules.index:watch",
         "rules.deny:hear_user",
         "rules.deny:note_passes",
+        "rules.stated:hear",
         "recall.turns:recall",
         "rules.reminders:remind",
         "handoff.cut_short:note_client",
@@ -72,6 +75,7 @@ STEPS = {
     "stop": (
         "rules.review:review_changes",
         "proof.done:ask_for_tests",
+        "rules.stated:hold_to_promise",
         "proof.goal:weigh_turn",
         "recall.turns:note_episode",
         "views.refresh:refresh_views",
@@ -118,6 +122,16 @@ def answer(client_name: str, payload: bytes) -> str:
             return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {_RESTORE}"})
         return silence
     return jsonio.dumps(encoded) if encoded else silence
+
+
+def brief(project: Project) -> Reply:
+    """The brief for an agent that has no hooks, and so no session to keep."""
+    reply, start = Reply(_BRIEF_BUDGET), Event("start", "", project.root)
+    hook = Hook(Client(), start, project, Session(project, ""), reply)
+    for step in STEPS["start"]:
+        if step.startswith("brief.delivery:"):
+            _run(step, hook)
+    return reply
 
 
 def _reply(client: Client, event: Event) -> Reply:
@@ -175,6 +189,7 @@ def _start_late(hook: Hook) -> None:
     starting = Hook(hook.client, start, hook.project, hook.session, hook.reply)
     for step in STEPS["start"]:
         _run(step, starting)
+    hook.acts += starting.acts
     hook.reply.room = _BUDGET
 
 
@@ -204,6 +219,8 @@ def _carry_context(hook: Hook) -> None:
 
 def _run(step: str, hook: Hook) -> None:
     module, _, function = step.partition(":")
+    reply = hook.reply
+    cited, said = len(reply.cited), (reply.block, reply.question, len(reply.notices))
     try:
         # `importlib` would cost more to load than the module that it fetched.
         loaded = __import__(f"{__package__}.{module}", fromlist=[function])
@@ -211,6 +228,24 @@ def _run(step: str, hook: Hook) -> None:
     except Exception as error:  # noqa: BLE001
         hook.project.log_error(f"{hook.event.name}: {function}")
         _tell_of_failure(error, hook)
+        return
+    ids = list(dict.fromkeys(reply.cited[cited:]))
+    if ids or said[:2] != (reply.block, reply.question):
+        hook.acts.append({"did": _deed(step, hook, said), "step": function, "ids": ids})
+
+
+def _deed(step: str, hook: Hook, said_before: tuple[str, str, int]) -> str:
+    """What a step has just done, as one of `receipts.DEEDS`."""
+    block, question, notices = said_before
+    if hook.reply.block != block:
+        return "sent_back" if hook.event.kind == "stop" else "denied"
+    if hook.reply.question != question:
+        return "asked"
+    if len(hook.reply.notices) != notices:
+        return "warned"
+    if hook.event.kind == "start":
+        return "briefed"
+    return "recalled" if step.startswith("recall.") else "reminded"
 
 
 def _tell_of_failure(error: Exception, hook: Hook) -> None:
@@ -245,17 +280,20 @@ def _log_unanswered() -> None:
 
 
 def _keep_receipt(hook: Hook) -> None:
-    """Note how much was said and which records it cited, for `doctor --session`."""
     reply = hook.reply
     said = "\n".join([*reply.context, reply.block or reply.question]).strip()
-    if not (said or reply.left_out):
+    if not (said or reply.left_out or hook.acts):
         return
-    entry = {
+    from .memory import receipts
+
+    receipt: receipts.Receipt = {
         "at": time.time(),
+        "session": hook.session.id,
         "event": hook.event.name,
         "bytes": len(said.encode("utf-8", "replace")),
         "ids": list(dict.fromkeys(reply.cited)),
         "left_out": reply.left_out,
         "denied": bool(reply.block),
+        "acts": hook.acts,
     }
-    files.append(hook.session.file("receipt"), f"{jsonio.dumps(entry)}\n".encode())
+    receipts.keep(hook.project, receipt)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
     from .clients import Client, Event, Reply
     from .memory.project import Project
+    from .memory.receipts import Act
     from .memory.session import Session, Started
     from .rules.index import RuleIndex
     from .shell.effects import Effects
@@ -36,6 +37,8 @@ class Hook:
         self.goal_status = ""
         #: At a start: the `Section`s that steps have offered for the brief.
         self.offered: list[Any] = []
+        #: For the receipt: what each step did, if it did anything.
+        self.acts: list[Act] = []
         #: Set by `rules.index.current`, so that the index is opened once.
         self.rule_index: RuleIndex | None = None
         self._calls: list[Call] | None = None
@@ -69,3 +72,4 @@ class Hook:
             self.reply.send_back(f"{fact}\n{remedy}", ids)
         else:
             self.reply.tell_user(f"Throughline warning: {fact}")
+            self.reply.cited += ids or []

@@ -116,3 +116,40 @@ def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, sessi
     answer = session.start()
     assert "pnpm only" in answer.context and "Totals are in pence" in answer.context
     assert "had to skip a step" in answer.notice
+
+
+def test_an_agent_with_no_hooks_can_print_the_brief(project):
+    project.decide("pnpm only")
+    assert project.run("brief").stdout.strip() == project.session().start().context
+
+
+def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(project):
+    session = project.session()
+    session.prompt("no, migrations are never edited once merged")
+    project.run("add", "lesson", "Leave merged migrations", "--quote", "never edited once merged")
+    project.decide("No sudo", "--forbid-command", "sudo")
+    project.decide("Invoices are rounded half up")
+    project.decide("Icons are outlined")
+    assert "DEC-002" in session.prompt("what did we decide about rounding invoices?").context
+    trivia = "\n## DEC-{0} — Trivia {0}\n\n- Why: {1}\n- Recorded: 2099-01-01\n"
+    project.append("DOCS/DECISIONS.md", "".join(trivia.format(n, "x " * 40) for n in range(100, 200)))
+    brief = project.session(name="later").start().context
+    assert re.findall(r"(?m)^- ((?:DEC|LES)-0\d+)", brief) == ["LES-001", "DEC-001", "DEC-002"]
+
+
+def test_a_rule_that_the_user_stated_on_another_branch_is_named_until_it_is_merged(project):
+    def brief():
+        return project.session(name="new").start().context
+
+    project.session().prompt("never log card numbers, and keep prices in cents")
+    project.git("checkout", "-qb", "payments")
+    project.decide("No card numbers in logs", "--quote", "never log card numbers")
+    project.decide("The agent's own idea")
+    project.commit()
+    project.git("checkout", "-q", "main")
+    assert "- No card numbers in logs (branch payments)" in brief() and "own idea" not in brief()
+
+    project.worktree("prices").decide("Prices in cents", "--quote", "keep prices in cents")
+    assert "- Prices in cents (worktree prices)" in brief()
+    project.git("merge", "-q", "--squash", "payments")
+    assert "(branch payments)" not in brief() and "DEC-001 No card numbers" in brief()

@@ -54,6 +54,16 @@ def offer_parked(hook: Hook) -> None:
         hook.offered += _sections(table)
 
 
+def offer_inbox(hook: Hook) -> None:
+    """What the user said should last, and nobody has recorded."""
+    project, path = hook.project, hook.project.shared("_raw/inbox.jsonl")
+    if project.keeps_transcript and os.path.exists(path):
+        # The day is a part of it, as entries expire.
+        records = stamp(project, (*RULE_KINDS, "requirement", "fact"))
+        version = f"{records}-{files.state_of([path]):x}-{time.strftime('%j')}"
+        hook.offered += _sections(Derived(project, "inbox", version, "brief.sections:inbox_table"))
+
+
 def offer_other_branches(hook: Hook) -> None:
     """The rules that the user stated on the clone's other branches and in its other worktrees."""
     project = hook.project
@@ -179,7 +189,7 @@ def _opening(hook: Hook) -> str:
         path = project.shared(transcript.NAME)
         lines.append(f"The user's exact words, numbered: {project.relative(path) or path}")
     rulebooks = project.settings.get("rulebooks")
-    if rulebooks and _lacks_agreement(hook, rulebooks):
+    if rulebooks and hook.client.name and _lacks_agreement(hook, rulebooks):
         lines.append(_AGREEMENT.format(rulebook=rulebooks[-1]))
     return "\n".join(lines)
 

@@ -29,6 +29,8 @@ VERBS = {
     "list": ("records", "list records"),
     "show": ("records", "print one record"),
     "forget": ("recall", "erase a message, or delete a wrong fact"),
+    "dismiss": ("records", "take a one-off request out of the inbox of unrecorded rules"),
+    "brief": ("health", "print what an agent is told at the start of a session"),
     "run": ("proof", "run a command and keep its result as evidence"),
     "try": ("rules", "say which rule would deny a command or an edit"),
     "allow": ("rules", "lift one rule for this session"),
@@ -46,6 +48,7 @@ VERBS = {
     "handoff": ("work", "park the work for another session"),
     "resume": ("work", "pick up parked work"),
     "check": ("health", "verify the set-up and the memory"),
+    "stats": ("health", "what the hooks did, by rule"),
     "doctor": ("health", "is it working here?"),
 }
 #: These first ask git whether decision records have appeared in a new place.

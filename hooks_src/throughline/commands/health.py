@@ -1,18 +1,22 @@
-"""The verbs that verify the memory and the set-up."""
+"""The verbs that verify the memory and the set-up, and that show what the hooks say and do."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import re
+import time
 
-from ..base import Refusal, files
+from .. import events
+from ..base import Refusal, UsageError
 from ..check import audits, doctor, setup
+from ..memory import receipts
 from ..memory import session as sessions
 from ..memory.project import Project
 from ..recall import upkeep
 from ..rules import diff
+from ..views import usage
 from . import Result, Verb
+
+_MOST_DAYS = 10_000
 
 
 class CheckVerb(Verb):
@@ -61,16 +65,42 @@ class DoctorVerb(Verb):
         return Result(report, data, 0 if well else 1)
 
 
+class BriefVerb(Verb):
+    """Print what an agent is told at the start of a session. One with no hooks runs this first."""
+
+    example = "brief"
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        project.require_memory()
+        reply = events.brief(project)
+        text = "\n".join([*reply.context, *reply.notices])
+        return Result(text, {"text": text, "ids": reply.cited, "left_out": reply.left_out})
+
+
+class StatsVerb(Verb):
+    """What the hooks did in this clone, by rule: which rules earn their keep, and which do not."""
+
+    example = "stats --days 90"
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--days", type=int, default=30, metavar="N", help="30 unless given")
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        if not 0 < args.days <= _MOST_DAYS:
+            raise UsageError(f"--days takes a number from 1 to {_MOST_DAYS:,}.")
+        figures = usage.Usage(project, time.time() - args.days * 86400)
+        return Result(figures.as_text(args.days), {"days": args.days, **figures.as_json()})
+
+
 def _receipt(project: Project, wanted: str) -> Result:
     session = next((s for s in sessions.recent(project) if s.id.startswith(wanted)), None)
     if session is None:
         raise Refusal("No hook has fired in such a session. `doctor` says why.")
-    entries = [
-        json.loads(line)
-        for line in re.findall(r"(?m)^\{.*\}$", files.read_text(session.file("receipt")))
-    ]
+    entries = [entry for entry in receipts.since(project) if entry["session"] == session.id]
     totals = {
-        name: sum(entry[name] for entry in entries) for name in ("bytes", "left_out", "denied")
+        "bytes": sum(entry["bytes"] for entry in entries),
+        "left_out": sum(entry["left_out"] for entry in entries),
+        "denied": sum(entry["denied"] for entry in entries),
     }
     lines = [f"Session {session.id}"]
     for entry in entries:

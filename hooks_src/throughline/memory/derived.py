@@ -178,7 +178,7 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
     marks += [_mark(project, memory + name) for name in extra]
     for kind in kinds:
         if kind not in project.marks:
-            project.marks[kind] = files.state_of(_files_of(project, kind))
+            project.marks[kind] = files.state_of(files_of(project, kind))
         marks.append(project.marks[kind])
     return f"{files.state_of([], tuple(marks)):x}"
 
@@ -186,7 +186,7 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
 def is_large(project: Project) -> bool:
     """Whether the numbered records are past `LARGE_MEMORY`. Nothing is parsed to find out."""
     numbered = [name for name, kind in KINDS.items() if kind.prefix]
-    paths = [path for kind in numbered for path in _files_of(project, kind)]
+    paths = [path for kind in numbered for path in files_of(project, kind)]
     return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) > LARGE_MEMORY
 
 
@@ -215,7 +215,7 @@ def _mark(project: Project, path: str) -> int:
     return project.marks[path]
 
 
-def _files_of(project: Project, name: str) -> list[str]:
+def files_of(project: Project, name: str) -> list[str]:
     """The files that may hold records of one kind."""
     kind, memory = KINDS[name], project.path() + os.sep
     paths = [memory + kind.ledger] if kind.ledger else []

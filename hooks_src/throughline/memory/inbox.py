@@ -97,6 +97,8 @@ class Inbox:
                 if any(row["msg"] == msg for row in rows):
                     kept = [row for row in rows if row["msg"] != msg]
                     files.write(self._project.shared(name), _lines(kept))
+        for root in self._project.roots():
+            files.remove(f"{root}/{self._project.memory_dir}/.cache/inbox.table")
 
     def note_instructions(self, msg: int, session: str, instructions: list[str]) -> bool:
         """Log a message's instructions. Say whether one came before and is still unrecorded."""

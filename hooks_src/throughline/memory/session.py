@@ -85,6 +85,9 @@ class Turn:
         self.texts_before: dict[str, dict[str, int]] = {}
         #: The forbidden texts that a command, or a script that it ran, spelled out.
         self.spelled: list[str] = []
+        #: The user plainly asked for something to be remembered, or the agent promised to.
+        self.asked_to_remember = False
+        self.promised = False
 
         # Proof
         #: When a test last passed, and when each test in the background started, by tool call.

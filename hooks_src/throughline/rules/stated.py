@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import os
 
+from .. import clients
+from ..base import globs
 from ..base.text import clip, words
+from ..memory import derived
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -210,7 +213,7 @@ def hold_to_promise(hook: Hook) -> None:
     if _has_recorded(hook):
         inbox.close(turn.messages)
         return
-    if any("dismiss" in ran["verbs"] or "forget" in ran["verbs"] for ran in turn.commands):
+    if any(verb in ("dismiss", "forget") for ran in turn.commands for verb in ran["verbs"]):
         return
     latest = Transcript(project).get(turn.message) if turn.message else None
     if latest and not turn.asked_to_remember:
@@ -250,13 +253,10 @@ def _rule_in(message: str) -> str:
 
 def _has_recorded(hook: Hook) -> bool:
     """Whether the turn has written to the memory, or to a rulebook that a client loads."""
-    from ..memory import derived
-
     project, turn = hook.project, hook.session.turn
-    for path in turn.edited:
-        name = path.rpartition("/")[2].lower()
-        if project.in_memory(path) or name.endswith((".md", ".mdc")) and _is_rulebook(path):
-            return True
+    rulebooks = [pattern for row in clients.facts().values() for pattern in row["rule_sources"]]
+    if any(project.in_memory(path) or globs.covers(rulebooks, path) for path in turn.edited):
+        return True
     kinds = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
     paths = [path for kind in kinds for path in derived.files_of(project, kind)]
     return any(os.path.exists(path) and os.path.getmtime(path) >= turn.started for path in paths)
