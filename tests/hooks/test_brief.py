@@ -84,11 +84,10 @@ def test_an_unreadable_record_is_named_and_the_rest_load(project, session):
     assert "DOCS/DECISIONS.md:3" in brief and "Rule 1" in brief and "Rule 2" in brief
 
 
-def test_codex_gets_the_agreement_beside_a_projects_own_rulebook(project):
+def test_codex_gets_the_agreement_beside_a_rulebook_that_hides_ours(project):
     assert "Working agreement" not in project.session("codex").start().context
-    project.write("DOCS/RULEBOOK.md", project.read("AGENTS.md"))
-    project.write("AGENTS.md", "Our own rules.\n")
-    assert "DOCS/RULEBOOK.md" in project.session("codex", "s2").start().context
+    project.write("AGENTS.override.md", "Our own rules.\n")
+    assert "Working agreement (read AGENTS.md" in project.session("codex", "s2").start().context
 
 
 def test_a_session_that_ends_leaves_the_next_brief_ready(project, session):

@@ -16,6 +16,7 @@ from ..handoff import cut_short, places
 from ..memory import derived, transcript
 from ..memory.derived import Derived, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
+from ..proof.runs import FAILED
 from ..rules.index import RuleIndex, note_given
 from .layout import Page, Section
 
@@ -124,7 +125,7 @@ def prepare_brief(hook: Hook) -> None:
 
 
 def _records_table(project: Project) -> Derived:
-    version = stamp(project, tuple(KINDS), ("CURRENT_STATE.md", "BUILD_TRACKER.md"))
+    version = stamp(project, tuple(KINDS), ("CURRENT_STATE.md", "BUILD_TRACKER.md", FAILED))
     return Derived(project, "brief", version, "brief.sections:records_table")
 
 

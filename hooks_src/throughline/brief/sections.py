@@ -14,6 +14,7 @@ from ..memory.codebase import Codebase, mentions
 from ..memory.derived import Built, Table
 from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.record import Finding
+from ..proof import evidence
 from ..rules import compiler
 from .layout import BUDGET, MOST_LINES, Section
 
@@ -58,6 +59,7 @@ def records_table(project: Project) -> dict[str, Any]:
     sections = [
         *state,
         Section("Top plan:", _top_plan(project), rank=20, share=900, verb="list plan"),
+        Section("Marked as done, but failing:", _failing(project), rank=22, share=400, verb="status"),
         _rules("Pinned rules:", pinned, rank=30, share=BUDGET),
         Section("Memory that could not be read in full:", unread, rank=35, share=300, verb="check"),
         _rules("Active rules:", unpinned, rank=40, share=1400),
@@ -220,6 +222,15 @@ def _open_work(kind: str, records: list[Record], detail: str, rank: int) -> Sect
         lines.append(" | ".join(parts))
     ids = [record.id for record in ordered]
     return Section(f"Open {kind}s:", lines, rank, share=400, verb=f"list {kind}", ids=ids)
+
+
+def _failing(project: Project) -> list[str]:
+    lines = []
+    for record in reversed(project.records.of("requirement", "failure")):
+        if command := evidence.failing(project, record):
+            last_run = f"`{clip(one_line(command), 120)}` failed when it last ran"
+            lines.append(f"- {record.id} {clip(record.title, 150)}: {last_run}")
+    return lines
 
 
 def _top_plan(project: Project) -> list[str]:
