@@ -163,14 +163,19 @@ class RollbackVerb(Verb):
         parser.add_argument(
             "--keep", action="store_true", help="leave the decision itself in force"
         )
+        parser.add_argument(
+            "--to", default="", metavar="COMMIT", help="return to this, if its own commit is lost"
+        )
         parser.add_argument("--apply", action="store_true", help="do it")
         parser.add_argument("--why", default="", metavar="TEXT", help="why it was a dead end")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        if args.undo and (args.only or args.keep or args.why):
+        if args.undo and (args.only or args.keep or args.why or args.to):
             raise UsageError(
                 "--undo takes back the whole of the last rollback, and takes no options."
             )
+        if args.to and (args.only or args.to.startswith("-")):
+            raise UsageError("--to takes a commit for all the code to return to, and no --only.")
         if len(args.why) > _LONGEST_WHY:
             raise UsageError(f"--why is over its limit of {_LONGEST_WHY:,} characters. Shorten it.")
         with contextlib.ExitStack() as stack:
@@ -264,7 +269,7 @@ def _roll_back(args: argparse.Namespace, repo: Repo, journal: Journal) -> Result
 
 def _request(args: argparse.Namespace) -> str:
     """What is asked for, in the form that the journal stores."""
-    return repr((args.id, args.msg, args.only, args.keep))
+    return repr((args.id, args.msg, args.only, args.keep)) + args.to
 
 
 def _plan(args: argparse.Namespace, repo: Repo, journal: Journal) -> Plan:
@@ -274,7 +279,7 @@ def _plan(args: argparse.Namespace, repo: Repo, journal: Journal) -> Plan:
         roots = [decisions.named(repo.project, args.id)]
     else:
         roots = decisions.of_message(repo.project, args.msg)
-    return back_to(repo, roots, args.only, args.keep, args.why)
+    return back_to(repo, roots, args.only, args.keep, args.why, args.to)
 
 
 def _require_ready(repo: Repo, plan: Plan) -> None:

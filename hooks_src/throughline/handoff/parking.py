@@ -182,10 +182,11 @@ def _is_part_of(part: str, name: str) -> bool:
 
 
 def _already_settled(project: Project) -> str:
-    rules = project.records.rules()
+    # The note is tracked, so it shows nothing personal.
+    rules = [rule for rule in project.records.rules() if not rule.personal]
     pinned = [rule for rule in rules if rule.pinned][-_MOST_SETTLED:]
-    decisions = [rule for rule in rules if rule.kind == "decision"][-_MOST_SETTLED:]
-    listed = dict.fromkeys(reversed(pinned + decisions))
+    decisions = [rule for rule in rules if rule.kind == "decision" and not rule.pack]
+    listed = dict.fromkeys(reversed(pinned + decisions[-_MOST_SETTLED:]))
     lines = [f"- {rule.id} {clip(rule.title, 200)}" for rule in listed]
     if len(rules) > len(listed):
         lines.append(f"- and {len(rules) - len(listed)} more rules: `list rules`")

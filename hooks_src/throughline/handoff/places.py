@@ -29,9 +29,8 @@ class Note:
         self.worktree = worktree
         self.home = home
         text = files.read_text(worktree.path(home))
-        self.record = reader.read_file(text, KINDS["handoff"], f"{worktree.memory_dir}/{home}")[0][
-            0
-        ]
+        records, _ = reader.read_file(text, KINDS["handoff"], f"{worktree.memory_dir}/{home}")
+        self.record = records[0]
         self.name = self.record.id
         self.next = journal.part(self.record, "next")
         self.is_private = home.startswith(COPIES)

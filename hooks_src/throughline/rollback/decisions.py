@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from datetime import date
 from typing import NamedTuple
 
 from ..base import Refusal
 from ..base.text import clip, size
 from ..memory import writer
+from ..memory.kinds import KINDS
 from ..memory.project import Project
 from ..memory.record import Record
 from ..memory.transcript import Transcript
@@ -20,7 +22,10 @@ MARK = "rollback"
 _ROOM_FOR_LINKS = writer.MAX_RECORD // 2
 _LINK_COST = 12
 _MOST_REJECTED = 3
-_TRAILER = re.compile(r"(?im)^decisions?[ \t]*:(.+)")
+#: Clocks are up to 26 hours apart, so dates as close as this do not tell which came first.
+_TIME_ZONE_DAYS = 2
+#: A squash indents the messages that it joins, or makes a list of them.
+_TRAILER = re.compile(r"(?im)^[ \t*-]*decisions?[ \t]*:(.+)")
 
 
 class DeadEnd(NamedTuple):
@@ -66,15 +71,18 @@ def named(project: Project, name: str) -> Record:
     record = project.records.get(name)
     if record.kind != "decision":
         raise Refusal(f"{record.id} is a {record.kind}. Name a decision: `tree` shows them.")
+    if _is_apart(record):
+        whose = "is personal" if record.personal else f"belongs to the pack {record.pack}"
+        raise Refusal(f"{record.id} {whose}, and no rollback ends it. Name one of the project's.")
     return record
 
 
 def of_message(project: Project, number: int) -> list[Record]:
     """The decisions that one of this clone's messages produced."""
-    citing = [record for record in project.records.of("decision") if record.msg == number]
+    citing = [record for record in own(project) if record.msg == number]
     this_clone = Transcript(project).tag()
-    if own := [record for record in citing if record.clone in ("", this_clone)]:
-        return own
+    if ours := [record for record in citing if record.clone in ("", this_clone)]:
+        return ours
     other = f" {citing[0].id} cites message {number} of another clone." if citing else ""
     raise Refusal(f"Message {number} produced no decision here.{other} `tree` shows them all.")
 
@@ -87,19 +95,63 @@ def with_mark(project: Project, mark: str) -> list[Record]:
 def family(project: Project, roots: list[Record]) -> set[Record]:
     """These decisions, and all their descendants."""
     children: dict[Record, list[Record]] = {}
-    for record in project.records.of("decision"):
+    for record in own(project):
         for parent in project.records.targets(record, "parent"):
             children.setdefault(parent, []).append(record)
     return _reachable(roots, children)
 
 
-def later(project: Project, first: Record) -> set[Record]:
-    """The decisions that were recorded after `first`."""
-    decisions = [record for record in project.records.of("decision") if not record.foreign]
+def own(project: Project) -> list[Record]:
+    """The decisions that a rollback may end: not this person's private ones, and no pack's."""
+    return [record for record in project.records.of("decision") if not _is_apart(record)]
+
+
+def later(repo: Repo, first: Record, base: str) -> set[Record]:
+    """The decisions that go when the code returns to `base`, the commit before `first`'s work.
+
+    As with the code, those go that `base` does not have. But a decision is committed only after it
+    is recorded, so among those that came in with `first`, the ones recorded before it stay.
+    """
+    decisions = [record for record in own(repo.project) if not record.foreign]
+    at_base = _present(repo, base, decisions)
+    if first in at_base:
+        together = at_base
+    elif repo.commit(first.commit) != base and not repo.holds(repo.commit(first.commit)):
+        # The work of all that were squashed with it is undone, whichever came first.
+        together = set()
+    else:
+        together = set(decisions) - _present(repo, repo.head, decisions)
+        if commit := arrival(repo, first, f"{base}..{repo.head}"):
+            together |= _present(repo, commit, decisions) - _present(repo, f"{commit}^", decisions)
+
     typed = [r for r in decisions if r.date and not r.number and r.path == first.path]
     # A ledger has its newest record at the top, unless its typed records show otherwise.
     newest_last = bool(typed) and typed[0].date < typed[-1].date and typed[0].line < typed[-1].line
-    return {r for r in decisions if r is not first and _is_after(r, first, newest_last)}
+    found = set()
+    for record in decisions:
+        if record in together:
+            goes = _is_after(record, first, newest_last)
+        else:
+            # An import brings in old decisions, whose work was done long before.
+            is_old = not record.commit and _days_between(record, first) > _TIME_ZONE_DAYS
+            goes = record not in at_base and not is_old
+        if goes and record is not first:
+            found.add(record)
+    return found
+
+
+def arrival(repo: Repo, record: Record, *commits: str) -> str:
+    """The oldest of these commits that added the record to the memory, or ""."""
+    sought = f"uid {record.uid}" if record.uid else record.title
+    options = (
+        "--topo-order",
+        "--no-show-signature",
+        "--full-history",
+        "--format=%H",
+        f"-S{sought}",
+    )
+    found = repo.ask("log", *options, *commits, "--", *_homes(repo, repo.project.memory_dir))
+    return found.rpartition("\n")[2]
 
 
 def to_supersede(project: Project, reached: set[Record]) -> list[Record]:
@@ -109,7 +161,11 @@ def to_supersede(project: Project, reached: set[Record]) -> list[Record]:
     reach is left alone too, as it has ended already and stays ended.
     """
     reached = {r for r in reached if not r.get(MARK) and r.written_status != "rejected"}
-    outside = [r for r in project.records.of("decision", "lesson") if r not in reached]
+    outside = [
+        record
+        for record in project.records.of("decision", "lesson")
+        if record not in reached and not _is_apart(record)
+    ]
     predecessors: dict[Record, list[Record]] = {}
     for record in reached:
         for successor in record.successors:
@@ -122,7 +178,7 @@ def replaced_by(project: Project, superseded: list[Record]) -> dict[Record, list
     """For each decision that the rollback supersedes, the older rules that it had replaced."""
     found: dict[Record, list[Record]] = {record: [] for record in superseded}
     for older in project.records.of("decision", "lesson"):
-        if older in found:
+        if older in found or older.personal:
             continue
         for successor in older.successors:
             if successor in found:
@@ -152,8 +208,8 @@ def dead_ends(
     else:
         title, parents = f"Dead end: {what}", project.records.targets(subject, "parent")[:1]
     # Later decisions on other matters end with the code, but were not found wanting.
-    own = family(project, [subject])
-    tried = [r for r in superseded if r is subject or (r in own and not r.successors)]
+    kin = family(project, [subject])
+    tried = [r for r in superseded if r is subject or (r in kin and not r.successors)]
     common = {
         "why": [why or "It was tried, and the user rolled it back."],
         "chosen": ["Do not propose it again unless the user asks."],
@@ -192,14 +248,48 @@ def _links(project: Project, records: list[Record]) -> list[str]:
     return [", ".join(names)]
 
 
+def _is_apart(record: Record) -> bool:
+    return record.personal or bool(record.pack)
+
+
+def _homes(repo: Repo, memory: str) -> list[str]:
+    """Where decisions are written, as git's pathspecs."""
+    kind = KINDS["decision"]
+    return [
+        f":(literal){repo.project.prefix}{memory}/{name}" for name in (kind.ledger, kind.folder)
+    ]
+
+
+def _present(repo: Repo, commit: str, decisions: list[Record]) -> set[Record]:
+    """Those that a commit's memory has. One typed by hand is known by its id or its title."""
+    homes = _homes(repo, repo.memory_at(commit) or repo.project.memory_dir)
+    text = repo.ask("grep", "-h", "--no-color", "--no-line-number", "-e", "", commit, "--", *homes)
+    uids = set(re.findall(r"uid (\w+)", text))
+    ids = set(re.findall(r"(?m)^#+\W*([A-Z]+-\d+)", text))
+    return {
+        r for r in decisions if r.uid in uids or (not r.uid and (r.id in ids or r.title in text))
+    }
+
+
+def _days_between(earlier: Record, later: Record) -> int:
+    """0 unless both have a date."""
+    try:
+        return (date.fromisoformat(later.date) - date.fromisoformat(earlier.date)).days
+    except ValueError:
+        return 0
+
+
 def _is_after(record: Record, other: Record, newest_last: bool) -> bool:
     """Typed records may lack a date or a number, or share one. Then the next clue decides."""
-    if record.date and other.date and record.date != other.date:
-        return record.date > other.date
+    days = _days_between(other, record)
+    if abs(days) > _TIME_ZONE_DAYS:
+        return days > 0
     if record.number and other.number and record.number != other.number:
         return record.number > other.number
     if record.msg and other.msg and record.msg != other.msg and record.clone == other.clone:
         return record.msg > other.msg
+    if days:
+        return days > 0
     if record.path != other.path:
         return False
     return record.line > other.line if newest_last else record.line < other.line

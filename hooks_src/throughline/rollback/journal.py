@@ -145,7 +145,7 @@ class Journal:
         if repo.is_set("commit.gpgsign"):
             options.append("-S")
         try:
-            output = repo.run("commit-tree", *options, f"{plan.tree}^{{tree}}", stdin=message)
+            output = repo.run("commit-tree", *options, repo.tree_with(plan.changes), stdin=message)
         except GitError as error:
             raise Refusal(f"git could not commit, so nothing was changed.\n{error}") from None
         return output.strip()

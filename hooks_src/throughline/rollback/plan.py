@@ -9,10 +9,17 @@ from ..base import Refusal
 from ..memory.record import Record
 from . import decisions
 from .decisions import DeadEnd, Trailers
-from .repo import Repo, short
+from .repo import Change, Repo, short
 
 #: In a rollback's commit, the line above the commits that it undoes.
 UNDOES = "This undoes:"
+_UNCOMMITTED = re.compile(r"\buncommitted (\d+)")
+#: What starts each of the messages in a squash: git's own, and a forge's of a numbered request.
+_SQUASHED = re.compile(r"(?m)^commit [0-9a-f]{40,}")
+_SQUASHED_BY_A_FORGE = re.compile(r"(?m)^\* ")
+_REQUEST_NUMBER = re.compile(r"\(#\d+\)$")
+#: Work is sometimes committed just before its decision is recorded, up to this many commits.
+_MOST_COMMITS_BEFORE = 100
 
 
 class Commit(NamedTuple):
@@ -26,12 +33,10 @@ class Commit(NamedTuple):
 
 
 class Plan:
-    def __init__(self, repo: Repo, subject: str, tree: str, commits: list[Commit]) -> None:
+    def __init__(self, subject: str, changes: list[Change], commits: list[Commit]) -> None:
         #: The subject of the rollback's commit.
         self.subject = subject
-        #: The whole repository as it will be, and how that differs from now.
-        self.tree = tree
-        self.changes = repo.code_changes(repo.head, tree)
+        self.changes = changes
         #: The commits that are undone, and the one that the code returns to, if there is one.
         self.commits = commits
         self.base = ""
@@ -44,18 +49,24 @@ class Plan:
         self.warnings: list[str] = []
 
 
-def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str) -> Plan:
-    """`roots` is one decision, or all those of one message."""
+def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str, to: str) -> Plan:
+    """`roots` is one decision, or all those of one message. `to` stands in for its commit."""
     project, first = repo.project, roots[0]
     if only:
         reached = decisions.family(project, roots)
         plan = _without_commits_of(repo, first, reached)
     else:
         reached = decisions.family(project, [first])
-        plan = _at_commit_of(repo, first)
-        later = decisions.later(project, first) - reached
+        plan = _at_commit_of(repo, first, to)
+        later = decisions.later(repo, first, plan.base) - reached
         plan.pinned = [rule for rule in project.records.rules() if rule in later and rule.pinned]
         reached |= {record for record in later if not record.pinned}
+        plan.warnings += _work_of_others(repo, plan.commits, reached | later | set(roots))
+    if (uncommitted := _UNCOMMITTED.search(first.get("recorded"))) and plan.changes and not to:
+        plan.warnings.append(
+            f"{first.id} was recorded with uncommitted changes in {uncommitted[1]} of the files. "
+            "That earlier work is rolled back too, where it is in these commits."
+        )
     # The note of an earlier dead end stays true, whatever is rolled back after it.
     keep = keep or bool(first.get(decisions.MARK))
     if keep:
@@ -72,7 +83,7 @@ def undoing(repo: Repo, subject: str, old: str, new: str) -> Plan:
     """Take back the rollback that led from `old` to `new`, and keep what was done since."""
     subject = f'Undo "{subject}"'
     if old == new:
-        return Plan(repo, subject, repo.head, [])
+        return Plan(subject, [], [])
     # `git cherry` puts a minus before a commit whose change this branch has under another id.
     rebased = repo.ask("cherry", repo.head, new, old).startswith("-")
     if not (repo.holds(new) or rebased):
@@ -80,23 +91,27 @@ def undoing(repo: Repo, subject: str, old: str, new: str) -> Plan:
             f"The last rollback, commit {short(new)}, is not in this branch's history. "
             "Switch to the branch that has it."
         )
-    return Plan(repo, subject, repo.reverted(repo.head, new, old), _log(repo, f"{old}..{new}"))
+    return Plan(subject, repo.reverted([], new, old), _log(repo, f"{old}..{new}"))
 
 
-def _at_commit_of(repo: Repo, record: Record) -> Plan:
+def _at_commit_of(repo: Repo, record: Record, to: str) -> Plan:
     """All the code as it was when the decision was recorded."""
-    if not re.fullmatch("[0-9a-f]+", record.commit):
+    if not (to or re.fullmatch("[0-9a-f]+", record.commit)):
         raise Refusal(
             f"{record.id} names no commit to return to: it was typed by hand, or recorded before "
-            "the first commit. Use --only to undo the commits that name it, or give it a line "
-            "with the last commit before its work: `- Recorded: DATE · commit HASH`."
+            "the first commit. Use --only to undo the commits that name it, or name the last "
+            "commit before its work: `--to COMMIT`."
         )
-    base = repo.commit(record.commit)
-    if not repo.holds(base):
+    base = repo.commit(to or record.commit)
+    # After a squash, git may still have the decision's own commit, outside every branch.
+    is_own = bool(to and base) and base == repo.commit(record.commit)
+    if not (is_own or repo.holds(base)):
+        if to:
+            raise Refusal(f"--to {to} names no commit in this branch's history.")
         raise _commit_is_lost(repo, record)
     repo.protect_memory_of(base)
     commits = _log(repo, "--full-history", f"{base}..{repo.head}", "--", *repo.scope)
-    plan = Plan(repo, f"Roll back to {record.id}", repo.with_code_of(repo.head, base), commits)
+    plan = Plan(f"Roll back to {record.id}", repo.code_changes(repo.head, base), commits)
     plan.base = base
     return plan
 
@@ -109,22 +124,28 @@ def _without_commits_of(repo: Repo, record: Record, family: set[Record]) -> Plan
         raise _commit_is_lost(repo, record)
     standing = {member for member in family if not _was_rolled_back(member)}
     trailers = Trailers(repo)
-    tree = repo.head
+    changes: list[Change] = []
     commits, warnings = [], []
     has_commits = record not in standing
     # The commits that came in with a merge which is being undone, and so go with it.
     merged: set[str] = set()
     # The short ids that earlier rollbacks list. One that was itself undone no longer counts.
     undone: set[str] = set()
-    for commit in _log(repo, "-i", "--grep=^decision", f"--grep=^{UNDOES}", repo.head):
+    oldest = (
+        ""
+        if is_lost or not record.commit
+        else repo.commit(f"{record.commit}~{_MOST_COMMITS_BEFORE}")
+    )
+    span = f"{oldest}..{repo.head}" if oldest else repo.head
+    for commit in _log(repo, "-i", "--grep=^[[:space:]*-]*decision", f"--grep=^{UNDOES}", span):
         if short(commit.id) not in undone:
             undone.update(short(line) for line in commit.message.partition(UNDOES)[2].splitlines())
         named = trailers.named_by(commit.id, commit.message)
         if commit.id in merged or standing.isdisjoint(named):
             continue
-        others = [other.id for other in named if other not in family]
-        # A squash mixes in other decisions' work; a shallow clone's first commit holds everything.
-        if (is_lost and others) or (is_shallow and not commit.parents):
+        others = dict.fromkeys(other.id for other in named if other not in family)
+        # A shallow clone's first commit holds everything.
+        if is_shallow and not commit.parents:
             raise _commit_is_lost(repo, record)
         before = commit.parents[0] if commit.parents else repo.empty_tree()
         # A monorepo's other projects number their decisions from 1 too.
@@ -136,13 +157,34 @@ def _without_commits_of(repo: Repo, record: Record, family: set[Record]) -> Plan
         if len(commit.parents) > 1:
             merged.update(repo.run("rev-list", f"{before}..{commit.id}").split())
         warnings += [f"Commit {short(commit.id)} also carries out {other}." for other in others]
-        tree = repo.reverted(tree, commit.id, before)
+        if any(not trailers.named_by(commit.id, part) for part in _squashed_in(commit)):
+            warnings.append(f"Commit {short(commit.id)} is a squash that holds other work too.")
+        changes = repo.reverted(changes, commit.id, before)
         commits.append(commit)
     if not has_commits:
         raise _commit_is_lost(repo, record) if is_lost else _no_commit_names(record)
-    plan = Plan(repo, f"Roll back {record.id} only", tree, commits)
+    plan = Plan(f"Roll back {record.id} only", changes, commits)
     plan.warnings += warnings
     return plan
+
+
+def _squashed_in(commit: Commit) -> list[str]:
+    """The messages of the commits that were squashed into this one, if there were several."""
+    start = _SQUASHED_BY_A_FORGE if _REQUEST_NUMBER.search(commit.subject) else _SQUASHED
+    parts = start.split(commit.message)[1:]
+    return parts if len(parts) > 1 else []
+
+
+def _work_of_others(repo: Repo, commits: list[Commit], ending: set[Record]) -> list[str]:
+    """A warning for each decision that stays in force, though a commit that names it is undone."""
+    trailers, found = Trailers(repo), {}
+    for commit in commits:
+        for record in trailers.named_by(commit.id, commit.message):
+            if record.is_rule and record not in ending:
+                found[record.id] = short(commit.id)
+    return [
+        f"Commit {at} also carries out {name}, which stays in force." for name, at in found.items()
+    ]
 
 
 def _was_rolled_back(record: Record) -> bool:
@@ -169,13 +211,23 @@ def _no_commit_names(record: Record) -> Refusal:
 
 
 def _commit_is_lost(repo: Repo, record: Record) -> Refusal:
+    lost = f"{record.id}'s commit {record.commit} is not in this branch's history"
     if repo.is_shallow():
-        cause = "this is a shallow clone. Run `git fetch --unshallow` and try again"
-    else:
-        cause = (
-            "a squash or a rebase dropped it, or it is on another branch. Use that branch, or "
-            "put the commit that took its place in the record's `Recorded` line"
+        return Refusal(
+            f"{lost}: this is a shallow clone. Run `git fetch --unshallow` and try again."
         )
-    return Refusal(
-        f"{record.id}'s commit {record.commit} is not in this branch's history: {cause}."
-    )
+    lines = [f"{lost}: a squash or a rebase dropped it, or it is on another branch."]
+    arrived = decisions.arrival(repo, record, repo.head)
+    if before := arrived and repo.commit(f"{arrived}^"):
+        lines.append(
+            f"The decision came in with commit {short(arrived)}. To return to just before that, "
+            f"and undo all that it holds, run `rollback {record.id} --to {short(before)}`."
+        )
+    else:
+        lines.append("Name the commit that took its place: `--to COMMIT`.")
+    if repo.commit(record.commit):
+        lines.append(
+            "git still has the commit itself. To keep the work that its branch had done by then, "
+            f"run `rollback {record.id} --to {record.commit}`."
+        )
+    return Refusal("\n".join(lines))

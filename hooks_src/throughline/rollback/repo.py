@@ -65,8 +65,6 @@ class Repo:
         self.checkout = project.checkout
         self._scratch = scratch
         self._env: dict[str, str] = {}
-        # Unlike `ask`, this says so when git is missing or will not open the repository.
-        self.run("rev-parse", "--git-dir")
         self.head = self.commit("HEAD")
         if not self.head:
             raise Refusal("This git repository has no commit yet, so there is none to return to.")
@@ -80,10 +78,14 @@ class Repo:
         return git.git(self.checkout.top, *args, stdin=stdin, env=env)
 
     def ask(self, *args: str) -> str:
-        return git.ask(self.checkout.top, *args)
+        """git's answer, or "" if that is no. A failure is raised, as a plan must not rest on it."""
+        try:
+            return self.run(*args).strip()
+        except git.GitSaidNo:
+            return ""
 
     def commit(self, name: str) -> str:
-        return git.commit(self.checkout.top, name)
+        return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def holds(self, commit: str) -> bool:
         """Whether a commit is in this branch's history."""
@@ -103,11 +105,15 @@ class Repo:
         escaped = objects.replace('"', '\\"')
         self._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'
 
+    def memory_at(self, commit: str) -> str:
+        """The memory's folder in a commit, from the project's root; "" before the install."""
+        settings = self.ask("cat-file", "blob", f"{commit}:{self.project.prefix}{SETTINGS}")
+        return str(jsonio.loads(settings).get("memory_dir", "DOCS")) if settings else ""
+
     def protect_memory_of(self, commit: str) -> None:
         """The memory may have had another folder then, which must not come back as code."""
-        settings = self.ask("cat-file", "blob", f"{commit}:{self.project.prefix}{SETTINGS}")
-        if settings:
-            self._protect(_escaped(jsonio.loads(settings).get("memory_dir", "DOCS")))
+        if memory := self.memory_at(commit):
+            self._protect(_escaped(memory))
         elif self.changes(commit, self.head, "--diff-filter=D", "--", f":(glob)**/{SETTINGS}"):
             raise Refusal(
                 f"The project has moved to another folder since {short(commit)}. Use git."
@@ -139,32 +145,44 @@ class Repo:
         return self.run("write-tree", index=self.scratch_index(entries, tree)).strip()
 
     def empty_tree(self) -> str:
-        return self.make_tree({})
+        return self.run("mktree").strip()
 
-    def with_code_of(self, tree: str, other: str) -> str:
-        return self.make_tree(_new_entries(self.code_changes(tree, other)), tree)
+    def tree_with(self, changes: list[Change]) -> str:
+        """The whole repository, with these changes made to the last commit."""
+        return self.make_tree(_new_entries(changes), self.head)
 
-    def reverted(self, tree: str, commit: str, before: str) -> str:
-        """`tree`, less what `commit` did to the code of `before`."""
-        target = self.with_code_of(commit, before)
-        index = self.scratch_index({}, tree)
+    def reverted(self, so_far: list[Change], commit: str, before: str) -> list[Change]:
+        """Changes to the last commit: those `so_far`, and undoing what `commit` did to `before`."""
+        undoing = self.code_changes(commit, before)
+        since = _combined(self.changes(commit, self.head), so_far)
+        if _overlap(undoing, since):
+            undoing = self._merged(commit, undoing, since)
+        return _combined(so_far, undoing)
+
+    def _merged(self, commit: str, undoing: list[Change], since: list[Change]) -> list[Change]:
+        """`undoing`, fitted to what has changed since. Its trees hold only the paths concerned."""
+        entries = _old_entries(undoing + since)
+        base = self.make_tree(entries)
+        ours = self.make_tree(_new_entries(since), base)
+        theirs = self.make_tree(_new_entries(undoing), base)
+        index = self.scratch_index({}, ours)
         # The merge writes files as it goes, so it is given an empty folder for its working tree.
         folder = tempfile.mkdtemp(dir=self._scratch)
         elsewhere = (f"--git-dir={self.checkout.git_dir}", f"--work-tree={folder}", "-C", folder)
         merge = ("-c", "merge.directoryRenames=false", "merge-recursive")
         try:
-            self.run(*elsewhere, *merge, commit, "--", tree, target, index=index)
+            self.run(*elsewhere, *merge, base, "--", ours, theirs, index=index)
         except git.GitError:
             unmerged = self.run("ls-files", "--unmerged", "-z", index=index)
             if paths := re.findall(r"\t([^\0]+)\0", unmerged):
                 raise _conflict(commit, paths) from None
             raise
         merged = self.run("write-tree", index=index).strip()
+        changes = self.code_changes(ours, merged)
         # A file that has since moved out of the project would be changed out there.
-        outside = set(self.changes(tree, merged)) - set(self.code_changes(tree, merged))
-        if outside:
+        if outside := set(self.changes(ours, merged)) - set(changes):
             raise _conflict(commit, [change.path for change in outside])
-        return merged
+        return changes
 
     def _protect(self, pattern: str) -> None:
         excluded = f":(exclude,glob){_escaped(self.project.prefix)}{pattern}"
@@ -258,8 +276,15 @@ def _protected_patterns(project: Project) -> list[str]:
         if os.path.islink(rulebook) and files.within(root, rulebook):
             target = os.path.relpath(os.path.realpath(rulebook), root)
             patterns.append(_escaped(target.replace(os.sep, "/")))
-    adr_folders = {os.path.dirname(r.path) for r in project.records.of("decision") if r.foreign}
-    return patterns + [f"{_escaped(folder)}/*.md" for folder in sorted(adr_folders)]
+    adrs = set()
+    for record in project.records.of("decision"):
+        if record.foreign:
+            folder, _, name = record.path.rpartition("/")
+            # Its neighbours of the same kind are records too, unless it lies at the root.
+            adrs.add(
+                f"{_escaped(folder)}/*{os.path.splitext(name)[1]}" if folder else _escaped(name)
+            )
+    return patterns + sorted(adrs)
 
 
 def _escaped(path: str) -> str:
@@ -273,6 +298,28 @@ def _old_entries(changes: list[Change]) -> dict[str, str]:
 
 def _new_entries(changes: list[Change]) -> dict[str, str]:
     return {change.path: change.new for change in changes}
+
+
+def _combined(first: list[Change], then: list[Change]) -> list[Change]:
+    """What two sets of changes come to, one after the other."""
+    old = _old_entries(then) | _old_entries(first)
+    new = _new_entries(first) | _new_entries(then)
+    return [Change(path, old[path], new[path]) for path in sorted(old) if old[path] != new[path]]
+
+
+def _overlap(ours: list[Change], theirs: list[Change]) -> bool:
+    """Whether both change one path, or one has a file where the other has a folder."""
+    our_paths, their_paths = ({change.path for change in side} for side in (ours, theirs))
+    return bool(our_paths & _with_folders(their_paths) or their_paths & _with_folders(our_paths))
+
+
+def _with_folders(paths: set[str]) -> set[str]:
+    found = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found
 
 
 def _some(paths: list[str]) -> str:
@@ -346,6 +393,10 @@ def _remove_branch_locks(repo: Repo, commit: str) -> None:
     """The kill may have caught git as it moved the branch to `commit`."""
     head = os.path.join(repo.checkout.git_dir, "HEAD")
     branch = os.path.join(repo.checkout.common, repo.ask("symbolic-ref", "-q", "HEAD"))
-    for lock in (f"{head}.lock", f"{branch}.lock"):
+    # A reftable has one lock for all its refs.
+    tables = [
+        f"{folder}/reftable/tables.list" for folder in (repo.checkout.git_dir, repo.checkout.common)
+    ]
+    for lock in [f"{path}.lock" for path in (head, branch, *tables)]:
         if files.read_text(lock).strip() in ("", commit):
             files.remove(lock)
