@@ -216,7 +216,7 @@ def main():
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
     parser.add_argument("--show", action="store_true", help="print each error")
     args = parser.parse_args()
-    for strict, redact in enumerate((secrets.redact, secrets.redact_strictly)):
+    for strict, redact in ((False, secrets.redact), (True, secrets.redact_strictly)):
         print("Strictly" if strict else "As usual")
         for name, forms in (("tuned on", TUNED_ON), ("kept aside", KEPT_ASIDE)):
             if forms.strip():
@@ -226,7 +226,7 @@ def main():
                     print(f"      {text!r}")
         for path in args.paths:
             texts = [text for text in texts_in(path) if text]
-            found = {text: spans for text in texts if (spans := secrets.find(text, bool(strict)))}
+            found = {text: spans for text in texts if (spans := secrets.find(text, strict, strict))}
             print(f"  {path.name}: {sum(t in found for t in texts)} of {len(texts)} texts changed")
             for text, spans in found.items() if args.show else ():
                 for start, end in spans:

@@ -1,6 +1,7 @@
 import pytest
 
 from throughline.base.secrets import redact, redact_record, redact_strictly
+from throughline.handoff.checkpoint import secrets_in
 
 # Built in pieces, so that scanners do not take this file for a leak.
 SECRETS = [
@@ -58,6 +59,11 @@ SECRETS = [
     ("define('DB_PASSWORD', '{}');", "hunter22"),
     ("| SMTP_PASSWORD | {} |", "hunter22"),
     ("password: |\n  {}", "hunter22"),
+    ("the root password on the old box should be {}", "Tr0ub4dor&3"),
+    ("use {} as the password", "maplefalcon2019"),
+    ("- value: {}\n  name: DB_PASSWORD", "P@ssw0rd!"),
+    ('password = SecretStr("{}")', "Winter24!"),
+    ("GH_PAT={}", "aB3d9Xk2" * 4),
     ("use {} here", "gsk_" + "aB3d9Xk2" * 5),
     ("{} and then", "-----BEGIN PRIVATE" + " KEY-----\nMIIEvQIBADANBgkqhkiG9w0B"),
 ]
@@ -83,6 +89,8 @@ HARMLESS = [
     "Session token: 30-minute lifetime",
     "the password is argon2id hashed, and the password is required.",
     "Password: hashed",
+    "password: argon2id\nsecret: k8s-managed\nDesign token: color-primary-500",
+    "the password is checked in TestLogin401 since 3f2a9c1d4e, by Argon2PasswordHasher",
     "credentials=include MAX_TOKEN=200000 TOKEN_STORAGE=cookie",
     "--- PASS: TestAuth2 (0.00s)",
     "tests/test_token.py:12: AssertionError",
@@ -116,3 +124,25 @@ def test_what_goes_into_git_is_read_more_strictly(form, secret):
 def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():
     record = '- Forbid text: password="admin"\n- Quote: the password is {}'
     assert redact_record(record.format("opensesame")) == record.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "path, text, stops",
+    [
+        ("prod.env", "STRIPE_SK=" + "aB3d9Xk2" * 4, True),
+        (".env.example", "STRIPE_SK=" + "aB3d9Xk2" * 4, False),
+        ("notes.md", "PASSWORD_ADMIN=opensesame", True),
+        ("notes.md", "the password for staging is opensesame.", True),
+        ("out.json", '{"body": "{\\"access_token\\":\\"9f8a7b6c5d4e\\"}"}', True),
+        ("pod.yaml", "- name: DB_PASSWORD\n  value: hunter22", True),
+        ("users.sql", "CREATE USER app WITH PASSWORD 'opensesame';", True),
+        ("a.py", "# the password for staging is hunter22", True),
+        ("a.py", 'run("docker login -u ci -p hunter22 registry")', True),
+        ("a.py", 'log("x", password=password2_value)', False),
+        ("compose.yaml", "POSTGRES_PASSWORD: postgres", False),
+        ("de.json", '{"password": "Passworteingabe"}', False),
+        ("data.json", '{"id": "' + "aB3d9Xk2" * 4 + '"}', False),
+    ],
+)
+def test_a_checkpoint_reads_each_kind_of_file_in_its_own_way(path, text, stops):
+    assert bool(secrets_in(path, text)) == stops

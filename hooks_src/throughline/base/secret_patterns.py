@@ -11,6 +11,8 @@ import string
 from collections.abc import Iterator
 
 Span = tuple[int, int]
+#: How services' keys begin, and how the words begin that name a secret.
+Cues = tuple[tuple[str, ...], tuple[str, ...]]
 
 #: A word of a command line that is no variable, option or placeholder.
 _ARGUMENT = r"[\"']?(?![$<\[{-])([^\s\"'`]{4,})"
@@ -76,7 +78,6 @@ _FORMS = (
 _LONG_RUN = r"(?<![\w+/.-])(?<!base64,)(?<!h1:)(?!sha\d{1,3}-)[\w+/-]{24,}={0,2}"
 
 _QUOTE = r"\\{0,3}[\"'`]"
-_NAME = r"(?i)(?:pass|pw|salt|secret|token|credential|key|auth)[a-z\d_-]{0,40}"
 #: What leads from a name to its value.
 _SIGN = (
     # name: DB_PASSWORD, and then its value under a key of its own
@@ -102,22 +103,34 @@ _SIGN_AND_VALUE = f"(?:{_SIGN})(?:{_VALUE})"
 _REST = r"[^\s\"'`,;&<\\]*(?:&[^\s\"'`=&]+(?!\S))?"
 #: A long word a little further on in the line.
 _NEARBY = r"[^\n]{0,50}?(?<![\w+/.-])([\w+/-]{16,200}={0,2})(?![\w+/-])"
+#: A word that stands alone, and that has what rules for passwords ask for.
+_LIKE_A_PASSWORD = (
+    r"(?<![\w/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)(?=[\w!@#$%^&*]{0,40}[a-z])"
+    r"[A-Za-z][A-Za-z\d!@#$%^&*]{7,39}(?![\w!@#$%^&*/(=-]|[.:]\w)"
+)
+#: How many characters before and after the word "password" are searched for one.
+_AROUND = (40, 70)
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 
-_PASSWORDS = ("password", "passwd", "passphrase", "requirepass", "storepass", "keypass", "sshpass")
-_SECRETS = ("secret", "token", "credential", "credentials", "apikey", "accesskey", "secretkey")
+_PASSWORDS = tuple(
+    "password passwd passphrase passcode requirepass storepass keypass sshpass psk".split()
+)
+_SECRETS = tuple("secret token credential credentials creds apikey accesskey secretkey".split())
+#: Only a random value makes a secret of these.
+_MAYBE_SECRETS = ("key", "auth", "salt", "jwt", "hmac", "bearer", "sessionid", "pat")
 #: Before "key", these make it a secret.
 _SECRET_KEYS = "api access secret private signing encryption auth account master license".split()
 #: With one of these before it, a name is not that of a secret.
 _NOT_SECRET = """
 max min num total public publishable primary foreign sort partition cache idempotency page next
+design pad eos bos
 """.split()
 #: With one of these after it, a name is that of something about the secret.
 _ABOUT = """
 id ids url uri endpoint path file dir name names type kind length len size count limit usage budget
 ttl expiry expires expiration lifetime timeout header env var field prefix pattern regex policy mode
 method format algorithm version hash arn ref label error message stdin provider backend storage
-store strategy hasher rounds strength
+store strategy hasher rounds strength reset
 """.split()
 #: A variable, a placeholder, a call, a path, an address or an option's usual setting.
 _NO_VALUE = (
@@ -131,14 +144,14 @@ _NO_VALUE = (
 )
 #: Words with digits that people write about secrets: an algorithm, a measure, a version or a date.
 _TERM = (
-    r"(?i)(?:^|[_/-])(?:argon2\w{0,2}|sha-?\d+|md5|pbkdf2|base(?:32|58|62|64)\w{0,3}|aes-?\d+"
+    r"(?i)(?:^|[_/-])(?:argon2\w{0,2}|[bs]crypt\d*|sha-?\d+|md5|pbkdf2|base(?:32|58|62|64)\w{0,3}|aes-?\d+"
     r"|[hrep]s\d{3}|ed25519|rsa-?\d+|x\.?509|oauth2|utf-?\d+|uuid-?v?\d|u?int\d+\w{0,5}"
     r"|v\d[\d.]*)(?:$|[_/-])|^\d[\d.,]{0,6}(?:-[a-z-]+|[a-z]{1,7})$|^\d{4}-\d\d-\d\d"
 )
 #: What a password is said to be, as opposed to what it is.
 _DESCRIPTION = (
     r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ent|ant|ous|ory|ary|ect|id|ure|en|own|less|text|ate|ic|er)"
-    r"|secret|strong|unique|random|bcrypt|scrypt|there|unset|blank)$"
+    r"|secret|strong|unique|random|there|unset|blank)$"
 )
 
 # How much a value looks like a secret.
@@ -154,12 +167,14 @@ _NEEDED = {
 _LONGEST_MEAN_PIECE = 3.3
 _LONGEST_MEAN_PIECE_UNNAMED = 2.6
 _SHORTEST_RANDOM = 12
+_LONGEST_PASSWORD = 42
 
 
-def spans(text: str, prefixes: tuple[str, ...], strict: bool) -> list[Span]:
-    """Where the secrets are, in order and with no overlap. Keys begin with `prefixes`."""
-    found = [*_of_known_form(text), *_prefixed(text, prefixes), *_named(text, strict)]
-    if strict:
+def spans(text: str, cues: Cues, strict: bool, unnamed: bool) -> list[Span]:
+    """Where the secrets are, in order and with no overlap."""
+    prefixes, names = cues
+    found = [*_of_known_form(text), *_prefixed(text, prefixes), *_named(text, names, strict)]
+    if unnamed:
         found += [run.span() for run in re.finditer(_LONG_RUN, text) if _is_a_random_key(run[0])]
     joined: list[Span] = []
     for start, end in sorted(found):
@@ -204,9 +219,9 @@ def _is_a_random_key(run: str, longest_mean: float = _LONGEST_MEAN_PIECE_UNNAMED
     return len(random) >= 16 and len(random) / len(pieces) < longest_mean
 
 
-def _named(text: str, strict: bool) -> Iterator[Span]:
+def _named(text: str, names: tuple[str, ...], strict: bool) -> Iterator[Span]:
     done = 0
-    for cue in re.finditer(_NAME, text):
+    for cue in re.finditer(rf"(?i)(?:{'|'.join(names)})[a-z\d_-]{{0,40}}", text):
         before = text[max(0, cue.start() - 60) : cue.start()]
         lead = before.rstrip(string.ascii_letters + string.digits + "_-")
         name = before[len(lead) :] + cue[0]
@@ -214,12 +229,29 @@ def _named(text: str, strict: bool) -> Iterator[Span]:
         if kind and (span := _given(text, cue.end(), name, kind, strict)):
             done = span[1]
             yield span
-        elif kind in ("password", "secret") and (
-            near := re.compile(_NEARBY).match(text, cue.end())
-        ):
-            if _is_a_random_key(near[1], _LONGEST_MEAN_PIECE):
+        elif kind in ("password", "secret"):
+            near = re.compile(_NEARBY).match(text, cue.end())
+            if near and _is_a_random_key(near[1], _LONGEST_MEAN_PIECE):
                 done = near.end()
                 yield near.span(1)
+            elif kind == "password" or name.lower().startswith(("cred", "pass")):
+                yield from _passwords_around(text, cue.span(), strict)
+
+
+def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
+    """There is no end to the ways of putting it, so a password is also known by its own look."""
+    start, end = max(0, name[0] - _AROUND[0]), name[1] + _AROUND[1]
+    # A value that has been replaced is the one that the name was about.
+    if "[REDACTED]" in text[start : end + _LONGEST_PASSWORD]:
+        return
+    for match in re.compile(_LIKE_A_PASSWORD).finditer(text, start, end + _LONGEST_PASSWORD):
+        word = match[0].rstrip("*")
+        is_apart = match.end() <= name[0] or name[1] <= match.start() < end
+        if not is_apart or re.search(_TERM, word) or re.fullmatch(r"[a-f\d]+", word):
+            continue
+        # "Postgres16" may be either, so it goes only where a miss costs more.
+        if not word.isalnum() or (word[-1].isdigit() and (strict or len(word) >= _SHORTEST_RANDOM)):
+            yield match.start(), match.start() + len(word)
 
 
 def _given(text: str, at: int, name: str, kind: str, strict: bool) -> Span | None:
@@ -244,7 +276,7 @@ def _kind(name: str, lead: str) -> str:
     words = [word.lower() for word in re.findall(_PIECE, name) if not word.isdigit()]
     for at in reversed(range(len(words))):
         word, after = words[at], words[at + 1 :]
-        previous = words[at - 1] if at else lead.lower().rstrip(" .").rpartition(" ")[2].strip("*")
+        previous = words[at - 1] if at else _last_word(lead)
         if word.endswith(_PASSWORDS) or word == "pw" or (at and word in ("pass", "pwd")):
             kind = "password"
         elif word.endswith(_SECRETS) or (word == "key" and previous.endswith(tuple(_SECRET_KEYS))):
@@ -252,7 +284,7 @@ def _kind(name: str, lead: str) -> str:
         # Test runners print PASS, and a shell has PWD.
         elif name in ("pass", "pwd"):
             kind = "secret"
-        elif word in ("key", "auth", "salt"):
+        elif word in _MAYBE_SECRETS:
             kind = "maybe"
         else:
             continue
@@ -260,6 +292,11 @@ def _kind(name: str, lead: str) -> str:
             return ""
         return "maybe" if after and not name.isupper() and kind != "password" else kind
     return ""
+
+
+def _last_word(text: str) -> str:
+    line = text.rpartition("\n")[2]
+    return line.lower().rstrip(" .").rpartition(" ")[2].strip("*")
 
 
 def _grade(name: str, kind: str, value: str) -> int:
@@ -272,8 +309,11 @@ def _grade(name: str, kind: str, value: str) -> int:
         return _RANDOM
     if value.isdigit():
         return _WORDS if kind == "password" or len(value) > 9 else _NOTHING
-    if re.search(_TERM, value):
-        return _NOTHING if " " in value or value[0].isdigit() else _WORDS
+    if term := re.search(_TERM, value):
+        return _NOTHING if " " in value or value[0].isdigit() or term[0] == value else _WORDS
+    # As in "k8s-managed".
+    if re.fullmatch(r"\w{1,12}-[a-z]{3,}ed", value):
+        return _WORDS
     is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^*+]\w|\w[!@#$]$", value)
     if is_mixed and len(value) > 5 and " " not in value:
         return _MIXED

@@ -24,8 +24,11 @@ _MARKS = (
     *("SecureString", "dentified by", "dentified with", "IDENTIFIED ", "Auth(", "htpasswd", "ldap"),
 )
 #: The words that name a secret, and the letters that may go on from one.
-_NAMES = ("pass", "pw", "salt", "secret", "token", "credential", "key", "auth")
-_NAME_ENDINGS = ("word", "wd", "d", "phrase", "s")
+_NAMES = tuple("pass pw psk salt secret token cred key auth jwt hmac bearer sessionid _pat".split())
+_NAME_ENDINGS = ("word", "wd", "d", "phrase", "code", "ential", "s")
+#: Near one of these, a word may be a password by its look alone.
+_PASSWORD_NAMES = ("pass", "pw", "psk", "cred")
+_SHORTEST_PASSWORD = 8
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _SIGNS = ("=", ":", ">", "|", "│", "?]", "?=", "??", '"', "'", '("', "('", "--", "-b ", "value")
 #: In a sentence, one of these follows the name, and the value is among the next few words.
@@ -73,18 +76,18 @@ def redact_record(markdown: str) -> str:
     return "\n".join(parts)
 
 
-def find(text: str, strict: bool = False) -> list[tuple[int, int]]:
-    """Where each secret starts and ends, in order."""
+def find(text: str, strict: bool = False, unnamed: bool = False) -> list[tuple[int, int]]:
+    """Where each secret starts and ends, in order. With `unnamed`, any long random word is one."""
     if not (strict or _may_hold_one(text)):
         return []
     from .secret_patterns import spans
 
-    return spans(text, _PREFIXES, strict)
+    return spans(text, (_PREFIXES, _NAMES), strict, unnamed)
 
 
 def _replaced(text: str, strict: bool) -> str:
     parts, done = [], 0
-    for start, end in find(text, strict):
+    for start, end in find(text, strict, unnamed=strict):
         parts += [text[done:start], REDACTED]
         done = end
     return "".join(parts) + text[done:]
@@ -102,7 +105,7 @@ def _may_hold_one(text: str) -> bool:
         at = lowered.find(name)
         while at >= 0:
             end = at + len(name)
-            if _may_name_a_value(text[max(0, at - _REACH) : at], text[end : end + _REACH]):
+            if _may_name_a_value(name, text[max(0, at - _REACH) : at], text[end : end + _REACH]):
                 return True
             at = lowered.find(name, end)
     return False
@@ -118,12 +121,14 @@ def _may_hold_a_key(long_words: str) -> bool:
     return False
 
 
-def _may_name_a_value(before: str, after: str) -> bool:
+def _may_name_a_value(name: str, before: str, after: str) -> bool:
     for ending in _NAME_ENDINGS:
         after = after.removeprefix(ending)
     # It is the start of another word, such as "keyboard" or "passed".
     if after[:1].islower():
         return False
+    if name in _PASSWORD_NAMES and any(map(_may_be_a_password, f"{before} {after}".split())):
+        return True
     after = after.lstrip(_NAME_LETTERS).lstrip(" \t\\]*`")
     if after.lstrip().startswith(_SIGNS) or before.rpartition(" ")[2].startswith("-"):
         return True
@@ -134,6 +139,10 @@ def _may_name_a_value(before: str, after: str) -> bool:
         del words[1:]
     plain = (word.rstrip(".,:;?)") for word in words)
     return any(len(word) >= _SHORTEST_BARE_VALUE and not word.isalpha() for word in plain)
+
+
+def _may_be_a_password(word: str) -> bool:
+    return len(word) >= _SHORTEST_PASSWORD and any(letter.isdigit() for letter in word)
 
 
 def _is_choppy(word: str) -> bool:

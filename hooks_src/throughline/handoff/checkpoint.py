@@ -26,18 +26,22 @@ _IDENTITY = {
 #: git takes a file for binary if it has a NUL among this many bytes.
 _BINARY_PROBE = 8000
 
-#: In these files a value needs no quotes. Anywhere else, a bare word is a variable or a type.
-_CONFIGURATION = re.compile(
-    r"(?i)(?:^|/)[^./]*$|\.(?:env|ini|cfg|conf|ya?ml|properties|txt|md|log|sh|\w*rc)\b"
+#: In these files a bare word is a variable or a type. In any other, it may be a value.
+_CODE = re.compile(
+    r"(?i)\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|dart|cs|fs|lua|exs?"
+    r"|erl|hs|ml|clj|[ch](?:pp|c)?|mm?|r|jl|zig|pl|tf)$"
 )
+#: Other files hold random ids, checksums and encoded pictures. In these, such a word is a key.
+_ENVIRONMENT = re.compile(r"(?i)(?:^|/)\.env(?!.*(?:example|sample|template))[^/]*$|\.env$")
 _PLACEHOLDER = re.compile(
     r"(?i)example|sample|dummy|fake|mock|test|change.?me|placeholder|xxx|[$<{]"
 )
 #: Code that only handles keys has their first and last lines, but nothing like this between.
 _KEY_MATERIAL = re.compile(r"[A-Za-z\d+/]{40}")
-#: In code, a value is written out if it follows one of these, or stands in a URL.
-_BEFORE_A_LITERAL = ("'", '"', "Bearer ", "bearer ", "Basic ", "basic ")
-_LONGEST_URL_START = 220
+#: How much of its line is read before a value.
+_LONGEST_LEAD = 220
+#: Shorter plain words are the passwords of local services, such as "postgres".
+_SHORTEST_PLAIN_WORD = 10
 
 
 class SecretFound(Refusal):
@@ -114,10 +118,10 @@ def _copy_of_index(checkout: Checkout, folder: str) -> str:
 def secrets_in(path: str, text: str) -> list[Secret]:
     """The secrets in a file. Placeholders and names in code pass, as a find stops the work."""
     found = []
-    line, counted = 1, 0
-    for start, end in secrets.find(text):
+    line, counted, strict = 1, 0, not _CODE.search(path)
+    for start, end in secrets.find(text, strict, unnamed=bool(_ENVIRONMENT.search(path))):
         line, counted = line + text.count("\n", counted, start), start
-        before = text[max(0, start - _LONGEST_URL_START) : start].rpartition("\n")[2]
+        before = text[max(0, start - _LONGEST_LEAD) : start].rpartition("\n")[2]
         if _is_secret(path, before, text[start:end]):
             found.append(Secret(line, text[start:end]))
     return found
@@ -162,11 +166,24 @@ def _is_secret(path: str, before: str, value: str) -> bool:
         return True
     if _PLACEHOLDER.search(value):
         return False
-    if _CONFIGURATION.search(path):
-        return _is_mixed(value) or len(value) >= 20 or os.path.basename(path) == ".env"
-    if before.endswith(_BEFORE_A_LITERAL) or "://" in before:
+    if _ENVIRONMENT.search(path):
+        return True
+    if not _CODE.search(path):
+        return _is_mixed(value) or _is_a_plain_password(before, value)
+    if _is_in_a_string_or_comment(before):
         return _is_mixed(value) and len(value) >= (10 if "test" in path.lower() else 8)
     return looks_random(value)
+
+
+def _is_a_plain_password(before: str, value: str) -> bool:
+    """Translations and schemas give plain words to these names too, after a colon."""
+    is_given = before.rstrip(" \\\"'").endswith(("=", " is", "PASSWORD"))
+    return len(value) >= (_SHORTEST_PLAIN_WORD if is_given else 20) and " " not in value
+
+
+def _is_in_a_string_or_comment(before: str) -> bool:
+    is_quoted = before.endswith(("'", '"')) or any(before.count(mark) % 2 for mark in "'\"`")
+    return is_quoted or "# " in before or "//" in before
 
 
 def _is_mixed(value: str) -> bool:
