@@ -70,10 +70,14 @@ def test_a_prompt_after_git_clean_goes_on_with_the_transcript(project):
 
 @pytest.mark.parametrize("overwrites", [False, True])
 def test_a_stash_loses_no_message_and_revives_none(project, overwrites):
+    logs = [project.write(f"{RAW}/{name}.jsonl", "zebra\n") for name in ("inbox", "instructions")]
     say(project, "the zebra plan", "two")
     project.run("tree")
     project.git("stash", "-a")
     say(project, "three")
+    # As forgetting leaves them: one gone, and one shorter.
+    logs[0].unlink()
+    logs[1].write_text("")
     project.run("forget", "--msg", 1)
     assert private.stashes(Opened(str(project.root))) == ["stash@{0}"]
     if overwrites:

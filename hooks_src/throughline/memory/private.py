@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 
 FOLDER = "_raw"
 _TRANSCRIPT = "user_messages.txt"
-#: With `transcript: off`, no second copy is kept of what an earlier setting stored.
-_WITH_MESSAGES = (_TRANSCRIPT, "episodes.jsonl")
+#: Beside the transcript, these quote messages. With `transcript: off`, none has a second copy.
+_LOGS = ("episodes.jsonl", "inbox.jsonl", "instructions.jsonl")
 #: Messages wait here only until the transcript's lock is free.
 _NOT_KEPT = "waiting"
 _MARK = ".kept-"
 #: Derived files that quote messages, and that `forget` cannot reach in a stash or a stray folder.
 _QUOTING = ("decision_tree*.txt", "decision_tree_history/*", "report.html", ".cache/*.db")
 #: A file has only grown if this many bytes before its former end are as they were.
-_TAIL = 512
+_TAIL = 1 << 14
 #: Seconds to wait for the lock. The next event does what a hook had to leave.
 _HOOK_WAIT = 0.1
 
@@ -64,7 +64,9 @@ def settle(project: Project, wait: float = 5) -> str:
         news = []
         is_the_same_folder = bool(_marks(kept)) and _marks(here) == _marks(kept)
         if strays or not is_the_same_folder:
-            news = _put_back(project, here, kept)
+            for place in (folder, *strays):
+                _clear_if_outdated(place, copy)
+            news = _put_back(project, _listing(folder), kept)
             news += [_take_in(project, stray) for stray in strays]
             project.reload()
             here = _listing(folder)
@@ -127,7 +129,7 @@ def _marks(listing: Listing) -> Listing:
 def _to_keep(project: Project, here: Listing) -> Listing:
     if project.keeps_transcript:
         return here
-    return {name: state for name, state in here.items() if name not in _WITH_MESSAGES}
+    return {name: state for name, state in here.items() if name not in (_TRANSCRIPT, *_LOGS)}
 
 
 def _strays(project: Project, is_marked: bool) -> list[str]:
@@ -166,10 +168,21 @@ def _is_former_memory(project: Project, memory: str) -> bool:
     return not any(map(os.path.isdir, above))
 
 
-def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
-    """Bring the copy's files into a folder that is not the one which it was made of."""
+def _clear_if_outdated(folder: str, copy: str) -> None:
+    """A folder with an older mark may quote what has been forgotten since. The copy does not."""
     from .transcript import FORGOTTEN
 
+    has_old_mark = _marks(_listing(folder)).keys() - _marks(_listing(copy)).keys()
+    if has_old_mark and FORGOTTEN.encode() in _read(f"{copy}/{_TRANSCRIPT}"):
+        for name in _LOGS:
+            files.remove(f"{folder}/{name}")
+            if os.path.exists(f"{copy}/{name}"):
+                _copy(f"{copy}/{name}", f"{folder}/{name}")
+        _remove_what_quotes_messages(os.path.dirname(folder))
+
+
+def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
+    """Bring the copy's files into a folder that is not the one which it was made of."""
     copy, news = copy_folder(project), []
     # The folder ignores itself, whatever becomes of the other ignore files.
     files.write(project.shared(f"{FOLDER}/.gitignore"), "*\n")
@@ -184,10 +197,7 @@ def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
             if not came_back_whole or trusted.startswith(found):
                 news += _merge(project, name, trusted, found)
 
-    old_marks = _marks(here).keys() - _marks(kept).keys()
-    if old_marks and FORGOTTEN.encode() in _read(project.shared(f"{FOLDER}/{_TRANSCRIPT}")):
-        _remove_what_quotes_messages(project.shared(""))
-    for name in old_marks:
+    for name in _marks(here).keys() - _marks(kept).keys():
         files.remove(project.shared(f"{FOLDER}/{name}"))
     for name in _marks(kept):
         _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
@@ -223,7 +233,7 @@ def _merge(project: Project, name: str, trusted: bytes, found: bytes) -> list[st
     elif name == _TRANSCRIPT and not trusted.startswith(found):
         trusted = merged(trusted, found)
     # Another version of a log may still quote what has been forgotten.
-    elif not (trusted.startswith(found) or name.endswith(".jsonl")):
+    elif not (trusted.startswith(found) or name in _LOGS):
         aside = f"{path}.{os.urandom(2).hex()}.other"
         _write(aside, found)
         news.append(f"There were two versions of {name}: the other is {aside}.")
