@@ -3,6 +3,7 @@
 import datetime
 
 from support.rollback import in_force, sources
+from throughline import clients
 
 
 def carry_out(project, title):
@@ -76,3 +77,21 @@ def test_only_follows_a_file_that_was_renamed_and_edited_since(project):
     project.commit()
     project.run("rollback", decision, "--only", "--apply")
     assert project.read("src/new") == "".join([*lines, "last\n"])
+
+
+def test_work_that_was_uncommitted_at_the_decision_is_announced(project):
+    project.write("src/earlier", "x")
+    cache = carry_out(project, "Cache")
+    assert "uncommitted changes in 1 of the files" in project.run("rollback", cache).stdout
+
+
+def test_no_file_of_any_client_is_rolled_back(make_project):
+    project = make_project(clients=list(clients.facts()))
+    installed = project.git("ls-files", "--", ":!DOCS", ":!.agents/throughline").split("\n")
+    decision = project.decide("Cache")
+    for name in [*installed, "GEMINI.md", "cache"]:
+        with open(project.root / name, "a") as file:
+            file.write("\n")
+    project.commit()
+    assert len(installed) > len(clients.facts())
+    assert [file["path"] for file in project.json("rollback", decision)["files"]] == ["cache"]

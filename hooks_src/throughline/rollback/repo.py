@@ -272,6 +272,7 @@ def _protected_patterns(project: Project) -> list[str]:
     root = os.path.realpath(project.root)
     for client in clients.facts().values():
         patterns += client["owned"]
+        patterns += [rulebook for choices in client["reads"] for rulebook in choices]
         rulebook = os.path.join(project.root, client["rulebook"])
         if os.path.islink(rulebook) and files.within(root, rulebook):
             target = os.path.relpath(os.path.realpath(rulebook), root)
@@ -284,7 +285,7 @@ def _protected_patterns(project: Project) -> list[str]:
             adrs.add(
                 f"{_escaped(folder)}/*{os.path.splitext(name)[1]}" if folder else _escaped(name)
             )
-    return patterns + sorted(adrs)
+    return sorted({*patterns, *adrs})
 
 
 def _escaped(path: str) -> str:
