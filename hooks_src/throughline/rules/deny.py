@@ -70,24 +70,12 @@ def note_passes(hook: Hook) -> None:
     requirements = index.current(hook).requirements()
     if not requirements or not index.has_any(event.command, index.current(hook).required_names()):
         return
-    from ..shell.programs import located
-    from . import steps
-    from .matching import fulfils
+    from .steps import note_outcomes
 
-    calls = located(hook.calls, hook.started["cwd"])
-    for requirement in requirements:
-        for at, (call, folder) in enumerate(calls):
-            if not fulfils(requirement["words"], call):
-                continue
-            where = steps.project_at(project, folder or project.root)
-            if not where or steps.changes_files(where, requirement, calls[at + 1 :], []):
-                continue
-            passed = None if call.masked or event.exit_code is None else event.exit_code == 0
-            if passed is not None:
-                steps.note_outcome(where, requirement, passed)
-            elif event.exit_code is None and event.call and not call.masked:
-                awaited = hook.session.awaited.setdefault(event.call, {})
-                awaited[steps.pass_file(requirement)] = steps.mark_of_files(where, requirement)
+    line, cwd = hook.calls, hook.started["cwd"]
+    awaited = note_outcomes(project, requirements, line, cwd, event.exit_code, event.output)
+    if awaited and event.call:
+        hook.session.awaited[event.call] = awaited
 
 
 def _verdicts(hook: Hook, rules: RuleIndex) -> list[Verdict]:

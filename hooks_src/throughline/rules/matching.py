@@ -102,6 +102,7 @@ _OWN_SUBCOMMANDS = ("install", "add", "remove", "update", "publish", "deploy", "
 _LOOKING_OPTIONS = ("--help", "-help", "--dry-run", "--dryrun", "-whatif")
 _GIT_LOOKING_OPTIONS = ("--list", "--show-current", "--get", "--get-all", "--check")
 _GIT_BACKING_OUT = ("--abort", "--quit")
+_WHOLE_TREE = (".", "./", "*", ":", "..")
 #: With nothing more to act on, these subcommands of git only list what there is.
 _GIT_LISTING = ("branch", "tag", "remote")
 #: Programs whose subcommands have subcommands, and those of the latter that only look.
@@ -250,7 +251,9 @@ def _on_program(call: Call, rules: RuleIndex) -> list[CommandRule]:
 
 def _breaks(rule: CommandRule, call: Call) -> bool:
     is_advised = any(each.name in rule["spared"] for each in _spellings(call))
-    return not is_advised and matches(rule["words"], call)
+    # Nobody wants to be asked again at each conflict of a rebase that they have approved.
+    only_goes_on = rule["asks"] and "--continue" in call.args and "--continue" not in rule["words"]
+    return not (is_advised or only_goes_on) and matches(rule["words"], call)
 
 
 def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
@@ -430,6 +433,9 @@ def _is_harmless(call: Call, wanted: _Arguments, given: _Arguments) -> bool:
         return True
     if subcommand == "stash" and following in ("pop", "apply", "branch"):
         return True
+    if subcommand == "add" and wanted.options == {"--all"} and further:
+        # With paths, it no longer sweeps up everything, which is what such a rule is against.
+        return set(further).isdisjoint(_WHOLE_TREE)
     if subcommand in _GIT_LISTING and len(given.operands) == 1 and not wanted.options:
         return True
     return not options.isdisjoint((*_GIT_LOOKING_OPTIONS, *_GIT_BACKING_OUT))

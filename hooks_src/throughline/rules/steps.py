@@ -177,12 +177,34 @@ def has_passed(project: Project, requirement: Requirement) -> bool:
     return bool(kept) and kept == mark_of_files(project, requirement)
 
 
-def note_outcome(project: Project, requirement: Requirement, passed: bool) -> None:
-    path = project.path(pass_file(requirement))
-    if passed:
-        files.write(path, mark_of_files(project, requirement))
-    else:
-        files.remove(path)
+def note_outcomes(
+    project: Project,
+    requirements: list[Requirement],
+    line: list[Call],
+    cwd: str,
+    exit_code: int | None,
+    output: str,
+) -> dict[str, str]:
+    """Keep how a line's required commands ended. Return the marks of those that have yet to end."""
+    from ..proof.verdict import passed
+
+    awaited = {}
+    calls = located(line, cwd)
+    for requirement in requirements:
+        for at, (call, folder) in enumerate(calls):
+            if not fulfils(requirement["words"], call):
+                continue
+            where = project_at(project, folder or project.root)
+            if not where or changes_files(where, requirement, calls[at + 1 :], []):
+                continue
+            name, outcome = pass_file(requirement), passed(call, line, exit_code, output)
+            if outcome:
+                files.write(where.path(name), mark_of_files(where, requirement))
+            elif outcome is False:
+                files.remove(where.path(name))
+            elif exit_code is None and not call.masked:
+                awaited[name] = mark_of_files(where, requirement)
+    return awaited
 
 
 def pass_file(requirement: Requirement) -> str:
