@@ -29,6 +29,8 @@ _MOST_ENDED_NAMED = 20
 _MOST_WAITING = 10
 #: Pinned rules are repeated after this many prompts.
 _PINNED_EVERY = 20
+#: A rule that was given so many prompts ago has faded, and is given again when it is the topic.
+_FADED_AFTER = 8
 
 #: Of a long paste only the start and the end are read, since that is where the request is.
 _PASTE_START, _PASTE_END = 1200, 800
@@ -72,6 +74,8 @@ class _Reminder:
     def tell(self) -> None:
         if self.given and self._hook.reply.tell_agent(self.text, self._ids):
             index.note_given(self._hook.session, self.given)
+            context = self._hook.session.context
+            context.reminded.update(dict.fromkeys(self.given, context.prompts))
 
     def hold_edit(self) -> None:
         """Context reaches the agent only after its edit is made. A denial reaches it before."""
@@ -89,7 +93,10 @@ def remind(hook: Hook) -> None:
     context.prompts += 1
     _name_ended(hook)
     changed = index.unseen(session, session.changed)
-    sure, hints = _bearing_on_prompt(hook, rules)
+    text = _both_ends(hook.event.text)
+    named = _named_in(text, hook, rules)
+    topics, hints = _matching(text, rules)
+    sure = named + topics
     if hook.project.reminders == "always":
         session.changed = []
         due = [*changed, *rules.pinned(), *sure, *hints, *rules.most_important()]
@@ -97,6 +104,11 @@ def remind(hook: Hook) -> None:
         return
 
     due = index.unseen(session, changed + sure)
+    due += [
+        digest
+        for digest in topics
+        if context.prompts - context.reminded.get(digest, 0) >= _FADED_AFTER
+    ]
     if context.prompts % _PINNED_EVERY == 0:
         due += rules.pinned()
     hints = [digest for digest in index.unseen(session, hints) if digest not in due]
@@ -157,24 +169,37 @@ def _name_ended(hook: Hook) -> None:
     hook.reply.tell_agent(f"{_OPENING}. No longer in force: {listed}.", named)
 
 
-def _bearing_on_prompt(hook: Hook, rules: RuleIndex) -> tuple[list[str], list[str]]:
-    """The rules that surely bear on the prompt, and those that it only hints at."""
-    # Loaded here, since the step before each tool has no use for it.
-    from ..base.words import distinct_terms
+def _both_ends(text: str) -> str:
+    if len(text) <= _PASTE_START + _PASTE_END:
+        return text
+    return f"{text[:_PASTE_START]}\n{text[-_PASTE_END:]}"
 
-    text = hook.event.text
-    if len(text) > _PASTE_START + _PASTE_END:
-        text = f"{text[:_PASTE_START]} {text[-_PASTE_END:]}"
-    matched: dict[str, list[float]] = {}
-    for term in distinct_terms(text)[:_MOST_TERMS]:
-        for digest, weight in rules.with_term(term).items():
-            matched.setdefault(digest, []).append(weight)
-    scores = {digest: sum(weights) for digest, weights in matched.items()}
-    sure, hints = _named_in(text, hook, rules), []
-    for digest in sorted(scores, key=lambda digest: -scores[digest])[:_MOST_BY_TERMS]:
-        if scores[digest] >= _SURE_SCORE and len(matched[digest]) > 1:
+
+def _matching(text: str, rules: RuleIndex) -> tuple[list[str], list[str]]:
+    """The rules that a sentence of the text is surely about, and those that one only hints at.
+
+    Words are counted sentence by sentence, as a long prompt has a few of any rule's by chance.
+    """
+    # Loaded here, since the step before each tool has no use for them.
+    from ..base.words import distinct_terms
+    from ..recall.gate import sentences
+
+    by_term: dict[str, dict[str, float]] = {}
+    best: dict[str, list[float]] = {}
+    for sentence in sentences(text):
+        matched: dict[str, list[float]] = {}
+        for term in distinct_terms(sentence):
+            if term not in by_term and len(by_term) < _MOST_TERMS:
+                by_term[term] = rules.with_term(term)
+            for digest, weight in by_term.get(term, {}).items():
+                matched.setdefault(digest, []).append(weight)
+        for digest, weights in matched.items():
+            best[digest] = max(weights, best.get(digest, []), key=sum)
+    sure, hints = [], []
+    for digest in sorted(best, key=lambda digest: -sum(best[digest]))[:_MOST_BY_TERMS]:
+        if sum(best[digest]) >= _SURE_SCORE and len(best[digest]) > 1:
             sure.append(digest)
-        elif scores[digest] >= _HINT_SCORE:
+        elif sum(best[digest]) >= _HINT_SCORE:
             hints.append(digest)
     return sure, hints
 
