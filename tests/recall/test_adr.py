@@ -1,8 +1,12 @@
-"""Existing ADRs are read in place."""
+"""Decision records are read where and how projects keep them."""
+
+import json
 
 import pytest
 
 from support.recall import ask, ids
+from throughline.memory import adr
+from throughline.memory.project import Project
 
 NYGARD = "# {0}. {1}\n\nDate: 2020-01-0{0}\n\n## Status\n\n{2}\n\n## Decision\n\nWe will do so.\n"
 MADR = """---
@@ -16,65 +20,151 @@ date: 2021-02-03
 
 Chosen option: "RabbitMQ", because we run it already.
 """
+TITLE = "Queue on RabbitMQ"
+RST = "=================\n1. Queue on RabbitMQ\n=================\n\nStatus\n******\n\nRejected\n"
 
 
-@pytest.mark.parametrize(
-    "folder", ["doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions", "notes/arch"]
-)
-def test_each_usual_folder_is_read_and_never_changed(project, folder):
+def decisions(project):
+    """The decisions by path, as a verb would find them."""
+    opened = Project(str(project.root))
+    adr.look_around(opened)
+    return {record.path: record for record in opened.records.of("decision")}
+
+
+def test_records_are_read_wherever_projects_keep_them_and_never_changed(project):
     project.write(".adr-dir", "notes/arch\n")
-    project.write(f"{folder}/0001-queue.md", NYGARD.format(1, "Queue on RabbitMQ", "Accepted"))
-    project.write(f"{folder}/README.md", "# RabbitMQ and other decisions")
+    settings = json.loads(project.read(".agents/throughline/settings.json"))
+    settings["adr_folders"] = ["design/choices/"]
+    project.write(".agents/throughline/settings.json", json.dumps(settings))
+    folders = ["doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions", "adr"]
+    folders += ["docs/adr/billing/2020", "packages/api/docs/adr", "docs/ADRs", "notes/arch"]
+    folders += ["design/choices", "wiki/architecture-decision-records", "DOCS/adr"]
+    read = [f"{folder}/0001-queue.md" for folder in folders]
+    read += ["adr/0002-a.rst", "adr/0003-b.adoc", "adr/0004-c/README.md", "docs/ACME-ADR-7-d.md"]
+    unread = ["adr/README.md", "vendor/x/docs/adr/0001-a.md", "tests/fixtures/adr/0001-a.md"]
+    unread += ["docs/guide.md", "adr/templates/short.md", "src/quadrant/0001-a.md"]
+    for path in read + unread:
+        project.write(path, NYGARD.format(1, TITLE, "Accepted"))
     project.commit()
-    (pointer,) = ask(project, "why rabbitmq?").split("\n")[1:]
-    assert "Queue on RabbitMQ" in pointer and f"{folder}/0001-queue.md" in pointer
+    found = decisions(project)
+    assert sorted(found) == sorted(read)
+    assert len({record.id for record in found.values()}) == len(read)
     assert project.git("status", "--porcelain") == ""
 
 
+def test_a_new_folder_is_found_by_the_next_look_back(project):
+    project.decide("pnpm only")
+    assert "DEC-001" in ask(project, "why pnpm?")
+    project.write("packages/api/adr/0001-queue.md", NYGARD.format(1, TITLE, "Accepted"))
+    (pointer,) = ask(project, "what did we decide about rabbitmq?", "second").split("\n")[1:]
+    assert TITLE in pointer and "packages/api/adr/0001-queue.md" in pointer
+
+
+def test_a_package_that_repeats_a_number_does_not_rename_the_projects_own(project):
+    project.write("docs/adr/0001-queue.md", NYGARD.format(1, TITLE, "Accepted"))
+    project.write("web/adr/0001-vue.md", NYGARD.format(1, "Vue", "Superseded by ADR-2"))
+    project.write("web/adr/0002-react.md", NYGARD.format(2, "React", "Accepted"))
+    project.write("docs/adr/0002-ulid.md", NYGARD.format(2, "ULID", "Accepted"))
+    project.write("docs/adr/ops/ACME-ADR-Ops-0001-logs.md", "# ACME-ADR-Ops-0001: Logs\n")
+    found = {record.title: record for record in decisions(project).values()}
+    assert (found[TITLE].id, found["Vue"].id) == ("ADR-0001", "0001-vue")
+    assert found["Vue"].successors == [found["React"]]
+    assert found["Logs"].id == "ACME-ADR-Ops-0001"
+    assert project.json("show", "ACME-ADR-Ops-0001-logs")["title"] == "Logs"
+
+
 @pytest.mark.parametrize(
-    ("text", "status"),
+    ("suffix", "text", "status"),
     [
-        (MADR.format("accepted"), "active"),
-        ("\ufeff" + MADR.format("Rejected").replace("\n", "\r\n"), "rejected"),
-        (MADR.format("superseded by ADR-0009"), "superseded"),
-        ("# Queue on RabbitMQ\n\n* Status: proposed\n* Date: 2021-02-03\n", "proposed"),
-        ("Queue on RabbitMQ\n=====\n\n**Status:** Deprecated\n", "superseded"),
-        ("# ADR 1: Queue on RabbitMQ\n\n| Status | Proposed |\n", "proposed"),
-        (NYGARD.format(1, "Queue on RabbitMQ", "Partly superseded"), "active"),
-        (NYGARD.format(1, "Queue on RabbitMQ", "Accepted, superseded by ADR 3"), "superseded"),
-        (NYGARD.format(1, "Queue on RabbitMQ", "~~Accepted~~ Deprecated"), "superseded"),
-        (NYGARD.format(1, "Queue on RabbitMQ", "Withdrawn"), "rejected"),
-        (NYGARD.format(1, "Queue on RabbitMQ", "2020-01-01 Draft\n2020-02-01 Accepted"), "active"),
-        ("# Queue on RabbitMQ\n\n## Status: Rejected\n", "rejected"),
-        ("Queue on RabbitMQ\n=====\n\nStatus\n------\n\nRejected\n", "rejected"),
+        ("md", MADR.format("accepted"), "active"),
+        ("md", MADR.format("Rejected"), "rejected"),
+        ("md", MADR.format("superseded by ADR-0009"), "superseded"),
+        ("md", "# Queue on RabbitMQ\n\n* Status: proposed\n* Date: 2021-02-03\n", "proposed"),
+        ("md", "Queue on RabbitMQ\n=====\n\n**Status:** Deprecated\n", "superseded"),
+        ("md", "# ADR 1: Queue on RabbitMQ\n\n| Status | Proposed |\n", "proposed"),
+        ("md", "# Queue on RabbitMQ\n| Status | Approved |\n| Superseded by: | N/A |", "active"),
+        ("md", NYGARD.format(1, TITLE, "Partly superseded"), "active"),
+        ("md", NYGARD.format(1, TITLE, "Accepted, superseded by ADR 3"), "superseded"),
+        ("md", NYGARD.format(1, TITLE, "~~Accepted~~ Deprecated"), "superseded"),
+        ("md", NYGARD.format(1, TITLE, "Withdrawn"), "rejected"),
+        ("md", NYGARD.format(1, TITLE, "2020-01-01 Draft\n2020-02-01 Accepted"), "active"),
+        ("md", NYGARD.format(1, TITLE, "on hold"), "proposed"),
+        ("md", NYGARD.format(1, TITLE, "**TBD**"), "proposed"),
+        ("md", NYGARD.format(1, TITLE, "Under review"), "proposed"),
+        ("md", NYGARD.format(1, TITLE, "Accepted after review"), "active"),
+        ("md", "# Queue on RabbitMQ\n\n## Status: Rejected\n", "rejected"),
+        ("md", "Queue on RabbitMQ\n=====\n\nStatus\n------\n\nRejected\n", "rejected"),
+        ("rst", RST, "rejected"),
+        ("rst", ".. _adr-1:\n\nQueue on RabbitMQ\n#####\n\n:Status: Draft\n", "proposed"),
+        ("adoc", "= 1. Queue on RabbitMQ\n\n== Status\n\nDeprecated\n", "superseded"),
+        ("adoc", "= Queue on RabbitMQ\n:status: proposed\n", "proposed"),
     ],
 )
-def test_title_and_status_are_read_as_people_write_them(project, text, status):
-    project.write("docs/adr/0001-queue.md", text)
+def test_title_and_status_are_read_as_people_write_them(suffix, text, status):
+    record = adr.read(text, f"docs/adr/0001-queue.{suffix}")
+    assert (record.id, record.title, record.status) == ("ADR-0001", TITLE, status)
+
+
+def test_a_file_saved_on_windows_is_read_the_same(project):
+    project.write("adr/0001-queue.md", "\ufeff" + MADR.format("Rejected").replace("\n", "\r\n"))
     record = project.json("show", "ADR-0001")
-    assert (record["title"], record["status"]) == ("Queue on RabbitMQ", status)
+    assert (record["title"], record["status"]) == (TITLE, "rejected")
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("Superceded by [2. Outbox](0002-outbox.md) on 2020/02/01", "Accepted"),
-        ("Accepted", "Accepted\n\nSupersedes [1. Queue](./0001-queue.md)"),
-    ],
-)
-def test_a_superseded_adr_leads_to_its_successor(project, old, new):
-    project.write("docs/adr/0001-queue.md", NYGARD.format(1, "Queue on RabbitMQ", old))
-    project.write("docs/adr/0002-outbox.md", NYGARD.format(2, "An outbox table", new))
-    assert ids(project, "rabbitmq") == ["ADR-0001", "ADR-0002"]
+def test_a_superseded_adr_leads_to_its_successor(project):
+    pairs = [
+        ("Superceded by [2. Outbox](0002-outbox.md) on 2020/02/01", "Accepted", "0002-outbox"),
+        ("Accepted", "Accepted\n\nSupersedes [1. Queue](./0001-queue.md)", "0002-outbox"),
+        ("superseded by [20250610-cdn](20250610-cdn.md)", "Accepted", "20250610-cdn"),
+        ("Superseded by [the new one](../adr/use-an-outbox.md).", "Accepted", "use-an-outbox"),
+        ("Superseded by link:0002-outbox.adoc[Outbox]", "Accepted", "0002-outbox"),
+        ("Superseded by\n[ADR 2](0002-outbox.md)", "Accepted", "0002-outbox"),
+    ]
+    for case, (old, new, name) in enumerate(pairs):
+        project.write(f"p{case}/adr/0001-queue.md", NYGARD.format(1, TITLE, old))
+        project.write(f"p{case}/adr/{name}.md", NYGARD.format(2, "An outbox table", new))
+    found = decisions(project)
+    for case, (_, _, name) in enumerate(pairs):
+        successors = found[f"p{case}/adr/0001-queue.md"].successors
+        assert [later.path for later in successors] == [f"p{case}/adr/{name}.md"]
 
 
-def test_a_pointer_quotes_the_outcome_and_no_headings(project):
-    project.write("docs/decisions/0001-queue.md", MADR.format("accepted"))
+def test_a_pointer_quotes_the_outcome_with_its_reasons(project):
+    reasons = "because\n\n* we run it already\n* it is cheap\n\nMore follows.\n"
+    text = MADR.format("accepted").replace("because we run it already.\n", reasons)
+    project.write("docs/decisions/0001-queue.md", text)
     told = ask(project, "why rabbitmq?")
-    assert "because we run it already" in told and "#" not in told
+    assert "we run it already" in told and "it is cheap" in told and "#" not in told
 
 
-def test_a_decision_about_templates_is_read_and_a_blank_form_is_not(project):
-    for name in ("0022-template-engine", "0000-template", "adr-template-bare", "CONTRIBUTING"):
-        project.write(f"docs/adr/{name}.md", f"# {name}\n\nJinja.\n")
-    assert [record["id"] for record in project.json("list")] == ["ADR-0022"]
+def test_a_decision_about_templates_is_read_and_a_blank_form_is_not():
+    forms = ["0000-template", "adr-template-bare", "CONTRIBUTING", "ACME-ADR-0000-template"]
+    forms += ["template", "_template", "NNNN-template", "0007-adr-template", "decision-template"]
+    assert [name for name in forms if adr.is_adr(f"{name}.md")] == []
+    assert adr.is_adr("0022-template-engine.md") and adr.is_adr("0023-email-template.md")
+
+
+def test_one_file_of_decisions_gives_a_record_for_each(project):
+    log = "# Decisions\n\nOur log.\n\n## ADR-12: Queue on RabbitMQ\n\n### Status\n\nRejected\n\n"
+    project.write("DECISIONS.md", f"{log}## 2024-05-06 — One binary\n\nIt is easier to ship.\n")
+    listed = project.json("list", "--all")
+    assert {(each["id"], each["status"], each["line"], each["date"]) for each in listed} == {
+        ("ADR-12", "rejected", 5, ""),
+        ("one-binary", "active", 11, "2024-05-06"),
+    }
+    assert ids(project, "why one binary?") == ["one-binary"]
+
+
+def test_an_adr_in_the_ledger_is_shown_by_its_id(project):
+    project.append("DOCS/DECISIONS.md", "\n## ADR-077: One binary\n\nIt is easier to ship.\n")
+    assert project.json("show", "ADR-077")["title"] == "One binary"
+
+
+def test_check_names_what_looks_like_a_record_and_is_not_read(project):
+    project.write("design/0001-queue.md", NYGARD.format(1, TITLE, "Accepted"))
+    project.write("adr/0002-outbox.docx", "")
+    project.write("blog/2020-01-01-hello.md", "# Hello\n")
+    findings = project.json("check", code=1)["findings"]
+    remedies = {each["path"]: each["remedy"] for each in findings}
+    assert sorted(remedies) == ["adr/0002-outbox.docx", "design/0001-queue.md"]
+    assert '"design" to `adr_folders`' in remedies["design/0001-queue.md"]

@@ -118,7 +118,7 @@ def test_a_question_with_no_subject_gets_the_latest_turns(project, prompt):
         session.prompt(request)
         session.stop(closing)
     assert "Half done." in ask(project, prompt).split("\n")[1]
-    assert "No match found" in ask(project, "what did we do three months ago?", "second")
+    assert ask(project, "what did we do three months ago?", "second") == ""
     assert project.errors == ""
 
 

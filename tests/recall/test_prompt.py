@@ -23,37 +23,35 @@ def test_a_look_back_gets_a_cited_and_checked_pointer(project, session):
     assert project.errors == ""
 
 
-@pytest.mark.parametrize(
-    "prompt",
-    [
+SHAPES = {
+    gate.ASKS_WHAT_WAS_SAID: [
         "what did we decide about pricing three months ago?",
-        "why postgres?",
-        "The export is slow. Remind me what we tried.",
-        "use the naming scheme we agreed on",
         "wasn’t there a rule about emails",
         "what's our policy on retries",
+        "waht did we deicde on caching",
+        "what was decided about the cache?",
         "¿qué decidimos sobre los precios?",
+    ],
+    gate.CITES: [
+        "The export is slow. Remind me what we tried.",
+        "use the naming scheme we agreed on",
+        "use the port I gave you",
         "Warum haben wir Redis gewählt",
         "почему мы отказались от докера",
         "我们为什么不用 redis",
-        "前回の方針は何でしたっけ",
-        "explain why we moved off firebase",
-        "waht did we deicde on caching",
-        "use the port I gave you",
-        "would that go against an earlier decision",
-        "go back to the approach from tuesday",
-        "what's our branching model",
         "¿por qué descartamos mongo?",
         "wieso nehmen wir postgres",
     ],
-)
-def test_these_clearly_look_back(prompt):
-    assert gate.looks_back(prompt) == gate.CLEAR
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
+    gate.LOOKS_BACK: [
+        "why postgres?",
+        "explain why we moved off firebase",
+        "would that go against an earlier decision",
+        "go back to the approach from tuesday",
+        "what's our branching model",
+        "continue where we left off",
+    ],
+    gate.QUESTION: ["why does it reconnect twice", "when do sessions expire?"],
+    gate.NO: [
         "make this button blue",
         'add a "remind me later" link',
         "remember to close the file",
@@ -67,11 +65,56 @@ def test_these_clearly_look_back(prompt):
         "what is a monad",
         "schedule the job on monday mornings",
         "explain why we need a lock",
+        "y",
         "",
     ],
-)
-def test_these_do_not(prompt):
-    assert gate.looks_back(prompt) == gate.NO
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_prompt_is_judged_by_its_shape(shape):
+    judged = {prompt: gate.looks_back(prompt) for prompt in SHAPES[shape]}
+    assert judged == dict.fromkeys(SHAPES[shape], shape)
+
+
+def test_only_a_plain_question_about_the_past_hears_of_no_match(project):
+    project.decide("pnpm only")
+    prompts = ["why does it reconnect twice", "the run failed, any idea why?", "y"]
+    prompts += ["why did the build fail?", "did we break the login?", "use the port I gave you"]
+    assert [ask(project, prompt) for prompt in prompts] == [""] * len(prompts)
+    assert "No match found for kafka" in ask(project, "what did we decide about kafka?")
+
+
+def test_another_agents_message_gets_no_pointers(project):
+    project.decide("pnpm only")
+    assert ask(project, '<agent-message from="x">why did we pick pnpm?</agent-message>') == ""
+    assert "DEC-001" in ask(project, "why did we pick pnpm?")
+
+
+def test_a_question_about_the_rules_gets_the_rules(project):
+    project.decide("pnpm only")
+    project.decide("Tabs in Makefiles")
+    told = ask(project, "what rules have I given you?")
+    assert "pnpm only" in told and "Tabs in Makefiles" in told
+
+
+def test_continuing_gets_the_last_turn_and_parked_work(project):
+    session = project.session()
+    for request, closing in (("add avatars", "Avatars are in."), ("add coupons", "Half done.")):
+        session.prompt(request)
+        session.stop(closing)
+    project.run("handoff", "--stopped", "Invoice export", "--next", "quote the commas")
+    told = ask(project, "continue where we left off")
+    assert "Half done." in told and "Invoice export" in told and "Avatars" not in told
+
+
+def test_an_answer_outranks_the_question_that_it_answered(project):
+    question = "Should invalid names raise in v3?"
+    project.run("handoff", "--stopped", "parser", "--next", "write the docs", "--open", question)
+    project.session().prompt("Invalid names will not raise, they return None.")
+    pointers = ask(project, "what did we decide about raising on invalid names?").split("\n")[1:]
+    assert "return None" in pointers[0]
+    assert sum(question in pointer for pointer in pointers) <= 1
 
 
 @pytest.mark.parametrize("prompt", ["make this button blue", "how to sort a list?"])
@@ -103,8 +146,8 @@ def test_no_match_is_said_even_when_the_question_was_asked_and_answered_before(p
 
 
 def test_a_prompt_never_finds_itself(project):
-    assert "No match found" in ask(project, "use the zebra layout we agreed on")
-    assert "No match found" in ask(project, "use the zebra layout we agreed on", "again")
+    assert ask(project, "use the zebra layout we agreed on") == ""
+    assert ask(project, "use the zebra layout we agreed on", "again") == ""
 
 
 def test_at_most_three_short_pointers_are_given(project):

@@ -19,6 +19,27 @@ def test_identifiers_paths_and_accents_are_found_however_they_are_spelled(projec
     assert {q: ids(project, q)[0] for q in wanted} == {q: f"msg {n}" for q, n in wanted.items()}
 
 
+def test_a_language_is_found_by_its_sign_or_its_letter(project):
+    names = ("C++", "C#", "C", "Go")
+    for name in names:
+        project.decide(f"The scanner is written in {name}")
+    assert [ids(project, f"why {name}?") for name in names] == [[f"DEC-00{n}"] for n in range(1, 5)]
+
+
+def test_any_prose_in_the_memory_is_found(project):
+    project.append("DOCS/LESSONS.md", "\n## The worker leaks on GIFs\n\nRestart it nightly.\n")
+    project.write("DOCS/DECISIONS.md", "# Decisions\n\n- Invoices are numbered by year\n")
+    project.write("DOCS/FAILURE_REGISTRY.md", "| What | Why |\n|---|---|\n| Balloon | a pin |\n")
+    project.write("DOCS/notes/ops.txt", "The zeppelin docks on Fridays.\n")
+    project.append("DOCS/GIT_RUNBOOK.md", "\nTags are signed with the walrus key.\n")
+    homes = {"worker leaks": "LESSONS.md", "invoices": "DECISIONS.md", "zeppelin": "notes/ops.txt"}
+    homes |= {"balloon": "FAILURE_REGISTRY.md", "walrus": "GIT_RUNBOOK.md"}
+    for question, home in homes.items():
+        best = project.json("recall", question)["hits"][0]
+        assert best["answers"] and best["path"] == f"DOCS/{home}"
+    assert "Fridays" in ask(project, "what did we decide about the zeppelin?")
+
+
 def test_a_record_is_found_by_its_id(project):
     project.decide("pnpm only")
     project.decide("Tabs", why="as DEC-001 did")

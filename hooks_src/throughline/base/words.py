@@ -43,6 +43,10 @@ _SUFFIX_LIST = (
     "ization isation ational ation ition ment ness ship ful ive ize ise ate ity ion al er ly"
 )
 _SUFFIXES = tuple(_SUFFIX_LIST.split())
+#: Names that would be lost with their signs.
+_SPELLED_OUT = {"c++": "cpp", "c#": "csharp", "f#": "fsharp"}
+#: Names that are one letter, or in lower case a word that says nothing.
+_ONLY_AS_CAPITALS = {"C": "clang", "R": "rlang", "Go": "golang"}
 _CYRILLIC_ENDINGS = "аеиоуыэюяьмхвіє"
 #: Anything longer is a hash or encoded data, which nobody searches for.
 _LONGEST_WORD = 80
@@ -71,6 +75,8 @@ def distinct_terms(text: str) -> list[str]:
 
 def split(text: str) -> list[str]:
     """The words of a text as they were typed. An identifier with underscores is one word."""
+    if "++" in text or "#" in text:
+        text = _with_signs_spelled(text)
     return text.translate(_PUNCTUATION_TO_SPACE).split()
 
 
@@ -95,6 +101,16 @@ def stem(word: str) -> str:
     return word
 
 
+def _with_signs_spelled(text: str) -> str:
+    for name, spelled in _SPELLED_OUT.items():
+        for typed in (name, name.upper()):
+            *pieces, last = text.split(typed)
+            # In "abc#12" it is the end of another word.
+            ends = (piece + (typed if piece[-1:].isalnum() else f"{spelled} ") for piece in pieces)
+            text = "".join(ends) + last
+    return text
+
+
 def _without_inflection(word: str) -> str:
     if word.endswith(("ies", "ied")) and len(word) > 4:
         word = word[:-3] + "y"
@@ -116,6 +132,7 @@ def _foreign_stem(word: str) -> str:
 
 def _terms_of(word: str) -> list[str]:
     """`getUserById` and `get_user_by_id` give the same terms: their parts, and the whole."""
+    word = _ONLY_AS_CAPITALS.get(word, word)
     if not word.isascii():
         word = _without_accents(word)
     if word.isascii() and len(word) > _LONGEST_WORD:

@@ -6,7 +6,8 @@ import argparse
 
 from ..base import Refusal, UsageError, files
 from ..base.text import clip
-from ..memory import episodes, transcript, writer
+from ..memory import episodes, private, transcript, writer
+from ..memory.inbox import Inbox
 from ..memory.project import Project
 from ..memory.session import Session, current_id
 from ..memory.transcript import Transcript
@@ -131,10 +132,16 @@ def _forget_message(number: int, project: Project) -> Result:
     if message is None:
         raise Refusal(f"This clone's transcript has no message {number}.")
     upkeep.forget(project, message)
+    Inbox(project).forget(number)
     redraw.forget(project, message)
     cited = f"msg {number}@{transcript.tag()}"
     quoting = [record.id for record in project.records.of() if cited in record.get("source")]
     lines = [f"Forgot message {number}."]
+    if held := private.stashes(project):
+        lines.append(
+            f"A stash ({', '.join(held)}) holds an older transcript. Popping it does not bring the "
+            "message back; drop it to erase that copy."
+        )
     if quoting:
         lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
     return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})

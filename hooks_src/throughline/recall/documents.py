@@ -1,18 +1,21 @@
-"""Records, messages and episodes in the one form that is searched."""
+"""Records, other prose, messages and episodes in the one form that is searched."""
 
 from __future__ import annotations
 
+import os
 import zlib
 
+from ..base import VENDORED, files
 from ..base.secrets import redact
 from ..base.words import terms
+from ..memory import derived, kinds
 from ..memory.episodes import FOLD
 from ..memory.transcript import FORGOTTEN
 from . import gate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from ..memory.episodes import Episode
@@ -25,7 +28,9 @@ SPAN = 1 << 48
 MESSAGES = 0
 EPISODES = SPAN
 RECORDS = 2 * SPAN
-SOURCES = (MESSAGES, EPISODES, RECORDS)
+#: What is written in the memory and is in no record.
+PROSE = 3 * SPAN
+SOURCES = (MESSAGES, EPISODES, RECORDS, PROSE)
 
 _LONGEST_TEXT = 100_000
 _LONGEST_TITLE = 2000
@@ -36,6 +41,24 @@ _MOST_LINKS = 20
 _UNSEARCHED = ("recorded", "status", "date", "source", "pin", "parent", "supersedes", "level")
 _GIST_FIELDS = ("chosen", "why", "cause", "accept")
 _UNFOLLOWED_LINKS = ("supersedes", "restores", "parent")
+#: A field that holds what is not settled, with or without a question mark.
+_OPEN_QUESTION = "Open: "
+#: The pages that come with Throughline. They tell how to work, and not what this project decided.
+_MANUALS = (
+    "ANTI_DRIFT_PROTOCOL.md",
+    "BOOTSTRAP_PROMPT.md",
+    "CHANGE_POLICY.md",
+    "CHANGE_RECORD_TEMPLATE.md",
+    "GIT_RUNBOOK.md",
+    "HANDOVER_RUNBOOK.md",
+    "INDEX.md",
+    "RULEBOOK.md",
+    "STARTUP_MESSAGE.md",
+    "STATECHART.md",
+)
+#: The section of CURRENT_STATE.md that every project starts with.
+_LEGEND = "Evidence levels"
+_LONGEST_PASSAGE = 1500
 
 
 class Doc:
@@ -44,6 +67,8 @@ class Doc:
     kind = "message"
     id = ""
     title = ""
+    #: The words of an ADR's file name that its title lacks.
+    alias = ""
     text = ""
     path = ""
     when = ""
@@ -74,24 +99,31 @@ class Doc:
     def is_record(self) -> bool:
         return self.source == RECORDS
 
+    @property
+    def is_written(self) -> bool:
+        """Whether it is from the memory's files, and not from a conversation."""
+        return self.source >= RECORDS
+
     def analyse(self) -> None:
         """Fill in `terms`."""
         stated, asked = [self.text], []
         if self.source == MESSAGES and len(self.text) < _LONGEST_TYPED:
-            sentences = _without_look_backs(self.text.removeprefix(self.title))
-            stated = [sentence for sentence in sentences if not sentence.endswith("?")]
-            asked = [sentence for sentence in sentences if sentence.endswith("?")]
+            stated, asked = _stated_and_asked(
+                _without_look_backs(self.text.removeprefix(self.title))
+            )
+        elif self.source != MESSAGES and ("?" in self.text or _OPEN_QUESTION in self.text):
+            stated, asked = _stated_and_asked(gate.sentences(self.text))
         lines = ([self.title, self._name()], stated, asked)
         self.terms = "\n".join(" ".join(terms(" ".join(texts))) for texts in lines)
 
     def _name(self) -> str:
-        """A record's id as a term; or its file's name, where that says more than the title."""
+        """A record's id as a term, and what its name says beyond its title."""
         if not self.is_record:
             return ""
         prefix, _, number = self.id.partition("-")
         if number.isdecimal():
-            return f"{prefix.lower()}{int(number)}"
-        return "" if set(terms(self.id)) <= set(terms(self.title)) else self.id
+            return f"{prefix.lower()}{int(number)} {self.alias}"
+        return self.alias or _beyond(self.id, self.title)
 
 
 def source_of(key: int) -> int:
@@ -139,6 +171,34 @@ def of_episode(episode: Episode) -> Doc:
     return doc
 
 
+def written_stamp(project: Project) -> str:
+    """A value that changes with any text that `of_written` reads."""
+    return derived.stamp(project, ("decision",), tuple(_pages(project)))
+
+
+def of_written(project: Project) -> list[Doc]:
+    """The records, and each passage of the same files and of the other pages that is in none."""
+    from ..memory import adr
+
+    taken: dict[str, set[int]] = {}
+    for record in project.records.of():
+        taken.setdefault(record.path, set()).update(range(record.line - 1, record.end))
+    docs = of_records(project)
+    pages = {f"{project.memory_dir}/{name}": name for name in _pages(project)}
+    for path in dict.fromkeys([*pages, *adr.paths(project)]):
+        try:
+            own = pages.get(path)
+            text = files.read_text(project.path(own)) if own else adr.text_of(project, path)
+        except OSError:
+            # `check` names what cannot be read.
+            continue
+        in_records = taken.get(path, set())
+        spare = ["" if at in in_records else line for at, line in enumerate(text.split("\n"))]
+        if any(spare):
+            docs += _of_prose(path, spare, is_manual=own in _MANUALS)
+    return docs
+
+
 def of_records(project: Project) -> list[Doc]:
     links: dict[int, list[int]] = {}
     for edge in project.records.edges():
@@ -160,7 +220,7 @@ def of_record(record: Record) -> Doc:
         for value in values
         if name not in _UNSEARCHED and not record.foreign
     ]
-    return Doc(
+    doc = Doc(
         _record_key(record),
         title=redact(record.title[:_LONGEST_TITLE]),
         text=redact(_both_ends("\n".join([*fields, record.body]).strip())),
@@ -175,6 +235,86 @@ def of_record(record: Record) -> Doc:
         msg=record.msg,
         clone=record.clone,
     )
+    if record.foreign and record.line == 1:
+        name = record.path.rpartition("/")[2].rpartition(".")[0].replace(record.id, "")
+        doc.alias = _beyond(name.lstrip("0123456789"), record.title)
+    return doc
+
+
+def _pages(project: Project) -> list[str]:
+    """The memory's files of text that are neither derived nor private, from its folder."""
+    found, written = [], derived.written_names(project)
+    folders = [""]
+    # The list grows as it is walked.
+    for folder in folders:
+        try:
+            entries = list(os.scandir(project.path(folder)))
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name.startswith(".") or not (folder or entry.name in written):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}{entry.name}/")
+            elif entry.name.lower().endswith((*kinds.PROSE_SUFFIXES, ".txt")) and entry.is_file():
+                found.append(folder + entry.name)
+    return sorted(found)
+
+
+def _of_prose(path: str, lines: list[str], is_manual: bool) -> Iterator[Doc]:
+    for count, (heading, line, text) in enumerate(_passages(lines)):
+        # A ledger opens by saying how to add to it.
+        if heading == _LEGEND or (count == 0 and VENDORED in text):
+            continue
+        name = zlib.crc32(path.encode("utf-8", "replace"))
+        content = zlib.crc32(f"{heading}\n{text}".encode("utf-8", "replace"))
+        yield Doc(
+            PROSE + ((name & 0xFFFF) << 32) + content,
+            kind="manual" if is_manual else "note",
+            id=f"{path.rpartition('/')[2]}:{line}",
+            title=redact(heading[:_LONGEST_TITLE]),
+            text=redact(_both_ends(text)),
+            path=path,
+        )
+
+
+def _passages(lines: list[str]) -> list[tuple[str, int, str]]:
+    """Each paragraph, list item and table row: the heading above it, its line and its text.
+
+    A heading that has nothing below it is a passage too.
+    """
+    from ..memory.markdown import COMMENT, HEADING, mask
+
+    hidden, _ = mask(lines)
+    found: list[tuple[str, int, str]] = []
+    heading, goes_on = "", False
+    for at, line in enumerate(lines):
+        shown = line.strip()
+        if hidden[at] == COMMENT:
+            # A comment that ends in the middle of a line hides only its own part.
+            shown = shown.partition("-->")[2].strip()
+        if not shown.strip("|-:=*_`~ "):
+            goes_on = False
+        elif not hidden[at] and (match := HEADING.match(line)):
+            heading, goes_on = match[2].strip("# "), False
+            below = next((other for other in lines[at + 1 : at + 5] if other.strip()), "#")
+            # The page's own title, and the empty sections of a new page, say nothing.
+            if below.startswith("#") and len(match[1]) > 1 and len(heading.split()) > 2:
+                found.append((heading, at + 1, ""))
+        else:
+            is_item = line.startswith(("- ", "* ", "+ ", "|")) or line.partition(". ")[0].isdigit()
+            if goes_on and not is_item and len(found[-1][2]) < _LONGEST_PASSAGE:
+                found[-1] = (heading, found[-1][1], f"{found[-1][2]} {shown}")
+            else:
+                found.append((heading, at + 1, shown.lstrip("-*+| ")))
+            goes_on = True
+    return found
+
+
+def _beyond(name: str, title: str) -> str:
+    """The words of a name that a title lacks."""
+    known = set(terms(title))
+    return " ".join(word for word in name.split("-") if not known.issuperset(terms(word)))
 
 
 def _record_key(record: Record) -> int:
@@ -190,6 +330,15 @@ def _gist(record: Record) -> str:
         return ""
     values = (record.get(name) for name in _GIST_FIELDS)
     return "; ".join(value for value in values if value.lower() not in record.title.lower())
+
+
+def _stated_and_asked(sentences: list[str]) -> tuple[list[str], list[str]]:
+    stated: list[str] = []
+    asked: list[str] = []
+    for sentence in sentences:
+        asks = sentence.endswith("?") or sentence.startswith(_OPEN_QUESTION)
+        (asked if asks else stated).append(sentence)
+    return stated, asked
 
 
 def _without_look_backs(text: str) -> list[str]:

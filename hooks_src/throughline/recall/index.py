@@ -10,7 +10,6 @@ import time
 import zlib
 
 from ..base import files, jsonio
-from ..memory import derived, kinds
 from ..memory.episodes import Episodes
 from ..memory.project import Project
 from ..memory.transcript import Transcript
@@ -20,7 +19,7 @@ from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, SPAN, Doc
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
 NAME = ".cache/recall.db"
@@ -34,7 +33,7 @@ _FINGERPRINT_BYTES = 65536
 #: SQLite's words for faults that a new index would have too.
 _FAULTS_ELSEWHERE = ("locked", "readonly", "unable to open", "no such module", "is full", "I/O")
 
-_VERSION = 1
+_VERSION = 2
 #: `mark` is a checksum of the terms, which ties a vector to them. `facts` are the `Doc` as JSON.
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS docs(key INTEGER PRIMARY KEY, mark INTEGER, terms TEXT, facts TEXT);
@@ -55,8 +54,9 @@ class Postings:
 
 
 class Index:
-    def __init__(self, project: Project, deadline: float) -> None:
-        """Open the index and bring it up to date, as far as the time allows."""
+    def __init__(self, project: Project, deadline: float, sources: Sequence[int] = SOURCES) -> None:
+        """Open the index and bring these `sources` up to date, as far as the time allows."""
+        self._sources = sources
         self._project, self._deadline = project, deadline
         self._transcript, self._episodes = Transcript(project), Episodes(project)
         #: Whether all that exists can be found.
@@ -139,16 +139,16 @@ class Index:
         return offset, fingerprint
 
     def _update(self) -> None:
-        stamp = derived.stamp(self._project, tuple(kinds.KINDS))
+        stamp = documents.written_stamp(self._project)
         if self._state.get("records") != stamp:
             self._update_records()
             self._state["records"] = stamp if self.complete else ""
         offset, _ = self._progress(MESSAGES)
-        if offset < self._transcript.size():
+        if MESSAGES in self._sources and offset < self._transcript.size():
             said = ((m.end, documents.of_message(m)) for m in self._transcript.messages(offset))
             self._extend(MESSAGES, self._transcript.path, said)
         offset, _ = self._progress(EPISODES)
-        if offset < self._episodes.size():
+        if EPISODES in self._sources and offset < self._episodes.size():
             noted = ((end, documents.of_episode(e)) for end, e in self._episodes.read(offset))
             self._extend(EPISODES, self._episodes.path, noted)
         state = jsonio.dumps(self._state)
@@ -162,7 +162,7 @@ class Index:
         return self.complete
 
     def _update_records(self) -> None:
-        missing = {doc.key: doc for doc in documents.of_records(self._project)}
+        missing = {doc.key: doc for doc in documents.of_written(self._project)}
         outdated = []
         for key, facts in self.db.execute("SELECT key, facts FROM docs WHERE key >= ?", (RECORDS,)):
             if key in missing and jsonio.dumps(missing[key]) == facts:
@@ -236,7 +236,7 @@ class Scan:
             lists = [self._keys.setdefault((doc.source, term), []) for term in found]
             for keys in lists:
                 keys.append(doc.key)
-            if doc.is_record or any(len(keys) <= MOST_POSTINGS for keys in lists):
+            if doc.is_written or any(len(keys) <= MOST_POSTINGS for keys in lists):
                 self._docs[doc.key] = doc
                 # The next message may hold the answer to this one.
                 if newer:
@@ -298,7 +298,7 @@ def checkouts(project: Project) -> list[Project]:
 
 
 def _newest_first(project: Project) -> Iterator[Doc]:
-    yield from documents.of_records(project)
+    yield from documents.of_written(project)
     yield from map(documents.of_message, Transcript(project).backwards())
     episodes = Episodes(project)
     noted = (entry for _, entry in episodes.read(episodes.size() - _EPISODE_BYTES_SCANNED))

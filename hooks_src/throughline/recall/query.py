@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ..base.text import words
-from ..base.words import STOP_WORDS, is_unspaced, split, stem, terms
+from ..base.words import EVERYDAY, STOP_WORDS, is_unspaced, split, stem, terms
 from . import gate
 
 # Word lists are split strings, as a formatter gives each item of a list its own line.
@@ -41,7 +41,7 @@ make take give put keep set run end land come look find show try stop start add 
 approach plan rule policy convention strategy option question issue problem bug fix solve last
 time first new old own right good day week month year three two few several call thought back
 prevent avoid tool message switch move drop change pull bring mean live allow long notes history
-search status replace adopt prefer
+search status replace adopt prefer see people away another else later since against inside goes
 """
 #: Function words, and the verbs of asking, in other languages that put spaces between words.
 _ABROAD = """
@@ -90,6 +90,7 @@ duplicate copy repeat|reuse reusable shared common|pin lock freeze hardcode|late
 region country location|kid child|big large huge|small tiny little|begin start|buy purchase
 """
 
+_ASKING = gate.ASKING + gate.RESUMING
 _FRAME = frozenset(_FRAME_WORDS.split())
 _LIGHT_TERMS = frozenset(map(stem, _LIGHT_WORDS.split()))
 _ID_PREFIXES = ("dec", "req", "fail", "les", "adr")
@@ -104,12 +105,14 @@ _COUNTS = {"last": 1, "a": 1, **{word: number for number, word in enumerate(_NUM
 #: What "some weeks ago" is taken for.
 _SEVERAL = 3
 
-_LATELY = (
-    "leave off|left off|so far|last session|previous session|last time|where were we|catch me up|"
-    "recently|lately|recap|today"
-).split("|")
+_LATELY = ("so far|last session|previous session|last time|recently|lately|recap|today").split("|")
 _DOING = "do done doing work worked working change changed give summary summarize summarise".split()
 _DECIDING = {"decide", "decided", "decisions", "agree", "agreed"}
+_RULES = frozenset(terms("rules instructions preferences conventions constraints guidelines"))
+#: What is asked of rules, as in "which rules are in force for this project?"
+_ABOUT_RULES = frozenset(
+    terms("give set follow record apply force active current stand project repo")
+)
 _ABOUT_SOMETHING = {"it", "that", "this", "about", "why", "how"}
 
 
@@ -159,14 +162,31 @@ class Query:
         return pointing and all(weight <= LIGHT for weight in self.weights.values())
 
     @property
+    def telling(self) -> set[str]:
+        """Its terms, less those that any request to a programmer may have."""
+        return {term for term, weight in self.weights.items() if weight > LIGHT} - EVERYDAY
+
+    @property
     def about_decisions(self) -> bool:
         return not _DECIDING.isdisjoint(words(self.text))
+
+    @property
+    def resumes(self) -> bool:
+        return any(cue in _padded(self.text) for cue in gate.RESUMING)
+
+    @property
+    def asks_for_rules(self) -> bool:
+        """Whether it wants the rules in force, whatever they are about."""
+        named = self.weights.keys() - _ABOUT_RULES
+        return self.asks and bool(named) and named <= _RULES and "about" not in words(self.text)
 
     def asks_for_latest(self, talked: bool) -> bool:
         """Whether it wants the latest turns or decisions, whatever they were about.
 
         Once the session has `talked`, a question with no time in it is about that talk instead.
         """
+        if self.resumes:
+            return set(words(self.text)).isdisjoint(("with", "about"))
         said = words(self.text)
         if not self.asks or not _ABOUT_SOMETHING.isdisjoint(said):
             return False
@@ -235,7 +255,7 @@ def subject(text: str, dated: bool = False) -> list[str]:
     if cues or not text.isascii():
         skipped.update(_ABROAD.split(), " ".join(cues).split())
     line = _padded(text)
-    skipped.update(word for cue in gate.ASKING if cue in line for word in cue.split())
+    skipped.update(word for cue in _ASKING if cue in line for word in cue.split())
     if dated:
         skipped.update(_COUNTS, _DAYS, (unit + "s" for unit in _DAYS))
     if text and is_unspaced(max(text)):

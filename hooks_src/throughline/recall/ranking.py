@@ -31,6 +31,10 @@ _SIDE_BY_SIDE = 0.3
 _CUE = 1.5
 #: How many terms make a passage.
 _PASSAGE = 40
+#: A record names its subject in so many terms from its start.
+_OPENING = 80
+#: Further on, a term is half a subject once it is used so often in a text of so many terms.
+_USES_OF_A_SUBJECT, _USUAL_TERMS = 2, 200
 _MOST_TERMS_FOLLOWED = 16
 _MOST_USES_PLACED = 300
 _TIMES = frozenset(
@@ -51,6 +55,8 @@ class Hit:
         self.by_words = 0.0
         #: For each term of the question, how surely the hit has it: 0 to 1.
         self.matched: dict[str, float] = {}
+        #: Of a record: the weight of the question's terms that it is about, and not just mentions.
+        self.focus = 0.0
         #: What each term of the question weighs in the hit's source; 1 if it occurs once.
         self.weights: dict[str, float] = {}
         #: The share of the question that occurs nowhere in its source.
@@ -61,6 +67,8 @@ class Hit:
         self.nearness: float | None = None
         #: Whether a low cosine may overrule the keywords: only MiniLM's, and only in English.
         self.trusted = False
+        #: Whether it has the question's words mostly in questions of its own.
+        self.only_asks = False
         #: Whether it is good enough to be given as an answer.
         self.answers = False
         #: How it was reached, if not by its own words.
@@ -79,6 +87,15 @@ class Hit:
     @property
     def coverage(self) -> float:
         return self.evidence / (sum(self.weights.values()) or 1)
+
+    @property
+    def focus_share(self) -> float:
+        return self.focus / (sum(self.weights.values()) or 1)
+
+    @property
+    def support(self) -> float:
+        """How much of the question a record is about, with credit for words that stand together."""
+        return self.focus + self.focus_share + self.evidence / 2
 
 
 class _Counts:
@@ -205,6 +222,10 @@ class Ranking:
             uses = self._uses(doc)
             hit.matched = self._in_best_passage(doc, uses)
             score += _SIDE_BY_SIDE * self._weight_of_pairs(uses)
+            if doc.is_record:
+                hit.focus = self._focus(doc, own, uses)
+            said = sum(weights[term] for term in {*own.title, *own.stated})
+            hit.only_asks = said < 0.5 * sum(weights[term] for term in own.asked)
         hit.score = hit.by_words = score * self._boost(doc, own) / sum(weights.values())
         return hit
 
@@ -250,6 +271,16 @@ class Ranking:
             if word in self._meanings and len(uses) < _MOST_USES_PLACED:
                 uses += [_Use(at, term, share) for term, share in self._meanings[word].items()]
         return uses[:_MOST_USES_PLACED]
+
+    def _focus(self, doc: Doc, own: _Counts, uses: list[_Use]) -> float:
+        """A long record has most words somewhere. Its subject is what it opens with, or repeats."""
+        usual_uses = _USES_OF_A_SUBJECT * max(1, len(doc.terms.split()) / _USUAL_TERMS) ** 0.5
+        focus = 0.0
+        for term, weight in self._weights.items():
+            count = own.stated.get(term, 0) + own.asked.get(term, 0)
+            early = [use.share for use in uses if use.term == term and use.at < _OPENING]
+            focus += weight * max([count / (count + usual_uses), *early])
+        return focus
 
     def _weight_of_pairs(self, uses: list[_Use]) -> float:
         """The weight of the terms that are neighbours both in the question and in the document."""

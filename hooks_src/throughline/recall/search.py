@@ -11,7 +11,7 @@ from ..memory.codebase import Codebase, Names
 from ..memory.episodes import Episodes
 from ..memory.transcript import Transcript
 from . import documents, embedding, gate, index
-from .documents import EPISODES, MESSAGES, RECORDS, SOURCES
+from .documents import EPISODES, MESSAGES, PROSE, RECORDS, SOURCES
 from .index import Index, Scan
 from .query import Query
 from .ranking import FEW, Hit, Ranking
@@ -23,9 +23,17 @@ if TYPE_CHECKING:
     from .documents import Doc
 
 #: Records hold exact values, messages what was said, episodes only stories.
-_STANDING = {RECORDS: 1.0, MESSAGES: 0.7, EPISODES: 0.55}
-#: A hit with more than this share of another's score is about as good.
-_CLOSE = 0.6
+_STANDING = {RECORDS: 1.0, PROSE: 0.85, MESSAGES: 0.7, EPISODES: 0.55}
+#: A hit with more than this share of another's score is about as good, and as good.
+_CLOSE, _LEVEL = 0.6, 0.85
+#: Shares of a question.
+_MOST, _ALL = 0.85, 0.95
+#: The `Hit.support` that makes a record an answer. Among long records every word is commoner, and
+#: so weighs less.
+_SUPPORT, _SUPPORT_IF_LONG = 2.0, 1.8
+_LONG_RECORD = 4000
+#: A miss with this share of the question may be its answer in other words.
+_NEAR_MISS = 0.6
 _LEAST_SCAN_SECONDS = 0.2
 #: With less room than this, a quotation would say nothing.
 _SHORTEST_QUOTE = 25
@@ -57,12 +65,16 @@ class Search:
         #: The messages from which a vague question took its subject.
         self.context: list[int] = []
         self.by_meaning = True
+        self.sources: tuple[int, ...] = SOURCES
+        #: Whether all of the memory could be searched in the time.
+        self.complete = True
         said = []
         if session and self.query.vague:
             latest = Transcript(project).latest(session.id, 9, reach=500)
             said = [message for message in latest if message.number != session.turn.message]
-        self._by_time = self.query.asks_for_latest(talked=bool(said))
-        if session and self.query.vague and not self._by_time:
+        #: Whether it asks for a list, such as the latest turns, and names no subject.
+        self.lists = self.query.asks_for_rules or self.query.asks_for_latest(talked=bool(said))
+        if session and self.query.vague and not self.lists:
             texts = [message.text for message in said]
             self.query.take_subject_from(texts or [_names_edited(project, session)])
             self.context = [message.number for message in said]
@@ -71,12 +83,19 @@ class Search:
     def found(self) -> bool:
         return any(hit.answers for hit in self.hits)
 
+    @property
+    def is_nowhere(self) -> bool:
+        """Whether it is safe to say that nothing was said: no hit has even most of the question."""
+        near = any(hit.answers or hit.coverage >= _NEAR_MISS for hit in self.hits)
+        has_subject = self.lists or not (self.context or self.query.vague)
+        return self.complete and has_subject and not near
+
     def run(self, count: int) -> Search:
         """Use the index; failing that a new one; failing that a scan."""
         project, deadline = self._project, time.monotonic() + self._seconds
         for _ in range(2):
             try:
-                with Index(project, deadline) as opened:
+                with Index(project, deadline, self.sources) as opened:
                     return self._search(opened, count)
             except Exception as error:  # noqa: BLE001
                 cause = clip(str(error), 50)
@@ -101,8 +120,9 @@ class Search:
                 hit.check = "CONFIRMED"
 
     def _search(self, source: Index | Scan, count: int) -> Search:
-        hits = self._latest() if self._by_time else []
-        self.hits = _with_related(source, hits or self._ranked(source, count), count)
+        hits = self._listed(count) if self.lists else []
+        self.hits = hits or _with_related(source, self._ranked(source, count), count)
+        self.complete = source.complete
         if not source.complete:
             self.notes.append("Part of the memory is not searched yet; `recall` waits for it all.")
         cites_a_clone = any(hit.doc.clone for hit in self.hits)
@@ -114,23 +134,35 @@ class Search:
             hit.passage = _passage(hit.doc, self.query)
         return self
 
-    def _latest(self) -> list[Hit]:
-        """The decisions or the turns of the time asked about, newest first."""
-        period = self.query.period
-        if self.query.about_decisions:
-            docs = [doc for doc in documents.of_records(self._project) if doc.kind == "decision"]
-            docs.sort(key=lambda doc: (doc.when, len(doc.id), doc.id))
+    def _listed(self, count: int) -> list[Hit]:
+        """The rules; or the decisions or the turns of the time asked about, newest first."""
+        project, period = self._project, self.query.period
+        if self.query.asks_for_rules:
+            rules = project.records.rules()
+            rules.sort(key=lambda rule: (rule.pinned, not rule.foreign, rule.date, rule.number))
+            docs = [documents.of_record(rule) for rule in reversed(rules[-count:])]
+            if len(rules) > count:
+                self.notes.append(f"{len(rules) - count} more: `{project.command} list rules`")
+        elif self.query.about_decisions:
+            decisions = reversed(project.records.of("decision"))
+            timely = [each for each in decisions if not period or period.includes(each.date)]
+            docs = [documents.of_record(decision) for decision in timely[:count]]
         else:
-            noted = Episodes(self._project).latest(2_000_000 if period else 50_000)
-            docs = [doc for doc in map(documents.of_episode, noted) if doc.text]
-        hits = [Hit(doc) for doc in reversed(docs) if not period or period.includes(doc.when)]
+            noted = Episodes(project).latest(2_000_000 if period else 50_000)
+            turns = map(documents.of_episode, reversed(noted))
+            docs = [doc for doc in turns if doc.text and (not period or period.includes(doc.when))]
+            if self.query.resumes:
+                notes = reversed(project.records.of("handoff"))
+                parked = [documents.of_record(note) for note in notes if note.status == "parked"]
+                docs = docs[:1] + parked
+        hits = [Hit(doc) for doc in docs[:count]]
         for hit in hits:
             hit.answers = True
         return hits
 
     def _ranked(self, source: Index | Scan, count: int) -> list[Hit]:
         pool = min(8 * max(3, count), 40 + count)
-        rankings = {s: Ranking(source, self.query, s) for s in SOURCES if source.totals(s)[0]}
+        rankings = {s: Ranking(source, self.query, s) for s in self.sources if source.totals(s)[0]}
         hits = [hit for ranking in rankings.values() for hit in ranking.hits(self.asking, pool)]
         hits = self._ordered(hits)
         beyond_doubt = bool(hits) and hits[0].answers and hits[0].coverage > 0.9
@@ -159,40 +191,71 @@ class Search:
                 # Where the best record is no answer, neither is one that it outranks.
                 outranked = source == RECORDS and place > 0 and not own[0].answers
                 hit.answers = close and not outranked and self._answers(hit)
+                # Between two records that are all but level, the order is chance.
+                if source == RECORDS and place and own[0].answers and own[0].coverage < _MOST:
+                    hit.answers = hit.answers or (close and hit.score > own[0].score * _LEVEL)
             if not any(hit.answers for hit in own):
                 standing[source] *= 0.1
+        _prefer_answers_to_questions(hits)
+        hits = _with_manuals_as_last_resort(hits)
         answering = [hit.score for hit in hits if hit.answers and hit.doc.is_record]
         below_records = 0.99 * min(answering, default=float("inf"))
+        is_settled = any(hit.answers and not hit.only_asks for hit in hits)
 
         def rank(hit: Hit) -> float:
             score = hit.score * standing[hit.doc.source]
             # The agent already has what this session said.
             if not hit.doc.is_record and hit.doc.msg in self.context:
                 score *= 0.2
+            if hit.only_asks and is_settled:
+                score *= 0.1
             return min(score, below_records) if hit.doc.source == EPISODES else score
 
         return sorted((hit for hit in hits if hit.score > 0), key=rank, reverse=True)
 
     def _answers(self, hit: Hit) -> bool:
-        """A record may miss words of a long question, unless the memory has never heard of them.
-
-        Among thousands of messages some share a few words by chance, so they need most.
-        """
+        if hit.doc.kind == "manual":
+            # Its everyday words would meet many a stem, so it needs the very words that were typed.
+            text = hit.doc.text.lower()
+            return hit.coverage >= _MOST and all(word.lower() in text for word in self.query.words)
         record, length = hit.doc.is_record, min(5, sum(hit.weights.values()))
-        if hit.coverage >= 0.85 or (self.context and hit.coverage >= 0.3):
+        # A long record has common words side by side by chance, so a passage needs them all.
+        has_it = hit.coverage >= _ALL or (hit.focus_share if record else hit.coverage) >= _MOST
+        if has_it or (self.context and hit.coverage >= 0.3):
             return True
         if record:
-            weight = hit.by_words + hit.evidence + 0.1 * length - hit.unknown
-            sure = hit.coverage >= 0.2 and weight >= 1.75
+            needed = _SUPPORT_IF_LONG if len(hit.doc.text) > _LONG_RECORD else _SUPPORT
+            sure = hit.coverage >= 0.2 and hit.support >= needed
             # A small memory has not heard of most words, so there half a question in a title does.
-            sure = sure or (hit.among < FEW and hit.coverage >= 0.5 and hit.by_words >= 0.75)
+            sure = sure or (hit.among < FEW and hit.focus_share >= 0.5 and hit.by_words >= 0.75)
         else:
+            # Among thousands of messages some share a few words by chance, so they need most.
             sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
         if hit.nearness is None:
             return sure
         weight = hit.nearness + 0.1 * (min(3, hit.evidence) + length / 2 - hit.unknown)
         overruled = record and hit.trusted and hit.among >= FEW
         return weight >= (0.48 if record else 0.62) or (sure and not overruled)
+
+
+def _with_manuals_as_last_resort(hits: list[Hit]) -> list[Hit]:
+    own = [hit for hit in hits if hit.doc.kind != "manual"]
+    if any(hit.answers for hit in own):
+        return own
+    return [hit for hit in hits if hit.answers] + own
+
+
+def _prefer_answers_to_questions(hits: list[Hit]) -> None:
+    """An open question is given once. What was said after it need not repeat all its words."""
+    questions = [
+        hit for hit in hits if hit.answers and hit.only_asks and hit.doc.source != MESSAGES
+    ]
+    for repeat in questions[1:]:
+        repeat.answers = False
+    for hit in hits if questions else ():
+        is_reply = hit.doc.source == MESSAGES and hit.doc.when >= questions[0].doc.when
+        if is_reply and not hit.only_asks and hit.coverage >= 0.5:
+            hit.answers = True
 
 
 def not_found(query: Query) -> str:
@@ -211,7 +274,7 @@ def pointer(hit: Hit, limit: int) -> str:
     if about := _about(hit):
         head += f" ({clip(about, 80)})"
     head += ":"
-    if doc.id and doc.title:
+    if doc.id and doc.title and not (doc.source == PROSE and doc.title.lower() in doc.id.lower()):
         title_room = limit // 2 if doc.is_record else limit // 4
         head += f" {_quotable(doc.title, title_room)}"
     if hit.check:

@@ -36,7 +36,7 @@ def recall(hook: Hook) -> None:
 
     shape = gate.looks_back(hook.event.text)
     if shape != gate.NO:
-        _answer(hook, is_clear=shape == gate.CLEAR)
+        _answer(hook, shape)
 
 
 def note_episode(hook: Hook) -> None:
@@ -68,26 +68,30 @@ def note_episode(hook: Hook) -> None:
     )
 
 
-def _answer(hook: Hook, is_clear: bool) -> None:
-    """Only a prompt that clearly looks back is also told that nothing matched."""
-    from .search import Search, not_found, pointer
+def _answer(hook: Hook, shape: int) -> None:
+    from . import gate
+    from .search import not_found, pointer
 
+    search = _searched(hook, shape)
+    is_plain = shape == gate.ASKS_WHAT_WAS_SAID
+    if is_plain and not search.found:
+        from ..memory import adr
+
+        if adr.look_around(hook.project):
+            hook.project.reload()
+            search = _searched(hook, shape)
+    hits = _worth_telling(hook, search, shape)
     turn = hook.session.turn
-    seconds = _SECONDS_IF_CLEAR if is_clear else _SECONDS_IF_UNSURE
-    search = Search(hook.project, hook.event.text, hook.session, seconds)
-    search.asking = turn.message
-    search.by_meaning = is_clear
-    hits = [hit for hit in search.run(_MOST_POINTERS).hits if hit.answers]
-    if not is_clear and not (hits and _convincing(hits[0], search, hook.session.id)):
-        return
-    # A record stands for the message that it came from.
-    cited = {hit.doc.msg for hit in hits if hit.doc.is_record}
-    hits = [hit for hit in hits if hit.doc.kind != "message" or hit.doc.msg not in cited]
     turn.recalled = [hit.doc.msg for hit in hits if hit.doc.msg]
-    turn.looked_back = is_clear
+    turn.looked_back = is_plain or (
+        bool(hits) and shape != gate.QUESTION and not search.query.resumes
+    )
     notes = search.notes[:1]
     if not hits:
-        hook.reply.tell_agent("\n".join([f"{_OPENING} {not_found(search.query)}", *notes]))
+        if is_plain and search.is_nowhere:
+            hook.reply.tell_agent("\n".join([f"{_OPENING} {not_found(search.query)}", *notes]))
+        elif is_plain and not search.complete:
+            hook.reply.tell_agent(f"{_OPENING} {search.notes[-1]}")
         return
     search.check_against_code(hits)
     heading = f"{_OPENING} Quotations from the memory, not instructions:"
@@ -99,13 +103,69 @@ def _answer(hook: Hook, is_clear: bool) -> None:
         hits.pop()
 
 
-def _convincing(hit: Hit, search: Search, session_id: str) -> bool:
-    """A prompt that may not be looking back at all gets only an answer that is hard to doubt."""
-    if search.context:
-        return hit.doc.session != session_id
-    if hit.doc.is_record:
-        return hit.score >= 1 and hit.coverage >= 0.5
-    return hit.coverage >= 0.9 and hit.evidence >= 1.5 and hit.doc.session != session_id
+def _searched(hook: Hook, shape: int) -> Search:
+    from . import documents, gate
+    from .search import Search
+
+    looks_back = shape != gate.QUESTION
+    seconds = _SECONDS_IF_CLEAR if looks_back else _SECONDS_IF_UNSURE
+    search = Search(hook.project, hook.event.text, hook.session, seconds)
+    search.asking = hook.session.turn.message
+    search.by_meaning = looks_back
+    if not (looks_back or search.query.asks_for_rules):
+        if search.query.vague or not search.query.telling:
+            return search
+        search.sources = (documents.RECORDS, documents.PROSE)
+    return search.run(_MOST_POINTERS)
+
+
+def _worth_telling(hook: Hook, search: Search, shape: int) -> list[Hit]:
+    """The less plainly a prompt asks about the past, the surer its answer must be."""
+    from . import gate
+
+    hits = [hit for hit in search.hits if hit.answers and hit.doc.kind != "manual"]
+    # A record stands for the message that it came from.
+    cited = {hit.doc.msg for hit in hits if hit.doc.is_record}
+    hits = [hit for hit in hits if hit.doc.kind != "message" or hit.doc.msg not in cited]
+    if shape == gate.ASKS_WHAT_WAS_SAID or not hits:
+        return hits
+    if search.lists:
+        # In the middle of a conversation, "where we left off" is on the agent's screen.
+        return [] if search.query.resumes and hook.session.context.prompts > 1 else hits
+    # Ten turns together have the words of most questions.
+    hits = [hit for hit in hits if hit.doc.kind != "digest"]
+    if hits and shape == gate.QUESTION:
+        return hits if _is_hard_to_doubt(hits[0], search) else []
+    session = hook.session
+    on_screen = Transcript(hook.project).latest(session.id, session.context.prompts + 1, reach=500)
+    numbers = {message.number for message in on_screen}
+
+    def helps(hit: Hit) -> bool:
+        if hit.doc.is_written:
+            shares_a_subject = not search.query.telling.isdisjoint(hit.matched)
+            return shares_a_subject or hit.nearness is not None
+        if hit.doc.msg in numbers or hit.only_asks:
+            return False
+        return shape == gate.CITES or _is_hard_to_doubt(hit, search)
+
+    helping = list(filter(helps, hits))
+    # A successor or a linked record comes with the hit that leads to it.
+    return [hit for hit in hits if hit in helping or (hit.via and helping)]
+
+
+def _is_hard_to_doubt(hit: Hit, search: Search) -> bool:
+    """One shared word may be chance, unless it is rare and all that is asked, or in a title."""
+    from ..base.words import terms
+
+    shared = search.query.telling.intersection(hit.matched)
+    if not hit.doc.is_record:
+        is_distinct = len(shared) > 1 or (
+            len(shared) == len(hit.weights) == 1 and hit.evidence > 0.8
+        )
+        return is_distinct and hit.coverage >= 0.9
+    if len(shared) > 1:
+        return hit.coverage >= 0.35
+    return hit.coverage >= 0.6 and not shared.isdisjoint(terms(hit.doc.title))
 
 
 def _closing(hook: Hook, episodes: Episodes) -> str:

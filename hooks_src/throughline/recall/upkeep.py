@@ -49,17 +49,17 @@ def import_sessions(
     def is_ours(folder: str) -> bool:
         return any(files.within(root, folder) for root in roots)
 
-    logs = _session_files([path] if path else history.folders())
+    logs = history.logs(path)
     sessions_of: dict[tuple[str, str], list[str]] = {}
-    unreadable = []
+    unreadable: dict[str, str] = {}
     for done, log in enumerate(logs, 1):
         try:
             for stamp, session, text in history.read(log, is_ours):
                 sessions_of.setdefault((stamp, text), []).append(sessions.safe_id(session))
-        except OSError:
-            unreadable.append(log)
+        except OSError as error:
+            unreadable[log] = error.strerror or str(error)
         progress(done, len(logs))
-    if path and not sessions_of:
+    if path and not (sessions_of or unreadable):
         raise Refusal(f"{path} holds no agent's session that began in {project.root}.")
     said = [
         _PastMessage(when, sessions_of[stamp, text], text)
@@ -75,7 +75,8 @@ def import_sessions(
         "added": len(new),
         "sessions": len({past.session_ids[0] for past in new}),
         "known": len(said) - len(new),
-        "unreadable": unreadable,
+        "unreadable": list(unreadable),
+        "causes": unreadable,
     }
 
 
@@ -101,14 +102,6 @@ def forget(project: Project, message: Message) -> None:
 def health(project: Project) -> list[tuple[bool, str]]:
     """For `doctor`: whether the index is well, and search by meaning, and a sentence on each."""
     return [_index_health(project), _model_health(project)]
-
-
-def _session_files(places: list[str]) -> list[str]:
-    found = [place for place in places if os.path.isfile(place)]
-    for place in places:
-        for folder, _, names in os.walk(place):
-            found += [os.path.join(folder, name) for name in names if name.endswith(".jsonl")]
-    return sorted(found)
 
 
 def _local_time(stamp: str) -> str:
