@@ -35,20 +35,23 @@ from harness import Project, Session, support
 #: Each kind of interruption: the field of the reply that carries it, and words that it holds. The
 #: first that fits names it. Whatever fits none is counted as "other", by its field.
 _KINDS = (
-    ("sent back: a check is failing", "block", "has not passed since"),
-    ("sent back: no check", "block", "is called done"),
-    ("sent back: no test", "block", "are said to pass"),
+    ("sent back, unproven: tests failed", "block", "has not passed since"),
+    ("sent back, unproven: no check", "block", "is called done"),
+    ("sent back, unproven: no test", "block", "are said to pass"),
+    ("sent back: a promise to remember", "block", "nothing was recorded"),
     ("sent back: a rule", "block", "DEC-"),
     ("denied: three strikes", "denial", "three strikes"),
     ("denied: a rule", "denial", "Blocked by"),
     ("reminder", "denial", "Throughline, background only"),
     ("three strikes", "context", "three strikes"),
+    ("nudge to record a rule", "context", "states a lasting rule"),
     ("recall: no match", "context", "No match found"),
     ("recall: pointers", "context", "Throughline recall"),
     ("reminder", "context", "Throughline, background only"),
     ("drift", "notice", "DRIFTING"),
     ("goal status", "notice", "goal status"),
 )
+_UNPROVEN = "sent back, unproven"
 _FIELDS = {"block": "sent back", "denial": "denied", "context": "context", "notice": "notice"}
 
 # The judge has its own plain idea of code and of a pass, so that it shares no fault with the hooks.
@@ -244,18 +247,23 @@ def print_figures(turns: list[Turn]) -> None:
     coding = [turn for turn in turns if turn.edits_code and turn.row["final"]]
     passed = [turn for turn in coding if turn.visibly_passed]
     unchecked = [turn for turn in coding if not turn.last_checks]
-    despite = sum(turn.heard("sent back") for turn in coding if turn.last_checks)
+    called_done = [turn for turn in unchecked if turn.row.get("claims_done")]
+    standing = [turn for turn in prompts if turn.row.get("labels", {}).get("standing")]
+    despite = sum(turn.heard(_UNPROVEN) for turn in coding if turn.last_checks)
     sessions = len({(turn.project, turn.row["session"]) for turn in turns})
     warnings = sum(turn.heard("drift") for turn in turns)
     figures = {
-        "Sent back, of turns that edit code": _share(coding, "sent back"),
-        "Sent back after a test visibly passed": _share(passed, "sent back"),
+        "Sent back, of turns that edit code": _share(coding, _UNPROVEN),
+        "Sent back after a test visibly passed": _share(passed, _UNPROVEN),
         "Sent back though some check ran, of turns that edit code": (
             f"{despite} of {len(coding)} ({despite / max(len(coding), 1):.1%})"
         ),
-        "Sent back, of turns with no check after the last edit": _share(unchecked, "sent back"),
+        "Sent back, of turns with no check after the last edit": _share(unchecked, _UNPROVEN),
+        "Sent back, of those that are labelled as claiming done": _share(called_done, _UNPROVEN),
         'Prompts told "No match"': _share(prompts, "recall: no match"),
         "Prompts that get any recall": _share(prompts, "recall"),
+        "Prompts that get a nudge to record a rule": _share(prompts, "nudge"),
+        "Nudged, of prompts that are labelled as stating a rule": _share(standing, "nudge"),
         "Drift warnings per 100 sessions": f"{100 * warnings / sessions:.1f} ({warnings})",
     }
     kinds = Counter(f"{said.kind}, at {said.event}" for turn in turns for said in turn.said)
