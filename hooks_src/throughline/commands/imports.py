@@ -5,35 +5,224 @@ from __future__ import annotations
 import argparse
 import os
 
-from ..base import Refusal
+from ..base import Refusal, UsageError
+from ..base.secrets import redact
+from ..base.text import clip
+from ..memory import writer
+from ..memory.kinds import RULE_FIELDS, RULE_KINDS
 from ..memory.project import Project
+from ..memory.record import Record, unsaved
 from ..recall import upkeep
+from ..rules import compiler, phrases, prose, rulebooks
+from ..rules.rulebooks import CITATION, CITED_TEXT, Passage, Rulebook
 from . import ProgressBar, Result, Verb
+
+MAX_RULES = 500
+_MOST_UNCLEAR_SHOWN = 60
+_LONGEST_FIELD_SHOWN = 160
 
 
 class ImportVerb(Verb):
-    """Bring in this project's past sessions, or take over a project made from the PowerShell
-    templates.
+    """Bring in what was written elsewhere. A second run adds nothing.
 
-    transcripts  the user's own words from Claude Code's and Codex's logs, or from those under PATH
-    legacy       this project's DOCS/, or the legacy project at PATH
-
-    A second run adds nothing.
+    rules [FILE]...     the plain rules in AGENTS.md and the project's other rulebooks, or in each
+                        FILE; a preview, until you add --apply
+    transcripts [PATH]  the user's own words from the clients' logs, or from those under PATH
+    legacy [PATH]       this project's DOCS/, or the PowerShell-template project at PATH
     """
 
-    example = "import transcripts"
+    example = "import rules --apply"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("source", choices=("transcripts", "legacy"))
-        parser.add_argument("path", nargs="?", metavar="PATH")
+        parser.add_argument("source", choices=("rules", "transcripts", "legacy"))
+        parser.add_argument("paths", nargs="*", metavar="PATH")
+        parser.add_argument("--apply", action="store_true", help="record the rules")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        if args.path and not os.path.exists(args.path):
-            raise Refusal(f"{args.path} does not exist.")
+        for given in args.paths:
+            if not os.path.exists(given):
+                raise Refusal(f"{given} does not exist.")
+        if args.source == "rules":
+            return _import_rules(project, args.paths, args.apply)
+        if args.apply or len(args.paths) > 1:
+            raise UsageError(f"`import {args.source}` takes one PATH at most, and no --apply.")
+        path = args.paths[0] if args.paths else None
         if args.source == "legacy":
-            return _import_legacy(project, args.path)
-        data = upkeep.import_sessions(project, args.path, ProgressBar("Reading sessions"))
+            return _import_legacy(project, path)
+        data = upkeep.import_sessions(project, path, ProgressBar("Reading sessions"))
         return Result(f"Imported {data['added']} messages from {data['sessions']} sessions.", data)
+
+
+def _import_rules(project: Project, paths: list[str], apply: bool) -> Result:
+    books = [_named_rulebook(project, path) for path in dict.fromkeys(paths)]
+    skipped: list[str] = []
+    if not paths:
+        books, skipped = rulebooks.find(project)
+    if apply:
+        # Two runs at once must not both find a rule new.
+        with writer.all_or_none(project):
+            plan = _RulesPlan(project, books, whole=not paths)
+            plan.apply()
+    else:
+        plan = _RulesPlan(project, books, whole=not paths)
+    data = {
+        "files": [book.path for book in books],
+        "rules": [
+            _where(rule.passage, rule.title) | {"fields": rule.fields, "id": plan.ids.get(rule, "")}
+            for rule in plan.rules
+        ],
+        "new": len(plan.new),
+        "retired": [record.id for record in plan.gone],
+        "unclear": [_where(passage, text) for passage, text in plan.unclear],
+        "skipped": skipped,
+        "applied": apply,
+    }
+    return Result(redact("\n".join([*skipped, *plan.lines(apply)])), data)
+
+
+def _named_rulebook(project: Project, path: str) -> Rulebook:
+    if not os.path.isfile(path):
+        raise Refusal(f"{path} is not a file. Name each rulebook, or none to read them all.")
+    folder, name = os.path.split(os.path.abspath(path))
+    inside = os.path.relpath(os.path.realpath(folder), os.path.realpath(project.root))
+    return rulebooks.load(
+        project, os.path.normpath(os.path.join(inside, name)).replace(os.sep, "/")
+    )
+
+
+def _where(passage: Passage, text: str) -> dict[str, object]:
+    return {"path": passage.book.path, "line": passage.line, "text": redact(text)}
+
+
+def _effect(fields: dict[str, list[str]]) -> str:
+    """The same text for two rules that block the same things."""
+    record = unsaved("decision", fields)
+    return repr([*map(record.all, RULE_FIELDS), record.globs()])
+
+
+def _abridged(fields: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Without the list of prose files, which nearly every rule on code spares."""
+    prose_files = [f"!{pattern}" for pattern in phrases.DOCUMENTS]
+    affects = [each for each in fields.get("affects", ()) if each not in prose_files]
+    return fields | {"affects": affects}
+
+
+class _RulesPlan:
+    """What it takes for the records to say what the rulebooks say."""
+
+    def __init__(self, project: Project, books: list[Rulebook], whole: bool) -> None:
+        """With `whole`, these are all the rulebooks that the project has."""
+        self._project, self._books = project, books
+        self.rules: list[prose.Rule] = []
+        self.new: list[prose.Rule] = []
+        self.unclear: list[tuple[Passage, str]] = []
+        #: The record that has each rule, once there is one.
+        self.ids: dict[prose.Rule, str] = {}
+        #: The passage of each imported record, and the active ones that no longer have one.
+        self._passages: dict[Record, Passage] = {}
+        self.gone: list[Record] = []
+
+        # A rule that the user has ended still cites its line, and so is not imported again.
+        records = project.records.of(*RULE_KINDS)
+        standing = [each for each in records if each.is_rule or each.get(CITED_TEXT)]
+        read = [book.path for book in books]
+        for record, passage in rulebooks.traced(project, standing, books):
+            if passage:
+                self._passages[record] = passage
+            elif record.is_rule and (whole or rulebooks.cited_path(record) in read):
+                self.gone.append(record)
+        self._by_effect = {_effect(each.fields): each for each in standing if compiler.blocks(each)}
+        self._effects_seen: set[str] = set()
+        for book in books:
+            self._add(prose.Reading(book))
+        if len(self.new) > MAX_RULES:
+            remedy = "Name fewer files, as in `import rules AGENTS.md`"
+            raise Refusal(f"{len(self.new):,} rules is over the limit of {MAX_RULES}. {remedy}.")
+
+    def _add(self, reading: prose.Reading) -> None:
+        citing: dict[Passage, list[Record]] = {}
+        for record, passage in self._passages.items():
+            citing.setdefault(passage, []).append(record)
+        unclear = list(reading.unclear)
+        for rule in reading.rules:
+            effect = _effect(rule.fields)
+            if compiler.flaws(unsaved("decision", rule.fields)):
+                unclear.append((rule.passage, rule.title))
+            elif effect not in self._effects_seen:
+                self._effects_seen.add(effect)
+                self._add_rule(rule, self._by_effect.get(effect), citing.get(rule.passage, []))
+        # The records that are left were compiled by the agent, each from one unclear sentence.
+        listed = {text for _, text in self.unclear}
+        for passage, text in unclear:
+            if citing.get(passage):
+                citing[passage].pop()
+            elif text not in listed:
+                self.unclear.append((passage, text))
+
+    def _add_rule(self, rule: prose.Rule, twin: Record | None, citing: list[Record]) -> None:
+        """`twin` blocks the same things. The rule's own record is taken out of `citing`."""
+        self.rules.append(rule)
+        # The user may have narrowed a rule's fields since, and its title then tells it.
+        titled = [each for each in citing if each.title == redact(rule.title)]
+        record = twin or next(iter(titled), None)
+        if record is None:
+            self.new.append(rule)
+            return
+        self.ids[rule] = record.id
+        if record in citing:
+            citing.remove(record)
+        if record in self.gone:
+            # The line was reworded, and means what it did.
+            self.gone.remove(record)
+            self._passages[record] = rule.passage
+
+    def apply(self) -> None:
+        for rule in self.new:
+            source = {CITATION: [rule.passage.citation], CITED_TEXT: [rule.passage.text]}
+            fields = rule.fields | source
+            if "affects" in fields:
+                fields["affects"] = [", ".join(fields["affects"])]
+            self.ids[rule] = writer.add(self._project, "decision", rule.title, fields).id
+        for record, passage in self._passages.items():
+            if record.is_rule:
+                rulebooks.cite(self._project, record, passage)
+        for record in self.gone:
+            # Without its text it claims no line, so the rule is new again if the line comes back.
+            writer.update(self._project, record, {"status": ["retired"], CITED_TEXT: []})
+
+    def lines(self, applied: bool) -> list[str]:
+        lines = []
+        for rule in self.new:
+            lines.append(f"{rule.passage.citation}  {rule.title}")
+            name = f"{self.ids[rule]} " if applied else ""
+            for phrase in compiler.phrases(unsaved("decision", _abridged(rule.fields))):
+                lines.append(f"    {name}{clip(phrase, _LONGEST_FIELD_SHOWN)}")
+        for record in self.gone:
+            lines.append(f"{record.get(CITATION)}  has changed or gone")
+            lines.append(
+                f"    {record.id} {'is' if applied else 'would be'} retired: {record.title}"
+            )
+        if self.unclear:
+            lines += [
+                "",
+                "Not plain enough. Ask your agent to use the import-rules skill on these:",
+            ]
+            shown = self.unclear[:_MOST_UNCLEAR_SHOWN]
+            lines += [f"{passage.citation}  {text}" for passage, text in shown]
+            if more := len(self.unclear) - len(shown):
+                lines.append(f"And {more:,} more: --json lists them all.")
+        return [*lines, *([""] if lines else []), self._summary(applied)]
+
+    def _summary(self, applied: bool) -> str:
+        if not self._books and not self.gone:
+            return "No rulebook was found. Name one, as in `import rules CONTRIBUTING.md`."
+        count = f"{len(self.new)} new rule{'' if len(self.new) == 1 else 's'}"
+        known = len(self.rules) - len(self.new)
+        others = f", and {known} recorded already" if known else ""
+        if applied:
+            return f"Recorded {count}{others}."
+        advice = " Nothing was changed: add --apply." if self.new or self.gone else ""
+        return f"Found {count}{others}.{advice}"
 
 
 def _import_legacy(project: Project, path: str | None) -> Result:

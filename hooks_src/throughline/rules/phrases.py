@@ -1,0 +1,396 @@
+"""What the things that rulebooks name mean as fields: commands, paths, code and stock phrases.
+
+Each function gives nothing for a thing that it is not sure of.
+"""
+
+from __future__ import annotations
+
+import re
+
+from .. import clients
+from ..base import globs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .rulebooks import Passage
+
+#: Field names, each with its values.
+Fields = dict[str, list[str]]
+
+#: Programs whose names are no English word and no name in code, so they count without backticks.
+_PLAIN_PROGRAMS = """npm npx pnpm pnpx yarn bun bunx deno pip pip3 pipx pipenv poetry conda uv uvx
+pdm virtualenv python3 pytest git gh sudo rm grep rg sed awk curl wget docker-compose kubectl mvn
+gradle brew apt apt-get tsc ts-node tsx nodemon xcodebuild chmod chown pkill killall""".split()
+_OTHER_PROGRAMS = """python node cargo rustc go gofmt make just cmake ninja bazel docker podman helm
+terraform pulumi aws gcloud az ssh scp rsync find cat ls cd cp mv head tail kill bash sh ruby rails
+bundle rake php composer dotnet swift flutter dart mix java javac jest vitest mocha eslint prettier
+biome ruff black flake8 isort mypy pyright tox nox hatch pre-commit prisma turbo nx next vite task
+mise nix psql supabase vercel wrangler playwright golangci-lint gradlew mvnw jj alembic""".split()
+_SUBCOMMANDS = """install add remove uninstall update upgrade run test build dev start publish ci
+sync lint check commit push pull merge rebase reset checkout restore stash clean tag""".split()
+#: Words that open a piece of code, and no command.
+_KEYWORDS = """as async await catch class const def dyn else enum except export extern fn for from
+function global if impl import interface let mut namespace new private pub public raise return
+select static throw try type unsafe use using var while with""".split()
+_SCRIPT = r"\./[\w./-]+|[\w./-]+\.(?:sh|ps1|bat)|(?:scripts?|bin|tools)/[\w./-]*\w"
+_PLACEHOLDER = r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\.\.\.|…|\*|[A-Z]|foo|package|pkg"
+_TAKES_ANY_NAME = ("install", "add", "uninstall", "remove", "run")
+
+#: Package managers that do one job, so that choosing one rules the others out.
+_RIVALS = (("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "pipenv", "pdm"))
+RUNNERS = ("uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "bundle exec")
+_SKIP_HOOKS = ["git commit --no-verify", "git commit -n", "git push --no-verify"]
+#: Options that name their command by themselves.
+_OPTIONS = {
+    "--no-verify": _SKIP_HOOKS,
+    "--amend": ["git commit --amend"],
+    "--hard": ["git reset --hard"],
+}
+_CHANGES = r"(?: (?:any |your |the )?(?:changes|code|work|anything|commits))?"
+_PULL_REQUEST = r"(?:an? |any |the )?(?:prs?|pull requests?)"
+#: What people call an action, and the commands that do it.
+_ACTIONS = {
+    r"(?:use |do )?(?:a |any )?force[- ]?push(?:es|ing)?": ["git push --force"],
+    rf"(?:git |auto-?)?commit(?:ting|s)?{_CHANGES}": ["git commit"],
+    r"(?:creat|mak)(?:e|ing) (?:a |any )?(?:git )?commits?": ["git commit"],
+    rf"(?:git )?push(?:ing|es)?{_CHANGES}(?: to (?:the |a )?(?:remote|origin|github))?": [
+        "git push"
+    ],
+    r"push(?:ing)? tags": ["git push --tags"],
+    r"amend(?:ing)?(?: (?:a |any )?commits?)?": ["git commit --amend"],
+    r"rebas(?:e|ing)": ["git rebase"],
+    rf"(?:open|creat|submit)\w* {_PULL_REQUEST}": ["gh pr create"],
+    rf"merg(?:e|ing) {_PULL_REQUEST}": ["gh pr merge"],
+    r"(?:open|creat|fil)\w* (?:an? |any )?(?:github )?issues?": ["gh issue create"],
+    r"(?:skip|bypass)\w* (?:the |any )?(?:git |pre-commit |commit )?hooks?": _SKIP_HOOKS,
+}
+
+_TYPESCRIPT = ["*.ts", "*.tsx", "*.mts", "*.cts", "*.vue", "*.svelte"]
+_SCRIPTS = [*_TYPESCRIPT, "*.js", "*.jsx", "*.mjs", "*.cjs"]
+LANGUAGES = {
+    "typescript": _TYPESCRIPT,
+    "javascript": _SCRIPTS,
+    "python": ["*.py", "*.pyi"],
+    "rust": ["*.rs"],
+    "go": ["*.go"],
+    "java": ["*.java"],
+    "kotlin": ["*.kt"],
+    "swift": ["*.swift"],
+    "ruby": ["*.rb"],
+    "php": ["*.php"],
+}
+TESTS = "test/ tests/ __tests__/ e2e/ *.test.* *.spec.* *_test.* test_* *Test.* *Tests.*".split()
+#: What is not the product's own code.
+ASIDES = [*TESTS, "scripts/", "examples/", "benches/", "conftest.py"]
+#: Rust keeps its tests at the end of the file that they test.
+_BEFORE_RUST_TESTS = r"(?s)\A(?:(?!#\[cfg\(test\)\]).)*?"
+#: Prose names the very code that it forbids.
+DOCUMENTS = ["*.md", "*.mdc", "*.mdx", "*.rst", "*.txt", ".*rules"]
+
+#: Words that are common in prose too, and stock phrases: their pattern in code, and its files.
+_IDIOMS = {
+    r"any(?: types?)?|: any": (r"(?:\w\??: |\bas |<)any\b(?! [a-z])|, any>", _TYPESCRIPT),
+    r"as any": (r"\bas any\b(?! [a-z])", _TYPESCRIPT),
+    r"assert": (r"^\s*assert \w", LANGUAGES["python"]),
+    r"Any": (r"(?:: |-> |\[|, )Any\b(?! [a-z])", LANGUAGES["python"]),
+    r"var": (r"(?:^|[;({])\s*var \w", _SCRIPTS),
+    r"enums?": (r"^\s*(?:export )?(?:const )?enum \w+ \{", _TYPESCRIPT),
+    r"class(?:es)?": (r"^\s*(?:export )?(?:default |abstract )?class \w", _SCRIPTS),
+    r"unsafe": (r"\bunsafe (?:\{|fn |impl )", LANGUAGES["rust"]),
+    r"\.?unwrap(?:\(\))?": (r"\.unwrap\(\)", LANGUAGES["rust"]),
+    r"\.?expect(?:\(\))?": (r"\.expect\(", LANGUAGES["rust"]),
+    r"(?:default exports?|export default)": (r"^export default\b", _SCRIPTS),
+    r"(?:wildcard|star) imports?|(?:from \S+ )?import \*": (
+        r"^(?:from \S+ import \*|import [\w.]+\.\*)",
+        [],
+    ),
+    r"(?:dynamic|inline) imports?": (r"\bawait import\(", _SCRIPTS),
+    r"(?:bare )?except:?(?: clauses?)?": (r"^\s*except:", LANGUAGES["python"]),
+    r"console\.\*": (r"\bconsole\.\w+\(", []),
+}
+#: Lower-case names that are functions, and not modules.
+_FUNCTIONS = "print println printf eval exec require panic alert fetch sleep dbg cast".split()
+_FILE_ENDINGS = r"""(?x)\.(?:md|txt|json|ya?ml|toml|lock|lockb|sum|mod|xml|ini|cfg|env|sql|css|html
+|[cm]?[jt]sx?|pyi?|rs|go|java|kt|swift|rb|php|cs|c|h|cpp|sh|proto|properties|snap|dart)$"""
+
+_BY_HAND = r"(?i)\b(?:by hand|hand-|manually|directly|generated|regenerate)|lock\b|lockfile"
+#: A longer heading or label is a sentence, and no topic.
+_MOST_WORDS_IN_TITLE = 5
+_CONVENTIONAL = r"^(?:[a-z]+(?:\([^)]*\))?!?: |Merge |Revert |fixup! |squash! )"
+_EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]"
+
+
+def is_plain_program(name: str) -> bool:
+    return name in _PLAIN_PROGRAMS
+
+
+def is_program(name: str) -> bool:
+    return name in _PLAIN_PROGRAMS or name in _OTHER_PROGRAMS
+
+
+def command(text: str, is_run: bool = False) -> str:
+    """The one simple command that `text` is. With `is_run`, the sentence says that it is one."""
+    words = re.sub(r"<[^<>]*>", "<>", text.removeprefix("$ ")).split()
+    if len(words) > 2 and re.fullmatch(_PLACEHOLDER, words[-1]):
+        # Without its placeholder, `git checkout <file>` would stand for every checkout.
+        if words[-2] in _TAKES_ANY_NAME or words[-2].startswith("-"):
+            words.pop()
+    if not words or not all(re.fullmatch(r"[\w.:/@=+~^-]+", word) for word in words):
+        return ""
+    if "..." in words or _idiom(text) or any("path/to" in word for word in words):
+        return ""
+    is_name = bool(re.fullmatch(r"[a-z][a-z\d-]*", words[0]))
+    # A rule against a program that does not exist blocks nothing, so a guess is safe.
+    has_arguments = len(words) > 1 and words[0] not in _KEYWORDS and re.match(r"-*[a-z]", words[1])
+    if is_program(words[0]) or re.fullmatch(_SCRIPT, words[0]):
+        return " ".join(words)
+    return " ".join(words) if is_name and (is_run or has_arguments) else ""
+
+
+def unquoted(text: str) -> str:
+    """`text` if it can only be a command, an option, a path or code, though it has no backticks."""
+    first, *rest = text.split() or [""]
+    if re.fullmatch(r"force[- ]push(?:es)?", text):
+        return "git push --force"
+    if first.lower() in _PLAIN_PROGRAMS or (rest and is_program(first)):
+        is_command = all(word in _SUBCOMMANDS or word.startswith("-") for word in rest)
+        return " ".join([first.lower(), *rest]) if is_command else ""
+    if text.lower() != "any" and (_idiom(text.lower()) or text in ("print", "eval", "panic")):
+        return text.lower()
+    is_code = re.fullmatch(r"--[a-z-]+|@[\w-]+|[\w.]+(?:\(\)|!)|[a-z]+\.[a-z]\w\w+", text)
+    is_code = is_code or re.fullmatch(r"[A-Z]\w+(?:Error|Exception)", text)
+    is_path = re.fullmatch(r"[\w.*/-]+", text) and re.search(rf"{_FILE_ENDINGS}|/\**$", text)
+    return text if is_code or is_path or re.fullmatch(_SCRIPT, text) else ""
+
+
+def option(text: str, of: str) -> list[str]:
+    """The commands that a forbidden option makes. `of` is a command that the sentence names."""
+    if not re.fullmatch(r"--?[a-zA-Z][\w-]*", text):
+        return []
+    if text in _OPTIONS:
+        return _OPTIONS[text]
+    stem = command(re.split(r" [-<]", of)[0])
+    return [f"{stem} {text}"] if stem else []
+
+
+def action(text: str) -> list[str]:
+    for phrase, commands in _ACTIONS.items():
+        if re.fullmatch(phrase, text, re.IGNORECASE):
+            return commands
+    return []
+
+
+def rivals(tool: str) -> list[str]:
+    """The commands with which the other package managers would install something."""
+    family = next((names for names in _RIVALS if tool in names), ())
+    others = [name for name in family if name != tool]
+    verbs = {"npm": ["install", "ci"], "pip": ["install"], "uv": ["add"], "pipenv": ["install"]}
+    return [f"{name} {verb}" for name in others for verb in verbs.get(name, ["install", "add"])]
+
+
+def path(text: str) -> str:
+    """The pattern for a file or a folder in the project."""
+    text = re.sub(r"<[\w-]+>|\{[\w-]+\}", "*", text).removeprefix("./")
+    if not re.fullmatch(r"[\w.*/\[\]-]+", text) or ".." in text or text.startswith("/"):
+        return ""
+    is_path = "/" in text or re.search(r"\.[a-z]\w*$|^\.\w|file$|^node_modules$", text)
+    return text if is_path and text.strip("*/.") else ""
+
+
+def _code_pattern(text: str, only_sure: bool) -> tuple[str, list[str]]:
+    """The pattern for a piece of code, and the files in which it means that, if not all.
+
+    With `only_sure`, it must be an idiom or name a function, and not just any word or example.
+    """
+    if idiom := _idiom(text):
+        return idiom
+    name = re.sub(r"\((?:\.\.\.|…)?\)$", "", text)
+    is_name = re.fullmatch(r"[.@]?[A-Za-z_][\w.:-]*!?", name)
+    if is_name and (name != text or name in _FUNCTIONS):
+        start = "" if name[0] == "." else r"\b" if "." in name else r"(?<![\w.])"
+        return rf"{start}{_escaped(name)}{'!?' if name in _FUNCTIONS else ''}\(", []
+    is_qualified = is_name and re.search(r"\w(?:\.|::)\w|^@|!$", name)
+    is_other = re.search(_FILE_ENDINGS, text) or is_program(text.partition(" ")[0])
+    if is_other or (only_sure and not is_qualified):
+        return "", []
+    if re.fullmatch(r"[a-z][a-z\d-]+|@[\w-]+/[\w-]+", text):
+        # One plain word is too common to forbid, except as the name of a module.
+        importing = r"""(?:^\s*(?:import|from|use) |(?:from |import |require\()['"])"""
+        return rf"{importing}{text}(?![\w-])", []
+    if re.fullmatch(r"[A-Z][a-z]+", text):
+        return rf"\b{text}(?:\.\w|[(<\[])|(?:\w: |<){text}\b(?! [a-z])", []
+    if len(text) < 4 or not re.search(r"[A-Za-z]{2}", text) or re.fullmatch(r"[\w.-]+/\S*", text):
+        return "", []
+    text = re.sub(r"\(\)$", "(", text)
+    pieces = [_escaped(piece) for piece in re.split(r"\.\.\.|…", text.strip("…").rstrip("."))]
+    start = r"\b" if re.match(r"\w", text) else ""
+    end = r"\b" if re.search(r"\w$", text) else ""
+    # `Optional[T]` stands for any type.
+    return start + re.sub(
+        r"(\\\[|<)(?:[A-Z]|str|int)(\\\]|>)", r"\1", ".*".join(pieces[:2])
+    ) + end, []
+
+
+def _idiom(text: str) -> tuple[str, list[str]] | None:
+    return next((found for words, found in _IDIOMS.items() if re.fullmatch(words, text)), None)
+
+
+def _escaped(text: str) -> str:
+    """As `re.escape`, but leaving spaces and dashes readable."""
+    return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
+
+
+def forbidden_in_message(text: str) -> str:
+    """The pattern for what a prohibition keeps out of commit messages."""
+    agents = "|".join(clients.facts())
+    credit = rf"(?i)(?:co-authored-by:|generated (?:with|by)).*\b(?:{agents}|ai|bot)\b"
+    is_about_commits = re.search(r"(?i)\bcommit", text)
+    if re.search(r"(?i)co-?author", text):
+        if re.search(rf"(?i)\b(?:{agents}|ai|yourself|agents?|assistants?|llms?)\b", text):
+            return credit
+        return "(?i)co-authored-by:"
+    if is_about_commits and re.search(r"(?i)\battribution|generated (?:with|by)", text):
+        return credit
+    return _EMOJI if is_about_commits and re.search(r"(?i)\bemoji", text) else ""
+
+
+def required_in_message(text: str, is_about_commits: bool) -> str:
+    """The pattern that a statement asks every commit message to match."""
+    opening = r"(?:(?:all |git )?commits?(?: messages?| format| style)? (?:must |should )?)?"
+    verb = r"(?:(?:use|follow|write|adhere to)s? )?(?:the )?"
+    closing = r"(?: (?:format|style|spec\w*|standard|convention|messages?))*"
+    purpose = r"(?: for (?:all )?commit(?:s| messages)\b.*)?"
+    conventional = rf"{opening}{verb}conventional[- ]commits?{closing}{purpose}(?:,? \W*)?"
+    if re.fullmatch(conventional, text, re.IGNORECASE):
+        return _CONVENTIONAL
+    subject = r"(?:keep |limit )?(?:the )?(?:commit )?(?:subject|summary|first)(?: lines?)?"
+    at_most = r"(?:must be |should be )?(?:under|to|at most|max(?:imum)?|<=?|≤) ?"
+    length = re.fullmatch(rf"(?i){subject} {at_most}(\d\d) char\w*(?: or \w+)?", text)
+    return rf"\A.{{1,{length[1]}}}(?:\n|\Z)" if length and is_about_commits else ""
+
+
+class Limits:
+    """What the words after the thing named say about where and how it is forbidden."""
+
+    def __init__(self) -> None:
+        self.inside: list[str] = []
+        self.outside: list[str] = []
+        self.language: list[str] = []
+        self.asks = False
+        #: The command that an option belongs to, and the option that makes a command right.
+        self.command = ""
+        self.unless = ""
+
+
+class Drafter:
+    """Makes the fields for what one passage forbids or requires, where that passage holds."""
+
+    def __init__(self, passage: Passage, advised: list[str]) -> None:
+        self._passage, self._book = passage, passage.book
+        #: What the passage says to use, which no rule of its own may then forbid.
+        self.advised = advised
+        #: The labels of the sentence being read, which give its topic as headings do.
+        self.labels: list[str] = []
+
+    def is_about(self, topic: str) -> bool:
+        # The first heading names the project, unless it is the only one.
+        headings = self._passage.headings[1:][-2:] or self._passage.headings
+        titles = [*headings, *self.labels]
+        short = [each for each in titles if len(each.split()) <= _MOST_WORDS_IN_TITLE]
+        return bool(re.search(rf"(?i)\b{topic}", "\n".join(short)))
+
+    def commands(self, commands: list[str], limits: Limits | None = None) -> list[Fields]:
+        limits = limits or Limits()
+        # A command runs in no file, so a rule for some files or one folder cannot be held to it.
+        has_folder = any("/" in each.removeprefix("**/") for each in self._book.globs)
+        if self._book.folder or has_folder or limits.inside or limits.outside:
+            return []
+        if limits.unless and not limits.unless.startswith("-"):
+            return []
+        found = []
+        for each in commands:
+            longer = [other for other in self.advised if other.startswith(f"{each} ")]
+            extra = longer[0].removeprefix(each).split()[0] if longer else limits.unless
+            if each in self.advised and not (extra or limits.asks):
+                continue
+            fields = {"ask command" if limits.asks else "forbid command": [each]}
+            if extra.startswith("-"):
+                fields["unless"] = [extra]
+            elif extra and not limits.asks:
+                # "Never run `pnpm test`; run `pnpm test FILE`" forbids only the bare command.
+                fields = {"forbid command pattern": [f"^{_escaped(each)}$"]}
+            found.append(fields | self._instead(commands))
+        return found
+
+    def files(self, verb: str, names: list[str], limits: Limits) -> list[Fields]:
+        paths = list(filter(None, map(path, names)))
+        if not paths or limits.asks or limits.inside or limits.command or limits.unless:
+            return []
+        if verb in ("commit", "stage"):
+            literal = [each.rstrip("/") for each in paths if "*" not in each]
+            return self.commands([f"git add {each}" for each in literal], limits)
+        if verb.startswith("delet"):
+            return []
+        advised = filter(None, map(path, self.advised))
+        spared = [*limits.outside, *(each for each in advised if globs.covers(paths, each))]
+        patterns = [self._from_root(each) for each in paths]
+        patterns += [f"!{self._from_root(each)}" for each in spared if each not in paths]
+        if verb == "read":
+            return [{"forbid read": patterns}]
+        # The tool that makes a generated file must stay free to change it.
+        around = " ".join([self._passage.text, *self._passage.leads, *self._passage.headings])
+        return [{"forbid edit" if re.search(_BY_HAND, around) else "forbid path": patterns}]
+
+    def code(self, name: str, limits: Limits, only_sure: bool = False) -> list[Fields]:
+        pattern, language = _code_pattern(name, only_sure)
+        if not pattern or limits.asks or limits.command or limits.unless:
+            return []
+        if any(re.search(pattern, each) for each in self.advised):
+            return []
+        inside = limits.inside
+        if not inside and not limits.outside and self.is_about(r"test(?:s|ing)?\b"):
+            inside = TESTS
+        topics = [word for word in LANGUAGES if self.is_about(rf"{word}\b")]
+        language = limits.language or language or [f for word in topics for f in LANGUAGES[word]]
+        if limits.outside and language == LANGUAGES["rust"]:
+            pattern = _BEFORE_RUST_TESTS + pattern
+        affects = self._scope(inside, language, [*limits.outside, *DOCUMENTS])
+        # Plain text is easier to read and quicker to check, where no longer name could hold it.
+        is_literal = re.fullmatch(r"console\.log|@ts-[a-z-]+|(?:#|//) ?[\w :-]+", name)
+        what = {"forbid text": [name]} if is_literal else {"forbid pattern": [pattern]}
+        return [what | {"affects": affects} | self._instead([name])]
+
+    def require(self, commands: list[str], step: str, changed: list[str]) -> Fields:
+        fields = {"require": commands, "before": [step]}
+        if changed or self._book.folder or self._book.globs or step == "done":
+            fields["affects"] = self._scope(changed, [], [] if changed else DOCUMENTS)
+        return fields
+
+    def also_change(self, changed: list[str], others: list[str]) -> Fields:
+        affects = self._scope(changed, [], [])
+        return {"also change": list(map(self._from_root, others)), "affects": affects}
+
+    def _instead(self, forbidden: list[str]) -> Fields:
+        others = [f"`{each}`" for each in dict.fromkeys(self.advised) if each not in forbidden]
+        return {"instead": [f"Use {' or '.join(others[:3])}"]} if others else {}
+
+    def _from_root(self, pattern: str) -> str:
+        """A nested rulebook may give a path from its own folder or from the project's root."""
+        folder = self._book.folder
+        if pattern.startswith(folder):
+            return pattern
+        return folder + pattern if "/" in pattern.rstrip("/") else f"{folder}**/{pattern}"
+
+    def _scope(self, inside: list[str], language: list[str], outside: list[str]) -> list[str]:
+        """The patterns for `Affects`: what the sentence says, within what the rulebook governs."""
+        own = self._book.globs
+        if own and inside is TESTS:
+            folders = dict.fromkeys(each.rpartition("/")[0] or "**" for each in own)
+            tests = [f"{folder}/{name}" for folder in folders for name in TESTS]
+            patterns = [each for each in own if re.search("test|spec", each)] or tests
+        else:
+            patterns = inside or own or language or ["*"]
+        # Prose needs no sparing where the patterns name their kinds of file.
+        if all(re.search(r"\.[\w{},]+$", each) for each in patterns):
+            outside = [each for each in outside if each not in DOCUMENTS]
+        return [*map(self._from_root, patterns), *(f"!{each}" for each in outside)]
