@@ -29,12 +29,15 @@ mise nix psql supabase vercel wrangler playwright golangci-lint gradlew mvnw jj 
 _SUBCOMMANDS = """install add remove uninstall update upgrade run test build dev start publish ci
 sync lint check commit push pull merge rebase reset checkout restore stash clean tag""".split()
 #: Words that open a piece of code, and no command.
-_KEYWORDS = """as async await catch class const def dyn else enum except export extern fn for from
-function global if impl import interface let mut namespace new private pub public raise return
-select static throw try type unsafe use using var while with""".split()
+_KEYWORDS = """as async await catch class const def default dyn else enum except export extern fn for
+from function global if impl import interface let mut namespace new null private pub public raise
+return select static switch this throw try type undefined unsafe use using var while with""".split()
+#: Libraries that rulebooks often rule out, and name without backticks.
+_LIBRARIES = """asyncio axios enzyme jquery lodash pandas
+styled-components unittest""".split()
 _SCRIPT = r"\./[\w./-]+|[\w./-]+\.(?:sh|ps1|bat)|(?:scripts?|bin|tools)/[\w./-]*\w"
 _PLACEHOLDER = r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\.\.\.|…|\*|[A-Z]|foo|package|pkg"
-_TAKES_ANY_NAME = ("install", "add", "uninstall", "remove", "run")
+_TAKES_ANYTHING = "install add uninstall remove run node npx python python3 ts-node".split()
 
 #: Package managers that do one job, so that choosing one rules the others out.
 _RIVALS = (("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "pipenv", "pdm"))
@@ -78,6 +81,7 @@ LANGUAGES = {
     "swift": ["*.swift"],
     "ruby": ["*.rb"],
     "php": ["*.php"],
+    "css": ["*.css", "*.scss", "*.less"],
 }
 TESTS = "test/ tests/ __tests__/ e2e/ *.test.* *.spec.* *_test.* test_* *Test.* *Tests.*".split()
 #: What is not the product's own code.
@@ -95,16 +99,21 @@ _IDIOMS = {
     r"Any": (r"(?:: |-> |\[|, )Any\b(?! [a-z])", LANGUAGES["python"]),
     r"var": (r"(?:^|[;({])\s*var \w", _SCRIPTS),
     r"enums?": (r"^\s*(?:export )?(?:const )?enum \w+ \{", _TYPESCRIPT),
-    r"class(?:es)?": (r"^\s*(?:export )?(?:default |abstract )?class \w", _SCRIPTS),
+    r"interfaces?": (r"^\s*(?:export )?interface \w", _TYPESCRIPT),
+    r"debugger": (r"^\s*debugger;?$", _SCRIPTS),
+    r"eslint-disable": (r"(?://|/\*) *eslint-disable", _SCRIPTS),
+    r"noqa": (r"# *noqa", LANGUAGES["python"]),
+    r"process\.env": (r"\bprocess\.env\b", _SCRIPTS),
     r"unsafe": (r"\bunsafe (?:\{|fn |impl )", LANGUAGES["rust"]),
     r"\.?unwrap(?:\(\))?": (r"\.unwrap\(\)", LANGUAGES["rust"]),
-    r"\.?expect(?:\(\))?": (r"\.expect\(", LANGUAGES["rust"]),
+    r"\.expect|\.?expect\(\)": (r"\.expect\(", LANGUAGES["rust"]),
     r"(?:default exports?|export default)": (r"^export default\b", _SCRIPTS),
     r"(?:wildcard|star) imports?|(?:from \S+ )?import \*": (
         r"^(?:from \S+ import \*|import [\w.]+\.\*)",
         [],
     ),
     r"(?:dynamic|inline) imports?": (r"\bawait import\(", _SCRIPTS),
+    r"relative imports?": (r"""^\s*from \.+[\w.]* import |\bfrom ['"]\.\./""", []),
     r"(?:bare )?except:?(?: clauses?)?": (r"^\s*except:", LANGUAGES["python"]),
     r"console\.\*": (r"\bconsole\.\w+\(", []),
 }
@@ -117,11 +126,13 @@ _BY_HAND = r"(?i)\b(?:by hand|hand-|manually|directly|generated|regenerate)|lock
 #: A longer heading or label is a sentence, and no topic.
 _MOST_WORDS_IN_TITLE = 5
 _CONVENTIONAL = r"^(?:[a-z]+(?:\([^)]*\))?!?: |Merge |Revert |fixup! |squash! )"
-_EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]"
+_IMPORTING = r"""(?:^\s*(?:import|from|use) |(?:from |import |require\()['"])"""
+#: "Never run the whole suite (`pytest`)" leaves `pytest tests/test_cart.py` open.
+_WHOLE_RUN = r"(?i)\b(?:full|whole|entire|all(?: the)?) (?:\w+ )?(?:suite|tests)\b|\bno arguments"
 
 
-def is_plain_program(name: str) -> bool:
-    return name in _PLAIN_PROGRAMS
+def is_well_known(name: str) -> bool:
+    return name in _PLAIN_PROGRAMS or name in _LIBRARIES
 
 
 def is_program(name: str) -> bool:
@@ -131,9 +142,9 @@ def is_program(name: str) -> bool:
 def command(text: str, is_run: bool = False) -> str:
     """The one simple command that `text` is. With `is_run`, the sentence says that it is one."""
     words = re.sub(r"<[^<>]*>", "<>", text.removeprefix("$ ")).split()
-    if len(words) > 2 and re.fullmatch(_PLACEHOLDER, words[-1]):
+    if len(words) > 1 and re.fullmatch(_PLACEHOLDER, words[-1]):
         # Without its placeholder, `git checkout <file>` would stand for every checkout.
-        if words[-2] in _TAKES_ANY_NAME or words[-2].startswith("-"):
+        if words[-2] in _TAKES_ANYTHING or words[-2].startswith("-"):
             words.pop()
     if not words or not all(re.fullmatch(r"[\w.:/@=+~^-]+", word) for word in words):
         return ""
@@ -155,7 +166,8 @@ def unquoted(text: str) -> str:
     if first.lower() in _PLAIN_PROGRAMS or (rest and is_program(first)):
         is_command = all(word in _SUBCOMMANDS or word.startswith("-") for word in rest)
         return " ".join([first.lower(), *rest]) if is_command else ""
-    if text.lower() != "any" and (_idiom(text.lower()) or text in ("print", "eval", "panic")):
+    is_idiom = _idiom(text.lower()) and text.lower() not in ("any", "interfaces", "debugger")
+    if is_idiom or text.lower() in (*_LIBRARIES, "print", "eval", "panic"):
         return text.lower()
     is_code = re.fullmatch(r"--[a-z-]+|@[\w-]+|[\w.]+(?:\(\)|!)|[a-z]+\.[a-z]\w\w+", text)
     is_code = is_code or re.fullmatch(r"[A-Z]\w+(?:Error|Exception)", text)
@@ -193,7 +205,7 @@ def path(text: str) -> str:
     text = re.sub(r"<[\w-]+>|\{[\w-]+\}", "*", text).removeprefix("./")
     if not re.fullmatch(r"[\w.*/\[\]-]+", text) or ".." in text or text.startswith("/"):
         return ""
-    is_path = "/" in text or re.search(r"\.[a-z]\w*$|^\.\w|file$|^node_modules$", text)
+    is_path = "/" in text or re.search(r"\.(?:[a-z]\w*|\*)$|^\.\w|file$|^node_modules$", text)
     return text if is_path and text.strip("*/.") else ""
 
 
@@ -207,28 +219,39 @@ def _code_pattern(text: str, only_sure: bool) -> tuple[str, list[str]]:
     name = re.sub(r"\((?:\.\.\.|…)?\)$", "", text)
     is_name = re.fullmatch(r"[.@]?[A-Za-z_][\w.:-]*!?", name)
     if is_name and (name != text or name in _FUNCTIONS):
-        start = "" if name[0] == "." else r"\b" if "." in name else r"(?<![\w.])"
-        return rf"{start}{_escaped(name)}{'!?' if name in _FUNCTIONS else ''}\(", []
+        return _call_pattern(name), []
     is_qualified = is_name and re.search(r"\w(?:\.|::)\w|^@|!$", name)
-    is_other = re.search(_FILE_ENDINGS, text) or is_program(text.partition(" ")[0])
-    if is_other or (only_sure and not is_qualified):
+    if only_sure and not is_qualified:
+        return "", []
+    if text in _KEYWORDS or re.search(_FILE_ENDINGS, text) or is_program(text.partition(" ")[0]):
         return "", []
     if re.fullmatch(r"[a-z][a-z\d-]+|@[\w-]+/[\w-]+", text):
         # One plain word is too common to forbid, except as the name of a module.
-        importing = r"""(?:^\s*(?:import|from|use) |(?:from |import |require\()['"])"""
-        return rf"{importing}{text}(?![\w-])", []
+        return rf"{_IMPORTING}{text}(?![\w-])", []
     if re.fullmatch(r"[A-Z][a-z]+", text):
+        # Nor is a capital enough: the word must be used as a type.
         return rf"\b{text}(?:\.\w|[(<\[])|(?:\w: |<){text}\b(?! [a-z])", []
-    if len(text) < 4 or not re.search(r"[A-Za-z]{2}", text) or re.fullmatch(r"[\w.-]+/\S*", text):
-        return "", []
-    text = re.sub(r"\(\)$", "(", text)
-    pieces = [_escaped(piece) for piece in re.split(r"\.\.\.|…", text.strip("…").rstrip("."))]
+    return _snippet_pattern(text), []
+
+
+def _call_pattern(name: str) -> str:
+    """`print` is neither `pprint(` nor `page.print(`, but it is Rust's `print!(`."""
+    if "." not in name:
+        return rf"(?<![\w.]){_escaped(name)}{'!?' if name in _FUNCTIONS else ''}\("
+    return rf"{_escaped(name)}\(" if name.startswith(".") else rf"\b{_escaped(name)}\("
+
+
+def _snippet_pattern(text: str) -> str:
+    """The text as whole words. An ellipsis stands for anything, as does `T` in `Optional[T]`."""
+    is_path = re.fullmatch(r"[\w.-]+/\S*", text)
+    if is_path or len(text) < 4 or not re.search(r"[A-Za-z]{2}", text):
+        return ""
+    text = re.sub(r"\(\)$", "(", text).strip("…").rstrip(".")
+    text = re.sub(r"([\[<])(?:[A-Z]|str|int)[\]>]$", r"\1", text)
+    pieces = re.split(r"\.\.\.|…", text)[:2]
     start = r"\b" if re.match(r"\w", text) else ""
-    end = r"\b" if re.search(r"\w$", text) else ""
-    # `Optional[T]` stands for any type.
-    return start + re.sub(
-        r"(\\\[|<)(?:[A-Z]|str|int)(\\\]|>)", r"\1", ".*".join(pieces[:2])
-    ) + end, []
+    end = r"\b" if re.search(r"\w$", pieces[-1]) else ""
+    return start + ".*".join(map(_escaped, pieces)) + end
 
 
 def _idiom(text: str) -> tuple[str, list[str]] | None:
@@ -251,22 +274,17 @@ def forbidden_in_message(text: str) -> str:
         return "(?i)co-authored-by:"
     if is_about_commits and re.search(r"(?i)\battribution|generated (?:with|by)", text):
         return credit
-    return _EMOJI if is_about_commits and re.search(r"(?i)\bemoji", text) else ""
+    return ""
 
 
-def required_in_message(text: str, is_about_commits: bool) -> str:
-    """The pattern that a statement asks every commit message to match."""
+def required_in_message(text: str) -> str:
+    """The pattern that a statement such as "Use Conventional Commits" asks a message to match."""
     opening = r"(?:(?:all |git )?commits?(?: messages?| format| style)? (?:must |should )?)?"
     verb = r"(?:(?:use|follow|write|adhere to)s? )?(?:the )?"
     closing = r"(?: (?:format|style|spec\w*|standard|convention|messages?))*"
     purpose = r"(?: for (?:all )?commit(?:s| messages)\b.*)?"
     conventional = rf"{opening}{verb}conventional[- ]commits?{closing}{purpose}(?:,? \W*)?"
-    if re.fullmatch(conventional, text, re.IGNORECASE):
-        return _CONVENTIONAL
-    subject = r"(?:keep |limit )?(?:the )?(?:commit )?(?:subject|summary|first)(?: lines?)?"
-    at_most = r"(?:must be |should be )?(?:under|to|at most|max(?:imum)?|<=?|≤) ?"
-    length = re.fullmatch(rf"(?i){subject} {at_most}(\d\d) char\w*(?: or \w+)?", text)
-    return rf"\A.{{1,{length[1]}}}(?:\n|\Z)" if length and is_about_commits else ""
+    return _CONVENTIONAL if re.fullmatch(conventional, text, re.IGNORECASE) else ""
 
 
 class Limits:
@@ -277,9 +295,16 @@ class Limits:
         self.outside: list[str] = []
         self.language: list[str] = []
         self.asks = False
+        #: A purpose such as "to run tests" limits no command, but says nothing about files.
+        self.is_for_commands = False
         #: The command that an option belongs to, and the option that makes a command right.
         self.command = ""
         self.unless = ""
+
+    @property
+    def needs_command(self) -> bool:
+        """Whether they make sense only for a command, so that no file or code can be meant."""
+        return bool(self.asks or self.is_for_commands or self.command or self.unless)
 
 
 class Drafter:
@@ -307,24 +332,25 @@ class Drafter:
             return []
         if limits.unless and not limits.unless.startswith("-"):
             return []
-        found = []
-        for each in commands:
-            longer = [other for other in self.advised if other.startswith(f"{each} ")]
-            extra = longer[0].removeprefix(each).split()[0] if longer else limits.unless
-            if each in self.advised and not (extra or limits.asks):
-                continue
-            fields = {"ask command" if limits.asks else "forbid command": [each]}
-            if extra.startswith("-"):
-                fields["unless"] = [extra]
-            elif extra and not limits.asks:
-                # "Never run `pnpm test`; run `pnpm test FILE`" forbids only the bare command.
-                fields = {"forbid command pattern": [f"^{_escaped(each)}$"]}
-            found.append(fields | self._instead(commands))
-        return found
+        found = [self._command(each, limits) for each in commands]
+        return [fields | self._instead(commands) for fields in found if fields]
+
+    def _command(self, text: str, limits: Limits) -> Fields:
+        field = "ask command" if limits.asks else "forbid command"
+        # "Never run `pytest`; run `pytest -x`" advises a longer form, which must stay open.
+        longer = [each for each in self.advised if each.startswith(f"{text} ")]
+        extra = longer[0].removeprefix(text).split()[0] if longer else limits.unless
+        if extra.startswith("-"):
+            return {field: [text], "unless": [extra]}
+        if limits.asks:
+            return {field: [text]}
+        if extra or re.search(_WHOLE_RUN, self._passage.text):
+            return {"forbid command pattern": [f"^{_escaped(text)}$"]}
+        return {} if text in self.advised else {field: [text]}
 
     def files(self, verb: str, names: list[str], limits: Limits) -> list[Fields]:
         paths = list(filter(None, map(path, names)))
-        if not paths or limits.asks or limits.inside or limits.command or limits.unless:
+        if not paths or limits.inside or limits.needs_command:
             return []
         if verb in ("commit", "stage"):
             literal = [each.rstrip("/") for each in paths if "*" not in each]
@@ -343,7 +369,7 @@ class Drafter:
 
     def code(self, name: str, limits: Limits, only_sure: bool = False) -> list[Fields]:
         pattern, language = _code_pattern(name, only_sure)
-        if not pattern or limits.asks or limits.command or limits.unless:
+        if not pattern or limits.needs_command:
             return []
         if any(re.search(pattern, each) for each in self.advised):
             return []

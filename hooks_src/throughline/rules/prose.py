@@ -2,6 +2,13 @@
 
 A clause becomes a rule only if the grammar accounts for all of it. "Never use `x` in the parser"
 has words left over, which may limit it, so it is listed for the agent instead.
+
+A passage is cut into sentences and then clauses. A clause is one of these:
+
+    a step          Run `make lint` before committing     `_step`
+    a prohibition   Never edit `dist/` by hand            `_forbid`: a verb, things, then limits
+    a choice        Use `pnpm`, not `npm`                 `_choice`
+    a convention    Use Conventional Commits              `_convention`
 """
 
 from __future__ import annotations
@@ -37,32 +44,32 @@ _FILLER = (
 )
 _NEVER = r"(?:(?:must|should|shall|may|do) (?:not|never)|don't|mustn't|shouldn't|never|avoid)"
 _USE = (
-    r"(?:us(?:e|ing)(?: of)?|call(?:ing)?|import(?:ing)?(?: from)?|add(?:ing)?|introduc(?:e|ing)"
-    r"|leave|pass(?:ing)?|throw|raise|write|rely on|reach for)"
+    r"(?:us(?:e|ing)(?: of)?|call(?:ing)?|import(?:ing)?|add(?:ing)?|introduc(?:e|ing)"
+    r"|leave|pass(?:ing)?|write|rely on|reach for)"
 )
-_RUN = r"(?:run(?:ning)?|execut(?:e|ing)|invok(?:e|ing))"
+_RUN = r"(?:run(?:ning)?|execut(?:e|ing)|invok(?:e|ing)|start(?:ing)?|launch(?:ing)?)"
 _EDIT = (
     r"(?:(?:hand-|manually |directly )?(?:edit|modify|touch|chang|alter|updat|overwrit|replac"
     r"|delet)(?:e|ing)?|write to|make changes (?:to|in))"
 )
 _VERB = rf"(?:{_USE}|{_RUN}|{_EDIT}|read|commit|stage)"
 _ANOTHER_DEED = (
-    rf"(?:,? (?:or|nor|and)|,) (?=(?:{_VERB}|push|force|amend|rebase|open|merge|skip)\b)"
+    rf"(?:,? (?:or|nor|and)|,) (?=(?:{_VERB}|push|pull|force|amend|rebase|open|merge|skip)\b)"
 )
 #: Words round a named thing that add nothing to it.
 _ARTICLES = (
-    r"(?:(?:the|an?|any|bare|raw|plain|direct|new|deprecated|legacy|built-in|global|system"
-    r"|native|old|vendored|translated|generated|auto-generated|typescript|python)(?:'s)? )*"
+    r"(?:(?:the|an?|any|bare|raw|plain|direct|new|deprecated|legacy|built-in|standard|native|old"
+    r"|vendored|(?:auto-)?generated|typescript|python|\w+'s) )*"
 )
 _NOUNS = (
-    r"(?: (?:commands?|flags?|options?|types?|statements?|calls?|functions?|methods?|macros?"
-    r"|keywords?|annotations?|decorators?|comments?|directives?|modules?|packages?|library"
-    r"|blocks?|casts?|files?|director(?:y|ies)|folders?|scripts?|cli|assertions?"
-    r"|comparisons?|operators?|syntax|attributes?|api|class|crate))*"
+    r"(?: (?:(?:command|flag|option|type|statement|call|function|method|macro|keyword|annotation"
+    r"|decorator|comment|directive|module|package|block|cast|file|folder|script|assertion|operator"
+    r"|attribute|crate|helper|hook|component|element|tag|prop|tool|constructor|suppression)s?"
+    r"|library|directory|directories|cli|syntax|api|class|binary))*"
 )
 _FILES = (
-    r"(?:(?:the|any|all|(?:auto-?)?generated|vendored|translated|compiled|built|build"
-    r"|lock) ?){0,4}(?:files?|code|docs|anything|output|artifacts|contents?|sources?)"
+    r"(?:(?:the|any|all|(?:auto-?)?generated|vendored|compiled|built|build|lock) ?){0,4}"
+    r"(?:files?|code|docs|anything|output|artifacts|contents?|sources?)"
 )
 #: The first word that is no longer part of the thing named.
 _TAIL_START = (
@@ -89,7 +96,13 @@ _PACKAGES = (
 #: Purposes so broad that naming one limits nothing.
 _WHOLE_PURPOSE = (
     r"for (?:(?:all|debug|file|filesystem) )*(?:logging|logs|debugging|output|paths?"
-    r"|search(?:ing|es)?|formatting|linting)(?: operations| handling| manipulation)?"
+    r"|imports|dates?|http(?: requests| calls)?)(?: operations| handling| manipulation)?"
+)
+#: What a command is run for in any case.
+_COMMAND_PURPOSE = (
+    r"(?:to (?:run|execute)|for(?: running)?) (?:the |all |any )?(?:tests|scripts|commands|builds)"
+    r"|(?:to|for) (?:test|build|lint|formatt?|search|install|type[- ]?check)(?:ing|es)?"
+    r"(?: (?:the )?(?:code|project|files))?"
 )
 _WHEN_COMMITTING = r"(?:when|while) (?:committing|pushing|staging)(?: or pushing)?"
 _UNASKED = (
@@ -114,14 +127,15 @@ _ALWAYS_SO = (
     r"|ting)?|git(?: commit)?|changes|repo\w*|project|general|agents|ai \w+)"
 )
 _EXCEPTION = (
-    r"\b(?:except(?:ions?)?\b(?<!no exceptions)|unless|only (?:if|when|valid|allowed|ok)"
+    r"^exceptions?\b|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b"
+    r"|unless|only (?:if|when|valid|allowed|ok)"
     r"|acceptable|(?:is|are|'s) (?:fine|ok|okay|allowed|permitted)|(?:may|can) (?:use|be used)"
     r"|sparingly|if (?:you )?(?:must|need|have to|necessary|needed|unavoidable)|last resort"
     r"|possible)"
 )
 _CLAUSE_END = (
     rf"; | ?[—–→] ?| --? |(?<=:) |,? (?:and|but) (?={_NEVER}|not\b|(?:use|run) {_SPAN} for )"
-    rf"|, (?={_FILLER}(?:{_NEVER}|not|no|use|prefer|must|should|run|update|call|it|they)\b)"
+    rf"|, (?={_FILLER}(?:{_NEVER}|not|no|use|prefer|must|should|run|update|call|it|they|we)\b)"
 )
 _MOMENTS = {
     "commit": r"commit(?:s|ting)?",
@@ -135,6 +149,7 @@ _AFTER_WORK = (
     r"|modifications?)|when (?:you(?:'re| are) )?(?:done|finished)"
 )
 _ON_CHANGE = r"(?:after|when|whenever|if) (?:you )?(?:chang|edit|modify|updat|touch)(?:e|ing)? "
+_CONTRAST = r",? (?:instead of|rather than|and not|not|never) "
 _CHECKS = r"lint|test|check|fmt|format|build|verify|validate|clippy|vet|mypy|ruff|tsc|pre-commit"
 _BAD = r"(?:never|don'?ts?|do not|avoid|forbidden|prohibited|banned|not to do|not allowed)"
 _CROSSED_OUT = "[❌🚫⛔✗]"
@@ -146,8 +161,6 @@ _LOOKS_LIKE_RULE = (
     r"|sempre|никогда)\b|^(?:no|prefer) |^use .* not "
     r"|禁止|不要|严禁|必须|必ず|ないで|금지"
 )
-#: A rule that names nothing concrete is advice, which no hook could check.
-_NAMES_SOMETHING = rf"{_SPAN}|\b(?:commit|push|branch)|\w[./]\w\w|\(\)|(?-i:[a-z][A-Z]\w|[A-Z]\d)"
 
 
 class Rule:
@@ -179,7 +192,7 @@ class Reading:
 
 def _is_shown(passage: Passage) -> bool:
     """Whether a line of a code block is an example to follow."""
-    around = " ".join([*passage.headings[-1:], *passage.leads[-1:], *passage.cells.values()])
+    around = " ".join([*passage.headings[-1:], *passage.leads[-1:], passage.remark])
     return passage.is_code and not _has(_LOOKS_NEGATIVE, around[-_LONGEST_PASSAGE:])
 
 
@@ -194,6 +207,14 @@ def _contradicts(fields: Fields, shown: list[list[str]]) -> bool:
             if line[: len(words)] == words and spared.isdisjoint(line) and not is_setup:
                 return True
     return False
+
+
+def _names_something(sentence: str) -> bool:
+    """A rule that names nothing concrete is advice, which no hook could check."""
+    like_code = rf"{_SPAN}|\w[./]\w\w|\(\)|[a-z][A-Z]\w|[A-Z]\d"
+    if re.search(like_code, sentence) or _has(r"\b(?:commit|push|branch|import|emoji)", sentence):
+        return True
+    return any(map(phrases.is_well_known, re.findall(r"[\w-]+", sentence.lower())))
 
 
 def _is(pattern: str, text: str) -> re.Match[str] | None:
@@ -235,6 +256,12 @@ class _Parser:
 
     def sentences(self) -> Iterator[tuple[str, list[Fields], bool]]:
         """Each sentence: its words, its rules, and whether it looks like a rule."""
+        # A title such as "Never commit" says what the list under it is.
+        introduces = self._passage.is_title or self._passage.below
+        if introduces and _implied_opening(self._text):
+            return
+        if self._passage.is_title and not _has(rf"{_SPAN}|^{_FILLER}{_NEVER} ", self._text):
+            return
         sentences = _sentences(self._text)
         below = [self._masked(each.text[:_LONGEST_TITLE]) for each in self._passage.below[:_NEARBY]]
         exceptions = [list(filter(_is_exception, _clauses(each))) for each in (*sentences, *below)]
@@ -246,12 +273,13 @@ class _Parser:
             found = self._sentence(sentence, given, later)
             self._earlier = _clauses(sentence)
             is_labelled = bool(_implied_opening(given) or self._moment(given.rstrip(":")))
-            has_program = any(map(phrases.is_plain_program, re.findall(r"[\w-]+", sentence)))
-            names_something = has_program or _has(_NAMES_SOMETHING, sentence)
-            is_suspect = names_something and (is_labelled or _has(_LOOKS_LIKE_RULE, sentence))
             title = f"{given.rstrip(':')}: {sentence}" if is_labelled else sentence
-            is_listed = bool(is_suspect) and not self._passage.is_code
-            yield clip(self._spelled(title, "`"), _LONGEST_TITLE), _merged(found), is_listed
+            is_suspect = (
+                not self._passage.is_code
+                and _names_something(sentence)
+                and (is_labelled or bool(_has(_LOOKS_LIKE_RULE, sentence)))
+            )
+            yield clip(self._spelled(title, "`"), _LONGEST_TITLE), _merged(found), is_suspect
 
     def _masked(self, text: str) -> str:
         """Plain words, with a mark for each code span."""
@@ -334,26 +362,36 @@ class _Parser:
         if found := self._step(clause, label):
             return found
         if self._passage.is_code:
-            return []
+            return self._forbid_code_line(clause, label)
         if stated := _prohibition(clause, earlier):
             return self._forbid(stated + spared)
         if opening := _implied_opening(label):
             return self._forbid_item(opening, clause, spared)
         return self._choice(clause, spared) or self._convention(clause)
 
+    def _forbid_code_line(self, line: str, label: str) -> list[Fields]:
+        """A command in a code block under "Never run:". Comments there may mark the right way."""
+        is_forbidden = _implied_opening(label) in ("never", "never run", "never use")
+        if not is_forbidden or self._passage.remark or not self._passage.leads:
+            return []
+        is_command = phrases.is_program(self._spelled(line).partition(" ")[0])
+        return self._forbid(f"run {line}") if is_command else []
+
     def _forbid_item(self, opening: str, item: str, spared: str) -> list[Fields]:
         """An item under a label such as "Never" or "Do not edit"."""
         verb = opening.removeprefix("ask").removeprefix("never").strip()
         asking = " unless asked" if opening.startswith("ask") else ""
-        if not _has("instead|rather than|,? not ", item):
+        if _has(_CONTRAST, item):
+            # A list of what not to do often holds what to do instead as well.
+            if _opens("use ", item) and not verb:
+                return self._choice(item, spared)
+        else:
             named = self._named(item)
             self._draft.advised = [each for each in self._draft.advised if each not in named]
-        if verb or not _opens(rf"{_ARTICLES}{_SPAN}", item):
-            # A list of what not to do often holds what to do instead as well.
-            if _opens("use ", item) and _has("instead|rather than|,? not ", item):
-                return self._choice(item, spared)
-            return self._forbid(one_line(f"{verb} {item}{asking}{spared}"), only_sure=not verb)
-        return self._forbid(f"use {item}{asking}{spared}", only_sure=True)
+        deed = one_line(f"{verb} {item}{asking}{spared}")
+        if not verb and _opens(rf"{_ARTICLES}{_SPAN}", item):
+            deed = f"use {deed}"
+        return self._forbid(deed, only_sure=not verb)
 
     # What is forbidden
 
@@ -370,6 +408,7 @@ class _Parser:
         if found := self._branch(last):
             whole = [each for each in others if _has(_SPAN, each)]
             return [fields for each in whole for fields in self._forbid(each, only_sure)] + found
+        # "Never commit without running `x`" asks for a step.
         if skipped := _is(rf"(commit|push)(?: \w+)? without (?:first )?running ({_SPANS})", deeds):
             return self._step(f"run {skipped[2]} before {skipped[1]}", "")
         if skipped := _is(rf"(?:skip|forget to run) ({_SPANS} before .*)", deeds):
@@ -377,16 +416,21 @@ class _Parser:
         return self._forbid_named(deeds, only_sure)
 
     def _forbid_named(self, deeds: str, only_sure: bool) -> list[Fields]:
+        """With `only_sure`, the things are examples or bare items, and not just any word counts."""
         # "files in `gen/`" names `gen/`, and "calls such as `x()`" names `x()`.
         deeds = re.sub(rf"(?i)\b{_FILES} (?:in|inside|under|like) (?=(?:the )?{_SPAN})", "", deeds)
         kind = r"(?:[\w-]+,? ){1,4}"
         if examples := _is(rf"((?:{_USE}|{_RUN}) ){kind}(?:like|such as) (.*)", deeds):
             deeds, only_sure = examples[1] + examples[2], True
+        # "`a`, or any command that rewrites history" names `a` at least.
+        vague = r",? or (?:any|anything|other|similar) (?:[\w-]+ ){0,3}(?:that|which) "
+        deeds = re.sub(rf"(?i){vague}.*?(?= unless | without |$)", "", deeds)
         # What is done with a tool that does nothing else is a use of that tool.
         purpose = r"(?:install|add|manage) (?:packages|dependencies)|(?:suppress|silence) [\w -]+?"
         deeds = re.sub(rf"(?i)^(?:{purpose}|run (?:the )?tests) (?:with|using|via) ", "use ", deeds)
         deeds = re.sub(r"(?i)^(manually|directly|ever) (.*)", r"\2 \1", deeds)
-        head, *tail = _split(_TAIL_START, deeds.replace("write to ", "edit "), 1)
+        deeds = deeds.replace("write to ", "edit ").replace("import from ", "import ")
+        head, *tail = _split(_TAIL_START, deeds, 1)
         limits = self._limits("".join(tail) + self._fronted)
         if not limits:
             return []
@@ -406,6 +450,7 @@ class _Parser:
         return found
 
     def _branch(self, deeds: str) -> list[Fields]:
+        """Deeds such as "commit to main" and "force-push to main"."""
         pushed = _opens(rf"(?:use |run )?({_SPAN}) (?:on|to|against) ", deeds)
         if pushed and self._named(pushed[1])[0] in ("git push --force", "git push -f"):
             deeds = f"force push to {deeds[pushed.end() :]}"
@@ -434,6 +479,8 @@ class _Parser:
         while words := words.strip(", "):
             if found := _opens(no_limit + end, words):
                 pass
+            elif found := _opens(rf"(?:{_COMMAND_PURPOSE}){end}", words):
+                limits.is_for_commands = True
             elif found := _opens(rf"(?:{_UNASKED}){end}", words):
                 limits.asks = True
             elif found := _opens(rf"{inside}{_IN_TESTS}{end}", words):
@@ -462,7 +509,10 @@ class _Parser:
     def _things(
         self, verb: str, listed: str, limits: phrases.Limits, only_sure: bool
     ) -> list[Fields]:
+        """Each thing that one verb forbids, as a file, a command, an option or code."""
         names = self._items(listed)
+        if _is(_RUN, verb) and _is("python", listed):
+            names = ["python"]
         owners = [limits.command] if limits.command else self._draft.advised
         if _is(rf"{_EDIT}|read|stage", verb) or (_is("commit", verb) and self._paths(listed)):
             return self._draft.files(verb.lower(), names, limits)
@@ -479,9 +529,6 @@ class _Parser:
                     owners = [command] if " -" in command else owners
             elif name.startswith("-"):
                 found += self._draft.commands(phrases.option(name, "".join(owners[:1])), limits)
-            elif _is("throw|raise", verb):
-                for throwing in ("throw new", "raise"):
-                    found += self._draft.code(f"{throwing} {name}", limits)
             elif not command and not _is(_RUN, verb):
                 found += self._draft.code(name, limits, only_sure)
         return found
@@ -508,18 +555,20 @@ class _Parser:
 
     def _choice(self, clause: str, spared: str) -> list[Fields]:
         """One thing instead of another, and the choices that rule something out by themselves."""
-        contrast = r",? (?:instead of|rather than|and not|not|never) "
         using = r"(?:this|the) (?:project|repo\w*) uses|run \w+ (?:with|via)|call|import(?: from)?"
         clause = re.sub(rf"(?i)^(?:must |should )?(?:{using}|use|run) ", "use ", clause)
         if turned := _is(rf"instead of ({_SPANS}),? (?:use )?(.*)", clause):
             clause = f"use {turned[2]} instead of {turned[1]}"
-        if branch := _is(rf"(?:work|use|create) .*branch\w*{contrast}(.*)", clause):
+        # "Work on a branch, never commit to main"
+        if branch := _is(rf"(?:work|use|create) .*branch\w*{_CONTRAST}(.*)", clause):
             return self._branch(branch[1])
-        if pair := _is(rf"use (.+?){contrast}(.+)", clause):
+        if pair := _is(rf"use (.+?){_CONTRAST}(.+)", clause):
             return self._replaced(pair[1], pair[2] + spared)
-        if (pair := _is(rf"(\S+){contrast}(.+)", clause)) and self._items(pair[1]):
+        # "pnpm, not npm"
+        if (pair := _is(rf"(\S+){_CONTRAST}(.+)", clause)) and self._items(pair[1]):
             self._draft.advised += self._items(pair[1])
             return self._forbid(f"use {pair[2]}{spared}", only_sure=True)
+        # "Always pass `--locked` to `cargo build`"
         option = rf"(?:pass|use|add|include) (?:the )?({_SPAN}){_NOUNS}"
         needed = _is(rf"{option} (?:with|to|for|when running) ({_SPAN}){_NOUNS}", clause)
         if needed and _has("always", self._text) and self._spelled(needed[1]).startswith("-"):
@@ -527,9 +576,10 @@ class _Parser:
         return self._sole_tool(clause)
 
     def _replaced(self, chosen: str, rejected: str) -> list[Fields]:
+        """The two halves of "Use `a` instead of `b`"."""
         chosen = re.sub(rf" from {_SPAN}| like {_SPANS}", "", chosen)
         head, *purpose = _split(_TAIL_START, chosen, 1)
-        if not _is(rf"(?:{_SPAN}|[\w@.'-]+)(?:,? (?:{_SPAN}|[\w@.'-]+)){{0,5}}", head):
+        if not _is(rf"(?:{_SPAN}|[\w@.'-]+)(?:(?:,? |/)(?:{_SPAN}|[\w@.'-]+)){{0,5}}", head):
             return []
         self._draft.advised += self._items(head)
         rejected = re.sub(rf"(?i)^(?:{_USE}|{_RUN}) ", "", rejected)
@@ -547,6 +597,7 @@ class _Parser:
         runner = next((each for each in phrases.RUNNERS if f"{tool} ".startswith(f"{each} ")), "")
         others = []
         if runner and tool != runner and is_firm and not rest:
+            # "Always use `uv run pytest`" rules out a bare `pytest`.
             others = [phrases.command(tool.removeprefix(runner).split()[0], is_run=True)]
         elif runner == tool and _is(r" (?:for|to run) (?:all |any )?python(?: \w+)?", rest):
             others = ["python"]
@@ -563,7 +614,7 @@ class _Parser:
         is_about_titles = self._draft.is_about(r"(?:prs?|pull requests?|titles?)\b")
         if self._fronted or self._passage.book.folder or (is_about_titles and not is_about_commits):
             return []
-        pattern = phrases.required_in_message(clause.partition(" like ")[0], is_about_commits)
+        pattern = phrases.required_in_message(clause.partition(" like ")[0])
         return [{"require message": [pattern]}] if pattern else []
 
     # What is required
@@ -594,6 +645,7 @@ class _Parser:
         if not moment or self._fronted:
             return []
         step, paths = moment
+        # "When you change `a`, update `b`"
         also = _is(rf"(?:must )?(?:also )?update ({_SPAN})(?: too| as well)?", doing)
         if also and step == "done" and paths and self._paths(also[1]):
             return [self._draft.also_change(paths, self._paths(also[1]))]
@@ -618,7 +670,7 @@ class _Parser:
     def _has_proviso(self) -> bool:
         """Whether a listed step is said to be for some cases only."""
         remarks = re.findall(r"\(.*?\)|[—–].*| - .*", self._text)
-        remarks += self._passage.cells.values()
+        remarks += [*self._passage.cells.values(), self._passage.remark]
         return bool(_has(r"^\W*or\b|\b(?:if|when|only|optional\w*|for)\b", " ".join(remarks)))
 
 
@@ -682,12 +734,14 @@ def _is_exception(clause: str) -> bool:
 def _prohibition(clause: str, earlier: list[str]) -> str:
     """What a clause forbids, as the words that would follow "never"."""
     done = r"(?:be )?(?:hand-|manually )?(used|run|edited|modified|changed|touched)\b"
+    # "`gen/` must not be edited", or "It must not be edited"
     if passive := _is(rf"(.+? )??{_NEVER} {done}(.*)", clause):
         verb = {"used": "use", "run": "run"}.get(passive[2].lower(), "edit")
         is_named = passive[1] and not _is(rf"{_PRONOUN}(?: files?| directory)? ", passive[1])
         subject = _subject([passive[1].strip()] if is_named else earlier)
         if subject or not (passive[1] or passive[2] == "run"):
             return f"{verb} {subject}{passive[3]}" if subject else ""
+    # "Never run `x`", "No `x`", or "Do not edit it"
     if stated := _is(rf"(?:{_NEVER}|no),? (?:ever,? )?(.+)", clause):
         pronoun = rf"((?:{_EDIT}|{_USE}|{_RUN}))(?: (?:it|them|this|these)(?: files?)?)?"
         referring = _is(rf"{pronoun}((?: (?:by hand|manually|directly))?)", stated[1])
@@ -695,11 +749,15 @@ def _prohibition(clause: str, earlier: list[str]) -> str:
             subject = _subject(earlier)
             return f"{referring[1]} {subject}{referring[2]}" if subject else ""
         return stated[1]
+    # "Ask before running `x`"
     asking = r"(?:ask|confirm|get \w+)(?: first| with| the| user| for| approval| permission)*"
     if asked := _is(rf"{asking} before (.+)", clause):
         return f"{asked[1]} unless asked"
     if asked := _is(r"only (commit|push) (?:when|if|after) (.*)", clause):
         return f"{asked[1]} unless {asked[2]}"
+    if locked := _is(r"(.+?) (?:is|are) read-only", clause):
+        subject = _subject([locked[1]])
+        return f"edit {subject}" if subject else ""
     banned = r"(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned|not allowed|never allowed)"
     if passive := _is(rf"(.+?) {banned}(.*)", clause):
         return passive[1] + passive[2]

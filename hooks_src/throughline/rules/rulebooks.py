@@ -1,8 +1,10 @@
-"""A project's own rulebooks as passages, and whether the rules taken from them still stand."""
+"""A project's own rulebooks as passages, and whether the rules taken from them still stand.
+
+This is the layout alone. `prose` reads a passage's grammar, and `phrases` knows what it names.
+"""
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import os
 import posixpath
@@ -37,6 +39,7 @@ _TABLE_RULER = re.compile(r"[|: ]*-[-|: ]*$")
 #: A line that only labels what follows, such as `**Never**`.
 _BOLD_LINE = re.compile(r"[^\w`*]{0,4}(\*\*|__)[^*]{1,80}(?<![.!])\1:?$")
 _IMPORT = r"(?m)^(?:[-*] )?@([\w./-]+\.md)[ \t]*$"
+_FRONT_MATTER = re.compile(r"(?sm)---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*$")
 _SCOPE_KEYS = r"(?m)^(?:globs|paths|applyTo):(.*(?:\n[ \t]*-.*)*)"
 _GLOB = r"(?:\{[^{}]*\}|[^\s,'\"\[\]{}])+"
 _EVERY_FILE = ("*", "**", "**/*", "**/*.*")
@@ -47,28 +50,19 @@ class Rulebook:
         self.path = path
         text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
         text = re.sub(_OUR_BLOCK, lambda block: "\n" * block[0].count("\n"), text)
-        front = re.match(r"(?s)---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*$", text, re.MULTILINE)
-        settings = front[1] if front else ""
+        front = _FRONT_MATTER.match(text)
         if front:
             text = "\n" * front[0].count("\n") + text[front.end() :]
         #: The folder that it governs, with a closing slash; "" for the whole project.
         self.folder = _governed_folder(path)
-        #: The files to which its front matter limits it, from that folder.
-        self.globs: list[str] = []
-        #: Whether the client loads it only when the agent or the user asks for it.
-        self.is_optional = False
-        if not re.search(r"(?mi)^alwaysApply: *true", settings):
-            listed = " ".join(re.findall(_SCOPE_KEYS, settings))
-            patterns = [each for each in re.findall(_GLOB, listed) if each not in ("-", "null")]
-            self.is_optional = "alwaysApply:" in settings and not patterns
-            if not set(patterns) & set(_EVERY_FILE):
-                self.globs = patterns
+        #: The files to which it is limited, and whether a client loads it only on request.
+        self.globs, self.is_optional = _scope(front[1] if front else "")
         self.passages = _Reader(self).read(text)
         self.imports: list[str] = re.findall(_IMPORT, text)
 
 
 class Passage:
-    """A list item, a paragraph, a table's row or a line of a code block, on one line."""
+    """A list item, a paragraph, a table's row, a heading or a line of code, on one line."""
 
     def __init__(self, book: Rulebook, line: int, text: str, headings: list[str]) -> None:
         self.book, self.line, self.text, self.headings = book, line, text, headings
@@ -79,6 +73,10 @@ class Passage:
         #: In a table, each cell by the title of its column.
         self.cells: dict[str, str] = {}
         self.is_code = False
+        #: For a line of code, the comments above it and beside it.
+        self.remark = ""
+        #: Whether it is a heading or a bold line, and so may only introduce what follows.
+        self.is_title = False
 
     @property
     def citation(self) -> str:
@@ -121,7 +119,7 @@ class _Reader:
     def _take(self, number: int, indent: int, line: str, below: str) -> None:
         item = _ITEM.match(line)
         if heading := _HEADING.match(line):
-            self._start_section(len(heading[1]), heading[2].rstrip("# "))
+            self._start_section(number, len(heading[1]), heading[2].rstrip("# "))
         elif _RULER.match(line) or _TABLE_RULER.match(line) or re.match(r"</?\w+>$", line):
             self._open = None
         elif "|" in line and "|" in below and _TABLE_RULER.match(below):
@@ -134,7 +132,7 @@ class _Reader:
             self._open = self._add(number, line[item.end() :])
             self._items.append((indent, self._open))
         elif not self._open and re.match(r"(?:={3,}|-{3,})$", below):
-            self._start_section(1 if below[0] == "=" else 2, line)
+            self._start_section(number, 1 if below[0] == "=" else 2, line)
         elif self._open and not _starts_afresh(self._open.text, line, indent):
             self._open.text += f" {line}"
         else:
@@ -143,7 +141,8 @@ class _Reader:
             self._open = self._add(number, line)
         if self._open and not self._items:
             text = self._open.text
-            is_lead = text.rstrip("*_ ").endswith(":") or _BOLD_LINE.match(text)
+            self._open.is_title = bool(_BOLD_LINE.match(text))
+            is_lead = self._open.is_title or text.rstrip("*_ ").endswith(":")
             self._lead = [text] if is_lead else []
 
     def _take_code(self, number: int, line: str) -> None:
@@ -156,12 +155,13 @@ class _Reader:
             command, _, remark = line.removeprefix("$ ").partition(" #")
             passage = self._add(number, f"`{command}`")
             passage.is_code = True
-            passage.cells = {"remark": f"{self._remark} {remark}"}
+            passage.remark = one_line(f"{self._remark} {remark}")
 
-    def _start_section(self, level: int, title: str) -> None:
+    def _start_section(self, number: int, level: int, title: str) -> None:
         self._headings = {outer: text for outer, text in self._headings.items() if outer < level}
-        self._headings[level] = title
         self._open, self._items, self._lead, self._columns = None, [], [], []
+        self._add(number, title).is_title = True
+        self._headings[level] = title
 
     def _add(self, number: int, text: str) -> Passage:
         passage = Passage(self._book, number, text, list(self._headings.values()))
@@ -170,6 +170,16 @@ class _Reader:
             self._items[-1][1].below.append(passage)
         self._passages.append(passage)
         return passage
+
+
+def _scope(front_matter: str) -> tuple[list[str], bool]:
+    if re.search(r"(?mi)^alwaysApply: *true", front_matter):
+        return [], False
+    listed = " ".join(re.findall(_SCOPE_KEYS, front_matter))
+    patterns = [each for each in re.findall(_GLOB, listed) if each not in ("-", "null")]
+    if any(each in _EVERY_FILE for each in patterns):
+        return [], False
+    return patterns, "alwaysApply:" in front_matter and not patterns
 
 
 def _starts_afresh(above: str, line: str, indent: int) -> bool:
@@ -242,10 +252,9 @@ def load(project: Project, path: str) -> Rulebook:
         data = file.read(MAX_RULEBOOK + 1)
     if len(data) > MAX_RULEBOOK:
         raise Refusal(f"{path} is over the limit of {MAX_RULEBOOK:,} bytes. Split it.")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8", "replace")
+    text = data.decode("utf-8", "replace")
     if "\0" in text:
-        raise Refusal(f"{path} is not text. Save it as UTF-8.")
+        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.")
     return Rulebook(path, text)
 
 
