@@ -27,6 +27,8 @@ class ImportVerb(Verb):
 
     rules [FILE]...     the plain rules in AGENTS.md and the project's other rulebooks, or in each
                         FILE; a preview, until you add --apply
+    pack SOURCE         another repository's or folder's rules, copied in and pinned; again to
+                        refresh them
     transcripts [PATH]  the user's own words from the clients' logs, or from those under PATH
     legacy [PATH]       this project's DOCS/, or the PowerShell-template project at PATH
     """
@@ -34,19 +36,26 @@ class ImportVerb(Verb):
     example = "import rules --apply"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("source", choices=("rules", "transcripts", "legacy"))
+        parser.add_argument("source", choices=("rules", "pack", "transcripts", "legacy"))
         parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.add_argument("--apply", action="store_true", help="record the rules")
+        parser.add_argument("--name", default="", help="the pack's name, if not from its source")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
+        if args.name and args.source != "pack":
+            raise UsageError("Only `import pack` takes --name.")
+        if args.source != "rules" and (args.apply or len(args.paths) > 1):
+            raise UsageError(f"`import {args.source}` takes one PATH at most, and no --apply.")
+        path = args.paths[0] if args.paths else None
+        if args.source == "pack":
+            from .packs import import_pack
+
+            return import_pack(project, path, args.name)
         for given in args.paths:
             if not os.path.exists(given):
                 raise Refusal(f"{given} does not exist.")
         if args.source == "rules":
             return _import_rules(project, args.paths, args.apply)
-        if args.apply or len(args.paths) > 1:
-            raise UsageError(f"`import {args.source}` takes one PATH at most, and no --apply.")
-        path = args.paths[0] if args.paths else None
         if args.source == "legacy":
             return _import_legacy(project, path)
         data = upkeep.import_sessions(project, path, ProgressBar("Reading sessions"))
