@@ -103,7 +103,6 @@ _IDIOMS = {
     r"debugger": (r"^\s*debugger;?$", _SCRIPTS),
     r"eslint-disable": (r"(?://|/\*) *eslint-disable", _SCRIPTS),
     r"noqa": (r"# *noqa", LANGUAGES["python"]),
-    r"process\.env": (r"\bprocess\.env\b", _SCRIPTS),
     r"unsafe": (r"\bunsafe (?:\{|fn |impl )", LANGUAGES["rust"]),
     r"\.?unwrap(?:\(\))?": (r"\.unwrap\(\)", LANGUAGES["rust"]),
     r"\.expect|\.?expect\(\)": (r"\.expect\(", LANGUAGES["rust"]),

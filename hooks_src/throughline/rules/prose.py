@@ -127,7 +127,7 @@ _ALWAYS_SO = (
     r"|ting)?|git(?: commit)?|changes|repo\w*|project|general|agents|ai \w+)"
 )
 _EXCEPTION = (
-    r"^exceptions?\b|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b"
+    r"^(?:exceptions?|fine|ok|okay|allowed)\b|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b"
     r"|unless|only (?:if|when|valid|allowed|ok)"
     r"|acceptable|(?:is|are|'s) (?:fine|ok|okay|allowed|permitted)|(?:may|can) (?:use|be used)"
     r"|sparingly|if (?:you )?(?:must|need|have to|necessary|needed|unavoidable)|last resort"
@@ -136,6 +136,7 @@ _EXCEPTION = (
 _CLAUSE_END = (
     rf"; | ?[—–→] ?| --? |(?<=:) |,? (?:and|but) (?={_NEVER}|not\b|(?:use|run) {_SPAN} for )"
     rf"|, (?={_FILLER}(?:{_NEVER}|not|no|use|prefer|must|should|run|update|call|it|they|we)\b)"
+    rf"|, (?=only {_SPAN}$)"
 )
 _MOMENTS = {
     "commit": r"commit(?:s|ting)?",
@@ -777,6 +778,9 @@ def _subject(clauses: list[str]) -> str:
 
 def _implied_opening(label: str) -> str:
     """The words that a label puts before each of its items: "never", "never edit" or "ask"."""
+    # "Never use `npm`:" is a whole rule, and its items are likely the way forward.
+    if _has(_SPAN, label):
+        return ""
     label = re.sub(r"^[\W\d]+|\W+$", "", label.lower())
     label = re.sub(r"^(?:(?:what|things|you|agents?|\w+ly|important|critical)\W+)+", "", label)
     if _is(r"(?:always )?ask (?:first|before)|requires? (?:approval|permission)", label):

@@ -68,7 +68,7 @@ class Passage:
         self.book, self.line, self.text, self.headings = book, line, text, headings
         #: What introduces it, the nearest last: a line that ends in a colon, and outer items.
         self.leads: list[str] = []
-        #: The items nested in it.
+        #: The items nested in it or, for a heading, the passages of its section.
         self.below: list[Passage] = []
         #: In a table, each cell by the title of its column.
         self.cells: dict[str, str] = {}
@@ -94,6 +94,7 @@ class _Reader:
         self._book = book
         self._passages: list[Passage] = []
         self._headings: dict[int, str] = {}
+        self._section: Passage | None = None
         self._lead: list[str] = []
         #: The list items that are open, outermost first, each with its indent.
         self._items: list[tuple[int, Passage]] = []
@@ -160,7 +161,9 @@ class _Reader:
     def _start_section(self, number: int, level: int, title: str) -> None:
         self._headings = {outer: text for outer, text in self._headings.items() if outer < level}
         self._open, self._items, self._lead, self._columns = None, [], [], []
-        self._add(number, title).is_title = True
+        self._section = None
+        self._section = self._add(number, title)
+        self._section.is_title = True
         self._headings[level] = title
 
     def _add(self, number: int, text: str) -> Passage:
@@ -168,6 +171,8 @@ class _Reader:
         passage.leads = [*self._lead, *(outer.text for _, outer in self._items)]
         if self._items:
             self._items[-1][1].below.append(passage)
+        elif self._section:
+            self._section.below.append(passage)
         self._passages.append(passage)
         return passage
 
