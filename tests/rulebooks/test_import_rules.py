@@ -62,7 +62,7 @@ def test_the_records_follow_the_rulebook(project):
     project.run("check")
 
     (project.root / "GEMINI.md").unlink()
-    assert project.json("import", "rules", "--apply")["retired"] == ["DEC-003", "DEC-001"]
+    assert sorted(project.json("import", "rules", "--apply")["retired"]) == ["DEC-001", "DEC-003"]
     project.write("GEMINI.md", RULEBOOK)
     assert project.json("import", "rules")["new"] == 2
 
@@ -89,7 +89,7 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
     ]
     for number, name in enumerate(names):
         project.write(name, f"Never edit `file{number}.py`.\n")
-    project.write(".cursor/rules/copy.mdc", project.read(".cursorrules").encode("utf-16"))
+    project.write(".cursor/rules/copy.mdc", project.read(".cursorrules").encode("utf-8-sig"))
     project.append("CLAUDE.md", "\n@notes/linked.md\n")
     project.append("AGENTS.md", "- Never use `sudo`.\n")
     (project.root / "web/CLAUDE.md").symlink_to("AGENTS.md")
@@ -109,10 +109,12 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
 def test_bad_input_is_refused_and_nothing_is_recorded(project):
     project.write("big.md", "word " * 100_001)
     project.write("binary.md", b"\x89PNG\0")
+    project.write("wide.md", RULEBOOK.encode("utf-16"))
     project.write("many.md", "".join(f"- Never run `make a{n}`\n" for n in range(501)))
     for name, reason in {
         "big.md": "limit of 500,000 bytes",
-        "binary.md": "is not text",
+        "binary.md": "is not UTF-8 text",
+        "wide.md": "Save it as UTF-8",
         "many.md": "limit of 500",
         "DOCS": "is not a file",
         "absent.md": "does not exist",
@@ -143,8 +145,10 @@ def test_formatters_leave_the_rules_and_the_guides_working(project, find_tool):
 def initialised(template, once):
     def fill(root):
         commit(write(root, {"AGENTS.md": RULEBOOK, "lint.sh": "exit 0\n"}))
-        done = installer(template, "init", root, "--defaults", "--data", "agent=both")
+        answers = ["--defaults", "--data", "agent=both"]
+        done = installer(template, "init", root, *answers)
         assert done.returncode == 0, done.stdout + done.stderr
+        assert "Found 2 rules in AGENTS.md" in done.stdout
         assert installer(template, "import", "rules", "--apply", cwd=root).returncode == 0
         commit(root)
 
