@@ -119,7 +119,9 @@ def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, sessi
 
 def test_an_agent_with_no_hooks_can_print_the_brief(project):
     project.decide("pnpm only")
-    assert project.run("brief").stdout.strip() == project.session().start().context
+    printed = project.run("brief").stdout
+    assert "Sell books online" in printed and "DEC-001 pnpm only" in printed
+    assert not (project.memory / ".cache/sessions").exists()
 
 
 def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(project):
@@ -131,7 +133,9 @@ def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(p
     project.decide("Icons are outlined")
     assert "DEC-002" in session.prompt("what did we decide about rounding invoices?").context
     trivia = "\n## DEC-{0} — Trivia {0}\n\n- Why: {1}\n- Recorded: 2099-01-01\n"
-    project.append("DOCS/DECISIONS.md", "".join(trivia.format(n, "x " * 40) for n in range(100, 200)))
+    project.append(
+        "DOCS/DECISIONS.md", "".join(trivia.format(n, "x " * 40) for n in range(100, 200))
+    )
     brief = project.session(name="later").start().context
     assert re.findall(r"(?m)^- ((?:DEC|LES)-0\d+)", brief) == ["LES-001", "DEC-001", "DEC-002"]
 

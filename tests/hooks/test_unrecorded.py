@@ -61,7 +61,9 @@ def test_a_likely_rule_gets_one_short_line_and_no_record(project, session):
     assert project.json("list", "inbox") == [] and project.json("list", "decision") == []
 
 
-def test_an_unrecorded_rule_is_asked_for_once_and_then_quoted_until_it_is_recorded(project, session):
+def test_an_unrecorded_rule_is_asked_for_once_and_then_quoted_until_it_is_recorded(
+    project, session
+):
     session.prompt(f"Fix the build. {RULE}")
     assert "nothing was recorded" in session.stop("Fixed.").block
     assert not session.stop("I'll remember that.", active=True).block

@@ -59,7 +59,9 @@ def records_table(project: Project) -> dict[str, Any]:
     sections = [
         *state,
         Section("Top plan:", _top_plan(project), rank=20, share=900, verb="list plan"),
-        Section("Marked as done, but failing:", _failing(project), rank=22, share=400, verb="status"),
+        Section(
+            "Marked as done, but failing:", _failing(project), rank=22, share=400, verb="status"
+        ),
         _rules("Pinned rules:", pinned, rank=30, share=BUDGET),
         Section("Memory that could not be read in full:", unread, rank=35, share=300, verb="check"),
         _rules("Active rules:", unpinned, rank=40, share=1400),

@@ -100,6 +100,13 @@ def findings(project: Project) -> list[Finding]:
     return found + adr.unread(project)
 
 
+def warnings(project: Project) -> list[Finding]:
+    """What may well be wrong, and only a person can judge. It never fails a check."""
+    from ..rules import diff
+
+    return diff.conflicts(project)
+
+
 def fix(project: Project) -> list[str]:
     """Mend what is mechanical, deleting nothing, and say what was done."""
     return [done for audit in AUDITS if audit.fix for done in audit.fix(project)]

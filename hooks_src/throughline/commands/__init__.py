@@ -48,6 +48,7 @@ VERBS = {
     "handoff": ("work", "park the work for another session"),
     "resume": ("work", "pick up parked work"),
     "check": ("health", "verify the set-up and the memory"),
+    "review": ("review", "what a branch did to the memory, for its pull request"),
     "stats": ("health", "what the hooks did, by rule"),
     "doctor": ("health", "is it working here?"),
 }

@@ -38,8 +38,10 @@ class CheckVerb(Verb):
             findings = diff.diff_findings(project, args.diff)
             findings += diff.being_committed(project, audits.findings(project))
         summary = f"{len(findings)} to mend." if findings else "All checks passed."
-        data = {"ok": not findings, "findings": findings, "fixed": fixed}
-        text = "\n".join([*fixed, *map(str, findings), summary])
+        warnings = audits.warnings(project)
+        data = {"ok": not findings, "findings": findings, "fixed": fixed, "warnings": warnings}
+        warned = [f"Warning: {warning}" for warning in warnings]
+        text = "\n".join([*fixed, *warned, *map(str, findings), summary])
         return Result(text, data, 1 if findings else 0)
 
 

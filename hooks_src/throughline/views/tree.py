@@ -80,7 +80,7 @@ class Tree:
     def __init__(self, project: Project) -> None:
         self._project = project
         tag = Transcript(project).tag()
-        nodes = {record: Node(record, tag) for record in project.records.of("decision")}
+        nodes = {record: Node(record, tag) for record in project.records.own("decision")}
         #: Oldest first.
         self.nodes = list(nodes.values())
         self.top: list[Node] = []
