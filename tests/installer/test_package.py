@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from support.copies import check, clone, commit, improve, plain_copier, read, succeed
+from support.copies import clone, commit, findings, improve, plain_copier, read, succeed
 
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
@@ -19,14 +19,14 @@ def uvx(package, *args):
 
 def wheel_from(checkout, folder, through_sdist=False):
     only_wheel = [] if through_sdist else ["--wheel"]
-    succeed(sys.executable, "-m", "build", "--installer", "uv", *only_wheel, "-o", folder, checkout)
+    succeed(sys.executable, "-m", "build", "--no-isolation", *only_wheel, "-o", folder, checkout)
     return next(folder.glob("*.whl"))
 
 
 def assert_improved(project):
     assert "A better rule." in read(project / "CLAUDE.md")
     assert (project / ".agents/throughline/base/later.py").exists()
-    assert check(project).returncode == 0
+    assert findings(project) == ""
 
 
 def assert_plain_copier_updates(project):
@@ -37,6 +37,8 @@ def assert_plain_copier_updates(project):
 
 @pytest.fixture
 def checkout(template, tmp_path, monkeypatch):
+    # Python compiles what is imported, which is a small part of what pip would compile.
+    monkeypatch.setenv("PIP_COMPILE", "false")
     monkeypatch.setenv("COPIER_CACHE_DIR", str(tmp_path / "mirrors"))
     return clone(template, tmp_path / "checkout")
 
@@ -47,7 +49,7 @@ def test_wheels_through_pip_and_uvx_make_and_update_with_the_checkout_gone(check
     checkout.rename(tmp_path / "away")
     succeed(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv"]
-    succeed(*pip, "install", "--no-compile", first)
+    succeed(*pip, "install", first)
 
     made = succeed(tmp_path / "venv" / SCRIPTS / "throughline", "init", "project", cwd=tmp_path)
     assert "All checks passed" in made.stdout

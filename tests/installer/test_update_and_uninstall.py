@@ -10,11 +10,11 @@ from support.copies import (
     LIVED_IN,
     OWN_HOOK,
     append,
-    check,
     clone,
     commit,
     contents,
     copy,
+    findings,
     improve,
     installer,
     load,
@@ -101,7 +101,7 @@ def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):
     append(project / "DOCS/GIT_RUNBOOK.md", "\nMy ending.\n")
     assert "conflict DOCS/GIT_RUNBOOK.md" in tool(later, "update", project, code=1)
     assert "My ending.\n=======\nA better runbook." in read(project / "DOCS/GIT_RUNBOOK.md")
-    assert "an update left a conflict" in check(project).stdout
+    assert "an update left a conflict" in findings(project)
 
 
 def test_a_tagged_revision_updates_and_the_memory_moves_with_its_edits(template, tmp_path):
@@ -117,7 +117,7 @@ def test_a_tagged_revision_updates_and_the_memory_moves_with_its_edits(template,
 
     assert "Sign every commit." in read(project / "notes/GIT_RUNBOOK.md")
     assert "A better runbook." in read(project / "notes/GIT_RUNBOOK.md")
-    assert not (project / "DOCS").exists() and check(project).returncode == 0
+    assert not (project / "DOCS").exists() and findings(project) == ""
 
 
 def test_a_package_with_no_history_still_brings_its_code(template, later, tmp_path):
@@ -208,7 +208,7 @@ def test_adding_codex_puts_the_agreement_in_the_projects_own_rulebook(template, 
 
     assert read(project / "AGENTS.md").count(AGREEMENT) == 1
     assert ("@DOCS/RULEBOOK.md" in read(project / "CLAUDE.md")) == (claude == "# Ours\n")
-    assert check(project).returncode == 0
+    assert findings(project) == ""
     tool(template, "uninstall", project)
     assert {name: (project / name).read_bytes() for name in before} == before
 

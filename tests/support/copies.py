@@ -1,13 +1,24 @@
 """Helpers for tests that copy, update and install the template itself."""
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
+import warnings
+from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import copier
+from copier._cli import CopierApp
+from plumbum import local
+
+from throughline.check import audits
+from throughline.memory.project import Project
+from throughline_installer import cli, source
 
 from .project import git
 
@@ -31,6 +42,7 @@ LIVED_IN = {
     ".claude/skills/handoff/SKILL.md": "Our own handoff.\n",
     "hooks/pre-push": "#!/bin/sh\n",
 }
+EVERY_CLIENT = ["claude", "codex", "copilot", "gemini", "opencode", "cursor"]
 #: Words that only the working agreement holds.
 AGREEMENT = "Stop at the third identical failure"
 
@@ -127,15 +139,50 @@ def succeed(*command, **options):
     return result
 
 
+def _in_process(main, cwd=None, typed=None):
+    """Run a command's `main` here, which spares its imports. `typed` makes the input a terminal."""
+    keyboard = io.StringIO(typed or "")
+    keyboard.isatty = lambda: typed is not None
+    start, streams = subprocess.run, {}
+    with ExitStack() as stack:
+        for name in ("stdout", "stderr"):
+            file = tempfile.TemporaryFile("a+", buffering=1, encoding="utf-8")
+            streams[name] = stack.enter_context(file)
+
+        def start_with_our_streams(command, **options):
+            return start(command, **({} if options.get("capture_output") else streams) | options)
+
+        stack.enter_context(mock.patch("subprocess.run", start_with_our_streams))
+        stack.enter_context(mock.patch.multiple(sys, stdin=keyboard, **streams))
+        stack.enter_context(local.cwd(cwd or os.getcwd()))
+        caught = stack.enter_context(warnings.catch_warnings(record=True))
+        code = main()
+        for warning in caught:
+            print(f"{warning.category.__name__}: {warning.message}", file=sys.stderr)
+        for stream in streams.values():
+            stream.seek(0)
+        return subprocess.CompletedProcess([], code, *(file.read() for file in streams.values()))
+
+
 def plain_copier(*args, cwd=None):
-    return run(sys.executable, "-m", "copier", *args, cwd=cwd)
+    return _in_process(lambda: CopierApp.run(["copier", *map(str, args)], exit=False)[1], cwd)
 
 
-def installer(checkout, *args, cwd=None):
+def installer(checkout, *args, cwd=None, typed=None):
     """The `throughline` command, as an editable install of `checkout` runs it."""
-    env = {"PYTHONPATH": str(Path(checkout, "installer")), "PYTHONIOENCODING": "utf-8"}
-    return run(sys.executable, "-m", "throughline_installer", *args, cwd=cwd, env=env)
+    if args[0] not in cli.VERBS:
+        env = {"PYTHONPATH": str(Path(checkout, "installer")), "PYTHONIOENCODING": "utf-8"}
+        return run(sys.executable, "-m", "throughline_installer", *args, cwd=cwd, env=env)
+    package = Path(checkout, "installer/throughline_installer")
+    with mock.patch.object(source, "PACKAGE", package):
+        with mock.patch("sys.argv", ["throughline", *map(str, args)]):
+            return _in_process(cli.main, cwd, typed)
 
 
 def check(project):
     return run(sys.executable, ".agents/throughline", "check", cwd=project)
+
+
+def findings(project):
+    """What `check` would name, one finding a line, without starting the project's own copy."""
+    return "\n".join(map(str, audits.findings(Project(str(project)))))
