@@ -41,7 +41,7 @@ def edited(content: bytes, value: Any) -> bytes:
 class _Document:
     def __init__(self, text: str) -> None:
         self.text, self.plain = text, blank_comments(text)
-        indented = re.search(r'\n([ \t]+)"', self.plain)
+        indented = re.search(r'\n([ \t]+)["/]', text)
         self.step = indented[1] if indented else "  "
 
     def token_after(self, at: int) -> int:
