@@ -1,7 +1,10 @@
 """Helpers for tests that copy, update and install the template itself."""
 
+import functools
+import importlib.util
 import io
 import json
+import marshal
 import os
 import re
 import subprocess
@@ -97,6 +100,13 @@ def vendored_source(project):
     return {name: re.sub(header, b"", content) for name, content in files.items()}
 
 
+def source_without(template, *clients):
+    """The template's code, less these clients' adapters."""
+    adapters = tuple(f"clients/{name}." for name in clients)
+    files = contents(template / "hooks_src/throughline")
+    return {name: content for name, content in files.items() if not name.startswith(adapters)}
+
+
 def clone(template, target):
     git(target.parent, "clone", "-q", template, target)
     return target
@@ -150,6 +160,8 @@ def _in_process(main, cwd=None, typed=None):
             streams[name] = stack.enter_context(file)
 
         def start_with_our_streams(command, **options):
+            if command[0] == sys.executable:
+                precompile(options["cwd"])
             return start(command, **({} if options.get("capture_output") else streams) | options)
 
         stack.enter_context(mock.patch("subprocess.run", start_with_our_streams))
@@ -179,8 +191,26 @@ def installer(checkout, *args, cwd=None, typed=None):
             return _in_process(cli.main, cwd, typed)
 
 
+def precompile(project):
+    """Spare a new project's first command the compiling, which is most of its time."""
+    for path in Path(project, ".agents/throughline").rglob("*.py"):
+        cached = Path(importlib.util.cache_from_source(path))
+        if not cached.exists():
+            cached.parent.mkdir(exist_ok=True)
+            cached.write_bytes(_bytecode(path.read_bytes()))
+    return project
+
+
+@functools.cache
+def _bytecode(source_code):
+    """In the format that Python checks against the source's hash, so that an edit still counts."""
+    checked_hash = (0b11).to_bytes(4, "little") + importlib.util.source_hash(source_code)
+    code = compile(source_code, "vendored", "exec", dont_inherit=True)
+    return importlib.util.MAGIC_NUMBER + checked_hash + marshal.dumps(code)
+
+
 def check(project):
-    return run(sys.executable, ".agents/throughline", "check", cwd=project)
+    return run(sys.executable, ".agents/throughline", "check", cwd=precompile(project))
 
 
 def findings(project):
