@@ -56,7 +56,14 @@ def _run(options: argparse.Namespace) -> int:
     folder = Path(options.dir).expanduser().resolve()
     with packaged() as source:
         if options.verb == "init":
-            return init(source, folder, dict(options.data), options.defaults, options.dry_run)
+            return init(
+                source,
+                folder,
+                dict(options.data),
+                defaults=options.defaults,
+                dry_run=options.dry_run,
+                import_rules=options.import_rules,
+            )
         if options.verb == "update":
             return update(source, find_root(folder), dict(options.data), options.dry_run)
         return uninstall(source, find_root(folder), options.dry_run)
@@ -87,6 +94,12 @@ def _parser() -> argparse.ArgumentParser:
                 type=_answer,
                 metavar="NAME=VALUE",
                 help="set an answer; may be repeated",
+            )
+        if name == "init":
+            verb.add_argument(
+                "--import-rules",
+                action=argparse.BooleanOptionalAction,
+                help="record the plain rules of the project's rulebooks, or do not, without asking",
             )
     return parser
 

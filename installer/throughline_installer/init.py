@@ -19,7 +19,15 @@ from .vendored import Refusal
 _MEMORY_NAMES = ("DOCS", "MEMORY", "AGENT_MEMORY")
 
 
-def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: bool) -> int:
+def init(
+    source: Source,
+    root: Path,
+    data: Answers,
+    defaults: bool,
+    dry_run: bool,
+    import_rules: bool | None,
+) -> int:
+    """`import_rules` is None where the user has not said."""
     if root.exists() and not root.is_dir():
         raise Refusal(f"{root} is a file. Name a folder.")
     if (root / "hooks_src/throughline").is_dir():
@@ -46,7 +54,7 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
     ignoring.add_lines(plan, answers["memory_dir"], files)
     if not recorded:
         plan.notes += _notes(plan, answers, answers_file)
-        plan.notes += offers.layout_notes(root, answers)
+        plan.notes += offers.layout_notes(root, answers) + offers.build_notes(root, answers)
         plan.notes += [] if interactive else offers.client_notes(root, answers)
 
     print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
@@ -62,7 +70,9 @@ def init(source: Source, root: Path, data: Answers, defaults: bool, dry_run: boo
         repository.start_if_none(root)
     print(f"\n$ {offers.COMMAND} check", flush=True)
     subprocess.run(vendored_command(root, "check"), cwd=root, check=False)
-    steps = offers.offer_rules(root, interactive) + _next_steps(plan, answers)
+    # A rule blocks, so one that nobody has seen or asked for is not recorded.
+    record = import_rules if interactive else bool(import_rules)
+    steps = offers.offer_rules(root, record) + _next_steps(plan, answers)
     print("\nNext:\n" + "\n".join(f"  - {step}" for step in steps))
     return 0
 

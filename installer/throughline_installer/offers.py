@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from . import repository
 from .layout import VENDORED, vendored_command
@@ -15,6 +15,8 @@ from .vendored import CLIENTS
 
 #: How to spell the project's own command for the person at this terminal.
 COMMAND = f"{'py' if sys.platform == 'win32' else 'python3'} {VENDORED}"
+_BUILT_BY_SETUPTOOLS = re.compile(rb"setuptools\.build_meta|(from|import) setuptools")
+_LISTS_PACKAGES = re.compile(rb"(packages|py[-_]modules|package[-_]dir)\s*=|packages\.find")
 
 
 def agrees(question: str) -> bool:
@@ -59,25 +61,50 @@ def layout_notes(root: Path, answers: Answers) -> list[str]:
     ]
 
 
-def offer_rules(root: Path, ask: bool) -> list[str]:
-    """Offer the rules in the project's rulebooks. What is left to do comes back as next steps."""
-    preview = _import_rules(root)
-    if not preview.get("new"):
+def build_notes(root: Path, answers: Answers) -> list[str]:
+    """With no list of packages, setuptools takes each folder with a Python name for one."""
+    folder = answers["memory_dir"].split("/")[0]
+    if (root / folder).exists() or not folder.isidentifier() or (root / "src").is_dir():
         return []
+    paths = [root / name for name in ("pyproject.toml", "setup.cfg", "setup.py")]
+    settings = b"\n".join(path.read_bytes() for path in paths if path.is_file())
+    if not _BUILT_BY_SETUPTOOLS.search(settings) or _LISTS_PACKAGES.search(settings):
+        return []
+    return [
+        f"setuptools will take {folder} for a package, which breaks the build. List your packages "
+        "under [tool.setuptools], or install with --data memory_dir=project-memory"
+    ]
+
+
+def offer_rules(root: Path, record: bool | None) -> list[str]:
+    """Offer the rules in the project's rulebooks, asking if `record` is None.
+
+    What is left to do comes back as next steps.
+    """
+    import_rules = vendored_command(root, "import", "rules")
+    done = subprocess.run([*import_rules, "--json"], cwd=root, capture_output=True, check=False)
+    if done.returncode:
+        return [f"see why the rulebooks' rules could not be read: {COMMAND} import rules"]
+    preview = json.loads(done.stdout)
     new = [rule for rule in preview["rules"] if not rule["id"]]
-    count = f"{len(new)} rule{'s' * (len(new) > 1)}"
+    steps = []
+    if unclear := _count(preview["unclear"], "line"):
+        steps.append(f"ask the agent to import the rules that are not plain ({unclear})")
+    if not new:
+        return steps
     paths = ", ".join(dict.fromkeys(rule["path"] for rule in new))
-    print(f"\nFound {count} in {paths} that the hooks can enforce.", flush=True)
-    if ask:
-        subprocess.run(vendored_command(root, "import", "rules"), cwd=root, check=False)
-        if agrees("Record them?"):
-            command = vendored_command(root, "import", "rules", "--apply")
-            if subprocess.run(command, cwd=root, check=False).returncode == 0:
-                return []
-    return [f"see the {count}: {COMMAND} import rules (add --apply to record them)"]
+    print(f"\nFound {_count(new, 'rule')} in {paths} that the hooks can enforce.", flush=True)
+    if record is None:
+        subprocess.run(import_rules, cwd=root, check=False)
+        record = agrees("Record them?")
+    if record and not subprocess.run([*import_rules, "--apply"], cwd=root, check=False).returncode:
+        return steps
+    preview_step = f"see the {_count(new, 'rule')}: {COMMAND} import rules"
+    return [f"{preview_step} (add --apply to record them)", *steps]
 
 
-def _import_rules(root: Path) -> dict[str, Any]:
-    command = vendored_command(root, "import", "rules", "--json")
-    done = subprocess.run(command, cwd=root, capture_output=True, check=False)
-    return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
+def _count(items: list[object], noun: str) -> str:
+    """Such as "2 rules", or "" for none."""
+    if not items:
+        return ""
+    return f"1 {noun}" if len(items) == 1 else f"{len(items)} {noun}s"
