@@ -73,6 +73,9 @@ _message_after_copy: |
   Run this command again with --overwrite: that keeps your entries and adds ours.
   {!% endif %!}
   To verify the set-up: python3 .agents/throughline check
+  {!% if own_files | select('in', facts.values() | map(attribute='rulebook') | list) | list %!}
+  To enforce the rules that you already have: python3 .agents/throughline import rules
+  {!% endif %!}
 
 _message_before_copy: >-
   {!% import 'partials/destination.jinja' as here with context %!}
@@ -80,11 +83,14 @@ _message_before_copy: >-
   When Copier asks to overwrite your client settings, say yes: the new file keeps your entries.
   {!%- endif %!}
 
-_message_after_update: >-
-  {!% if not merge_settings -%!}
+_message_after_update: |
+  {!% if not merge_settings %!}
   Copier cannot read this project's client settings (tabs or comments?), so they are unchanged.
   `throughline update` can add hook entries there if `check` finds any missing.
-  {!%- endif %!}
+  {!% endif %!}
+  {!% if 'record_layout' in _copier_conf.data %!}
+  New records take the new layout. To move the others: python3 .agents/throughline layout
+  {!% endif %!}
 
 # Asked
 

@@ -35,7 +35,8 @@ def less_needless_setting(plan: Plan, answers: Answers, files: Files) -> Files:
     files = dict(files)
     for client in clients_of(answers):
         own = client["reads"][0][0]
-        if "reads_setting" in client and plan.read(own) and imports_shared(plan, own):
+        has_setting = "reads_setting" in client and client["settings"] in files
+        if has_setting and plan.read(own) and imports_shared(plan, own):
             settings = json.loads(files[client["settings"]])
             del settings[client["reads_setting"][0]]
             files[client["settings"]] = json.dumps(settings, indent=2).encode() + b"\n"

@@ -28,7 +28,7 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
         with contextlib.suppress(Refusal):
             private.discard_copy(Project(str(root)))
     for name in CLIENT_SETTINGS:
-        _remove_entries(plan, name)
+        remove_entries(plan, name)
     for name in RULEBOOKS:
         _remove_agreement(plan, name, rendered.get(name))
     delivery.remove_extras(plan)
@@ -52,7 +52,8 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     return 0
 
 
-def _remove_entries(plan: Plan, name: str) -> None:
+def remove_entries(plan: Plan, name: str) -> None:
+    """Take what we added out of a client's settings file."""
     mine = plan.read(name)
     if mine is None or VENDORED.encode() not in mine:
         return

@@ -7,12 +7,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from . import agreement, delivery, generated, ignoring, repository, snapshot
+from . import agreement, delivery, generated, ignoring, offers, repository, snapshot
 from .answers import BOOKKEEPING, parse, require
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
-from .vendored import Refusal
+from .uninstall import remove_entries
+from .vendored import CLIENTS, Refusal
 
 _MOST_REVISIONS = 10
 
@@ -42,6 +43,8 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     reconcile(plan, base, new, source.user_owned, restore=False)
+    if "clients" in data:
+        _drop_other_clients(plan, answers["clients"])
     agreement.keep_own_lines(plan, base, new)
     had = agreement.bodies(plan, {**recorded, "memory_dir": answers["memory_dir"]}, base)
     had = agreement.origins(plan, had, _past_bodies(source, plan, answers_file, recorded))
@@ -71,7 +74,15 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
         print("Both versions are there, between <<<<<<< and >>>>>>>. Keep one, then commit.")
         return 1
     print("Done. Review the changes and commit them.")
+    if answers["record_layout"] != recorded["record_layout"]:
+        print(f"New records take the new layout. To move the others: {offers.COMMAND} layout")
     return 0
+
+
+def _drop_other_clients(plan: Plan, chosen: list[str]) -> None:
+    for name, client in CLIENTS.items():
+        if name not in chosen and client["settings"]:
+            remove_entries(plan, client["settings"])
 
 
 def _past_bodies(source: Source, plan: Plan, answers_file: str, now: Answers) -> Iterator[Files]:
