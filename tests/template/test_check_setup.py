@@ -1,11 +1,12 @@
 """`check` on the set-up: it names the file, the line and a remedy."""
 
 import json
+import os
 import sys
 
 import pytest
 
-from support.copies import append, check, load, read, replace, run, write
+from support.copies import EVERY_CLIENT, append, check, findings, load, read, replace, run, write
 
 
 @pytest.fixture
@@ -13,10 +14,14 @@ def made(project):
     return project.root
 
 
+@pytest.fixture
+def for_all(make_project):
+    return make_project(clients=EVERY_CLIENT).root
+
+
 def complaint(project):
-    result = check(project)
-    assert result.returncode == 1, result.stdout + result.stderr
-    return result.stdout
+    assert (found := findings(project))
+    return found
 
 
 @pytest.mark.parametrize(
@@ -97,13 +102,13 @@ def test_only_the_generated_files_are_marked_so_for_reviews(project):
 def test_a_gitignore_that_hides_the_hooks_is_named_and_its_remedy_works(made):
     write(made, {".gitignore": "*.py\n.agents/\n"})
     finding = ".gitignore:2: `.agents/` makes git ignore .agents/throughline"
-    assert finding in complaint(made)
+    assert check(made).returncode == 1 and finding in complaint(made)
     assert finding in run(sys.executable, ".agents/throughline", "doctor", cwd=made).stdout
 
     write(made, {".gitignore": "*.py\n.agents/\n!.agents/\n!**/.agents/throughline/\n"})
-    assert check(made).returncode == 0
+    assert findings(made) == ""
     write(made, {".gitignore": "", ".git/info/exclude": ".agents/\n"})
-    assert check(made).returncode == 0
+    assert findings(made) == ""
 
 
 def test_rewording_additions_and_windows_line_endings_pass(made):
@@ -117,3 +122,71 @@ def test_rewording_additions_and_windows_line_endings_pass(made):
     append(made / "CLAUDE.md", "\nBe brief.\n")
     (made / "DOCS/STATECHART.md").unlink()
     assert check(made).returncode == 0, check(made).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "finding"),
+    [
+        (".github/hooks/throughline.json", '"Stop"', '"Halt"', "has no Throughline hook for Stop"),
+        (".cursor/hooks.json", '"stop"', '"halt"', "has no Throughline hook for stop"),
+        (".gemini/settings.json", "{", '{"hooksConfig": {"enabled": false},', "turns off every"),
+        (".gemini/settings.json", "./AGENTS.md", "TEAM.md", 'Add "AGENTS.md" to the list at'),
+        (".gemini/settings.json", "{", "{,", "is not valid settings JSON"),
+        (".opencode/plugins/throughline.js", ".agents", "gone", "does not load Throughline"),
+    ],
+)
+def test_each_clients_broken_set_up_is_named(for_all, name, old, new, finding):
+    replace(for_all / name, old, new)
+    (said,) = complaint(for_all).splitlines()
+    assert said.startswith(f"{name}:1: ") and finding in said
+
+
+def test_comments_pass_where_the_client_allows_them(for_all):
+    replace(for_all / ".gemini/settings.json", "{", '/* ours */ { // see "https://example.com"')
+    assert findings(for_all) == ""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="symlinks need a privilege on Windows")
+def test_an_import_that_a_link_leads_astray_is_named_and_its_remedy_works(made):
+    (made / "notes").mkdir()
+    (made / "CLAUDE.md").rename(made / "notes/assistant.md")
+    (made / "CLAUDE.md").symlink_to("notes/assistant.md")
+    assert "Add the line `@../AGENTS.md`" in complaint(made)
+    append(made / "CLAUDE.md", "@../AGENTS.md\n")
+    assert findings(made) == ""
+
+
+@pytest.mark.parametrize("line", ["`@AGENTS.md`", "<!-- @AGENTS.md -->", "```\n@AGENTS.md\n```"])
+def test_an_import_that_is_only_quoted_is_none(made, line):
+    write(made, {"CLAUDE.md": f"Be brief.\n{line}\n"})
+    assert "does not bring the working agreement to Claude Code" in complaint(made)
+
+
+def test_an_override_is_named_and_the_brief_stands_in(project):
+    assert "Working agreement" not in project.session("codex", "before").start().context
+    project.write("AGENTS.override.md", "Mine.\n")
+    assert "AGENTS.override.md:1: is read in place of AGENTS.md" in complaint(project.root)
+    assert "read AGENTS.md in full" in project.session("codex").start().context
+
+
+def test_an_agreement_past_the_limit_is_named_and_the_brief_stands_in(project):
+    project.write("AGENTS.md", "Keep it short.\n" * 2300 + project.read("AGENTS.md"))
+    assert "AGENTS.md:2185: Codex stops reading here" in complaint(project.root)
+    assert "read AGENTS.md in full" in project.session("codex").start().context
+    project.write(".codex/config.toml", "project_doc_max_bytes = 65_536\n")
+    assert findings(project.root) == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the disk must tell the two names apart")
+@pytest.mark.parametrize(("name", "ours"), [("docs/api.md", "DOCS"), ("agents.md", "AGENTS.md")])
+def test_a_later_name_that_differs_only_by_case_is_named(project, name, ours):
+    finding = f"{name.split('/')[0]}:1: differs from {ours} only by case"
+    path = project.write(name, "Ours.\n")
+    assert finding in complaint(project.root)
+
+    # As on a disk that has merged the two, where only git still has both names.
+    project.commit()
+    path.unlink()
+    if path.parent != project.root:
+        path.parent.rmdir()
+    assert finding in complaint(project.root)

@@ -16,14 +16,16 @@ from support.copies import (
     commit,
     contents,
     copy,
+    installer,
     load,
-    plain_copier,
     read,
     run,
+    source_without,
     vendored_source,
     write,
 )
-from support.project import git
+from support.project import REPO, git
+from throughline.memory.project import UNTRACKED
 
 GUIDES = [
     *("ANTI_DRIFT_PROTOCOL.md", "CHANGE_POLICY.md", "CHANGE_RECORD_TEMPLATE.md", "GIT_RUNBOOK.md"),
@@ -31,6 +33,7 @@ GUIDES = [
 ]
 TINY = ["INDEX.md", "CURRENT_STATE.md", "DECISIONS.md", ".gitignore", ".gitattributes"]
 TINY += [".prettierrc", ".markdownlint.yaml"]
+SKILLS = [path.parent.name for path in REPO.glob("template/*skills*/*/SKILL.md.jinja")]
 EVENTS = {
     *("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
     *("Stop", "SessionEnd"),
@@ -40,7 +43,7 @@ EVENTS = {
 def expected_files(agent, tier):
     memory = TINY + (GUIDES + USER_OWNED) * (tier == "standard")
     names = {".copier-answers.yml", *(f"DOCS/{name}" for name in memory)}
-    skills = ["skills/handoff/SKILL.md", "skills/rollback/SKILL.md"] * (tier == "standard")
+    skills = [f"skills/{name}/SKILL.md" for name in SKILLS] * (tier == "standard")
     if agent != "codex":
         names |= {"CLAUDE.md", ".claude/settings.json", *(f".claude/{s}" for s in skills)}
     if agent != "claude":
@@ -82,7 +85,7 @@ def test_every_variant_has_exactly_its_files_and_passes_check(copie, template, a
 def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(template, tmp_path):
     source = clone(template, tmp_path / "source")
     git(source, "tag", "v1.0.0")
-    result = plain_copier("copy", "--defaults", ".", "../shop", cwd=source)
+    result = run(sys.executable, "-m", "copier", "copy", "--defaults", ".", "../shop", cwd=source)
 
     assert result.returncode == 0
     assert not re.search("warn|trust|no git tags", result.stderr, re.I)
@@ -108,9 +111,13 @@ def test_vendored_code_is_byte_identical_and_lacks_only_unused_clients(template,
     project = copy(source, tmp_path / "project")
 
     assert not list(project.rglob("*.pyc"))
-    wanted = contents(code)
-    wanted.pop("clients/codex.py", None)
-    assert vendored_source(project) == wanted
+    assert vendored_source(project) == source_without(source, "codex", "gemini", "opencode")
+    installer(source, "init", tmp_path / "installed")
+    by_copier, by_installer = (
+        contents(root / ".agents/throughline") | {"settings.json": ""}
+        for root in (project, tmp_path / "installed")
+    )
+    assert by_installer == by_copier
 
 
 def test_template_file_names_are_valid_on_windows(template):
@@ -148,6 +155,8 @@ def test_answers_with_quotes_backslashes_and_other_scripts_render_as_typed(templ
         ("project_name", " ", "name"),
         ("goal", "One.\n## Two", "one line"),
         ("agent", "cursor", "claude"),
+        ("clients", ["claude", "vim"], "opencode"),
+        ("clients", [], "at least one"),
         ("created", "25/12/2026", "YYYY-MM-DD"),
         ("memory_dir", ".git/memory", "may not write"),
         *(("memory_dir", bad, "inside the project") for bad in ("../x", "/x", "", ".", "C:\\x")),
@@ -175,21 +184,23 @@ def test_graphify_is_in_the_rulebook_with_its_set_up(with_options):
 
 def test_workflow_passes_event_values_through_the_environment(with_options):
     workflow = yaml.safe_load(read(with_options / ".github/workflows/throughline.yml"))
-    plain, diff = [step for step in workflow["jobs"]["check"]["steps"] if "run" in step]
+    plain, diff, review = [step for step in workflow["jobs"]["check"]["steps"] if "run" in step]
     assert plain["run"] == "python3 .agents/throughline check"
     assert diff["run"] == 'python3 .agents/throughline check --diff "$BASE"'
-    assert diff["env"] == {"BASE": "${{ github.event.pull_request.base.sha }}"}
+    assert review["run"] == 'python3 .agents/throughline review "$BASE" >> "$GITHUB_STEP_SUMMARY"'
+    assert diff["env"] == review["env"] == {"BASE": "${{ github.event.pull_request.base.sha }}"}
 
 
 def test_private_and_derived_files_never_show_in_git(with_options):
     names = ["_raw/user_messages.txt", ".cache/x", "decision_tree.txt", "decision_tree/msg_1.svg"]
     names += ["GOAL_STATUS.md", "GRAPH.md", "CATALOG.md", "report.html", "facts/.a.md.1.tmp"]
+    names += [name.replace("*", "x") + "a" * name.endswith("/") for name in UNTRACKED]
     write(with_options / "DOCS", dict.fromkeys(names, "private"))
     write(with_options, {".agents/throughline/base/__pycache__/x.pyc": ""})
     assert git(with_options, "status", "--porcelain") == ""
 
 
-def test_every_command_that_the_documents_spell_out_exists(with_options):
+def test_every_command_that_the_documents_spell_out_exists(with_options, project):
     permitted = load(with_options / ".claude/settings.json")["permissions"]["allow"]
     verbs = {rule.split()[2] for rule in permitted} | {"run", "allow", "forget", "rollback"}
     text = "".join(read(path) for path in with_options.rglob("*.md"))
@@ -199,5 +210,5 @@ def test_every_command_that_the_documents_spell_out_exists(with_options):
             flags[verb] |= set(re.findall(r"--[a-z-]+", rest))
     assert "--forbid-command" in flags["add"]
     for verb in verbs:
-        manual = run(sys.executable, ".agents/throughline", verb, "--help", cwd=with_options).stdout
+        manual = project.run(verb, "--help").stdout
         assert not [flag for flag in {"--json", *flags[verb]} if flag not in manual], verb

@@ -9,15 +9,16 @@ from support.copies import (
     LIVED_IN,
     OWN_HOOK,
     OWN_SETTINGS,
-    check,
     clone,
     commit,
     contents,
     copy,
+    findings,
     improve,
     load,
     plain_copier,
     read,
+    replace,
     update,
     write,
 )
@@ -43,27 +44,62 @@ def test_own_rulebook_settings_hooks_and_ignores_survive_copy_and_update(templat
         assert theirs == OWN_HOOK and "hook.py" in ours["hooks"][0]["command"]
     assert "A better rule." in read(project / "DOCS/RULEBOOK.md")
     assert read(project / ".claude/rules/throughline.md").startswith("@../../DOCS/RULEBOOK.md\n")
-    assert check(project).returncode == 0, check(project).stdout
+    assert findings(project) == ""
 
 
 def test_a_new_claude_md_does_not_hide_the_projects_agents_md(template, tmp_path):
-    project = copy(template, write(tmp_path, {"AGENTS.md": "Ours.\n"}))
+    project = copy(template, write(tmp_path, {"AGENTS.md": "Ours.\n"}), vendored=[])
     assert read(project / "CLAUDE.md").startswith("@AGENTS.md\n")
     assert AGREEMENT in read(project / "CLAUDE.md")
     assert read(project / "AGENTS.md") == "Ours.\n"
 
 
-def test_memory_goes_beside_an_existing_docs_folder(template, tmp_path):
-    project = copy(template, write(tmp_path, {"docs/api/index.md": "API\n"}))
-    assert (project / "MEMORY/DECISIONS.md").exists()
-    assert "DOCS" not in [path.name for path in project.iterdir()]
+@pytest.mark.parametrize(
+    ("files", "memory"),
+    [
+        (["docs/api/index.md"], "MEMORY"),
+        (["DOcs/.keep", "memory/cache.py"], "AGENT_MEMORY"),
+        (["docs", "Memory/a/b/c.py"], "AGENT_MEMORY"),
+        (["DOCS/guide.md", "memory/cache.py"], "DOCS"),
+    ],
+)
+def test_the_memory_avoids_a_name_that_differs_only_by_case(template, tmp_path, files, memory):
+    copy(template, write(tmp_path, dict.fromkeys(files, "Ours.\n")), vendored=[])
+    assert [path.parent.name for path in tmp_path.glob("*/DECISIONS.md")] == [memory]
+
+
+def test_the_other_clients_own_settings_survive_copy_and_update(template, tmp_path):
+    own = {
+        ".gemini/settings.json": {
+            "context": {"fileName": "TEAM.md"},
+            "hooks": {"BeforeTool": [OWN_HOOK]},
+        },
+        ".cursor/hooks.json": {"version": 1, "hooks": {"stop": [{"command": "./notify"}]}},
+        ".github/hooks/audit.json": {"version": 1, "hooks": {}},
+    }
+    write(tmp_path, {name: json.dumps(settings) for name, settings in own.items()})
+    copy(template, tmp_path, clients=["copilot", "gemini", "cursor"])
+    gemini, cursor, audit = (load(tmp_path / name) for name in own)
+    assert gemini["context"] == {"fileName": ["TEAM.md", "./AGENTS.md"]}
+    assert gemini["hooks"]["BeforeTool"][0] == OWN_HOOK
+    assert cursor["hooks"]["stop"][0] == {"command": "./notify"}
+    assert audit == own[".github/hooks/audit.json"]
+    replace(tmp_path / ".gemini/settings.json", "{\n", "{\n  // the team's\n")
+    before = {name: read(tmp_path / name) for name in own}
+
+    update(commit(tmp_path), agent="codex")
+
+    assert {name: read(tmp_path / name) for name in own} == before
+    clients = load(tmp_path / ".agents/throughline/settings.json")["clients"]
+    assert clients == ["codex", "copilot", "gemini", "cursor"]
+    assert findings(tmp_path) == ""
 
 
 def test_a_rulebook_of_the_projects_own_is_never_overwritten(template, tmp_path):
     write(tmp_path, {"CLAUDE.md": "Ours.\n", "DOCS/RULEBOOK.md": "House rules.\n"})
     with pytest.raises(ValueError, match="the project's own"):
         copy(template, tmp_path, memory_dir="DOCS")
-    project = copy(template, tmp_path)
+    project = copy(template, tmp_path, vendored=[])
     assert read(project / "DOCS/RULEBOOK.md") == "House rules.\n"
     assert (project / "MEMORY/RULEBOOK.md").exists()
 
@@ -73,12 +109,15 @@ def test_files_already_in_the_memory_folder_are_kept(template, tmp_path):
     write(tmp_path / "mémoire", own)
     project = copy(template, tmp_path, memory_dir="mémoire")
     assert {name: read(project / "mémoire" / name) for name in own} == own
-    assert "mémoire/.gitignore:1: does not keep the private transcript" in check(project).stdout
+    assert "mémoire/.gitignore:1: does not keep the private transcript" in findings(project)
 
 
 @pytest.mark.parametrize(
     "settings",
-    ['{\n  // the model\n  "model": "opus"\n}', '{\n  "verbose": true // for now\n}', "[]x"],
+    [
+        *('{\n  // the model\n  "model": "opus"\n}', '{\n  "verbose": true // for now\n}', "[]x"),
+        *('{"allow": [\n//builds\n"Bash(make)"]}', '{"allow": ["Bash(make)", // builds\n]}'),
+    ],
 )
 def test_settings_that_are_not_plain_json_stop_the_copy(template, tmp_path, settings):
     before = contents(write(tmp_path, {".claude/settings.json": settings}))
@@ -95,7 +134,7 @@ def test_unattended_copy_without_overwrite_finishes_and_says_what_is_left(templa
 
     again = plain_copier("copy", "--defaults", "--overwrite", template, project)
     assert "NOT registered" not in again.stderr
-    assert check(project).returncode == 0, check(project).stdout
+    assert findings(project) == ""
 
 
 def test_update_leaves_settings_that_a_formatter_indented_with_tabs(template, tmp_path):

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support.copies import copy, load, write
+from support.copies import EVERY_CLIENT, load, write
+from throughline import clients
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in interpreters are sh scripts")
 
@@ -27,17 +29,21 @@ LAUNCHES = [
 ]
 
 
+#: The clients that deny a tool when its hook fails.
+FAIL_CLOSED = [
+    ("copilot", "bash", "bash"),
+    ("gemini", "command", "bash"),
+    ("cursor", "command", "sh"),
+]
+
+
 @pytest.fixture(scope="module")
-def handlers(template, tmp_path_factory):
-    project = copy(template, tmp_path_factory.mktemp("launchers"), agent="both")
-    found = {}
-    for client, name in {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}.items():
-        found[client] = [
-            handler
-            for groups in load(project / name)["hooks"].values()
-            for group in groups
-            for handler in group["hooks"]
-        ]
+def handlers(rendered):
+    project, found = rendered(clients=EVERY_CLIENT), {}
+    for client, row in clients.facts().items():
+        events = load(project / row["settings"])["hooks"] if row["settings"] else {}
+        groups = [group for groups in events.values() for group in groups]
+        found[client] = [handler for group in groups for handler in group.get("hooks", [group])]
     return found
 
 
@@ -60,8 +66,8 @@ class Launch:
         """Which interpreter ran the hook, if any did."""
         env |= {"PATH": str(self.bin), "HOME": str(self.bin), "POWERSHELL_TELEMETRY_OPTOUT": "1"}
         env |= {k: v for k, v in os.environ.items() if k.startswith("DOTNET_")}
-        if self.client == "claude":
-            env["CLAUDE_PROJECT_DIR"] = str(self.root)
+        if variable := clients.facts()[self.client]["root_variable"]:
+            env[variable] = str(self.root)
         result = subprocess.run(
             self.argv, input=PAYLOAD, cwd=self.root / "src/deep", env=env, capture_output=True
         )
@@ -73,7 +79,7 @@ class Launch:
         return via
 
 
-@pytest.fixture(params=LAUNCHES, ids="-".join)
+@pytest.fixture(params=LAUNCHES + FAIL_CLOSED, ids="-".join)
 def launch(request, handlers, tmp_path):
     client, field, shell = request.param
     if not shutil.which(shell):
@@ -124,5 +130,42 @@ def test_a_missing_script_outside_git_is_silent(launch):
 
 
 def test_every_entry_has_a_timeout(handlers):
-    assert [len(found) for found in handlers.values()] == [8, 7]
-    assert all(3 <= handler["timeout"] <= 30 for found in handlers.values() for handler in found)
+    assert [len(handlers[client]) for client in ("claude", "codex")] == [8, 7]
+    for client in ("claude", "codex", "cursor"):
+        assert all(3 <= handler["timeout"] <= 30 for handler in handlers[client])
+    assert all(3 <= handler["timeoutSec"] <= 30 for handler in handlers["copilot"])
+    assert all(3000 <= handler["timeout"] <= 30_000 for handler in handlers["gemini"])
+
+
+@pytest.mark.parametrize("launch", FAIL_CLOSED, indirect=True, ids="-".join)
+@pytest.mark.parametrize("script", ["def (", "raise SystemExit(2)", "import no_such_module"])
+def test_a_broken_script_is_silent(launch, script):
+    launch.interpreter("python3")
+    write(launch.root, {".agents/throughline/hook.py": script})
+    assert launch() is None
+
+
+def test_the_other_clients_powershell_commands_are_those_tested_above(handlers):
+    claude, codex, copilot, gemini, _, cursor = (found[:1] for found in handlers.values())
+    assert copilot[0]["powershell"] == codex[0]["commandWindows"].replace("codex", "copilot")
+    for name, (handler,) in {"gemini": gemini, "cursor": cursor}.items():
+        renamed = claude[0]["command"].replace("claude", name).replace("CLAUDE", name.upper())
+        assert handler["command"] == renamed
+
+
+@pytest.mark.parametrize("shell", ["sh", "pwsh"])
+def test_the_briefs_spelling_runs_where_only_py_works(project, find_tool, tmp_path, shell):
+    machine = Launch("claude", [], tmp_path)
+    for stub in ("python3", "python"):
+        machine.interpreter(stub, "echo 'Python was not found' >&2; exit 49")
+    machine.interpreter("py")
+    env = {"PATH": f"{machine.bin}{os.pathsep}{project.env['PATH']}"}
+
+    brief = project.session(env=env).start().context
+
+    command = re.search(r"Commands: `(.*) VERB`", brief)[1]
+    argv = [find_tool(shell), "-c", f"{command} list"]
+    assert subprocess.run(argv, cwd=project.root, env=project.env | env).returncode == 0
+    tool = "Bash" if shell == "sh" else "PowerShell"
+    allowed = load(project.root / ".claude/settings.json")["permissions"]["allow"]
+    assert f"{tool}({command} list *)" in allowed

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import tarfile
@@ -11,6 +12,7 @@ import pytest
 from docker.utils.build import exclude_paths
 
 from support.copies import append, check, commit, contents, installer, read, run, succeed, write
+from support.project import Project
 from throughline.check import guest
 
 PRIVATE = dict.fromkeys(
@@ -197,7 +199,45 @@ def test_a_project_that_would_pack_nothing_private_is_left_in_peace(tmp_path, fi
     ],
     ids=["flit", "poetry", "pdm", "uv", "artifacts", "ignore-vcs"],
 )
-def test_a_setting_that_overrides_every_ignore_file_is_named(project, settings):
-    result = fix(write(project.root, {"pyproject.toml": settings}))
-    assert result.returncode == 1 and "pyproject.toml:1: " in result.stdout
-    assert "packs DOCS/" in result.stdout
+def test_a_setting_that_overrides_every_ignore_file_is_named(tmp_path, settings):
+    (forced,) = guest.forced_in(write(tmp_path, {"pyproject.toml": settings}), "DOCS")
+    assert forced.name == "pyproject.toml" and forced.private_file.startswith("DOCS/")
+
+
+def test_no_fix_hides_such_a_setting(project):
+    result = fix(write(project.root, {"pyproject.toml": '[tool.flit.sdist]\ninclude = ["DOCS/"]'}))
+    assert result.returncode == 1
+    assert "pyproject.toml:1: tool.flit.sdist.include packs DOCS/" in result.stdout
+
+
+def test_the_copy_in_gits_folder_stays_out_of_a_docker_context(project):
+    project.session().prompt("my own words")
+    project.session().stop()
+    root = write(project.root, {"Dockerfile": "FROM scratch\n", ".dockerignore": "DOCS\n"})
+    assert [name for name in docker(root) if name.endswith("user_messages.txt")]
+    assert ".dockerignore:1: lets .git/throughline/" in check(root).stdout
+    assert fix(root).returncode == 0
+    assert not [name for name in docker(root) if name.endswith("user_messages.txt")]
+
+
+def test_init_warns_where_setuptools_would_take_the_memory_for_a_package(template, tmp_path):
+    flat = PACKAGE + '[build-system]\nrequires = []\nbuild-backend = "setuptools.build_meta"\n'
+    root = write(tmp_path / "shop", {"pyproject.toml": flat, "shop/__init__.py": ""})
+    warning = installer(template, "init", root, "--dry-run").stdout
+    remedy = re.search(r"take DOCS for a package.* --data (\S+)", warning)[1]
+
+    assert "setuptools" not in installer(template, "init", root, "--data", remedy).stdout
+
+    assert "shop-1/shop/__init__.py" in setuptools(root, tmp_path / "dist")
+
+
+def test_a_real_prompt_after_init_reaches_no_sdist(template, tmp_path):
+    root = commit(write(tmp_path / "shop", {"pyproject.toml": HATCHLING + WHEEL_OF_EVERYTHING}))
+    installer(template, "init", root)
+    session = Project(root, tmp_path / "home").session()
+    session.prompt("my own words, on the checkout")
+    session.stop("I have looked at the checkout.")
+    packed = [name.removeprefix("shop-1/") for name in hatchling(root, tmp_path / "dist")]
+    assert "DOCS/DECISIONS.md" in packed and "my own words" in session.project.transcript
+    for name in packed:
+        assert not (root / name).is_file() or b"my own words" not in (root / name).read_bytes()

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from support.copies import AGREEMENT, commit, copy, installer, read, write
+from support.any_client import Say
+from support.copies import AGREEMENT, EVERY_CLIENT, commit, contents, copy, installer, read, write
+from support.project import Project, copy_project
 
 HARMLESS = "add set list show recall status tree graph report check doctor gotcha handoff resume"
 
@@ -16,6 +18,7 @@ def refused(run, field):
 def test_claude_asks_only_for_the_verbs_that_run_lift_or_delete(project, real_claude):
     free = [f"python3 .agents/throughline {verb} --help" for verb in HARMLESS.split()]
     free += ["python3 .agents/throughline list", "python .agents/throughline check"]
+    free += ["py .agents/throughline check"]
     free += ["python3 .agents/throughline add decision 'Tabs' --why 'habit' --affects 'src/**'"]
     asked = [
         f"python3 .agents/throughline {rest}"
@@ -75,6 +78,41 @@ def test_claude_gets_the_agreement_once_beside_any_rulebook(
     assert sent.count("Own rule.") == (own != "none")
 
 
+def test_claude_gets_the_agreement_once_through_a_linked_rulebook(template, real_claude, tmp_path):
+    root = write(tmp_path / "project", {"notes/assistant.md": "Own rule.\n"})
+    (root / "CLAUDE.md").symlink_to("notes/assistant.md")
+    assert "All checks passed" in installer(template, "init", root).stdout
+
+    run = real_claude.run_session(commit(root), ["Hello."], ["Hi."])
+
+    sent = json.dumps(run.requests[0])
+    assert sent.count(AGREEMENT) == sent.count("Own rule.") == 1
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"AGENTS.md": "# Ours\n\n" + "Keep it short.\n" * 2300 + "Own rule.\n"},
+        {"AGENTS.override.md": "Own rule.\n"},
+    ],
+    ids=["long", "override"],
+)
+def test_codex_gets_the_agreement_beside_a_long_or_overriding_rulebook(
+    template, real_codex, tmp_path, own
+):
+    root = write(tmp_path / "project", own)
+    assert "All checks passed" in installer(template, "init", root, "-d", "agent=codex").stdout
+
+    run = real_codex.run_session(commit(root), ["Hello."], [real_codex.Say("Hi.")])
+
+    sent = run.requests[0].text()
+    assert sent.count(AGREEMENT) == sent.count("Own rule.") == 1
+    assert "in full before you change" not in sent
+    installer(template, "uninstall", root)
+    left = {name: text.decode() for name, text in contents(root).items() if "DOCS/" not in name}
+    assert left == own
+
+
 def test_codex_gets_the_agreement_from_the_block_and_can_load_a_skill(
     template, real_codex, tmp_path
 ):
@@ -87,6 +125,46 @@ def test_codex_gets_the_agreement_from_the_block_and_can_load_a_skill(
     assert "Own rule." in sent and sent.count(AGREEMENT) == 1
     assert "RULEBOOK.md" not in sent
     assert "Only after a yes" in sent and "handoff/SKILL.md" in sent
+
+
+@pytest.fixture(scope="session")
+def lived_in(template, once):
+    """Every client, in a project that had a rulebook for each, and comments in its settings."""
+
+    def fill(root):
+        own = {
+            "CLAUDE.md": "Own rule.\n",
+            "AGENTS.md": "Shared rule.\n",
+            "GEMINI.md": "Own rule!\n",
+        }
+        write(root, {**own, ".gemini/settings.json": "{\n  // Ours.\n}\n"})
+        done = installer(template, "init", root, "--data", f"clients={','.join(EVERY_CLIENT)}")
+        assert "All checks passed" in done.stdout
+        commit(root)
+
+    return once("lived-in", fill)
+
+
+@pytest.mark.parametrize("name", ["claude", "copilot", "gemini", "opencode"])
+def test_each_client_gets_the_agreement_once_beside_its_own_rulebook(
+    lived_in, real, tmp_path, name
+):
+    copy_project(lived_in, tmp_path / "project")
+    project = Project(tmp_path / "project", tmp_path / "home")
+
+    sent = real(name).play(project, ["Hello."], [Say("Hi.")]).seen[0]
+
+    assert sent.count(AGREEMENT) == sent.count("Commands: `") == 1
+    assert "in full before you change" not in sent
+    assert sent.count("Shared rule.") == (name != "claude")
+    assert ("Own rule" in sent) == (name != "opencode")
+
+
+def test_gemini_gets_the_agreement_once_through_its_own_import(template, real, tmp_path):
+    root = write(tmp_path / "project", {"GEMINI.md": "@./AGENTS.md\n", "AGENTS.md": "Ours.\n"})
+    assert "All checks passed" in installer(template, "init", root, "-dclients=gemini").stdout
+    run = real("gemini").play(Project(commit(root), tmp_path / "home"), ["Hello."], [Say("Hi.")])
+    assert run.seen[0].count(AGREEMENT) == 1
 
 
 def test_claude_loads_the_handoff_skill(project, real_claude):

@@ -9,16 +9,17 @@ from support.copies import (
     OWN_HOOK,
     USER_OWNED,
     append,
-    check,
     clone,
     commit,
     contents,
     copy,
+    findings,
     improve,
     load,
     plain_copier,
     read,
     replace,
+    source_without,
     update,
     vendored_source,
     write,
@@ -57,10 +58,10 @@ def test_update_merges_guides_replaces_code_and_leaves_the_memory(template, tmp_
 
     (source / "hooks_src/throughline/base/earlier.py").unlink()
     improve(source)
-    result = plain_copier("update", "--defaults", cwd=project)
+    result = plain_copier("update", "--defaults", "-d", "record_layout=files", cwd=project)
 
     assert result.returncode == 0, result.stderr
-    assert "Warning" not in result.stderr
+    assert "Warning" not in result.stderr and ".agents/throughline layout" in result.stderr
     assert user_files(project / "DOCS") == memory
     assert "Sign every commit." in read(project / "DOCS/GIT_RUNBOOK.md")
     assert "A better runbook." in read(project / "DOCS/GIT_RUNBOOK.md")
@@ -69,7 +70,7 @@ def test_update_merges_guides_replaces_code_and_leaves_the_memory(template, tmp_
     assert read(project / ".codex/hooks.json") == json.dumps(hooks)
     assert load(project / ".agents/throughline/settings.json")["commit"] != revision
     assert load(project / ".agents/throughline/settings.json")["reminders"] == "always"
-    assert vendored_source(project) == contents(source / "hooks_src/throughline")
+    assert vendored_source(project) == source_without(source, "gemini", "opencode")
     assert "UU" not in git(project, "status", "--porcelain")
 
 
@@ -85,7 +86,7 @@ def test_changing_agent_and_tier_only_ever_adds_files(template, tmp_path):
     assert AGREEMENT in read(project / "AGENTS.md") and AGREEMENT in read(project / "CLAUDE.md")
     assert "Always use metric units." in read(project / "CLAUDE.md")
     assert read(project / ".claude/settings.json") == settings
-    assert check(project).returncode == 0, check(project).stdout
+    assert findings(project) == ""
     memory = fill_memory(project / "DOCS")
     append(project / "DOCS/GIT_RUNBOOK.md", "\nSign every commit.\n")
     before = contents(commit(project))
@@ -122,4 +123,4 @@ def test_memory_dir_changes_only_once_the_folder_has_moved(template, tmp_path):
 
     assert user_files(project / "notes") == memory and not (project / "DOCS").exists()
     assert "notes/INDEX.md" in read(project / "CLAUDE.md")
-    assert check(project).returncode == 0, check(project).stdout
+    assert findings(project) == ""
