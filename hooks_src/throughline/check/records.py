@@ -10,6 +10,7 @@ from ..memory import fields, reader
 from ..memory.kinds import BLOCKING, KINDS, RULE_KINDS
 from ..memory.markdown import visible
 from ..memory.record import ID, LINKS, Finding, status_word
+from . import ledgers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ _SUBSTANCE = ("why", "chosen", "rejected", *BLOCKING)
 _COMPARISON = r"[<>=!]=|(?<=\w )[<>](?= ?\d)"
 #: A line of `git diff --numstat` for a Markdown file that lost at least one line.
 _SHORTENED = r"(?m)^\d+\t[1-9]\d*\t(.*\.md)$"
-_MOST_MERGES = 5
 _MOST_COMMITS = 1000
 _MOST_VERSIONS = 30
 
@@ -85,25 +85,8 @@ def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
     return found
 
 
-def lost_in_merges(code: Codebase, records: list[Record]) -> list[Finding]:
-    """Lines that a union merge dropped from a record that was typed on one of the branches."""
-    found = []
-    for kind in KINDS.values():
-        path = f"{code.project.memory_dir}/{kind.ledger}"
-        # The writer's own records carry marks that rule this out.
-        typed = [r for r in records if r.kind == kind.name and r.path == path and not r.uid]
-        if not (kind.prefix and typed):
-            continue
-        limits = ("--merges", f"-{_MOST_MERGES}", "--", f":(literal){path}")
-        for line in code.git("log", "--format=%h %p", *limits).splitlines():
-            merge, *parents = line.split()
-            merged = _by_title(code, kind, path, merge)
-            sides = [_by_title(code, kind, path, parent) for parent in parents[:2]]
-            for record in typed:
-                before = [side[record.title] for side in sides if record.title in side]
-                if record.title in merged and len(before) == 1:
-                    found += _lost_lines(before[0], merged[record.title], record, merge)
-    return found
+# Until the list of audits names it there.
+lost_in_merges = ledgers.lost_in_merges
 
 
 def _unresolved(project: Project, record: Record) -> list[Finding]:
@@ -244,21 +227,3 @@ def _plain(text: str) -> str:
 def _committed(code: Codebase, kind: Kind, path: str, commit: str) -> list[Record]:
     records, _ = reader.read_ledger(code.committed(commit, path), kind, path)
     return records
-
-
-def _by_title(code: Codebase, kind: Kind, path: str, commit: str) -> dict[str, Record]:
-    """By title, as an id may have been renumbered since."""
-    return {record.title: record for record in _committed(code, kind, path, commit)}
-
-
-def _lost_lines(was: Record, merged: Record, now: Record, merge: str) -> list[Finding]:
-    lines = [
-        f"`{name.capitalize()}: {clip(redact(value), 80)}`"
-        for name, values in was.fields.items()
-        for value in values
-        if value not in merged.all(name) and now.all(name) == merged.all(name)
-    ]
-    if not lines:
-        return []
-    remedy = "Put that back. Records made with `add` always merge whole"
-    return [now.finding(f"lost {', '.join(lines)} in merge {merge}", remedy)]

@@ -15,7 +15,7 @@ from itertools import takewhile
 from ..base import Refusal, UsageError
 from ..base.secrets import redact, redact_field
 from ..base.text import clip, words
-from ..memory import journal, shapes, writer
+from ..memory import rivals, shapes, writer
 from ..memory.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
 from ..memory.markdown import split_date
 from ..memory.project import Project
@@ -128,7 +128,9 @@ class AddVerb(Verb):
             for number, one in enumerate(args.records, 1):
                 with _naming_record(number, count):
                     records.append(_add(one, project))
-        return _as_one_result([_announce(project, record) for record in records])
+        has_rule = any(record.is_rule for record in records)
+        pairs = rivals.pairs(project.records.rules()) if has_rule else []
+        return _as_one_result([_announce(project, record, pairs) for record in records])
 
 
 class SetVerb(Verb):
@@ -240,8 +242,10 @@ class ArchiveVerb(Verb):
         """It takes no arguments."""
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
+        from ..memory import moves
+
         moved, lines = {}, []
-        for home, count in journal.archive(project).items():
+        for home, count in moves.archive(project).items():
             path = f"{project.memory_dir}/{home}"
             moved[path] = count
             lines.append(f"Moved {count} {'entries' if count > 1 else 'entry'} to {path}.")
@@ -258,10 +262,10 @@ class LayoutVerb(Verb):
     example = "layout"
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        from ..memory import layout
+        from ..memory import moves
 
         name = project.settings.get("record_layout", "ledger")
-        moved, left = layout.move(project)
+        moved, left = moves.to_layout(project)
         lines = [f"The layout is `{name}`. Records moved to it: {len(moved)}."]
         lines += [
             f"{record.path}:{record.line}: {record.id} stays, as it would not read the same. "
@@ -299,7 +303,7 @@ def _add(args: argparse.Namespace, project: Project) -> Record:
     return shapes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
 
 
-def _announce(project: Project, record: Record) -> Result:
+def _announce(project: Project, record: Record, pairs: list[tuple[Record, Record]]) -> Result:
     lines, data = [f"Recorded {record.id} in {record.path}: {record.title}"], record.as_json()
     lines += [f"Source: {source}" for source in record.all("source")]
     if compiler.blocks(record):
@@ -307,6 +311,12 @@ def _announce(project: Project, record: Record) -> Result:
 
         hits, data["reach"] = reach(project, record)
         lines += [hits] if hits else []
+    # Of one day's records, a new one need not sort last.
+    others = [b for pair in pairs for a, b in (pair, pair[::-1]) if a.uid == record.uid]
+    data["may_contradict"] = [other.id for other in others]
+    for other in others[:1]:
+        remedy = rivals.remedy(record, other)
+        lines.append(f'{other.id} "{clip(other.title, 80)}" is on the same subject. {remedy}.')
     return Result("\n".join(lines), data)
 
 

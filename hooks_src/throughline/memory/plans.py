@@ -1,11 +1,12 @@
-"""What the project works toward: `CURRENT_STATE.md`, `BUILD_TRACKER.md` and a plan's items."""
+"""Where the work stands: `CURRENT_STATE.md`, `BUILD_TRACKER.md`, plans, and what is next."""
 
 from __future__ import annotations
 
 import re
 
 from ..base import files
-from ..base.text import slug
+from ..base.secrets import redact
+from ..base.text import one_line, slug
 from .kinds import KINDS
 from .markdown import HEADING, sections, visible
 from .record import PLAN_WORDS, Record, status_word
@@ -55,6 +56,17 @@ class State:
             if ":" in line and (match := re.match(labelled, line)):
                 return match[1]
         return ""
+
+
+def entry_part(record: Record, name: str) -> str:
+    """A part such as `Next` of a journal entry or a handoff: a field, or text under a heading."""
+    text = record.get(name)
+    if not text:
+        by_label = sections(record.text)
+        by_label.update({label: record.get(label) for label in record.fields})
+        labels = [label for label in by_label if label.partition(" ")[0] == name]
+        text = by_label[labels[0]] if labels else ""
+    return redact(one_line(text))
 
 
 class Row:
