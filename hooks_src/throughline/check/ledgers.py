@@ -61,6 +61,11 @@ def leftovers(code: Codebase, records: list[Record]) -> list[Finding]:
     return found
 
 
+def unwanted(code: Codebase, records: list[Record]) -> set[Record]:
+    """Those of the records that `leftovers` would name, and that may therefore be deleted."""
+    return {leftover.record for leftover in _leftovers(code, records)}
+
+
 def end_leftovers(project: Project) -> list[str]:
     from ..memory import writer
 
@@ -146,7 +151,7 @@ def _brought_along(
         if copy not in edits or original not in edits:
             continue
         for key in sorted((edits[copy].added - edits[original].added) & standing.keys()):
-            source = next(iter(_commits(code, f"-S{key}", original, "-1")), None)
+            source = next(iter(_commits(code, f"-S{key}", original, "-1", in_ledgers=True)), None)
             # Commits that were only put in another order, or squashed, have lost nothing.
             if source and source.identity not in here and not _is_merged(code, source):
                 holders = code.git("for-each-ref", "--count=1", f"--contains={source.id}")
@@ -166,9 +171,10 @@ def _is_merged(code: Codebase, commit: _Commit) -> bool:
     return bool(changed - differing - {""})
 
 
-def _commits(code: Codebase, *which: str) -> list[_Commit]:
+def _commits(code: Codebase, *which: str, in_ledgers: bool = False) -> list[_Commit]:
     form = ("--no-show-signature", "--format=%x00%H%n%ae %at %s%n%b")
-    entries = code.git("log", *form, f"-{_MOST_COMMITS}", *which, "--").split("\0")[1:]
+    paths = _pathspecs(code) if in_ledgers else []
+    entries = code.git("log", *form, f"-{_MOST_COMMITS}", *which, "--", *paths).split("\0")[1:]
     return [_Commit(*f"{entry}\n\n".split("\n", 2)) for entry in entries]
 
 
@@ -178,7 +184,7 @@ def _edits(code: Codebase, commits: list[str]) -> dict[str, _Edit]:
         return {}
     which = ("--no-walk", "--ignore-missing", "--no-show-signature", "-m", "--first-parent")
     form = ("--format=%x00%H", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
-    paths = [f":(literal){path}" for path in _ledgers(code)]
+    paths = _pathspecs(code)
     edits = {}
     for entry in code.git("log", *which, *form, *commits, "--", *paths).split("\0")[1:]:
         commit, *patch = entry.splitlines()
@@ -190,6 +196,10 @@ def _edits(code: Codebase, commits: list[str]) -> dict[str, _Edit]:
 
 def _ledgers(code: Codebase) -> list[str]:
     return [f"{code.project.memory_dir}/{kind.ledger}" for kind in _NUMBERED]
+
+
+def _pathspecs(code: Codebase) -> list[str]:
+    return [f":(literal){path}" for path in _ledgers(code)]
 
 
 def _key(record: Record) -> str:

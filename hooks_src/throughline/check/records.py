@@ -69,19 +69,23 @@ def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
         if record.kind == "decision" and not (record.personal or record.pack):
             for key in {record.uid, record.id, _plain(record.title)} - {""}:
                 now.setdefault(key, []).append(record)
-    found = []
+    found, removed = [], {}
     for original in originals:
         old = original.record
         same = now.get(old.uid) or now.get(old.id, []) + now.get(_plain(old.title), [])
         lost = [_lost_part(old, record) for record in same]
         source = f"`git show {original.version}:./{old.path}`"
         if not same and not original.reverted:
-            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
-            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
+            removed[old] = source
         elif same and all(lost) and not same[0].all("amended"):
             problem = f"was rewritten, not superseded: its {lost[0]} changed"
             remedy = f"Restore it from {source} and supersede it; for a typo, add `- Amended: why`"
             found.append(same[0].finding(problem, remedy))
+    unwanted = ledgers.unwanted(code, list(removed))
+    for old, source in removed.items():
+        if old not in unwanted:
+            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
+            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
     return found
 
 
