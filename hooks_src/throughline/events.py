@@ -81,7 +81,7 @@ STEPS = {
         "views.refresh:refresh_views",
         "views.refresh:refresh_graph",
         "brief.notices:mind_model",
-        "handoff.places:keep_handoffs",
+        "handoff.parking:keep_handoffs",
         "memory.private:mind",
         "work.activity:end_turn",
     ),

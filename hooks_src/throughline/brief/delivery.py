@@ -12,7 +12,7 @@ import time
 from .. import clients
 from ..base import VENDORED, files
 from ..base.text import clip, size
-from ..handoff import cut_short, places
+from ..handoff import cut_short, parking
 from ..memory import derived, transcript
 from ..memory.derived import Derived, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
@@ -49,7 +49,7 @@ def offer_records(hook: Hook) -> None:
 
 
 def offer_parked(hook: Hook) -> None:
-    version = "" if hook.event.agent else places.stamp(hook.project)
+    version = "" if hook.event.agent else parking.stamp(hook.project)
     if version:
         table = Derived(hook.project, "parked", version, "brief.sections:parked_table")
         hook.offered += _sections(table)

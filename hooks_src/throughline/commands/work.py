@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..base import Refusal, UsageError
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..handoff import checkpoint, parking, places
+from ..handoff import checkpoint, parking
 from ..memory import writer
 from ..memory.project import Project
 from ..memory.record import Record
@@ -82,7 +82,7 @@ class HandoffVerb(Verb):
             note = writer.update(project, note, {"checkpoint": [f"not made: {made.gap}"]})
         # Where a sandbox forbids this, the Stop hook does it.
         with contextlib.suppress(OSError):
-            places.keep_copies(project)
+            parking.keep_copies(project)
 
         block = _text_to_paste(project, note)
         text = (
@@ -108,7 +108,7 @@ class ResumeVerb(Verb):
             listed = "\n".join(parking.describe(waiting)) or "Nothing is parked."
             return Result(listed, {"parked": [note.record.as_json() for note in waiting]})
         note = parking.find(project, args.name)
-        work = parking.work_since(project, note)
+        work = checkpoint.work_since(project, note.record)
         decided = parking.decisions_since(project, note)
 
         text = redact(note.record.text)

@@ -1,4 +1,4 @@
-"""The work in progress as a commit under a ref of our own, made through a temporary index."""
+"""The work in progress as a commit under a ref of our own, and what has changed since."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ import tempfile
 from typing import NamedTuple
 
 from ..base import Refusal, secrets
-from ..base.git import Checkout, ask, git, rows, texts_at
+from ..base.git import Checkout, ask, commit, git, rows, texts_at
 from ..base.secret_patterns import looks_random
 from ..base.text import slug
 from ..memory.project import Project
+from ..memory.record import Record
 
 REFS = "refs/throughline/handoffs/"
+_MOST_COMMITS = 500
 _MOST_NEW_BYTES = 200_000_000
 #: A checkpoint is made even where git has not been told who the user is.
 _IDENTITY = {
@@ -34,7 +36,7 @@ _CODE = re.compile(
 #: Other files hold random ids, checksums and encoded pictures. In these, such a word is a key.
 _ENVIRONMENT = re.compile(r"(?i)(?:^|/)\.env(?!.*(?:example|sample|template))[^/]*$|\.env$")
 _PLACEHOLDER = re.compile(
-    r"(?i)example|sample|dummy|fake|mock|test|change.?me|placeholder|xxx|[$<{]"
+    r"(?i)example|sample|dummy|fake|mock|test|change.?me|placeholder|(?-i:xxx|XXX)|[$<{]"
 )
 #: Code that only handles keys has their first and last lines, but nothing like this between.
 _KEY_MATERIAL = re.compile(r"[A-Za-z\d+/]{40}")
@@ -57,6 +59,13 @@ class Difference(NamedTuple):
     #: "new", "changed" or "missing".
     how: str
     path: str
+
+
+class WorkSince(NamedTuple):
+    #: What the files are compared with: the checkpoint's ref, the note's commit, or "".
+    base: str
+    commits: list[str]
+    files: list[str]
 
 
 def ref_for(project: Project, name: str) -> str:
@@ -84,12 +93,27 @@ def make(checkout: Checkout, ref: str) -> str:
         options = ["--no-gpg-sign", "-m", f"Checkpoint {ref.removeprefix(REFS)}"]
         if head:
             options += ["-p", head]
-        commit = git(top, "commit-tree", *options, tree, env=env).strip()
-        git(top, "update-ref", ref, commit, env=env)
-    return commit
+        made = git(top, "commit-tree", *options, tree, env=env).strip()
+        git(top, "update-ref", ref, made, env=env)
+    return made
 
 
-def differences(checkout: Checkout, base: str) -> list[Difference]:
+def work_since(project: Project, note: Record) -> WorkSince:
+    ref = ref_for(project, note.id)
+    saved = commit(project.root, ref)
+    began = commit(project.root, note.commit) if note.commit else ""
+    if not project.checkout or not (saved or began):
+        return WorkSince("", [], [])
+    span = f"{began}..HEAD" if began else "HEAD"
+    log = ask(project.root, "log", "--format=%h %s", f"-{_MOST_COMMITS}", span, "--")
+    memory = project.prefix + project.memory_dir
+    written_by_handoff = (f"{memory}/handoffs/{note.id}.md", f"{memory}/PROJECT_LOG.md")
+    differences = _differences(project.checkout, saved or began)
+    files = [f"{d.how}: {d.path}" for d in differences if d.path not in written_by_handoff]
+    return WorkSince(ref if saved else note.commit, log.splitlines(), files)
+
+
+def _differences(checkout: Checkout, base: str) -> list[Difference]:
     """How the files differ from a commit, new ones included. It needs no write access to git."""
     top = checkout.top
     with tempfile.TemporaryDirectory() as folder:
@@ -169,7 +193,7 @@ def _is_secret(path: str, before: str, value: str) -> bool:
     if _ENVIRONMENT.search(path):
         return True
     if not _CODE.search(path):
-        return _is_mixed(value) or _is_a_plain_password(before, value)
+        return _is_mixed(value) or looks_random(value) or _is_a_plain_password(before, value)
     if _is_in_a_string_or_comment(before):
         return _is_mixed(value) and len(value) >= (10 if "test" in path.lower() else 8)
     return looks_random(value)

@@ -1,32 +1,129 @@
-"""Parking work in a handoff note, finding the note again, and telling what has changed since."""
+"""Handoff notes: parking one, finding it from any worktree of the clone, and unparking it.
+
+Every start and every Stop loads this module, so the reader and the writer are imported late.
+"""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
-from typing import NamedTuple
 
-from ..base import Refusal, git
+from ..base import Refusal, files
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..memory import journal, writer
 from ..memory.project import Project
-from ..memory.record import ID, Record, canonical_id
-from . import checkpoint
-from .places import COPIES, Note, all_notes, branch, worktrees, write_copy
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.record import Record
+    from ..step import Hook
+
+NOTES = "handoffs"
+#: Private copies, which outlive a note's worktree or branch and tell all that it was resumed.
+COPIES = "_raw/handoffs"
 #: A note lists this many of the newest decisions, and as many pinned rules.
 _MOST_SETTLED = 12
 _LONGEST_NAME = 50
-_MOST_COMMITS = 500
 
 
-class WorkSince(NamedTuple):
-    #: What the files are compared with: the checkpoint's ref, the note's commit, or "".
-    base: str
-    commits: list[str]
-    files: list[str]
+class Note:
+    """One copy of a handoff: `home` is its file in the memory of `worktree`."""
+
+    def __init__(self, worktree: Project, home: str) -> None:
+        from ..memory import journal, reader
+        from ..memory.kinds import KINDS
+
+        self.worktree = worktree
+        self.home = home
+        text = files.read_text(worktree.path(home))
+        records, _ = reader.read_file(text, KINDS["handoff"], f"{worktree.memory_dir}/{home}")
+        self.record = records[0]
+        self.name = self.record.id
+        self.next = journal.part(self.record, "next")
+        self.stopped = journal.part(self.record, "stopped")
+        self.is_private = home.startswith(COPIES)
+        self.is_resumed = self.record.status == "resumed"
+        #: The same in all copies of one handoff. A note typed by hand has no uid.
+        self.key = (self.name, self.record.uid or self.next)
+
+
+def all_notes(project: Project) -> list[Note]:
+    """Every copy, with the notes proper before the private ones, and this worktree's first."""
+    found = []
+    everywhere = worktrees(project)
+    for folder in (NOTES, COPIES):
+        for worktree in everywhere:
+            for name in files.names(worktree.path(folder), ".md"):
+                try:
+                    note = Note(worktree, f"{folder}/{name}")
+                except OSError:
+                    # `check` names a note that cannot be read.
+                    continue
+                if note.record.text and note.name.lower() != "readme":
+                    found.append(note)
+    return found
+
+
+def worktrees(project: Project) -> list[Project]:
+    """The project in each of the clone's worktrees, this one first."""
+    found = [project]
+    for root in project.roots():
+        try:
+            if os.path.samefile(root, project.root):
+                continue
+            other = Project(root)
+            other.memory_dir = project.memory_dir
+            # Each of these raises if a link leads out of that worktree's memory.
+            other.path(NOTES)
+            other.path(COPIES)
+        except (OSError, Refusal):
+            continue
+        found.append(other)
+    return found
+
+
+def branch(project: Project) -> str:
+    """The branch that is checked out; "" outside git."""
+    checkout = project.checkout
+    if not checkout:
+        return ""
+    return checkout.branch() or f"detached in {os.path.basename(checkout.top)}"
+
+
+def stamp(project: Project) -> str:
+    """A value that changes with any note or branch; "" if there has never been a note."""
+    notes, heads = [], []
+    for worktree in worktrees(project):
+        folder = worktree.path(NOTES)
+        notes += [f"{folder}/{name}" for name in files.names(folder, ".md")]
+        if os.path.isdir(worktree.path(COPIES)):
+            notes.append(worktree.path(COPIES))
+        if worktree.checkout:
+            heads += worktree.checkout.head_files()
+    return f"{files.state_of(notes + heads):x}" if notes else ""
+
+
+def keep_handoffs(hook: Hook) -> None:
+    """At Stop. From a worktree, a sandboxed verb cannot write the main checkout, but a hook can."""
+    project = hook.project
+    ran_a_verb = any(ran["verbs"] for ran in hook.session.turn.commands)
+    if ran_a_verb and project.root != project.main_root:
+        keep_copies(project)
+
+
+def keep_copies(project: Project) -> None:
+    """Bring this worktree's notes, and its word on what was resumed, to the main checkout."""
+    notes = all_notes(project)
+    resumed = {note.key: note for note in notes if note.is_resumed}
+    for note in notes:
+        if note.worktree is not project:
+            continue
+        copy = project.shared(f"{COPIES}/{note.name}.md")
+        if note.key in resumed:
+            if note.is_private or os.path.exists(copy):
+                _write_copy(copy, resumed[note.key].record.text + "\n")
+        elif not note.is_private and note.record.get("branch") == branch(project):
+            _write_copy(copy, note.record.text + "\n")
 
 
 def parked(project: Project) -> list[Note]:
@@ -74,7 +171,7 @@ def describe(notes: list[Note]) -> list[str]:
         if record.all("branch"):
             line += f" (branch {clip(record.get('branch'), 60)})"
         if note is notes[0] or len(notes) <= 2:
-            stopped = journal.part(record, "stopped") or redact(one_line(record.body))
+            stopped = note.stopped or redact(one_line(record.body))
             line += f" | next: {clip(note.next, 500)} | stopped: {clip(stopped, 160)}"
         else:
             line += f" | next: {clip(note.next, 120)}"
@@ -87,6 +184,8 @@ def park(project: Project, given: dict[str, list[str]], name: str) -> Record:
 
     The same handoff given again, as after a sandbox's approval, only updates the note.
     """
+    from ..memory import writer
+
     stopped = one_line(redact(given["stopped"][0]))
     next_step = one_line(redact(given["next"][0]))
     fields = {"status": ["parked"], **given, "branch": [branch(project)]}
@@ -110,20 +209,26 @@ def park(project: Project, given: dict[str, list[str]], name: str) -> Record:
 
 def unpark(project: Project, note: Note) -> None:
     """Mark the note itself where that can be written, and a private copy in any case."""
+    import contextlib
+
+    from ..memory import writer
+
     if not note.is_private:
         with contextlib.suppress(OSError):
             writer.update(note.worktree, note.record, {"status": ["resumed"]})
     home = f"{COPIES}/{note.name}.md"
     text = f"{note.record.text}\n\n- Status: resumed\n"
     try:
-        write_copy(project.shared(home), text)
+        _write_copy(project.shared(home), text)
     except OSError:
         # In a sandbox, a worktree cannot write the main checkout.
-        write_copy(project.path(home), text)
+        _write_copy(project.path(home), text)
 
 
 def decisions_since(project: Project, note: Note) -> list[str]:
     """The decisions that have ended, and those that are new, since the note was written."""
+    from ..memory.record import ID, canonical_id
+
     matches = (ID.match(line.lstrip("-* ")) for line in note.record.body.split("\n"))
     settled = {canonical_id(match[0]) for match in matches if match}
     decisions = project.records.of("decision")
@@ -138,19 +243,10 @@ def decisions_since(project: Project, note: Note) -> list[str]:
     return lines
 
 
-def work_since(project: Project, note: Note) -> WorkSince:
-    ref = checkpoint.ref_for(project, note.name)
-    saved = git.commit(project.root, ref)
-    began = git.commit(project.root, note.record.commit) if note.record.commit else ""
-    if not project.checkout or not (saved or began):
-        return WorkSince("", [], [])
-    span = f"{began}..HEAD" if began else "HEAD"
-    log = git.ask(project.root, "log", "--format=%h %s", f"-{_MOST_COMMITS}", span, "--")
-    memory = project.prefix + project.memory_dir
-    written_by_handoff = (f"{memory}/handoffs/{note.name}.md", f"{memory}/PROJECT_LOG.md")
-    differences = checkpoint.differences(project.checkout, saved or began)
-    files = [f"{d.how}: {d.path}" for d in differences if d.path not in written_by_handoff]
-    return WorkSince(ref if saved else note.record.commit, log.splitlines(), files)
+def _write_copy(path: str, text: str) -> None:
+    text = redact(text)
+    if files.read_text(path) != text:
+        files.write(path, text, durable=True)
 
 
 def _was_deleted(copy: Note, by_branch: dict[str, Project]) -> bool:
