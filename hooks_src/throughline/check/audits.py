@@ -75,6 +75,20 @@ def _rules_and_evidence(code: Codebase, _: list[Record]) -> list[Finding]:
     return diff.findings(code.project)
 
 
+def _imported_rules(code: Codebase, audited: list[Record]) -> list[Finding]:
+    if not any(record.get("imported from") for record in audited):
+        return []
+    from ..rules import rulebooks
+
+    return rulebooks.findings(code, audited)
+
+
+def _follow_rulebooks(project: Project) -> list[str]:
+    from ..rules import rulebooks
+
+    return rulebooks.fix(project)
+
+
 _STALE_FACTS = Audit(drift.stale_facts)
 AUDITS = (
     Audit(_setup, _fix_setup, quick=True),
@@ -82,6 +96,7 @@ AUDITS = (
     Audit(records.unsound, quick=True, by_record=True),
     Audit(_parent_cycles, quick=True),
     Audit(_rules_and_evidence),
+    Audit(_imported_rules, _follow_rulebooks, quick=True, by_record=True),
     Audit(drift.dead_references, by_record=True),
     Audit(drift.documents, drift.fix_documents),
     Audit(records.rewritten),

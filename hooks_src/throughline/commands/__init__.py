@@ -36,7 +36,7 @@ VERBS = {
     "allow": ("rules", "lift one rule for this session"),
     "recall": ("recall", "search the memory"),
     "semantic": ("recall", "turn search by meaning on or off"),
-    "import": ("imports", "bring in past sessions, or a legacy project"),
+    "import": ("imports", "bring in a rulebook's rules, a pack, past sessions or a legacy project"),
     "tree": ("views", "draw the decision tree"),
     "report": ("views", "write report.html"),
     "status": ("proof", "the goal status, and the requirements with their evidence"),
