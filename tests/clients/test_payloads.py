@@ -76,7 +76,8 @@ def test_a_whole_session_of_cursor(make_project, chosen):
 def test_a_guest_with_entries_of_its_own_is_not_answered_twice(project, client):
     guest = as_guest(project.session(client))
     answers = [guest.start(), guest.prompt("Hello."), guest.before_shell("npm install")]
-    assert [answer.raw for answer in answers] == ["", "", ""] and project.transcript == ""
+    assert {answer.raw.strip() for answer in answers} == {"{}" if client == "cursor" else ""}
+    assert project.transcript == ""
     assert project.session(client).before_shell("npm install").denial
 
 
@@ -90,7 +91,7 @@ def test_context_waits_for_an_event_that_carries_it_and_so_does_the_receipt(proj
     session = project.session(client)
     heard = session.start().context + session.prompt("Hello.").context
     project.append("DOCS/DECISIONS.md", WEB_RULE)
-    assert session.before_read("web/a.ts").raw == ""
+    assert session.before_read("web/a.ts").raw.strip() in ("", "{}")
     assert project.json("doctor", "--session")["bytes"] == len(heard.encode())
     late = session.after_shell("ls").context
     assert late.count("any hid a bug") == 1 and session.after_shell("ls").context == ""
@@ -199,11 +200,23 @@ def test_a_message_from_a_program_is_not_the_users(prompt, typed):
         assert (event.kind, event.from_user) == ("prompt", typed)
 
 
-def test_another_hooks_context_is_cut_from_geminis_prompt():
-    prompt = "<hook_context>Be brief.</hook_context>\n\nHello <b>."
-    assert (
-        decoded("gemini", {"hook_event_name": "BeforeAgent", "prompt": prompt}).text == "Hello <b>."
-    )
+SKILL = 'The user explicitly invoked the "/ship" skill.\n\n<skill-context name="ship">\nShip it.\n'
+
+
+@pytest.mark.parametrize(
+    ("client", "prompt", "typed"),
+    [
+        ("gemini", "<hook_context>Be brief.</hook_context>\n\nHello <b>.", "Hello <b>."),
+        ("gemini", "See @.env\n--- Content from referenced files ---\nKEY=1", "See @.env"),
+        ("gemini", "@a go\n<system_note>\nThe user has explicitly selected the", "@a go"),
+        ("copilot", f"{SKILL}\n\nARGUMENTS: to\nstaging\n</skill-context>", "/ship to\nstaging"),
+        ("copilot", f"{SKILL}</skill-context>", "/ship"),
+        ("copilot", f"{SKILL}</skill-context> Why?", f"{SKILL}</skill-context> Why?"),
+    ],
+)
+def test_what_a_client_adds_to_a_prompt_is_cut(client, prompt, typed):
+    name = "BeforeAgent" if client == "gemini" else "UserPromptSubmit"
+    assert decoded(client, {"hook_event_name": name, "prompt": prompt}).text == typed
 
 
 @pytest.mark.parametrize("client", OTHER_CLIENTS)

@@ -105,7 +105,8 @@ def play(once, shop, real):
 
         folder = once(f"{title}-{name}", fill)
         seen = json.loads((folder / "run.json").read_text())["seen"]
-        assert len(seen) == len(steps)
+        requests = len(seen)
+        assert requests == len(steps), "The agent was sent back too often, or too seldom."
         project = Project(folder / "shop", folder / "home")
         after = dict(zip(steps, seen[1:]))
         return SimpleNamespace(name=name, project=project, first=seen[0], after=after)

@@ -1,24 +1,4 @@
-"""The main job, on the real clients: a recorded decision reaches the model again."""
-
-ADD = (
-    "python3 .agents/throughline add decision 'pnpm only' --why 'two lockfiles drifted' "
-    "--affects 'web/**'"
-)
-
-
-def test_claude_gets_a_decision_in_a_new_session_and_after_compaction(make_project, real_claude):
-    project = make_project(agent="claude")
-    call = real_claude.ToolCall("Bash", {"command": ADD})
-    real_claude.run_session(project.root, ["Use pnpm."], [call, "Noted."], allowed_tools=())
-    assert project.json("show", "DEC-001")["msg"] == 1
-
-    prompts = ["Build the cart.", "Now the search box.", "/compact", "Go on."]
-    run = real_claude.run_session(project.root, prompts, ["One.", "Two.", "Three."])
-    assert "two lockfiles drifted" in run.seen(0)
-    assert "MOCK SUMMARY" in run.seen(2)
-    assert run.seen(2).count("two lockfiles drifted") == 1
-    assert 'Current request (msg 3): "Now the search box."' in run.seen(2)
-    assert project.errors == ""
+"""What only Claude Code or only Codex does with the brief, on the real clients."""
 
 
 def test_claude_is_briefed_again_when_a_resumed_session_compacts(project, real_claude, tmp_path):
@@ -31,21 +11,6 @@ def test_claude_is_briefed_again_when_a_resumed_session_compacts(project, real_c
     )
     assert "MOCK SUMMARY" in run.seen(0)
     assert run.seen(0).count("two lockfiles drifted") == 1
-
-
-def test_codex_gets_a_decision_in_a_new_session_and_after_compaction(make_project, real_codex):
-    project, codex = make_project(agent="codex"), real_codex
-    codex.run_session(project.root, ["Use pnpm."], [codex.Shell(ADD), codex.Say("Noted.")])
-    assert project.json("show", "DEC-001")["msg"] == 1
-
-    replies = [codex.Shell("true", tokens=150_000), codex.Say("SUMMARY"), codex.Say("Ok.")]
-    run = codex.run_session(project.root, ["Build the cart."], replies, hook_trust="persisted")
-    assert "two lockfiles drifted" in run.requests[0].text("developer")
-    after = run.requests[2]
-    assert "SUMMARY" in after.text()
-    assert after.text("developer").count("two lockfiles drifted") == 1
-    assert 'Current request (msg 2): "Build the cart."' in after.text("developer")
-    assert project.errors == ""
 
 
 def test_codex_gets_one_brief_when_resume_and_compact_fire_together(project, real_codex):

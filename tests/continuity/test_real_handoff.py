@@ -1,22 +1,8 @@
-"""Work passes between the real clients."""
+"""Work passes between the real clients from a worktree, or after a kill."""
 
 NEXT = "write the tax test"
 HANDOFF = f"python3 .agents/throughline handoff --stopped 'totals pass' --next '{NEXT}'"
 RESUME = "python3 .agents/throughline resume"
-
-
-def test_work_handed_off_in_claude_is_picked_up_in_codex(project, real_claude, real_codex):
-    project.write("cart.py", "total = 1\n")
-    call = real_claude.ToolCall("Bash", {"command": HANDOFF})
-    run = real_claude.run_session(project.root, ["handoff"], [call, "Parked."], allowed_tools=())
-    assert "wants this work parked" in run.seen(0) and "refs/throughline/handoffs" in run.seen(1)
-
-    codex, other = real_codex, project.worktree("other")
-    project.write("cart.py", "total = 2\n")
-    run = codex.run_session(project.root, ["Go on."], [codex.Shell(RESUME), codex.Say("Ok.")])
-    assert NEXT in run.requests[0].text("developer")
-    assert "changed: cart.py" in run.requests[1].tool_outputs()[0]
-    assert "Parked work" not in other.session().start().context and project.errors == ""
 
 
 def test_work_handed_off_in_a_codex_worktree_is_picked_up_in_claude(

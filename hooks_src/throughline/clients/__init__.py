@@ -177,16 +177,6 @@ def load(name: str) -> Client:
     return client
 
 
-def answering(name: str, payload: dict[str, Any], root: str) -> Client | None:
-    """Whose event this is. None for a guest that will also run entries of its own."""
-    client = load(name)
-    guest = client.guest(payload)
-    if not guest:
-        return client
-    own_entries = files.read_text(os.path.join(root, facts()[guest]["settings"]))
-    return None if f"{VENDORED}/hook.py" in own_entries else load(guest)
-
-
 def sender(name: str, payload: dict[str, Any]) -> Client:
     """The client that sent a payload to the entries of the client of this name."""
     client = load(name)

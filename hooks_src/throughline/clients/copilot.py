@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..memory.session import Session
 
 _COMPACTED = b'{"type":"session.compaction_complete"'
+_SKILL_OPENS, _SKILL_CLOSES = 'The user explicitly invoked the "', "</skill-context>"
 #: The most seconds that Stop waits for the log to catch up.
 _LOG_WAIT = 0.5
 
@@ -47,7 +48,9 @@ class Copilot(HookJsonClient):
                 event.kind = ""
         if event.source == "new":
             event.source = "startup"
-        if event.name != "PostToolUseFailure":
+        if event.kind == "prompt":
+            event.text = _as_typed(event.text)
+        elif event.name != "PostToolUseFailure":
             _read_tool(event, payload)
         return event
 
@@ -79,6 +82,15 @@ class Copilot(HookJsonClient):
 
 
 CLIENT = Copilot()
+
+
+def _as_typed(prompt: str) -> str:
+    """`/skill words` arrives as the skill's whole text, with the words at its end."""
+    if not (prompt.startswith(_SKILL_OPENS) and prompt.endswith(_SKILL_CLOSES)):
+        return prompt
+    name = prompt.removeprefix(_SKILL_OPENS).partition('"')[0]
+    _, has_words, words = prompt.removesuffix(_SKILL_CLOSES).rpartition("\nARGUMENTS: ")
+    return f"{name} {words.strip()}" if has_words else name
 
 
 def _read_tool(event: Event, payload: dict[str, Any]) -> None:

@@ -214,15 +214,25 @@ def _opencode(path: str, ours: IsOurs) -> Iterator[Said]:
             queries = [query for table, query in _OPENCODE_QUERIES.items() if table in tables]
             for folder, session, milliseconds, data in chain(*map(db.execute, queries)):
                 piece = json.loads(data)
-                if string(piece, "text") and not piece.get("synthetic") and ours(folder):
+                if (text := _opencode_text(piece)) and ours(folder):
                     when = datetime.fromtimestamp(milliseconds // 1000, timezone.utc)
                     when = when.replace(microsecond=milliseconds % 1000 * 1000)
-                    texts.setdefault((when.isoformat(), session), []).append(piece["text"])
+                    texts.setdefault((when.isoformat(), session), []).append(text)
     except (sqlite3.Error, ValueError, TypeError) as error:
         raise OSError(f"not a database that can be read: {error}") from error
     for (stamp, session), pieces in texts.items():
         # A database that version 2 has taken over has each old message in both forms.
         yield stamp, session, "\n".join(dict.fromkeys(pieces))
+
+
+def _opencode_text(piece: Any) -> str:
+    """For a command, our plugin has noted what was typed. Without it, only a skill is known."""
+    text = string(piece, "text")
+    if part(piece, "synthetic"):
+        return ""
+    if typed := string(part(piece, "metadata"), "typed"):
+        return typed
+    return "" if "\nBase directory for this skill: " in text else text
 
 
 def folders() -> list[str]:

@@ -118,13 +118,19 @@ async function server({ client, directory }) {
   }
 
   return {
+    // A command or a skill becomes a prompt of its whole text. What was typed is kept beside that.
+    "command.execute.before": quiet(({ command, arguments: given }, { parts }) => {
+      const part = parts.find(({ type }) => type === "text");
+      part.metadata = { ...part.metadata, typed: `/${command} ${given}`.trim() };
+    }),
     "chat.message": quiet(async ({ sessionID, variant }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       if (!typed.length) return;
       const { agent, model, id: messageID } = message;
       const session = await all.get(sessionID);
       turns.set(sessionID, { session, agent, model, variant, words: "" });
-      const text = session.prompt(typed.map((part) => part.text).join("\n"), model?.modelID);
+      const prompt = typed.map((part) => part.metadata?.typed ?? part.text).join("\n");
+      const text = session.prompt(prompt, model?.modelID);
       // Parts are ordered by id, so this one follows the user's words.
       const id = `${typed.at(-1).id}z`;
       if (text) parts.push({ id, sessionID, messageID, type: "text", text, synthetic: true });
