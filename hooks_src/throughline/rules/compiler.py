@@ -10,6 +10,7 @@ from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..base.words import EVERYDAY, distinct_terms, terms
 from ..memory.kinds import RULE_KINDS
+from ..memory.receipts import used_lately
 from ..shell import programs
 from . import language, matching
 from .index import RuleIndex
@@ -29,6 +30,8 @@ __all__ = ["FIELDS", "blocks", "build", "flaws", "index_of", "line", "phrases", 
 
 _LONGEST_LINE = 700
 _MOST_LISTED = 60
+#: So many all fit in a brief, and their use need not be looked up.
+_FEW_RULES = 20
 
 # How strongly a term points to a rule. A prompt needs a total of 1 to bring the rule up.
 #: A term of a short phrase is much of its meaning; one of a sentence, or of the reason, is less.
@@ -65,12 +68,19 @@ def index_of(project: Project, records: Iterable[Record]) -> RuleIndex:
 
 
 def ranked(project: Project) -> list[Record]:
-    """The active rules, those that matter most first: pinned, then blocking, then the newest."""
+    """The active rules, those that matter most first.
 
-    def rank(rule: Record) -> tuple[bool, bool, bool, str, int]:
-        return rule.pinned, blocks(rule), not rule.foreign, rule.date, rule.number
+    That is the pinned, then by what the user said, what blocks and what is used, then the newest.
+    """
+    rules = project.records.rules()
+    used = used_lately(project) if len(rules) > _FEW_RULES else set()
 
-    return sorted(project.records.rules(), key=rank, reverse=True)
+    def rank(rule: Record) -> tuple[bool, int, bool, str, int]:
+        is_users = rule.is_quoted_from_user or rule.personal
+        weight = 4 * is_users + 2 * blocks(rule) + (rule.id in used) + (rule.kind == "lesson")
+        return rule.pinned, weight, not rule.foreign, rule.date, rule.number
+
+    return sorted(rules, key=rank, reverse=True)
 
 
 def line(record: Record) -> str:
