@@ -13,9 +13,9 @@ from typing import Any
 from .base import Refusal, files, git
 from .base.secrets import redact
 from .base.text import clip, one_line
-from .check.renumber import renumber
 from .memory import plans, reader, writer
 from .memory.kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
+from .memory.moves import renumber
 from .memory.project import Project
 from .memory.record import Record, canonical_id
 from .memory.transcript import NAME as TRANSCRIPT

@@ -9,7 +9,7 @@ import time
 from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..memory import derived, facts, journal, plans
+from ..memory import derived, facts, plans
 from ..memory.codebase import Codebase, mentions
 from ..memory.derived import Built, Table
 from ..memory.kinds import KINDS, RULE_KINDS
@@ -257,7 +257,7 @@ def _top_plan(project: Project) -> list[str]:
 def _entry(entry: Record) -> str:
     parts = []
     for name, limit in _ENTRY_PARTS.items():
-        text = clip(journal.part(entry, name), limit)
+        text = clip(plans.entry_part(entry, name), limit)
         if text not in ("", "none"):
             parts.append(f"{name}: {text}")
     if not parts:

@@ -8,7 +8,7 @@ from ..base.secrets import redact_record
 from ..memory import adr, derived
 from ..memory.codebase import Codebase
 from ..memory.derived import Built, Table
-from . import drift, records
+from . import drift, ledgers, records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,9 +58,9 @@ def _fix_setup(project: Project) -> list[str]:
 
 
 def _renumber(project: Project) -> list[str]:
-    from . import renumber
+    from ..memory import moves
 
-    return renumber.fix(project)
+    return moves.renumber_clashes(project)
 
 
 def _parent_cycles(code: Codebase, _: list[Record]) -> list[Finding]:
@@ -100,7 +100,8 @@ AUDITS = (
     Audit(drift.dead_references, by_record=True),
     Audit(drift.documents, drift.fix_documents),
     Audit(records.rewritten),
-    Audit(records.lost_in_merges),
+    Audit(ledgers.lost_in_merges),
+    Audit(ledgers.leftovers, ledgers.end_leftovers),
     _STALE_FACTS,
     Audit(drift.near_duplicates, by_record=True),
     Audit(drift.undated_entries, quick=True, by_record=True),
@@ -117,9 +118,10 @@ def findings(project: Project) -> list[Finding]:
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
+    from ..memory import rivals
     from ..rules import diff
 
-    return diff.conflicts(project)
+    return diff.conflicts(project) + rivals.warnings(project.records.rules())
 
 
 def fix(project: Project) -> list[str]:

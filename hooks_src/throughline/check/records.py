@@ -89,10 +89,6 @@ def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
     return found
 
 
-# Until the list of audits names it there.
-lost_in_merges = ledgers.lost_in_merges
-
-
 def _unresolved(project: Project, record: Record) -> list[Finding]:
     found = []
     for field in (*LINKS, "superseded by"):
