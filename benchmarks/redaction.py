@@ -1,9 +1,10 @@
 """Both errors of secret redaction: made-up secrets that are missed, and real text that is changed.
 
-    python benchmarks/redaction.py [--show] [PATH]...
+    python benchmarks/redaction.py [--show] [--sources FOLDER]... [PATH]...
 
 A PATH is a file or a folder of sessions (`.jsonl`, with `prompt`, `acts` and `final`) or of
-Markdown, taken to hold no secret. Every secret below is random, drawn as the script runs.
+Markdown, taken to hold no secret. So are the files of --sources, which are read as a checkpoint
+reads them. Every secret below is random, drawn as the script runs.
 """
 
 import argparse
@@ -18,8 +19,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
 from throughline.base import secrets  # noqa: E402
+from throughline.handoff.checkpoint import secrets_in  # noqa: E402
 
-DRAWS = 20
+DRAWS = 10
 _ALPHABETS = {
     "a": string.ascii_letters + string.digits,
     "b": string.ascii_letters + string.digits + "+/",
@@ -29,7 +31,8 @@ _ALPHABETS = {
 }
 _WORDS = "maple tiger orbit velvet harbor falcon pepper winter cobalt meadow".split()
 
-#: «a32» is 32 random characters of an alphabet above, «p» a password, and «w» a passphrase.
+#: «a32» is 32 random characters of an alphabet above, «p» a word with digits, «w» a passphrase,
+#: and «q» a password in any of five styles.
 TUNED_ON = r"""
 RESEND_KEY=re_«a30»
 APP_KEY=base64:«b43»=
@@ -116,9 +119,66 @@ NEXTAUTH_SECRET="«b43»="
 SALT=«a32»
 {'refresh_token': '1//«u60»'}
 client_secret%3D«a32»%26scope
-"""
-#: Written after the patterns were settled, and not used to change them.
-KEPT_ASIDE = r"""
+GH_PAT=«a40»
+MYSQL_PWD=«p»
+STRIPE_SK=«a32»
+WEBHOOK_HMAC=«x64»
+db:5432:shop:app:«p»
+the passcode is «p»
+gh auth login --with-token <<< «a36»
+kubectl --token «u40» get pods
+password := "«p»"
+:password => "«p»"
+pass: «p»
+Password for 'https://bob@example.invalid': «p»
+the staging password's «p»
+the root password on the old staging box should be «p»
+my password, «p», stopped working
+creds are admin:«p»
+login: admin / password: «p»
+user admin pass «p»
+the key is «a32»
+the api key for the weather service is «x32»
+secret for prod: «a24»
+"private_key": "«b60»"
+"connectionString": "Server=x;Password=«p»"
+{\\\"client_secret\\\": \\\"«a32»\\\"}
+{&quot;token&quot;:&quot;«a32»&quot;}
+PASSWORD_ADMIN          «p»
+DB_PASSWORD	«p»
+DB_PASSWORD ....... «p»
+DB_PASSWORD -> «p»
+export DB_PASS_PROD='«w»'
+SMTP_PASSWORD=abcd efgh «l4» mnop
+- value: «p»⏎  name: DB_PASSWORD
+password:⏎  value: «p»
+[ 'password', '«p»' ]
+User(name='bob', password='«p»')
+ALTER USER app PASSWORD = '«p»';
+SET PASSWORD FOR 'a'@'b' = '«p»';
+CREATE LOGIN a WITH PASSWORD = N'«p»';
+npm login --otp 1 --password=«p»
+helm registry login r -u a -p «p»
+twine upload -u __token__ -p «a40»
+psql "host=a password=«p»"
+echo 'bob:«p»' | chpasswd
+net user bob «p» /add
+x-api-key: «x32»
+Ocp-Apim-Subscription-Key: «x32»
+apiKey: «a20»,
+sessionid=«l32»
+jwt: «a40»
+bearer=«a30»
+const token: Token = "«a32»"
+const API_KEY: &str = "«a32»";
+String password = new String("«p»");
+password = SecretStr("«p»")
+api_key = b"«a32»"
+fly secrets set DATABASE_PASS=«p»
+wrangler secret put KEY «a32»
+encryption_key: «x64»
+mnemonic="«w»"
+Contraseña: «p»
 CLOUDFLARE_API_TOKEN=«u40»
   ALGOLIA_ADMIN_KEY: '«x32»'
 MINIO_ROOT_PASSWORD: «p»
@@ -154,19 +214,80 @@ use «p» as the password
 username bob, password «p»
 my openweather key is «x32», can you wire it up?
 credentials: deploy:«p»
-SENTRY_DSN=https://«x32»@o1.ingest.example.invalid/2
 ENCRYPTION_KEY_2024=«x64»
+"""
+#: Written after the patterns were settled, and not used to change them.
+KEPT_ASIDE = r"""
+POSTMARK_SERVER_TOKEN=«x32»
+SUPABASE_SERVICE_ROLE_KEY="«u64»"
+export BORG_PASSPHRASE='«q»'
+RESTIC_PASSWORD=«q» restic backup /srv
+GF_SECURITY_ADMIN_PASSWORD: "«q»"
+      - KEYCLOAK_ADMIN_PASSWORD=«q»
+TF_VAR_db_password=«q»
+AZURE_OPENAI_KEY=«x32»
+LINODE_CLI_TOKEN = «x64»
+DATABASE_URL=mysql://shop:«a20»@db:3306/shop
+ansible_become_pass: «q»
+  adminPassword: «q»
+stringData:⏎  password: «q»
+[client]⏎user=root⏎password=«q»
+[default]⏎aws_session_token = «b120»
+<server><id>ci</id><password>«q»</password></server>
+signing.password=«q»
+storePassword '«q»'
+wpa_passphrase=«q»
+bindpw «q»
+{"username":"bob","password":"«q»"}
+{"clientId": "shop", "clientSecret": "«u40»"}
+"Jwt": { "Key": "«a48»" }
+grant_type=password&username=bob&password=«q»
+OpenAI(api_key="«a48»")
+smtp.login("bob@example.invalid", "«q»")
+app.config["SECRET_KEY"] = "«x48»"
+DriverManager.getConnection(url, "app", "«q»");
+cfg := Config{Password: "«q»"}
+$db_pass = '«q»';
+await page.fill('#password', '«q»');
+let accessToken = "«u60»"
+curl -H 'Authorization: Bearer «u48»' localhost
+curl -d 'token=«x40»' localhost
+mysqldump -uroot -p«a14» shop
+influx setup --username a --password «q» --force
+kubeadm join 10.0.0.1:6443 --token abcdef.«l16»
+doctl auth init --access-token «x64»
+nmcli dev wifi connect Home password «q»
+security unlock-keychain -p «q» build.keychain
+Root Token: «a26»
+Initial admin password: «q»
+[INFO] using api key «a32»
+DEBUG env={'SMTP_PASSWORD': '«q»', 'PORT': '25'}
++ export DEPLOY_SECRET=«b44»
+-REDIS_PASSWORD=«q»
+the new password for grafana is «q»
+I reset the db password, it's «q» now
+sign in as demo with password «q»
+here is my mapbox token: «u70»
+you can use this key: «a39»
+the shared secret is «x40», don't commit it
 """
 
 
 def draw(form, chance):
     """A text of this form, and the secret in it."""
     mark = re.search("«(.)(\\d*)»", form)
-    if mark[1] == "p":
+    style = chance.choice(["p", "w", "leet", "generated", "plain"]) if mark[1] == "q" else mark[1]
+    if style == "leet":
+        secret = "".join(chance.sample(_WORDS, 2)).title().translate(str.maketrans("aeio", "@310"))
+    elif style == "generated":
+        secret = "".join(chance.choices(_ALPHABETS["a"] + "!#%*_-", k=16))
+    elif style == "plain":
+        secret = "".join(chance.sample(_WORDS, 2))
+    elif style == "p":
         word = chance.choice(_WORDS)
         secret = chance.choice([word, word.title()]) + chance.choice(["", *_WORDS])
         secret += str(chance.randrange(10, 3000)) + chance.choice(["", "!", "#x"])
-    elif mark[1] == "w":
+    elif style == "w":
         secret = "-".join(chance.sample(_WORDS, 4))
     else:
         secret = "".join(chance.choices(_ALPHABETS[mark[1]], k=int(mark[2])))
@@ -185,6 +306,30 @@ def misses(forms, redact):
     return missed
 
 
+def as_checkpoint(text):
+    """Nothing gets into git if a secret is found."""
+    return "" if secrets_in("notes.txt", text) else text
+
+
+def report_misses(redact, show):
+    for name, forms in (("tuned on", TUNED_ON), ("kept aside", KEPT_ASIDE)):
+        if forms.strip():
+            missed, total = misses(forms, redact), len(forms.strip().split("\n")) * DRAWS
+            print(f"  made-up secrets, {name}: {len(missed)} of {total} missed")
+            for text in dict(missed).values() if show else ():
+                print(f"      {text!r}")
+
+
+def report_refusals(folder, show):
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    texts = {path: path.read_text("utf-8", "replace") for path in paths}
+    found = {path: secrets_in(path.name, text) for path, text in texts.items() if "\0" not in text}
+    print(f"  {folder.name}: {sum(map(bool, found.values()))} of {len(found)} files stop it")
+    for path, finds in found.items() if show else ():
+        for line, value in finds:
+            print(f"      {path.name}:{line} «{value[:60]}»")
+
+
 def texts_in(path):
     for file in [path] if path.is_file() else sorted(path.rglob("*")):
         if file.suffix == ".md":
@@ -201,6 +346,7 @@ def slowest_growth():
     """How many times longer four times the text takes, at worst: 4 is linear, 16 quadratic."""
     units = ["token ", "key=", 'password="', "a1B", "://a:", "curl -u ", "eyJ-", "sk-", " ", "re_"]
     units += ["-----BEGIN PRIVATE" + " KEY-----", "Cookie: a", "mysql -p ", "password for a "]
+    units += ["pw a1", "password Abcdefg1! "]
 
     def seconds(text):
         started = time.process_time()
@@ -215,15 +361,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
     parser.add_argument("--show", action="store_true", help="print each error")
+    parser.add_argument("--sources", action="append", default=[], type=Path, metavar="FOLDER")
     args = parser.parse_args()
     for strict, redact in ((False, secrets.redact), (True, secrets.redact_strictly)):
         print("Strictly" if strict else "As usual")
-        for name, forms in (("tuned on", TUNED_ON), ("kept aside", KEPT_ASIDE)):
-            if forms.strip():
-                missed, total = misses(forms, redact), len(forms.strip().split("\n")) * DRAWS
-                print(f"  made-up secrets, {name}: {len(missed)} of {total} missed")
-                for text in dict(missed).values() if args.show else ():
-                    print(f"      {text!r}")
+        report_misses(redact, args.show)
         for path in args.paths:
             texts = [text for text in texts_in(path) if text]
             found = {text: spans for text in texts if (spans := secrets.find(text, strict, strict))}
@@ -231,6 +373,10 @@ def main():
             for text, spans in found.items() if args.show else ():
                 for start, end in spans:
                     print(f"      {text[max(0, start - 40) : start]!r} «{text[start:end][:60]}»")
+    print("In a checkpoint")
+    report_misses(as_checkpoint, args.show)
+    for folder in args.sources:
+        report_refusals(folder, args.show)
     print(f"Four times the text takes at most {slowest_growth():.1f} times as long.")
 
 

@@ -89,6 +89,7 @@ HARMLESS = [
     "Session token: 30-minute lifetime",
     "the password is argon2id hashed, and the password is required.",
     "Password: hashed",
+    "the tests pass on Postgres16",
     "password: argon2id\nsecret: k8s-managed\nDesign token: color-primary-500",
     "the password is checked in TestLogin401 since 3f2a9c1d4e, by Argon2PasswordHasher",
     "credentials=include MAX_TOKEN=200000 TOKEN_STORAGE=cookie",

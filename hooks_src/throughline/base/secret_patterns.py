@@ -234,7 +234,7 @@ def _named(text: str, names: tuple[str, ...], strict: bool) -> Iterator[Span]:
             if near and _is_a_random_key(near[1], _LONGEST_MEAN_PIECE):
                 done = near.end()
                 yield near.span(1)
-            elif kind == "password" or name.lower().startswith(("cred", "pass")):
+            elif kind == "password" or name.lower().startswith("cred"):
                 yield from _passwords_around(text, cue.span(), strict)
 
 
