@@ -58,6 +58,10 @@ _FORMS = (
         r"(?:auth=|BasicAuth)\([\"'][^\"'\n]{1,99}[\"'], ?[\"']([^\"'\s]{4,200})",
     ),
     (
+        ("login(", "getConnection("),
+        r"(?:login|getConnection)\([^()\n]{1,200}, ?[\"'](?=[^\"'\s]{0,99}\d)([^\"'\s]{6,99})[\"']\)",
+    ),
+    (
         ("htpasswd",),
         rf"\bhtpasswd -[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} \S{{1,200}} \S{{1,99}} {_ARGUMENT}",
     ),
@@ -108,6 +112,7 @@ _LIKE_A_PASSWORD = (
     r"(?<![\w/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)(?=[\w!@#$%^&*]{0,40}[a-z])"
     r"[A-Za-z][A-Za-z\d!@#$%^&*]{7,39}(?![\w!@#$%^&*/(=-]|[.:]\w)"
 )
+_LIKE_A_PASSPHRASE = r"(?<![\w/.-])[a-z]{4,9}(?:-[a-z]{4,9}){3}(?![\w/-]|\.\w)"
 #: How many characters before and after the word "password" are searched for one.
 _AROUND = (40, 70)
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
@@ -244,7 +249,8 @@ def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
     # A value that has been replaced is the one that the name was about.
     if "[REDACTED]" in text[start : end + _LONGEST_PASSWORD]:
         return
-    for match in re.compile(_LIKE_A_PASSWORD).finditer(text, start, end + _LONGEST_PASSWORD):
+    look = f"{_LIKE_A_PASSWORD}|{_LIKE_A_PASSPHRASE}" if strict else _LIKE_A_PASSWORD
+    for match in re.compile(look).finditer(text, start, end + _LONGEST_PASSWORD):
         word = match[0].rstrip("*")
         is_apart = match.end() <= name[0] or name[1] <= match.start() < end
         if not is_apart or re.search(_TERM, word) or re.fullmatch(r"[a-f\d]+", word):
@@ -277,7 +283,7 @@ def _kind(name: str, lead: str) -> str:
     for at in reversed(range(len(words))):
         word, after = words[at], words[at + 1 :]
         previous = words[at - 1] if at else _last_word(lead)
-        if word.endswith(_PASSWORDS) or word == "pw" or (at and word in ("pass", "pwd")):
+        if word.endswith((*_PASSWORDS, "pw")) or (at and word in ("pass", "pwd")):
             kind = "password"
         elif word.endswith(_SECRETS) or (word == "key" and previous.endswith(tuple(_SECRET_KEYS))):
             kind = "secret"
@@ -302,7 +308,8 @@ def _last_word(text: str) -> str:
 def _grade(name: str, kind: str, value: str) -> int:
     is_random = looks_random(value)
     # A random key may have the dots of an attribute or the slashes of a path.
-    is_a_key = is_random and re.fullmatch(r"[\w.+/=-]*[\w=]", value) and not value.islower()
+    is_a_path = value.islower() and "/" in value
+    is_a_key = is_random and re.fullmatch(r"[\w.+/=-]*[\w=]", value) and not is_a_path
     if len(value) < 4 or (re.match(_NO_VALUE, value) and not is_a_key):
         return _NOTHING
     if is_random and " " not in value:
@@ -335,7 +342,7 @@ def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool
         place = "variable"
     elif is_phrase:
         place = "setting" if "phrase" in name.lower() else "prose"
-    elif given["element"] or (is_literal and sign):
+    elif given["element"] or (is_literal and (sign or (strict and kind == "password"))):
         place = "variable" if name.isupper() else "setting"
     elif given["beside"]:
         is_given = name.startswith("-") or (is_literal and name == "PASSWORD")

@@ -22,6 +22,7 @@ _MARKS = (
     *("PRIVATE KEY", "earer ", "uthorization", "ookie: ", "hooks.slack.com", "/webhooks/", ":AA"),
     *("sig=", " -u ", "--user ", "mysql", "mariadb", "sshpass", "sqlcmd", "redis-cli", "-stdin"),
     *("SecureString", "dentified by", "dentified with", "IDENTIFIED ", "Auth(", "htpasswd", "ldap"),
+    *("login(", "getConnection("),
 )
 #: The words that name a secret, and the letters that may go on from one.
 _NAMES = tuple("pass pw psk salt secret token cred key auth jwt hmac bearer sessionid _pat".split())
