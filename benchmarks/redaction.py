@@ -215,9 +215,6 @@ username bob, password «p»
 my openweather key is «x32», can you wire it up?
 credentials: deploy:«p»
 ENCRYPTION_KEY_2024=«x64»
-"""
-#: Written after the patterns were settled, and not used to change them.
-KEPT_ASIDE = r"""
 POSTMARK_SERVER_TOKEN=«x32»
 SUPABASE_SERVICE_ROLE_KEY="«u64»"
 export BORG_PASSPHRASE='«q»'
@@ -270,6 +267,61 @@ sign in as demo with password «q»
 here is my mapbox token: «u70»
 you can use this key: «a39»
 the shared secret is «x40», don't commit it
+"""
+#: Written after the patterns were settled, and not used to change them.
+KEPT_ASIDE = r"""
+SENDGRID_API_KEY='«u60»'
+CLERK_SECRET_KEY=«a44»
+export PULUMI_CONFIG_PASSPHRASE="«q»"
+N8N_ENCRYPTION_KEY=«b32»
+RABBITMQ_DEFAULT_PASS: «q»
+    - NEO4J_AUTH=neo4j/«q»
+LDAP_BIND_PASSWORD = «q»
+MEILI_MASTER_KEY=«u32»
+Environment="BACKUP_TOKEN=«a30»"
+ENV ORACLE_PWD=«q»
+CELERY_BROKER_URL=redis://default:«a24»@cache:6379/1
+  bind_password: '«q»'
+basic_auth:⏎  username: prom⏎  password: «q»
+[pypi]⏎username = ci⏎password = «q»
+  - key: SESSION_SECRET⏎    value: «x48»
+<entry key="mail.password" value="«q»"/>
+mavenPassword=«q»
+psk="«q»"
+auth_token = "«l40»"
+{"db":{"host":"db","pass":"«q»"}}
+{"id_token":"«u90»","expires_in":3600}
+"PrimaryKey": "«b43»="
+client_id=shop&client_secret=«u40»&grant_type=client_credentials
+Client(token="«a42»")
+ftp.connect(host, user="ci", password="«q»")
+ENV["RAILS_MASTER_KEY"] ||= "«x32»"
+new NetworkCredential("bob", "«q»")
+const JWT_SECRET = `«a36»`;
+static let apiKey = "«x32»"
+'password' => env('DB_PASSWORD', '«q»'),
+cy.get('[name=password]').type('«q»')
+hmac.new(b"«x40»", body, sha256)
+http POST localhost/login user=bob password=«q»
+curl -u 'ci:«q»' localhost
+psql postgresql://app:«a18»@db/shop
+argocd login cd --username admin --password «q»
+gitlab-runner register --registration-token «u20»
+tailscale up --authkey=«a40»
+gcloud sql users set-password app --password=«q»
+7z a -p«q» backup.7z data
+Access Key Secret: «a30»
+Your temporary password is «q»
+2026-01-02 10:00:01 WARN retrying with token=«u32»
+TypeError: bad options { user: 'app', password: '«q»' }
+> X-Vault-Token: «a24»
++  "apiSecret": "«b40»",
+the password on the router is «q».
+can you try «q» for the postgres password?
+test account: anna, pw «q»
+this is the deploy token «u26»
+our algolia key is «x32»
+signing secret -> «x32»
 """
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from throughline.base.secrets import redact, redact_record, redact_strictly
+from throughline.base.secrets import redact, redact_field, redact_record, redact_strictly
 from throughline.handoff.checkpoint import secrets_in
+from throughline.memory.kinds import RULE_FIELDS
 
 # Built in pieces, so that scanners do not take this file for a leak.
 SECRETS = [
@@ -129,6 +130,8 @@ def test_what_goes_into_git_is_read_more_strictly(form, secret):
 def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():
     record = '- Forbid text: password="admin"\n- Quote: the password is {}'
     assert redact_record(record.format("opensesame")) == record.format("[REDACTED]")
+    pattern = "PGPASSWORD=postgres make test"
+    assert {redact_field(name, pattern) for name in RULE_FIELDS if name != "before"} == {pattern}
 
 
 @pytest.mark.parametrize(
@@ -141,6 +144,7 @@ def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():
         ("out.json", '{"body": "{\\"access_token\\":\\"9f8a7b6c5d4e\\"}"}', True),
         ("pod.yaml", "- name: DB_PASSWORD\n  value: hunter22", True),
         ("users.sql", "CREATE USER app WITH PASSWORD 'opensesame';", True),
+        ("values.yaml", "adminPassword: opensesame", True),
         ("a.py", "# the password for staging is hunter22", True),
         ("a.py", 'run("docker login -u ci -p hunter22 registry")', True),
         ("a.py", 'log("x", password=password2_value)', False),

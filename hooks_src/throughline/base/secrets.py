@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 REDACTED = "[REDACTED]"
-#: The fields of a record that say what a rule matches, and those that hold pasted text.
-_PATTERN_FIELDS = ("forbid ", "require message", "ask command", "unless")
+#: With each `Forbid` field, these say what a rule matches.
+_PATTERN_FIELDS = (
+    *("require", "require message", "ask command"),
+    *("unless", "also change", "protect branch"),
+)
+#: These hold pasted text.
 _PASTED_FIELDS = ("quote", "command")
 
 #: How services' keys begin. Ordinary names may too, so what follows must look random.
@@ -53,7 +57,7 @@ def redact_strictly(text: str) -> str:
 def redact_field(name: str, value: str) -> str:
     """The value of a record's field. A rule's own pattern is never rewritten."""
     name = name.lower()
-    if name.startswith(_PATTERN_FIELDS):
+    if _is_a_pattern(name):
         return value
     return _replaced(value, strict=name in _PASTED_FIELDS)
 
@@ -65,7 +69,7 @@ def redact_record(markdown: str) -> str:
     for line in markdown.split("\n"):
         name, colon, value = line.partition(":")
         label = name.strip(" \t-*+_").lower()
-        if colon and (label.startswith(_PATTERN_FIELDS) or label in _PASTED_FIELDS):
+        if colon and (_is_a_pattern(label) or label in _PASTED_FIELDS):
             if prose:
                 parts.append(redact("\n".join(prose)))
             parts.append(name + colon + redact_field(label, value))
@@ -84,6 +88,10 @@ def find(text: str, strict: bool = False, unnamed: bool = False) -> list[tuple[i
     from .secret_patterns import spans
 
     return spans(text, (_PREFIXES, _NAMES), strict, unnamed)
+
+
+def _is_a_pattern(field: str) -> bool:
+    return field.startswith("forbid ") or field in _PATTERN_FIELDS
 
 
 def _replaced(text: str, strict: bool) -> str:

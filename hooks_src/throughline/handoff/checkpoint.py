@@ -200,9 +200,11 @@ def _is_secret(path: str, before: str, value: str) -> bool:
 
 
 def _is_a_plain_password(before: str, value: str) -> bool:
-    """Translations and schemas give plain words to these names too, after a colon."""
+    """Translations and manifests give words to these names too, with capitals or hyphens."""
     is_given = before.rstrip(" \\\"'").endswith(("=", " is", "PASSWORD"))
-    return len(value) >= (_SHORTEST_PLAIN_WORD if is_given else 20) and " " not in value
+    if is_given or (value.isalpha() and value.islower()):
+        return len(value) >= _SHORTEST_PLAIN_WORD and " " not in value
+    return len(value) >= 20 and " " not in value
 
 
 def _is_in_a_string_or_comment(before: str) -> bool:

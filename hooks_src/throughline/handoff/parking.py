@@ -30,7 +30,7 @@ class Note:
     """One copy of a handoff: `home` is its file in the memory of `worktree`."""
 
     def __init__(self, worktree: Project, home: str) -> None:
-        from ..memory import journal, reader
+        from ..memory import plans, reader
         from ..memory.kinds import KINDS
 
         self.worktree = worktree
@@ -39,8 +39,8 @@ class Note:
         records, _ = reader.read_file(text, KINDS["handoff"], f"{worktree.memory_dir}/{home}")
         self.record = records[0]
         self.name = self.record.id
-        self.next = journal.part(self.record, "next")
-        self.stopped = journal.part(self.record, "stopped")
+        self.next = plans.entry_part(self.record, "next")
+        self.stopped = plans.entry_part(self.record, "stopped")
         self.is_private = home.startswith(COPIES)
         self.is_resumed = self.record.status == "resumed"
         #: The same in all copies of one handoff. A note typed by hand has no uid.

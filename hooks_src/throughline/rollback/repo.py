@@ -252,6 +252,8 @@ def index_locked(repo: Repo, commit: str) -> Iterator[None]:
 
 def check_out(repo: Repo, changes: list[Change]) -> None:
     """Make just these paths new, on disk and in the index, however far an earlier try got."""
+    # git refuses to remove the folder from which it was started.
+    os.chdir(repo.checkout.top)
     entries = _new_entries(changes)
     # Given an index and a tree of nothing but the changed paths, git can touch no other.
     before = repo.scratch_index(_old_entries(changes))
