@@ -47,7 +47,7 @@ LIVED_IN = {
 }
 EVERY_CLIENT = ["claude", "codex", "copilot", "gemini", "opencode", "cursor"]
 #: Words that only the working agreement holds.
-AGREEMENT = "Stop at the third identical failure"
+AGREEMENT = "At the third identical failure"
 
 
 def commit(folder):

@@ -66,7 +66,7 @@ def test_conflict_left_by_an_update_is_named(made):
 
 
 @pytest.mark.parametrize(
-    "rule", ["Supersede, never", "third identical", "every fallback", '"not found"', "below E2"]
+    "rule", ["supersede", "third identical", "every fallback", '"not found"', "below E2"]
 )
 def test_a_removed_core_rule_is_named(made, rule):
     items = read(made / "AGENTS.md").split("\n- ")
