@@ -122,13 +122,31 @@ def test_a_compaction_with_no_event_after_it_brings_one_more_brief(project, clie
     assert session.after_shell("ls").context == ""
 
 
-def test_gemini_is_not_briefed_again_when_its_compaction_keeps_the_brief(project):
+def test_gemini_is_briefed_again_only_when_it_has_dropped_the_brief(project):
     session = project.session("gemini")
     session.start()
-    kept = {"text": f"<hook_context>{session.prompt('Hello.').context}</hook_context>"}
-    history = [{"$set": {"sessionId": "s1"}}, {"type": "user", "content": [kept]}]
-    session.write_log(*history, {"$patch": {"removeIds": ["a"]}})
-    assert session.after_shell("ls").context == ""
+    brief = [{"text": f"<hook_context>{session.prompt('Hello.').context}</hook_context>"}]
+
+    def briefs_after(*logged):
+        session.write_log(*logged)
+        return session.after_shell("ls").context.count(BRIEF)
+
+    assert briefs_after({"id": "a", "content": brief}, {"id": "b"}, {"id": "c"}) == 0
+    assert briefs_after({"$rewindTo": "c"}, {"$patch": {"removeIds": ["b"]}}) == 0
+    kept_by_a_compaction = [{"id": "d"}, {"id": "e", "content": brief}]
+    assert briefs_after(*kept_by_a_compaction, {"$patch": {"removeIds": ["a"]}}) == 0
+    assert briefs_after({"$rewindTo": "d"}) == 1
+
+
+def test_copilots_autopilot_is_not_the_user_and_starts_no_session(project):
+    session = project.session("copilot")
+    session.start()
+    session.prompt("[[PLAN]] Mend the cart.")
+    session.stop()
+    session.end("complete")
+    nudge = "You have not yet marked the task as complete using the task_complete tool. Go on."
+    assert session.prompt(nudge).raw == ""
+    assert project.transcript.partition("=====\n")[2].strip() == "Mend the cart."
 
 
 def test_a_cloud_agent_of_cursor_is_briefed_though_it_has_no_start(project):
@@ -259,6 +277,13 @@ def test_an_answer_to_the_agents_question_is_the_users(client, name, tool, resul
     call = {"tool_name": tool, "tool_input": given, "tool_result": result, "tool_response": result}
     event = decoded(client, {"hook_event_name": name, **call})
     assert (event.from_user, event.text) == (True, "[asked: Which?] pnpm")
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "opencode"])
+def test_the_texts_given_to_an_unknown_tool_are_kept(client):
+    given = {"path": 1, "edits": [{"new": "a"}, "b"], "note": "c"}
+    call = {"hook_event_name": "PostToolUse", "tool_name": "mcp__files__edit", "tool_input": given}
+    assert decoded(client, call).given == "a\nb\nc"
 
 
 def test_a_patch_is_read_whichever_client_sends_it():

@@ -70,6 +70,22 @@ class Event:
         self.exit_code: int | None = None
         #: How many seconds it ran, without any wait for the user's approval; None if not known.
         self.duration: float | None = None
+        #: The tool's input as the client sent it. Steps read `given`.
+        self.raw_input: Any = None
+
+    @property
+    def given(self) -> str:
+        """For a tool that is no command, edit or read: every text in its input, one a line."""
+        if self.command or self.edits or self.read:
+            return ""
+        texts, pending = [], [self.raw_input]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, str):
+                texts.append(value)
+            elif isinstance(value, (dict, list)):
+                pending.extend(reversed(value.values() if isinstance(value, dict) else value))
+        return "\n".join(texts)
 
     def absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.cwd, path))

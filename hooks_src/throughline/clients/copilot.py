@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from ..memory.session import Session
 
 _COMPACTED = b'{"type":"session.compaction_complete"'
+#: What the client puts before a prompt, around a skill, and in a prompt of its own.
+_PLAN_MODE = "[[PLAN]] "
 _SKILL_OPENS, _SKILL_CLOSES = 'The user explicitly invoked the "', "</skill-context>"
+_AUTOPILOT = "You have not yet marked the task as complete using the task_complete tool."
 #: The most seconds that Stop waits for the log to catch up.
 _LOG_WAIT = 0.5
 
@@ -49,7 +52,8 @@ class Copilot(HookJsonClient):
         if event.source == "new":
             event.source = "startup"
         if event.kind == "prompt":
-            event.text = _as_typed(event.text)
+            event.text = _as_typed(event.text.removeprefix(_PLAN_MODE))
+            event.from_user = event.from_user and not event.text.startswith(_AUTOPILOT)
         elif event.name != "PostToolUseFailure":
             _read_tool(event, payload)
         return event
@@ -133,7 +137,11 @@ def _start_once(event: Event, session: Session) -> None:
             event.kind, event.takes_context = "aside", False
         notes["started_by"] = "start"
     elif event.kind == "prompt" and "started_by" not in notes:
-        session.context.start_due = "resume" if session.ended else "startup"
+        if session.ended and not event.from_user:
+            # Without a terminal, each turn ends the session, and autopilot goes on with no start.
+            session.ended = ""
+        else:
+            session.context.start_due = "resume" if session.ended else "startup"
         notes["started_by"] = "prompt"
     elif event.kind == "end":
         notes.pop("started_by", None)

@@ -9,6 +9,7 @@ from . import Edit, Event, Reply, part, string
 from .hook_json import (
     HookJsonClient,
     latest_entries,
+    logged_lines,
     marked,
     newly_logged,
     note_answers,
@@ -31,9 +32,10 @@ _KINDS = {
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }
-#: A compaction logs the first of these, then the messages that it keeps, then the second.
-_HISTORY_BEGINS = b'{"$set":{"sessionId"'
-_HISTORY_DROPPED = b'"removeIds":['
+#: In the log: a message, the two ways in which messages are dropped, and a compaction's start.
+_MESSAGE = b'{"id":"'
+_REWIND, _REMOVAL = b'{"$rewindTo"', b'"removeIds":['
+_COMPACTION = b'{"$set":{"sessionId"'
 _BRIEF = b"<hook_context>Throughline: this project's memory"
 
 
@@ -58,8 +60,13 @@ class Gemini(HookJsonClient):
 
     def follow(self, event: Event, session: Session) -> None:
         pass_over_echo(event, session)
-        if event.takes_context and _lost_brief(newly_logged(event.log, session)):
-            session.context.start_due = session.context.start_due or "compact"
+        if not event.takes_context:
+            return
+        # No event follows a compaction, a rewind, or a prompt that failed and was taken back.
+        logged = newly_logged(event.log, session)
+        if (_REWIND in logged or _REMOVAL in logged) and not _holds_brief(logged_lines(event.log)):
+            source = "compact" if _COMPACTION in logged else "clear"
+            session.context.start_due = session.context.start_due or source
 
     def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
         answer: dict[str, Any] = {}
@@ -134,10 +141,18 @@ def _last_words(log: str, whole_turn: str) -> str:
     return whole_turn
 
 
-def _lost_brief(logged: bytes) -> bool:
-    """No event follows a compaction. It keeps the latest messages, which may hold the brief."""
-    before, dropped, after = logged.rpartition(_HISTORY_DROPPED)
-    if not dropped:
-        return False
-    _, begins, kept = before.rpartition(_HISTORY_BEGINS)
-    return _BRIEF not in after and not (begins and _BRIEF in kept)
+def _holds_brief(log: list[bytes]) -> bool:
+    """Whether a message with the brief is left, after all that the log says was dropped."""
+    has_brief: dict[str, bool] = {}
+    for line in log:
+        if line.startswith(_MESSAGE):
+            name = line[len(_MESSAGE) : line.find(b'"', len(_MESSAGE))].decode()
+            has_brief[name] = _BRIEF in line
+        elif line.startswith(_REWIND):
+            first_dropped = string(jsonio.loads(line.decode()), "$rewindTo")
+            while has_brief and has_brief.popitem()[0] != first_dropped:
+                pass
+        elif line.startswith(b'{"$patch"') and _REMOVAL in line:
+            for name in jsonio.loads(line.decode())["$patch"].get("removeIds", ()):
+                has_brief.pop(name, None)
+    return any(has_brief.values())

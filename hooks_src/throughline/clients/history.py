@@ -179,7 +179,7 @@ def _gemini(path: str, header: dict[str, Any], entries: Entries, ours: IsOurs) -
             # For a file that was copied from its place.
             named = re.search(r"Workspace Directories:\*\*\s+- (.+)", text)
             folder = folder or (named[1] if named else "")
-        elif folder and ours(folder):
+        elif folder and ours(folder) and not text.startswith("System: Potential loop detected"):
             session = string(header, "sessionId")
             yield string(message, "timestamp"), session, without_additions(text)
 

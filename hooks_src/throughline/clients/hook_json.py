@@ -55,6 +55,7 @@ class HookJsonClient(Client):
         event.model = string(payload, "model")
         event.turn = string(payload, "prompt_id") or string(payload, "turn_id")
         event.call = string(payload, "tool_use_id")
+        event.raw_input = payload.get("tool_input")
         event.source = string(payload, "source") or string(payload, "reason")
         event.continued = bool(payload.get("stop_hook_active"))
         if event.kind == "prompt":
@@ -177,6 +178,11 @@ def newly_logged(log: str, session: Session) -> bytes:
     gained = gained[: gained.rfind(b"\n") + 1]
     session.client_notes["log_read"] = start + len(gained)
     return gained
+
+
+def logged_lines(log: str) -> list[bytes]:
+    """A client's log, or the end of a long one."""
+    return _read_from(log, _size(log) - _LOG_TAILS[-1]).split(b"\n")
 
 
 def _size(log: str) -> int:
