@@ -77,3 +77,24 @@ def test_sed_on_a_protected_file_is_caught_at_stop(play):
 def test_an_allowance_made_by_the_agent_holds(ruled, play):
     play("python3 .agents/throughline allow DEC-001 --why agreed", "touch made.txt", ["Ok."])
     assert (ruled.root / "made.txt").exists()
+
+
+def test_a_commit_is_held_until_the_required_step_passes(ruled, play):
+    ruled.decide("Lint first", "--require", "sh lint.sh", "--before", "commit")
+    ruled.write("lint.sh", "! grep -q bad cart.py\n")
+    ruled.commit()
+    # Codex's sandbox keeps .git read-only, so a file shows whether the line was let through.
+    commit = "echo tried >> tries.log; git commit -qam Cart"
+    lint = "sh lint.sh"
+    steps = [("cart.py", "bad"), commit, lint, commit, "echo good > cart.py", lint, commit]
+    seen = play(*steps, ["I tried to commit."])
+    held = [text.count("requires `sh lint.sh` to pass before a commit, on the") for text in seen]
+    assert 0 == held[1] < held[2] == held[3] < held[4] == held[7]
+    assert ruled.read("tries.log") == "tried\n"
+
+
+def test_a_command_that_needs_approval_does_not_run_without_it(ruled, play):
+    ruled.decide("Ask first", "--ask-command", "mkdir")
+    seen = play("mkdir made", ["May I?"])
+    assert not (ruled.root / "made").exists()
+    assert "needs the user's approval for `mkdir`" in seen[1].replace("\\'", "'")

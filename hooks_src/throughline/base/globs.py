@@ -77,6 +77,12 @@ def _is_literal(part: str) -> bool:
 
 
 def _matches(pattern: str, names: list[str]) -> bool:
+    # The commonest forms, `*` and `src/**`, need no search.
+    if pattern == "*":
+        return True
+    folder, _, rest = pattern.partition("/")
+    if rest == "**" and folder.strip(".") and _is_literal(folder):
+        return len(names) > 1 and names[0] == folder
     folder_only = pattern.endswith("/")
     pattern = pattern.rstrip("/")
     parts = [part for part in pattern.split("/") if part not in ("", ".")]

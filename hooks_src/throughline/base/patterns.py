@@ -26,14 +26,14 @@ class Searcher:
     def __init__(self, seconds: float = _SECONDS_FOR_ALL) -> None:
         #: The patterns that it gave up on. From then on they match nothing.
         self.too_slow: list[str] = []
-        self._seconds_left = seconds
+        self.seconds_left = seconds
         self._child: _Child | None = None
 
     def find(self, pattern: str, text: str, by_line: bool = False) -> list[tuple[int, int]]:
         """Where each match starts and ends. With `by_line`, `^` and `$` hold for every line."""
         if pattern in self.too_slow:
             return []
-        if self._seconds_left > 0:
+        if self.seconds_left > 0:
             child = self._child = self._child or _Child()
             started = time.monotonic()
             try:
@@ -44,7 +44,7 @@ class Searcher:
             except EOFError:
                 self._child = None
             finally:
-                self._seconds_left -= time.monotonic() - started
+                self.seconds_left -= time.monotonic() - started
         self.too_slow.append(pattern)
         return []
 

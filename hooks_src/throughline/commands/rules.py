@@ -48,7 +48,7 @@ class TryVerb(Verb):
         if args.text is not None and not args.path:
             raise UsageError("--text needs --path, as rules on text depend on the file.")
         rules = RuleIndex(project)
-        verdicts = list({each.key: each for each in _tried(args, project, rules)}.values())
+        verdicts = {(each.key, each.what): each for each in _tried(args, project, rules)}.values()
         lifted = session.Session(project, session.current_id()).peek().lifted
         found = [
             {
@@ -156,7 +156,7 @@ def _tried(args: argparse.Namespace, project: Project, rules: RuleIndex) -> list
         line = args.command[0] if len(args.command) == 1 else shlex.join(args.command)
         calls = programs.calls(line)
         if not calls:
-            raise Refusal("That line cannot be read as a shell's, so the hooks would let it pass.")
+            raise UsageError("That line cannot be read as a shell's, so the hooks would let it pass.")
         return judge.broken_by_calls(project, rules, calls, os.getcwd())
     if args.read:
         return judge.broken_by_read(project, rules, os.path.abspath(os.path.expanduser(args.read)))

@@ -187,8 +187,8 @@ def _blocking_rows(records: Iterable[Record]) -> Rows:
         for field in FIELDS:
             if rule.all(field):
                 _ADD_ROWS[field](rows, rule, field, key)
-    for name in ("cues", "file cues", "guarded"):
-        rows[name] = sorted(set(rows[name]))
+    for name in ("cues", "file cues", "guarded", "required names"):
+        rows[name] = sorted(set(rows.get(name, ())))
     return rows
 
 

@@ -59,6 +59,13 @@ def keep_command(hook: Hook) -> None:
             files.append(session.file("commands"), f"{ran['command']}\0".encode("utf-8", "replace"))
 
 
+def note_spelled(hook: Hook) -> None:
+    """After a tool that names no file: for Stop, the forbidden texts that it was given."""
+    if hook.event.given and hook.project.enforcement != "off":
+        turn, texts = hook.session.turn, index.current(hook).texts()
+        turn.spelled = sorted({*turn.spelled, *_spelled_in(hook.event.given, texts)})
+
+
 def note_passes(hook: Hook) -> None:
     """After a command, or word of one in the background: whether a required one has passed."""
     event, project = hook.event, hook.project
@@ -67,12 +74,12 @@ def note_passes(hook: Hook) -> None:
             files.write(project.path(name), mark)
     if not (event.command and hook.started):
         return
-    requirements = index.current(hook).requirements()
-    if not requirements or not index.has_any(event.command, index.current(hook).required_names()):
+    rules = index.current(hook)
+    if not index.has_any(event.command, rules.required_names()):
         return
     from .steps import note_outcomes
 
-    line, cwd = hook.calls, hook.started["cwd"]
+    requirements, line, cwd = rules.requirements(), hook.calls, hook.started["cwd"]
     awaited = note_outcomes(project, requirements, line, cwd, event.exit_code, event.output)
     if awaited and event.call:
         hook.session.awaited[event.call] = awaited

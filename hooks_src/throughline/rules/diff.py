@@ -43,10 +43,12 @@ class RuleChange:
 
 
 def findings(project: Project) -> list[Finding]:
+    # The brief runs this too, so any number of slow patterns must cost only seconds.
+    searcher = Searcher()
     unusable = [
         rule.finding(f"cannot be used: {flaw.problem}", flaw.remedy, flaw.field)
         for rule in project.records.rules()
-        for flaw in compiler.flaws(rule)
+        for flaw in compiler.flaws(rule, searcher)
     ]
     unbacked = []
     for record in project.records.of("requirement", "failure"):

@@ -93,6 +93,8 @@ class RuleIndex:
         self.stamp = "" if rows else stamp(project, RULE_KINDS)
         self._table = rows or Derived(project, "rule_index", self.stamp, "rules.compiler:build")
         self._lists: dict[str, list[Any]] = {}
+        #: One file is asked about several times in a row.
+        self._last_file: tuple[str, list[FileRule]] = ("", [])
         #: Made at the first search by a regular expression.
         self.searcher: Searcher | None = None
 
@@ -191,12 +193,13 @@ class RuleIndex:
     def on_file(self, path: str) -> list[FileRule]:
         if not path:
             return []
-        found: list[FileRule] = []
-        for anchor in globs.anchors(path):
-            for rule in self._list(f"file {anchor}"):
-                if rule not in found and self._covers(rule, path):
-                    found.append(rule)
-        return found
+        if path != self._last_file[0]:
+            found: list[FileRule] = []
+            for anchor in globs.anchors(path):
+                filed = self._list(f"file {anchor}")
+                found += [rule for rule in filed if rule not in found and self._covers(rule, path)]
+            self._last_file = (path, found)
+        return self._last_file[1]
 
     def _covers(self, rule: FileRule, path: str) -> bool:
         if rule["text"] and path == rule["home"]:

@@ -109,8 +109,11 @@ def lost(old: Record, new: Record) -> list[str]:
     return [phrase for name, phrase in _phrases(old).items() if _is_weaker(old, new, name)]
 
 
-def flaws(rule: Record) -> list[Flaw]:
-    """Each line of a rule that can match nothing, or cannot mean what it seems to."""
+def flaws(rule: Record, searcher: Searcher | None = None) -> list[Flaw]:
+    """Each line of a rule that can match nothing, or cannot mean what it seems to.
+
+    Many rules can share a `searcher`, which limits the time spent on finding slow patterns.
+    """
     found = []
     for name in [name for name in rule.fields if name in FIELDS]:
         if not values(rule, name):
@@ -118,7 +121,7 @@ def flaws(rule: Record) -> list[Flaw]:
         elif name in _COMMAND_FIELDS:
             found += _command_flaws(rule, name)
         elif name in _PATTERN_FIELDS:
-            found += _pattern_flaws(rule, name)
+            found += _pattern_flaws(rule, name, searcher or Searcher())
         elif name in _PATH_FIELDS:
             found += _path_flaws(rule, name)
         elif name == "protect branch":
@@ -340,13 +343,13 @@ def _has_wildcard(words: list[str]) -> bool:
     return any(re.fullmatch(r"[\w=-]*[:.]?\*|\.\.\.|…", word) for word in words)
 
 
-def _pattern_flaws(rule: Record, name: str) -> Iterator[Flaw]:
+def _pattern_flaws(rule: Record, name: str, searcher: Searcher) -> Iterator[Flaw]:
     for pattern in values(rule, name):
         shown = f'"{clip(pattern, 60)}"'
         if fault := _fault_in(pattern, name):
             remedy = "Give a Python regular expression, with `\\` before a sign that is meant as is"
             yield Flaw(name, f"{shown} {fault}", remedy)
-        elif _is_slow(pattern):
+        elif _is_slow(pattern, searcher):
             remedy = "Do not repeat a group that can match one text in several ways, as `(a+)+` can"
             yield Flaw(name, f"{shown} takes too long on some texts", remedy)
 
@@ -365,18 +368,18 @@ def _fault_in(pattern: str, name: str) -> str:
     return ""
 
 
-def _is_slow(pattern: str) -> bool:
+def _is_slow(pattern: str, searcher: Searcher) -> bool:
     # Only a repeated group can backtrack without end.
     if not re.search(r"\)[*+{]", pattern):
         return False
     unescaped = re.sub(r"\\(\W)", r"\1", re.sub(r"\\\w", " ", pattern.partition("(")[0]))
     openings = {"", unescaped.lstrip("^")}
     units = {*_PROBE_UNITS, *re.findall(r"\w+", pattern)}
-    searcher = Searcher()
     for opening in openings:
         for unit in units:
-            searcher.find(pattern, f"{opening}{unit * _PROBE_LENGTH}\0")
-    return bool(searcher.too_slow)
+            if searcher.seconds_left > 0:
+                searcher.find(pattern, f"{opening}{unit * _PROBE_LENGTH}\0")
+    return pattern in searcher.too_slow
 
 
 def _path_flaws(rule: Record, name: str) -> Iterator[Flaw]:

@@ -150,10 +150,12 @@ def fitting_patterns(call: Call, rules: RuleIndex) -> list[PatternRule]:
         return []
     forms = [call.assigned + call.words, *(each.words for each in _spellings(call))]
     lines = {" ".join(words): words for words in forms}
+    lowered = "\n".join(lines).lower()
     return [
         rule
         for rule in rules.command_patterns()
-        if any(_is_found(rule, words, call, rules) for words in lines.values())
+        if any(needle in lowered for needle in rule["needles"])
+        and any(_is_found(rule, words, call, rules) for words in lines.values())
         and not _is_excepted(rule["unless"], call)
     ]
 

@@ -6,7 +6,7 @@ import os
 
 from ..base import files, git, globs
 from ..memory.project import Project
-from ..shell.programs import located, path_from, split
+from ..shell.programs import Call, located, path_from, split
 from ..shell.syntax import Vague
 from ..work.activity import fingerprint
 from ..work.changes import is_in_scope, walk
@@ -14,7 +14,6 @@ from .matching import fulfils
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..shell.programs import Call
     from .index import Requirement
 
 #: A push with `--all` goes to this.
@@ -134,7 +133,7 @@ def is_unmet(project: Project, requirement: Requirement, step: Step) -> bool:
         if not any(globs.covers(patterns, path) for path in paths):
             return False
     guard = step.call.after
-    while guard and not fulfils(requirement["words"], guard):
+    while guard and not _runs_all_of(requirement, guard):
         guard = guard.after
     calls = [call for call, _ in step.earlier]
     since = step.earlier[calls.index(guard) + 1 :] if guard in calls else step.earlier
@@ -198,13 +197,25 @@ def note_outcomes(
             if not where or changes_files(where, requirement, calls[at + 1 :], []):
                 continue
             name, outcome = pass_file(requirement), passed(call, line, exit_code, output)
-            if outcome:
-                files.write(where.path(name), mark_of_files(where, requirement))
-            elif outcome is False:
+            if outcome is False:
                 files.remove(where.path(name))
+            elif not _runs_all_of(requirement, call):
+                continue
+            elif outcome:
+                files.write(where.path(name), mark_of_files(where, requirement))
             elif exit_code is None and not call.masked:
                 awaited[name] = mark_of_files(where, requirement)
     return awaited
+
+
+def _runs_all_of(requirement: Requirement, call: Call) -> bool:
+    """`pytest -k one` can show that a required `pytest` fails, but not that it passes."""
+    if not fulfils(requirement["words"], call):
+        return False
+    from ..shell.effects import check_of, covers
+
+    ran, required = check_of(call), check_of(Call(requirement["words"], call, call.powershell))
+    return not (ran and required and ran.tests) or covers(ran.scope, required.scope)
 
 
 def pass_file(requirement: Requirement) -> str:
