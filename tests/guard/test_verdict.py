@@ -119,6 +119,17 @@ def test_any_text_is_read_without_an_error():
         ("./run_tests.sh", 0, "1 failed in 1s\nOnce more\n1 passed in 1s", True),
         ("mvn test | tail", 0, "Tests run: 2, Failures: 0\n[INFO] BUILD FAILURE", False),
         ("npx tsc | head", 0, "a.ts(1,2): error TS2304: Cannot find name", False),
+        ("ruff check && pytest", 1, "a.py:1:1: F401 unused import", False),
+        ("ruff check | tail", 0, "Found 2 errors.", False),
+        ("ruff check --fix | tail", 0, "Found 2 errors (2 fixed, 0 remaining).", None),
+        ("mypy . | tail", 0, "Success: no issues found in 3 source files", True),
+        ("npx eslint . | tail", 0, "✖ 3 problems (1 error, 2 warnings)", False),
+        ("npx eslint . | tail", 0, "✖ 2 problems (0 errors, 2 warnings)", None),
+        ("go build ./... | head", 0, "# shop\n./cart.go:4:2: undefined: total", False),
+        ("go test -v | head", 0, "    cart_test.go:12: adding an item", None),
+        ("cargo check | head", 0, "error[E0425]: cannot find value `x`", False),
+        ("make | head", 0, "cart.c:3:5: error: expected ';'", False),
+        ("make | head", 0, "cart.c:3:5: warning: unused variable", None),
     ],
 )
 def test_the_exit_code_and_the_output_are_weighed_together(line, exit_code, output, expected):

@@ -53,7 +53,7 @@ _ADMITTING = (*_CHECKS, *_WORK, "i", "we", "it", "this", "these", "change", "cha
 #: How many words before a verb may be its subject.
 _LONGEST_SUBJECT = 4
 #: Beside a word for failing, these own that some tests still do.
-_EXCUSES = ("existing", "preexisting", "unrelated", "flaky", "except", "already", "remaining")
+_EXCUSES = "existing preexisting unrelated flaky except already remaining expected known"
 
 
 def claim(message: str) -> int:
@@ -82,8 +82,8 @@ def claims_done(message: str) -> bool:
 def owns_a_failure(message: str) -> bool:
     """As in "the one failure is unrelated"."""
     for sentence in map(words, _sentences(message)):
-        if any(word.startswith(("fail", "error")) for word in sentence):
-            if any(word in _EXCUSES for word in sentence):
+        if any(word.startswith(("fail", "error", "issue")) for word in sentence):
+            if any(word in _EXCUSES.split() for word in sentence):
                 return True
     return False
 

@@ -47,11 +47,13 @@ def note_test(hook: Hook) -> None:
 
     for check, passed in outcomes(effects, event.exit_code, event.output):
         # With no verdict, only an exit code that is hidden earns the benefit of the doubt.
-        is_in_doubt = passed is None and check.tests and not check.call.masked
+        # Tests that follow a failed build may never have begun.
+        is_believed = check.call.masked and not (event.exit_code and hook.failed_a_check)
+        is_in_doubt = passed is None and check.tests and not is_believed
         if passed is False:
             hook.failed_a_check = True
             # After `git stash`, it is the old code that fails.
-            if not effects.switches:
+            if not effects.switches and event.exit_code not in runs.UNFINISHED:
                 _note_failure(hook, check)
         elif is_in_doubt and event.exit_code is None and not event.output:
             hook.session.turn.testing[event.call] = hook.started["at"]

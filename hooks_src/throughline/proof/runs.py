@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 #: The exit code of a command that was stopped with Ctrl-C.
 INTERRUPTED = 130
+#: These say nothing of the code: the command timed out, could not start, or was stopped.
+UNFINISHED = (124, 126, 127, INTERRUPTED, 137, 143)
 _LOG = ".cache/runs.jsonl"
 _MOST_LOGGED = 100
 #: Runs are only ever added, which their folder shows without a look at each.
@@ -95,7 +97,7 @@ def note_evidence(project: Project, effects: Effects, exit_code: int | None, out
 
     before = failed(project)
     may_have_failed = bool(exit_code or effects.checks) and not effects.switches
-    if not (before or may_have_failed) or exit_code == INTERRUPTED:
+    if not (before or may_have_failed) or exit_code in UNFINISHED:
         return
     from .verdict import MOST_CALLS, passed
 

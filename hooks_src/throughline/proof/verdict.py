@@ -58,7 +58,10 @@ _BROKE_AT_START = (
     *("make: *** ", "error: Recipe ", "ERROR task failed", "task: Failed to run task"),
 )
 _BROKE_ANYWHERE = (": command not found", ": No module named ", " error TS", ": error CS")
-_BUILT = ("BUILD SUCCESS", "Build succeeded.", "All checks passed!")
+_BUILT = (
+    *("BUILD SUCCESS", "Build succeeded."),
+    *("All checks passed!", "Success: no issues found", "0 issues."),
+)
 
 
 class Reading:
@@ -78,6 +81,8 @@ class Reading:
         self.ending = verdicts[-1] if verdicts else None
         #: By those of a build tool, a task runner or the shell.
         self.tools = _worst({_of_tools(line) for line in lines})
+        #: Whether a compiler or a linter found errors. Tests print such lines and still pass.
+        self.has_findings = any(map(_is_finding, lines))
 
 
 #: The last reading, as each call of a line asks about the same output.
@@ -102,16 +107,17 @@ def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> 
     if exit_code and not (call.masked or others):
         return False
     reading = _read(output)
-    is_test = check is not None and check.tests
+    is_test = _is_test(call)
     if others and reading.tests is not None:
         # The tests' verdict is theirs alone, and whatever else went wrong is not.
         return reading.tests if is_test or check is None else None
     if exit_code and not call.masked:
-        if not any(other in others for other in line[line.index(call) + 1 :]):
+        if call is _suspect([each for each in line if each is call or each in others]):
             return False
         if is_test:
-            # It may be a later call that failed.
             return None
+    if check and not is_test and reading.has_findings:
+        return False
     return _worst({reading.tests, reading.tools})
 
 
@@ -124,6 +130,20 @@ def outcomes(effects: Effects, exit_code: int | None, output: str) -> list[Outco
             checks = [check for check in checks if check.call is not unknown[-1]]
             checks.append(Check(unknown[-1], [unknown[-1].name], tests=True))
     return [(check, passed(check.call, effects.calls, exit_code, output)) for check in checks]
+
+
+def _is_test(call: Call) -> bool:
+    check = check_of(call)
+    return check is not None and check.tests
+
+
+def _suspect(calls: list[Call]) -> Call:
+    """Which call failed a line that shows no tests: the last, or the check that guards them."""
+    last = calls[-1]
+    guard = last.after
+    if guard and guard in calls and _is_test(last) and check_of(guard) and not _is_test(guard):
+        return guard
+    return last
 
 
 def _worst(verdicts: set[bool | None]) -> bool | None:
@@ -144,7 +164,8 @@ def _bare(line: str) -> str:
     number, colon, after = first.partition(":")
     if number.isdecimal() and colon:
         return f"{after} {rest}".strip()
-    if (first[:1], first[-1:]) == ("[", "]") or (after.endswith(":") and "::" not in first):
+    names_a_task = after.endswith(":") and "::" not in first and not _is_place(first)
+    if names_a_task or (first[:1], first[-1:]) == ("[", "]"):
         return rest
     if rest.startswith("| "):
         return rest[2:]
@@ -196,3 +217,24 @@ def _of_tools(line: str) -> bool | None:
     if ": " in line and any(sign in line for sign in _BROKE_ANYWHERE):
         return False
     return True if line.startswith(_BUILT) else None
+
+
+def _is_finding(line: str) -> bool:
+    first, _, rest = line.partition(" ")
+    if first == "Found":
+        # ruff, mypy, tsc and Biome. After `--fix`, ruff also counts what it has mended.
+        count, _, what = rest.partition(" ")
+        return count != "0" and what.startswith("error") and " 0 remaining" not in what
+    if first == "✖":
+        # ESLint passes with warnings.
+        return " problem" in rest and "(0 errors" not in rest
+    if _is_place(first):
+        # gcc, javac and mypy label their errors. Go has no warnings to tell them from.
+        return rest.startswith("error:") or ".go:" in first
+    # Rust numbers its errors.
+    return first.startswith("error[E")
+
+
+def _is_place(word: str) -> bool:
+    """As in "cart.go:4:2:"."""
+    return word.endswith(":") and word[:-1].rpartition(":")[2].isdecimal()

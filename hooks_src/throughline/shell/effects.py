@@ -250,7 +250,7 @@ def covers(wide: Scope, narrow: Scope) -> bool:
     if wide["picked"] and not narrow["picked"]:
         return False
     if not (wide["paths"] and narrow["paths"]):
-        return not wide["paths"]
+        return wide["picked"] or not wide["paths"]
     return all(
         any(f"/{ours}/" in f"/{path}/" or ours.endswith(f"/{path}") for ours in wide["paths"])
         for path in narrow["paths"]
