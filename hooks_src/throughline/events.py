@@ -64,6 +64,7 @@ STEPS = {
         "rules.index:note_new_rules",
         "work.activity:note_window",
         "rules.deny:keep_command",
+        "rules.deny:note_spelled",
         "rules.deny:hear_user",
         "rules.deny:note_passes",
         "proof.done:note_test",
