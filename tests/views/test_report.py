@@ -58,23 +58,115 @@ def test_it_works_by_keyboard_alone(forked, show):
     page.keyboard.type("ALEMBIC")
     expect(page.locator("#tree summary:visible")).to_have_count(2)
     expect(page.locator(".record:visible")).to_have_count(1)
-    for _ in range(12):
+    for _ in range(20):
         page.keyboard.press("Tab")
         if page.locator("button.copy:focus").count():
             break
     page.keyboard.press("Enter")
-    expect(page.locator("#said")).to_have_text("Copied")
+    expect(page.locator("button.copy:focus")).to_have_text("Copied")
     assert (
         page.evaluate("navigator.clipboard.readText()")
         == "python3 .agents/throughline rollback DEC-001"
     )
+    expect(page.locator("button.copy:focus")).to_have_text("Copy")
+    expect(page.locator("#tree")).to_contain_text("only previews")
     page.locator("#tree summary").first.press("Enter")
     expect(page.locator("#tree summary:visible")).to_have_count(1)
 
 
 def test_the_transcript_is_in_it_only_when_asked_for(forked, show):
     assert "private aside" not in show(forked).content()
-    expect(show(forked, "--with-transcript").locator("#timeline")).to_contain_text("private aside")
+    page = show(forked, "--with-transcript")
+    expect(page.locator("#timeline")).to_contain_text("private aside")
+    expect(page.locator("header")).to_contain_text("do not share")
+
+
+def test_it_owns_up_to_quotes_and_leaves_out_what_is_personal(forked, show):
+    forked.decide("Keep it simple", "--quote", "That did not scale")
+    forked.decide(
+        "Answer in German", "--personal", "--forbid-command", "sudo", "--parent", "DEC-001"
+    )
+    assert "quotes the user's own words" in forked.run("report").stdout
+    page = show(forked)
+    expect(page.locator("footer")).to_contain_text("One record quotes the user's own words")
+    assert "German" not in page.content() and "MY-" not in page.content()
+
+
+def test_a_link_to_a_record_outlives_the_report_and_every_id_is_one(forked, show):
+    page = show(forked, viewport={"width": 390, "height": 700})
+    page.locator("#DEC-003 summary a").click()
+    sent_round = page.url
+    assert sent_round.endswith("#DEC-003")
+    forked.run("add", "requirement", "Refunds", "--accept", "as DEC-001 says")
+    forked.run("add", "failure", "Off by a cent", "--symptom", "s", "--blocks", "REQ-001")
+    forked.run("run", "--for", "REQ-001", "--", "git", "--version")
+    forked.decide("Another")
+    forked.run("report")
+    page.goto("about:blank")
+    page.goto(sent_round)
+    expect(page.locator(".record[open]")).to_contain_text("pnpm only")
+    bar = page.locator("nav").bounding_box()
+    assert 700 > page.locator("#DEC-003").bounding_box()["y"] >= bar["y"] + bar["height"]
+
+    page.evaluate("location.hash = 'dec-005'")
+    expect(page.locator("#DEC-005")).to_have_attribute("open", "")
+    for link, opened in (
+        ("header a:text('FAIL-001')", "#FAIL-001"),
+        ("#tree small a:text('DEC-004')", "#DEC-004"),
+        ("#FAIL-001 dd a:text('REQ-001')", "#REQ-001"),
+        ("#REQ-001 dd a:text('DEC-001')", "#DEC-001"),
+        ("#REQ-001 dd a:has-text('git --version')", ".record[id^=run-]"),
+    ):
+        page.locator(link).first.click()
+        expect(page.locator(opened)).to_have_attribute("open", "")
+    expect(page.locator("#tree details:not([open])")).to_have_count(0)
+
+
+def test_it_shows_what_blocks_what_fails_and_what_has_ended(forked, show):
+    forked.decide("No sudo", "--forbid-command", "sudo", "--body", "word " * 5000)
+    assert forked.session().before_shell("sudo ls").denial
+    forked.run("add", "requirement", "Refunds", "--accept", "a")
+    forked.write("check.py", "")
+    forked.run("run", "--for", "REQ-001", "--", "python3", "check.py")
+    forked.run("set", "REQ-001", "--status", "satisfied")
+    forked.write("check.py", "raise SystemExit(1)")
+    forked.run("run", "--for", "REQ-001", "--", "python3", "check.py", code=1)
+    page = show(forked)
+    expect(page.locator("#rules")).to_contain_text("DEC-006 No sudo 1 deniedForbids sudo")
+    expect(page.locator("#REQ-001 summary small")).to_have_text("failing")
+    expect(page.locator("header")).to_contain_text("0 of 1requirements met 1 failing")
+    ended = page.locator("#tree .ended")
+    expect(ended).to_contain_text("Ended because: it was agreed")
+    expect(ended.locator(".chosen")).to_have_css("font-weight", "400")
+    expect(page.locator("#DEC-006 pre")).to_contain_text("word [Cut here: 5,000 more")
+    expect(page.locator("#DEC-001 dl")).to_be_hidden()
+    page.emulate_media(media="print")
+    expect(page.locator("#DEC-001 dl")).to_be_visible()
+
+
+def test_search_finds_what_a_reader_means(forked, show):
+    forked.decide("パスは相対", "--forbid-command", "npm install")
+    forked.decide("バスで行く", why="install npm at the café")
+    page = show(forked)
+    for query, expected in {
+        "refund": ["DEC-001"],
+        "recorded": [],
+        "file": ["DEC-002"],
+        "パス": ["DEC-006"],
+        '"npm install"': ["DEC-006"],
+        "CAFE": ["DEC-007"],
+    }.items():
+        page.fill("#search", query)
+        assert page.locator(".record:visible").evaluate_all("all => all.map(r => r.id)") == expected
+    expect(page.locator("#tree mark:visible")).to_have_text("café")
+    expect(page.locator("#records .count")).to_have_text("1 of 7")
+
+    page.fill("#search", "Alembic")
+    page.locator("#DEC-004 dd a", has_text="DEC-002").click()
+    expect(page.locator("#search")).to_have_value("")
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("Alembic")
+    expect(page.locator(".record:visible")).to_have_count(1)
 
 
 def test_markup_stays_text(project, show):

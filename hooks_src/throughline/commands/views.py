@@ -9,7 +9,7 @@ from ..base import Refusal, files, globs
 from ..memory.project import Project
 from ..memory.store import Edge
 from ..memory.transcript import Transcript
-from ..proof import evidence, goal
+from ..proof import goal
 from ..views import graph, refresh
 from ..views.redraw import REPORT
 from ..views.report import Report
@@ -38,7 +38,7 @@ class TreeVerb(Verb):
 
 
 class ReportVerb(Verb):
-    """Write report.html: one page with the goal status, the tree, the graph and every record."""
+    """Write report.html: one page with the goal status, the rules, the tree and every record."""
 
     example = "report"
 
@@ -47,11 +47,14 @@ class ReportVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         private = args.with_transcript and Transcript(project).size() > 0
-        page = Report(project, evidence.for_record).page(*goal.assess(project), private)
+        report = Report(project)
+        page = report.page(*goal.assess(project), private)
         files.write(project.path(REPORT), page.encode("utf-8", "replace"))
         path = f"{project.memory_dir}/{REPORT}"
-        warning = " It holds your messages, so do not share it." if private else ""
-        return Result(f"Wrote {path}.{warning}", {"path": path, "transcript": private})
+        text = f"Wrote {path}."
+        if private or report.quoting:
+            text += f" {report.privacy(private)}"
+        return Result(text, {"path": path, "transcript": private, "quotes": report.quoting})
 
 
 class GraphVerb(Verb):

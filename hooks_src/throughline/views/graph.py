@@ -1,18 +1,22 @@
-"""`GRAPH.md` and `CATALOG.md`, derived from the records' own fields."""
+"""The graph of the records' links: `GRAPH.md`, `CATALOG.md` and the report's diagram."""
 
 from __future__ import annotations
 
 import functools
 import os
 import re
+from html import escape
 
 from ..base import files
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..memory.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
+from .tree import plain, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ..memory.project import Project
     from ..memory.record import Record
     from ..memory.store import Edge
@@ -31,6 +35,14 @@ _CATALOG_COLUMNS = ("Entity", "Where", "Summary", "Tags", "Last touched")
 _DATED_LINE = re.compile(r"(?m)^- (?:Checked: )?(\d{4}-\d\d-\d\d)\b")
 _ESCAPES = str.maketrans({"\\": "\\\\", "|": "\\|", "[": "\\[", "`": "\\`", "<": "&lt;"})
 _LONGEST_CELL = 200
+
+_MOST_NODES = 40
+#: In pixels: the height of a name in the diagram, and where the column of dots stands.
+_ROW, _SPINE = 26, 110
+_ARROW_HEAD = (
+    '<marker id="arrow-head" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="5" markerHeight="5" '
+    'orient="auto"><path d="M0 0L6 3L0 6z"/></marker>'
+)
 
 
 def draw(project: Project) -> dict[str, list[Row]]:
@@ -145,3 +157,49 @@ def _table(columns: tuple[str, ...], rows: list[Row]) -> str:
 @functools.lru_cache(maxsize=4096)
 def _cell(text: str) -> str:
     return clip(redact(one_line(text)), _LONGEST_CELL).translate(_ESCAPES)
+
+
+def diagram(edges: list[Edge], address: Callable[[Record], str]) -> str:
+    """The graph as the report shows it: a column of names, with an arc for each link."""
+    # The newest links between records come first. Parents are in the tree already.
+    ranked = sorted(
+        edges,
+        key=lambda e: (e.link != "parent", bool(e.record), e.source.date, e.source.number),
+        reverse=True,
+    )
+    rows: dict[Record | str, int] = {}
+    arcs, links = [], set()
+    for edge in ranked:
+        ends = (edge.source, edge.record or f"{edge.kind} {edge.target}")
+        if len(rows) + sum(end not in rows for end in ends) <= _MOST_NODES:
+            for end in ends:
+                rows.setdefault(end, _ROW * len(rows) + _ROW // 2)
+            arcs.append(_arc(edge, rows[ends[0]], rows[ends[1]]))
+            links.add(edge.link)
+    if not rows:
+        return "<p>No record links to another, or to a file.</p>"
+    labels = [_label(node, y, address) for node, y in rows.items()]
+    legend = " ".join(f'<span class="key {link}">{link}</span>' for link in sorted(links))
+    if len(arcs) < len(edges):
+        legend += f" Showing {len(arcs)} of {len(edges)} links; each record lists all of its own."
+    return (
+        f'<p>{legend}</p><div class="graph" tabindex="0">'
+        f'<svg width="640" height="{_ROW * len(rows)}" aria-label="Links between records">'
+        f"{_ARROW_HEAD}{''.join(arcs + labels)}</svg></div>"
+    )
+
+
+def _arc(edge: Edge, start: int, end: int) -> str:
+    x = _SPINE - 6
+    bulge = x - min(135, 22 + abs(end - start) // 3)
+    says = escape(plain(f"{edge.source.id} {edge.link} {edge.target}"))
+    shape = f"M{x} {start}C{bulge} {start} {bulge} {end} {x} {end}"
+    return f'<path class="{edge.link}" d="{shape}"><title>{says}</title></path>'
+
+
+def _label(node: Record | str, y: int, address: Callable[[Record], str]) -> str:
+    first, *more = wrap(plain(node if isinstance(node, str) else f"{node.id} {node.title}"), 62)
+    name = escape(f"{first}…" if more else first)
+    dot = f'<circle cx="{_SPINE}" cy="{y}" r="4"/>'
+    label = f'{dot}<text x="{_SPINE + 12}" y="{y + 5}">{name}</text>'
+    return label if isinstance(node, str) else f'<a href="{address(node)}">{label}</a>'
