@@ -1,9 +1,11 @@
 """git as it comes: reftables, submodules, and a git that refuses or fails."""
 
 import os
+import shutil
 
 import pytest
 
+from support.guard import shell
 from support.project import GIT_ENV
 from support.project import git as run
 from throughline.base import files, git
@@ -44,12 +46,15 @@ def test_the_branch_and_the_moves_of_head_are_read_in_every_worktree(tmp_path, o
         assert "\tcheckout: " in switched and checkout.branch() == ""
 
 
-def test_an_edit_in_a_submodule_is_a_change_like_any_other(tmp_path):
+def test_an_edit_in_a_submodule_is_a_change_like_any_other(tmp_path, monkeypatch):
     top, library = repository(tmp_path / "top"), repository(tmp_path / "library")
     run(top, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
     run(top, "config", "submodule.lib.ignore", "all")
     run(top, "commit", "-qm", "Add the library")
     root = str(top)
+    # As git sets them for a commit hook.
+    monkeypatch.setenv("GIT_DIR", f"{root}/.git")
+    monkeypatch.setenv("GIT_INDEX_FILE", f"{root}/.git/index")
     seen = [git.file_ids(root, bool)]
     for text in ("new\n", "newer\n"):
         (top / "lib/a.py").write_text(text)
@@ -58,6 +63,8 @@ def test_an_edit_in_a_submodule_is_a_change_like_any_other(tmp_path):
     assert git.texts_at(root, "HEAD", ["lib/a.py", "lib/b.py"]) == {"lib/a.py": "old\n"}
     (top / "lib/a.py").unlink()
     seen.append(git.file_ids(root, bool))
+    monkeypatch.delenv("GIT_DIR")
+    monkeypatch.delenv("GIT_INDEX_FILE")
     run(top / "lib", "commit", "-qam", "Remove it")
     seen.append(git.file_ids(root, bool))
     assert len({str(ids) for ids in seen}) == len(seen)
@@ -101,6 +108,33 @@ def test_a_rename_that_a_reader_holds_up_is_tried_again(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", held_up)
     files.write(str(tmp_path / "note"), "whole")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"] and not refusals
+
+
+@pytest.mark.parametrize("option", ["--ref-format=reftable", "--object-format=sha256"])
+def test_rules_handoffs_and_rollbacks_work_in_a_repository_of_another_format(project, option):
+    shutil.rmtree(project.root / ".git")
+    project.git("init", "-qb", "main", option, check=False)
+    if not (project.root / ".git").exists():
+        pytest.skip(f"this git has no {option}; .ci/run also runs these tests on the newest")
+    project.commit()
+    decision = project.decide("Nothing generated", "--forbid-path", "gen.py")
+    session = project.session()
+    session.prompt("Build it")
+    shell(session, "echo x > name; cp name $(echo gen).py; git add -A; git commit -qm Build")
+    assert decision in session.stop("Done.").block
+    note = project.json("handoff", "--stopped", "built", "--next", "undo it")
+    assert note["checkpoint"] and "Branch: main" in project.read(note["path"])
+    project.run("rollback", decision, "--apply")
+    assert not (project.root / "gen.py").exists() and project.errors == ""
+
+
+def test_a_git_that_fails_is_not_taken_for_no_change(project):
+    project.decide("Nothing generated", "--forbid-path", "gen.py")
+    session = project.session()
+    session.prompt("Build it")
+    shell(session, "touch $(echo gen).py; echo damaged > .git/index")
+    assert "git failed" in session.stop("Done.").notice
+    assert "git failed" in project.run("check", "--diff", "HEAD", code=1).stderr
 
 
 def test_a_repository_that_git_refuses_is_named_with_the_remedy(project):

@@ -141,7 +141,7 @@ class GitSaidNo(GitError):
 def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> str:
     """What git printed, unstripped. Bytes that are not UTF-8 survive a round trip."""
     command = ["git", "-C", cwd, "-c", "core.quotepath=off", "-c", "core.fsmonitor=false", *args]
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
+    environment = {**_inherited(cwd), "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
     start = _run if sys.platform == "win32" else _spawn
     try:
         code, output, errors = start(command, environment, stdin.encode("utf-8", "surrogateescape"))
@@ -150,6 +150,16 @@ def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None
     if code:
         raise _error(cwd, code, (errors or output).decode("utf-8", "replace").strip())
     return output.decode("utf-8", "surrogateescape")
+
+
+def _inherited(cwd: str) -> dict[str, str]:
+    """The environment. In a commit hook it would send git to the wrong folder or index."""
+    env = {key: text for key, text in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
+    if "GIT_INDEX_FILE" in env and (checkout := find_checkout(cwd)):
+        index = os.path.join(checkout.top, env["GIT_INDEX_FILE"])
+        if not files.within(os.path.realpath(checkout.git_dir), index):
+            del env["GIT_INDEX_FILE"]
+    return env
 
 
 def _error(cwd: str, code: int, said: str) -> GitError:

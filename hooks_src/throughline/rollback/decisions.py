@@ -24,6 +24,8 @@ _LINK_COST = 12
 _MOST_REJECTED = 3
 #: Clocks are up to 26 hours apart, so dates as close as this do not tell which came first.
 _TIME_ZONE_DAYS = 2
+#: The lines as they are, whatever the user has configured.
+_GREP = ("grep", "-h", "--no-color", "--no-line-number", "--no-column")
 #: A squash indents the messages that it joins, or makes a list of them.
 _TRAILER = re.compile(r"(?im)^[ \t*-]*decisions?[ \t]*:(.+)")
 
@@ -62,7 +64,7 @@ class Trailers:
             return holders
         project = self._repo.project
         memory = f":(literal){project.prefix}{project.memory_dir}"
-        lines = self._repo.ask("grep", "-hiwF", "-e", name, commit, "--", memory).splitlines()
+        lines = self._repo.ask(*_GREP, "-iwF", "-e", name, commit, "--", memory).splitlines()
         headings = "\n".join(line for line in lines if line.startswith("#"))
         return [record for record in holders if record.title in headings] or holders
 
@@ -263,7 +265,7 @@ def _homes(repo: Repo, memory: str) -> list[str]:
 def _present(repo: Repo, commit: str, decisions: list[Record]) -> set[Record]:
     """Those that a commit's memory has. One typed by hand is known by its id or its title."""
     homes = _homes(repo, repo.memory_at(commit) or repo.project.memory_dir)
-    text = repo.ask("grep", "-h", "--no-color", "--no-line-number", "-e", "", commit, "--", *homes)
+    text = repo.ask(*_GREP, "-e", "", commit, "--", *homes)
     uids = set(re.findall(r"uid (\w+)", text))
     ids = set(re.findall(r"(?m)^#+\W*([A-Z]+-\d+)", text))
     return {
