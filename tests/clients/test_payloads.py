@@ -31,7 +31,7 @@ WEB_RULE = "\n## DEC-004 — Strict types\n- Why: any hid a bug\n- Affects: web/
 
 def with_rules(project):
     project.write("DOCS/DECISIONS.md", RULES)
-    project.write("pytest.ini", "[pytest]\n")
+    project.write("test_cart.py", "def test_total():\n    pass\n")
     return project
 
 

@@ -51,6 +51,16 @@ def test_what_the_hook_logged_or_the_user_forgot_is_not_added(project, real_clau
     assert holding("zeppelin", project.memory) == []
 
 
+def test_compressed_sessions_are_counted_and_named(project):
+    for name in ("a", "b"):
+        packed = project.scratch / f".codex/sessions/2026/rollout-{name}.jsonl.zst"
+        packed.parent.mkdir(parents=True, exist_ok=True)
+        packed.write_bytes(b"\x28\xb5\x2f\xfd")
+    printed = project.run("import", "transcripts").stdout
+    assert "2 files" in printed and str(packed) in printed and "zstd -d" in printed
+    assert str(packed) in project.run("import", "transcripts", packed, code=None).stdout
+
+
 @pytest.mark.parametrize("name", ["missing", "START_HERE.md"])
 def test_a_path_with_no_sessions_is_refused(project, name):
     assert name in project.run("import", "transcripts", name, code=1).stderr

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from ..base import jsonio
-from ..base.secrets import redact
 from . import Edit, Event, Reply, part, string
 from .hook_json import KINDS, HookJsonClient, latest_entries, marked, pass_over_echo, valid
 
@@ -62,6 +61,8 @@ class Cursor(HookJsonClient):
         if event.name == "preCompact" or not (session.last_kind or event.kind == "start"):
             session.context.start_due = "compact"
         if event.name == "afterAgentResponse":
+            from ..base.secrets import redact
+
             notes["last_words"] = redact(event.text[-_WORDS_KEPT:])
         elif event.kind == "stop":
             event.text = notes.pop("last_words", "") or _last_words(event.log)

@@ -233,7 +233,3 @@ def _opencode_text(piece: Any) -> str:
     if typed := string(part(piece, "metadata"), "typed"):
         return typed
     return "" if "\nBase directory for this skill: " in text else text
-
-
-def folders() -> list[str]:
-    return logs(None)
