@@ -177,6 +177,7 @@ def findings(root):
         {"pyproject.toml": '[tool.poetry]\ninclude = ["*.txt", { path = "tests" }]\n'},
         {"pyproject.toml": "[tool.flit.sdist]\ninclude = ['DOCS/']\nexclude = ['DOCS']\n"},
         {"MANIFEST.in": "include *.txt README.md\nrecursive-include src *.html\ngraft\n"},
+        {"hatch.toml": '[build.force-include]\n"DOCS/INDEX.md" = "a"\nb = "DOCS"\n# DOCS = "c"'},
         {"MANIFEST.in": "graft .\nprune DOCS\n"},
         {"Dockerfile": "", ".dockerignore": "*\n!src\n"},
         {"node_modules/a/Dockerfile": "", ".devcontainer/Dockerfile": "", "docs/docker.md": ""},
@@ -202,6 +203,21 @@ def test_a_project_that_would_pack_nothing_private_is_left_in_peace(tmp_path, fi
 def test_a_setting_that_overrides_every_ignore_file_is_named(tmp_path, settings):
     (forced,) = guest.forced_in(write(tmp_path, {"pyproject.toml": settings}), "DOCS")
     assert forced.name == "pyproject.toml" and forced.private_file.startswith("DOCS/")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("pyproject.toml", '[tool.hatch.build.force-include]\na = "a"\n"./DOCS/" = "notes"\n'),
+        ("pyproject.toml", '[tool.hatch.build]\nforce-include = { a = "a", DOCS = "notes" }\n'),
+        ("hatch.toml", '[build.targets.sdist]\nartifacts = ["*.txt"]\n'),
+    ],
+    ids=["table", "inline", "hatch.toml"],
+)
+def test_hatchs_other_ways_to_force_a_file_in_are_named(tmp_path, name, settings):
+    root = write(tmp_path, {"pyproject.toml": HATCHLING})
+    write(root, {name: HATCHLING * (name == "pyproject.toml") + settings})
+    assert [forced.name for forced in guest.forced_in(root, "DOCS")] == [name]
 
 
 def test_no_fix_hides_such_a_setting(project):

@@ -43,6 +43,8 @@ _FORCED_IN = {
     "tool.hatch.build.targets.sdist": ("artifacts",),
     "tool.hatch.build.targets.wheel": ("artifacts",),
 }
+#: The body of Hatch's table of sources and their places in the package, in either TOML form.
+_FORCE_INCLUDE = re.compile(r"\.force-include\]([^\[]*)|force-include[ \t]*=[ \t]*\{([^}]*)")
 _KEPT_OUT = ("exclude", "excludes", "source-exclude")
 _HATCH_SDIST = ("tool.hatch.build", "tool.hatch.build.targets.sdist")
 
@@ -168,7 +170,7 @@ class IgnoreFile:
 
 
 class ForcedIn(NamedTuple):
-    """A key of a pyproject.toml that packs a private file, which no ignore file can undo."""
+    """A key of a build tool's settings that packs a private file, which no ignore file can undo."""
 
     name: str
     key: str
@@ -211,24 +213,36 @@ def ignore_files(root: Path, memory_dir: str) -> list[IgnoreFile]:
 def forced_in(root: Path, memory_dir: str) -> Iterator[ForcedIn]:
     memory = root / memory_dir
     for folder in _folders_round(root, memory):
-        name = _relative(folder / "pyproject.toml", root)
-        settings = _pyproject(folder)
-        tables = _string_lists(settings)
-        samples = [_path_to(memory, folder) + sample for sample in _SAMPLES]
-        heedless = re.search(r"(?m)^[ \t]*ignore-vcs[ \t]*=[ \t]*true", settings)
-        if heedless and _hatchling_packs(folder, _path_to(memory, folder)):
-            yield ForcedIn(name, "ignore-vcs", samples[0])
-        for table, keys in _FORCED_IN.items():
-            lists = tables.get(table, {})
-            kept_out = [pattern for key in _KEPT_OUT for pattern in lists.get(key, [])]
-            for key in keys:
-                patterns = lists.get(key, [])
-                if key != "artifacts":  # which alone are patterns by git's rules
-                    patterns = ["/" + pattern for pattern in patterns]
-                packed = [sample for sample in samples if globs.covers(patterns, sample)]
-                packed = [sample for sample in packed if not globs.covers(kept_out, sample)]
-                if packed:
-                    yield ForcedIn(name, f"{table}.{key}", packed[0])
+        # hatch.toml holds pyproject.toml's tables without their prefix.
+        hatch = re.sub(r"(?m)^[ \t]*\[build\b", "[tool.hatch.build", _text(folder / "hatch.toml"))
+        for name, settings in (("pyproject.toml", _pyproject(folder)), ("hatch.toml", hatch)):
+            for key, private_file in _forcing_keys(settings, folder, _path_to(memory, folder)):
+                yield ForcedIn(_relative(folder / name, root), key, private_file)
+
+
+def _forcing_keys(settings: str, folder: Path, memory_path: str) -> Iterator[tuple[str, str]]:
+    """Each key of these settings that packs a private file, and one such file."""
+    samples = [memory_path + sample for sample in _SAMPLES]
+    heedless = re.search(r"(?m)^[ \t]*ignore-vcs[ \t]*=[ \t]*true", settings)
+    if heedless and _hatchling_packs(folder, memory_path):
+        yield "ignore-vcs", samples[0]
+    for sources in _FORCE_INCLUDE.findall(re.sub("#.*", "", settings)):
+        paths = re.findall(r"""([^\s"'{,=][^"'\n{,=]*?)["']?[ \t]*=""", "".join(sources))
+        patterns = ["/" + path.removeprefix("./") for path in paths]
+        if packed := [sample for sample in samples if globs.covers(patterns, sample)]:
+            yield "force-include", packed[0]
+    tables = _string_lists(settings)
+    for table, keys in _FORCED_IN.items():
+        lists = tables.get(table, {})
+        kept_out = [pattern for key in _KEPT_OUT for pattern in lists.get(key, [])]
+        for key in keys:
+            patterns = lists.get(key, [])
+            if key != "artifacts":  # which alone are patterns by git's rules
+                patterns = ["/" + pattern for pattern in patterns]
+            packed = [sample for sample in samples if globs.covers(patterns, sample)]
+            packed = [sample for sample in packed if not globs.covers(kept_out, sample)]
+            if packed:
+                yield f"{table}.{key}", packed[0]
 
 
 def up_to_top(root: Path) -> list[Path]:
@@ -309,7 +323,10 @@ def _manifest_as_ignore_patterns(lines: list[str]) -> list[str]:
 
 
 def _pyproject(folder: Path) -> str:
-    path = folder / "pyproject.toml"
+    return _text(folder / "pyproject.toml")
+
+
+def _text(path: Path) -> str:
     return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
 
 

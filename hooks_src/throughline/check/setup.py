@@ -74,7 +74,8 @@ def fix(project: Project) -> list[str]:
 def watched(project: Project) -> list[str]:
     """The files that the findings rest on, from the root. Some may not exist."""
     names = ["START_HERE.md", f"{project.memory_dir}/.gitignore", manifest.MANIFEST]
-    names += ["pyproject.toml", "package.json", "MANIFEST.in", "Dockerfile", ".dockerignore"]
+    names += ["pyproject.toml", "hatch.toml", "package.json", "MANIFEST.in"]
+    names += ["Dockerfile", ".dockerignore"]
     names += [file.name for file in guest.ignore_files(Path(project.root), project.memory_dir)]
     for client in clients.facts().values():
         names += [client["rulebook"], client["settings"], client.get("plugin", "")]
