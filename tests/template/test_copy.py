@@ -21,6 +21,7 @@ from support.copies import (
     read,
     run,
     source_without,
+    succeed,
     vendored_source,
     write,
 )
@@ -189,6 +190,19 @@ def test_workflow_passes_event_values_through_the_environment(with_options):
     assert diff["run"] == 'python3 .agents/throughline check --diff "$BASE"'
     assert review["run"] == 'python3 .agents/throughline review "$BASE" >> "$GITHUB_STEP_SUMMARY"'
     assert diff["env"] == review["env"] == {"BASE": "${{ github.event.pull_request.base.sha }}"}
+
+
+def test_the_workflows_steps_pass_and_put_a_new_rule_in_the_summary(
+    with_options, project, find_tool, tmp_path
+):
+    workflow = yaml.safe_load(read(with_options / ".github/workflows/throughline.yml"))
+    summary = tmp_path / "summary.md"
+    env = {"BASE": project.git("rev-parse", "HEAD"), "GITHUB_STEP_SUMMARY": str(summary)}
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    project.commit()
+    for step in workflow["jobs"]["check"]["steps"][1:]:
+        succeed(find_tool("bash"), "-ec", step["run"], cwd=project.root, env=env)
+    assert "pnpm only" in read(summary)
 
 
 def test_private_and_derived_files_never_show_in_git(with_options):
