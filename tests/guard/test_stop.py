@@ -496,6 +496,7 @@ just lint test
 mvn -q package
 ./gradlew build
 bundle exec rspec
+doppler run -- npx nyc mocha
 dotnet test
 npx playwright test
 docker run --rm -v .:/app image pytest

@@ -66,6 +66,7 @@ NOISE = (
     "Found 2 errors.",
     "Imported 9 rows, 1 failed",
     "ok then",
+    "FAILED to connect, trying again",
     "",
 )
 
@@ -119,6 +120,10 @@ def test_any_text_is_read_without_an_error():
         ("./run_tests.sh", 0, "1 failed in 1s\nOnce more\n1 passed in 1s", True),
         ("mvn test | tail", 0, "Tests run: 2, Failures: 0\n[INFO] BUILD FAILURE", False),
         ("npx tsc | head", 0, "a.ts(1,2): error TS2304: Cannot find name", False),
+        ("pytest | tail", 0, "sh: nvm: command not found\n3 passed in 1s", True),
+        ("pytest -v | head", 0, "test_a.py::test_b FAILED   [ 50%]", False),
+        ("./gradlew test | head", 0, "CartTest > sums() FAILED", False),
+        ("mvn test | tail -1", 0, "[ERROR] [Help 1] http://example.com/MojoFailure", False),
         ("ruff check && pytest", 1, "a.py:1:1: F401 unused import", False),
         ("ruff check | tail", 0, "Found 2 errors.", False),
         ("ruff check --fix | tail", 0, "Found 2 errors (2 fixed, 0 remaining).", None),

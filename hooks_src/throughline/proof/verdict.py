@@ -21,10 +21,9 @@ _LONGEST_LINE = 400
 
 # Test runners: how their lines begin, and the words of their counts.
 
-#: In order: go test, jest and vitest; pytest; unittest; bun; RSpec; dotnet.
+#: In order: go test, jest and vitest; unittest; bun; RSpec; dotnet.
 _TEST_FAILED = (
     *("FAIL ", "--- FAIL: "),
-    "FAILED ",
     *("FAIL: ", "FAILED ("),
     "(fail) ",
     "rspec ./",
@@ -45,7 +44,8 @@ _SEPARATORS = str.maketrans({**dict.fromkeys(";|(", ","), **dict.fromkeys("=.!)-
 # Build tools, task runners and shells, which say only that something went wrong.
 
 _BROKE_AT_START = (
-    *("BUILD FAILURE", "BUILD FAILED", "Build FAILED"),
+    *("BUILD FAILURE", "Failed to execute goal ", "[Help 1] "),
+    *("BUILD FAILED", "FAILURE: Build failed", "Build FAILED"),
     *("error: could not compile", "error: test failed"),
     *(
         "npm error ",
@@ -75,12 +75,13 @@ class Reading:
         whole = _without_colour(output).splitlines()
         lines = [_bare(line) for line in whole if 0 < len(line) <= _LONGEST_LINE]
         #: By a test runner's own lines.
-        verdicts = [verdict for verdict in map(_of_tests, lines) if verdict is not None]
+        verdicts = [_of_tests(line) for line in lines]
         self.tests = _worst(set(verdicts))
+        last = max((at for at, verdict in enumerate(verdicts) if verdict is not None), default=0)
         #: By the last of those alone.
-        self.ending = verdicts[-1] if verdicts else None
-        #: By those of a build tool, a task runner or the shell.
-        self.tools = _worst({_of_tools(line) for line in lines})
+        self.ending = verdicts[last] if verdicts else None
+        #: By those of a build tool, a task runner or the shell. One before a summary is only noise.
+        self.tools = _worst({_of_tools(line) for line in lines[last:]})
         #: Whether a compiler or a linter found errors. Tests print such lines and still pass.
         self.has_findings = any(map(_is_finding, lines))
 
@@ -174,6 +175,9 @@ def _bare(line: str) -> str:
 
 def _of_tests(line: str) -> bool | None:
     if line == "FAIL" or line.startswith(_TEST_FAILED):
+        return False
+    if "FAILED" in line.split() and ("::" in line or " > " in line):
+        # pytest, cargo and Gradle put the word beside the name of the test.
         return False
     if line in ("PASS", "OK") or line.startswith(_TEST_PASSED):
         return True

@@ -84,7 +84,7 @@ _BUILDERS = _set("""
 npm pnpm yarn bun deno go cargo make just task mvn mvnw gradle gradlew dotnet swift mix rake rails
 sbt bazel flutter dart composer zig stack cabal lein hatch pdm poetry turbo nx ng playwright cypress
 manage.py artisan xcodebuild meson ninja forge terraform tofu mise moon lerna poe invoke pixi rye
-cmake vite next nuxt astro
+cmake vite next nuxt astro mage rush pants dune setup.py
 """)
 #: With no task at all, these build.
 _BUILDING_ALONE = _set("make ninja xcodebuild")
@@ -99,11 +99,11 @@ _JAVA_SKIPPING = ("-DskipTests", "-Dmaven.test.skip", "-x", "--exclude-task")
 _INSTALL_TASKS = _set("install add remove uninstall i new get list ls why view info use")
 _INTERPRETERS = _set("python py node tsx ruby php perl pwsh")
 #: These start another program, which their own options may precede.
-_LAUNCHERS = _set("npx bunx uvx pnpx xvfb-run cross-env dotenv wsl")
+_LAUNCHERS = _set("npx bunx uvx pnpx xvfb-run cross-env dotenv wsl c8 nyc fvm")
 _CONTAINERS = _set("docker podman")
 #: These do so after `run` or `exec`.
 _ENVIRONMENTS = _CONTAINERS | _set(
-    "uv poetry pdm pipenv hatch bundle coverage conda mamba pixi rye"
+    "uv poetry pdm pipenv hatch bundle coverage conda mamba pixi rye devbox doppler op"
 )
 _MOST_LAUNCHERS = 5
 #: How many words of a launcher's line may precede the program that it starts.
