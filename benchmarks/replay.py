@@ -301,6 +301,7 @@ def _parse_options() -> argparse.Namespace:
     add("--prompts-only", action="store_true", help="leave out the edits and the commands")
     add("--no-commands", action="store_true", help="leave out the commands, and so every check")
     add("--drift", action="store_true", help="splice projects under a plan; needs two or more")
+    add("--donors", nargs="+", metavar="NAME", help="for --drift: splice in turns of these")
     add("--rules", metavar="FILE", help="verbs to run first, one a line; {} in FILE is the project")
     add("--template", type=Path, metavar="CHECKOUT", help="replay another copy of the template")
     add("--sample", type=int, default=5, metavar="N", help="how many of each kind to print")
@@ -329,8 +330,8 @@ def replay(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -
 def splice(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -> list[Turn]:
     """Play each session under a plan made of its first words, and then another project's turns."""
     stretches = defaultdict(list)
-    for name, sessions in projects.items():
-        for session in sessions:
+    for name in options.donors or projects:
+        for session in read_sessions(options.data / f"{name}.jsonl"):
             whole = [turn for turn in session if turn.row["prompt"] and turn.row["final"]]
             if len(whole) >= _SPLICED_TURNS:
                 stretches[name].append(whole[:_SPLICED_TURNS])
@@ -339,6 +340,7 @@ def splice(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -
         donors = [other for other in stretches if other != name]
         planned = [session for session in sessions if len(_plan_of(session)) >= _SHORTEST_PLAN]
         if not (donors and planned):
+            print(f"\n# {name}: no session to play, or no other project to splice in")
             continue
         warned = noticed = 0
         with staged(name, sessions, options) as stage:
@@ -370,7 +372,8 @@ def main() -> None:
     options = _parse_options()
     names = options.projects or sorted(path.stem for path in options.data.glob("*.jsonl"))
     paths = [options.data / f"{name}.jsonl" for name in names]
-    if not paths or not all(path.is_file() for path in paths):
+    donors = [options.data / f"{name}.jsonl" for name in options.donors or ()]
+    if not paths or not all(path.is_file() for path in paths + donors):
         sys.exit(f"{options.data} must hold a NAME.jsonl for each project.")
     projects = {path.stem: read_sessions(path)[: options.sessions] for path in paths}
     with tempfile.TemporaryDirectory() as scratch:
