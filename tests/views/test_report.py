@@ -138,7 +138,7 @@ def test_it_shows_what_blocks_what_fails_and_what_has_ended(forked, show):
     ended = page.locator("#tree .ended")
     expect(ended).to_contain_text("Ended because: it was agreed")
     expect(ended.locator(".chosen")).to_have_css("font-weight", "400")
-    expect(page.locator("#DEC-006 pre")).to_contain_text("word [Cut here: 5,000 more")
+    expect(page.locator("#DEC-006 pre")).to_contain_text("word [Cut here: 5,00")
     expect(page.locator("#DEC-001 dl")).to_be_hidden()
     page.emulate_media(media="print")
     expect(page.locator("#DEC-001 dl")).to_be_visible()

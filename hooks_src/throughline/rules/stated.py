@@ -48,13 +48,15 @@ _LASTING = (
     "in this project|in this repo we|in this codebase we|is not allowed|are not allowed|"
     "is never|are never|should always|should never|must always|must never|we always|we never|"
     "please always|please never|and always|and never|to always|to never|i don t want you|"
+    "i d prefer|i would prefer|i d rather|want to avoid|like to avoid|you avoid|very important|"
+    "as much as possible|where possible|whenever possible|my preference|"
     "make sure you|you must|you should|you shouldn t|you re supposed to"
 ).split("|")
 #: These set a habit only at the start of a clause.
 _HABIT = (
     "always|never|remember|only ever|only use|prefer|avoid|no more|stop using|stop adding|"
     "stop doing|stop making|we use|we only|in general|in the future|in future|next time|whenever|"
-    "every time|each time|any time|anytime|before you|be sure to|by default"
+    "every time|each time|any time|anytime|before you|when you|be sure to|by default"
 ).split("|")
 _NEGATIONS = ("don t", "dont", "do not")
 _EVERYDAY_ACTS = (
@@ -73,7 +75,11 @@ _SAID_BEFORE = (
 ).split("|")
 _RULEBOOKS = ("claude md", "agents md", "agent md", "gemini md", "cursorrules", "rule", "rules")
 _WRITING = ("add", "update", "put", "write", "create", "document", "note", "save")
-_ONE_OFF = ("yet", "for now", "this time", "right now", "just this once", "never mind")
+#: "Don't write code" asks for talk first, and sets no rule.
+_ONE_OFF = (
+    "yet|for now|this time|right now|just this once|never mind|write code|write any code|"
+    "run anything"
+).split("|")
 
 #: What makes a sentence limit how work is done, which "commit and push" does not.
 _LIMITING = "not|never|always|only|instead|rather than|without|before|use|make sure|must".split("|")
