@@ -7,6 +7,8 @@ Markdown, taken to hold no secret. So are the files of --sources, which are read
 reads them. Every secret below is random, drawn as the script runs.
 """
 
+from __future__ import annotations
+
 import argparse
 import json
 import random
@@ -14,6 +16,7 @@ import re
 import string
 import sys
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
@@ -325,9 +328,9 @@ signing secret -> «x32»
 """
 
 
-def draw(form, chance):
+def draw(form: str, chance: random.Random) -> tuple[str, str]:
     """A text of this form, and the secret in it."""
-    mark = re.search("«(.)(\\d*)»", form)
+    (mark,) = re.finditer(r"«(.)(\d*)»", form)
     style = chance.choice(["p", "w", "leet", "generated", "plain"]) if mark[1] == "q" else mark[1]
     if style == "leet":
         secret = "".join(chance.sample(_WORDS, 2)).title().translate(str.maketrans("aeio", "@310"))
@@ -346,7 +349,7 @@ def draw(form, chance):
     return form.replace(mark[0], secret).replace("⏎", "\n"), secret
 
 
-def misses(forms, redact):
+def misses(forms: str, redact: Callable[[str], str]) -> list[tuple[str, str]]:
     """The texts in which half of the secret, or more, is left."""
     chance, missed = random.Random(0), []
     for form in forms.strip().split("\n"):
@@ -358,21 +361,20 @@ def misses(forms, redact):
     return missed
 
 
-def as_checkpoint(text):
+def as_checkpoint(text: str) -> str:
     """Nothing gets into git if a secret is found."""
     return "" if secrets_in("notes.txt", text) else text
 
 
-def report_misses(redact, show):
+def report_misses(redact: Callable[[str], str], show: bool) -> None:
     for name, forms in (("tuned on", TUNED_ON), ("kept aside", KEPT_ASIDE)):
-        if forms.strip():
-            missed, total = misses(forms, redact), len(forms.strip().split("\n")) * DRAWS
-            print(f"  made-up secrets, {name}: {len(missed)} of {total} missed")
-            for text in dict(missed).values() if show else ():
-                print(f"      {text!r}")
+        missed, total = misses(forms, redact), len(forms.strip().split("\n")) * DRAWS
+        print(f"  made-up secrets, {name}: {len(missed)} of {total} missed")
+        for text in dict(missed).values() if show else ():
+            print(f"      {text!r}")
 
 
-def report_refusals(folder, show):
+def report_refusals(folder: Path, show: bool) -> None:
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     texts = {path: path.read_text("utf-8", "replace") for path in paths}
     found = {path: secrets_in(path.name, text) for path, text in texts.items() if "\0" not in text}
@@ -382,7 +384,7 @@ def report_refusals(folder, show):
             print(f"      {path.name}:{line} «{value[:60]}»")
 
 
-def texts_in(path):
+def texts_in(path: Path) -> Iterator[str | None]:
     for file in [path] if path.is_file() else sorted(path.rglob("*")):
         if file.suffix == ".md":
             yield from file.read_text("utf-8").split("\n\n")
@@ -394,13 +396,13 @@ def texts_in(path):
                     yield from (act.get("command"), act.get("output"))
 
 
-def slowest_growth():
+def slowest_growth() -> float:
     """How many times longer four times the text takes, at worst: 4 is linear, 16 quadratic."""
     units = ["token ", "key=", 'password="', "a1B", "://a:", "curl -u ", "eyJ-", "sk-", " ", "re_"]
     units += ["-----BEGIN PRIVATE" + " KEY-----", "Cookie: a", "mysql -p ", "password for a "]
     units += ["pw a1", "password Abcdefg1! "]
 
-    def seconds(text):
+    def seconds(text: str) -> float:
         started = time.process_time()
         secrets.redact_strictly(f"token: a1 {text}")
         return time.process_time() - started
@@ -409,7 +411,7 @@ def slowest_growth():
     return max(seconds(unit * 20_000) / max(seconds(unit * 5000), 0.001) for unit in units)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
     parser.add_argument("--show", action="store_true", help="print each error")

@@ -155,3 +155,17 @@ def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():
 )
 def test_a_checkpoint_reads_each_kind_of_file_in_its_own_way(path, text, stops):
     assert bool(secrets_in(path, text)) == stops
+
+
+def test_no_secret_in_a_run_or_a_quote_reaches_git_and_ordinary_words_do(project):
+    pasted = "PASSWORD_ADMIN=opensesame, and the password for staging is marmalade"
+    words = ["Session token: 30-minute lifetime", "the password is argon2id hashed"]
+    project.session().prompt(pasted)
+    project.decide(words[0], "--quote", pasted, "--forbid-text", 'password="admin"', why=words[1])
+    project.run("add", "requirement", "It starts", "--accept", "no error")
+    project.run("run", "--for", "REQ-001", "--", project.python, "-c", f"print({pasted!r})")
+    project.commit()
+    committed = project.git("show", "HEAD")
+    assert "opensesame" not in committed and "marmalade" not in committed
+    assert all(text in committed for text in [*words, 'password="admin"'])
+    assert "secret" not in project.run("check", code=None).stdout

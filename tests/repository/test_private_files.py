@@ -57,12 +57,12 @@ def bare_worktrees(project, *names):
 def test_a_prompt_after_git_clean_goes_on_with_the_transcript(project):
     session = project.session()
     session.prompt("Ship on Friday")
-    project.write(f"{RAW}/personal.md", "Mine.\n")
+    project.decide("No yarn", "--personal", "--forbid-command", "yarn")
     session.stop()
     project.git("clean", "-ffdx")
     assert "put back" in session.prompt("Make it blue").notice
     assert "Ship on Friday" in project.transcript and "msg=2 =====\nMake it" in project.transcript
-    assert project.read(f"{RAW}/personal.md") == "Mine.\n"
+    assert "No yarn" in session.before_shell("yarn add left-pad").denial
     project.git("clean", "-fdx")
     assert "Make it blue" in project.run("show", "--msg", 2).stdout
     assert project.git("status", "--porcelain") == project.errors == ""

@@ -41,6 +41,13 @@ def test_a_decision_from_a_time_zone_where_it_is_yesterday_ends_alone(project):
     assert project.json("rollback", cache)["superseded"] == [cache]
 
 
+def test_a_personal_decision_outlasts_a_rollback(project):
+    cache = carry_out(project, "Cache")
+    mine = project.decide("Answer in German", "--personal")
+    assert project.json("rollback", cache)["superseded"] == [cache]
+    assert "is personal" in project.run("rollback", mine, code=1).stderr
+
+
 def test_a_team_that_squashes_can_roll_back(project):
     project.git("switch", "-qc", "side")
     cents = carry_out(project, "Cents")

@@ -59,7 +59,8 @@ _FORMS = (
     ),
     (
         ("login(", "getConnection("),
-        r"(?:login|getConnection)\([^()\n]{1,200}, ?[\"'](?=[^\"'\s]{0,99}\d)([^\"'\s]{6,99})[\"']\)",
+        r"(?:login|getConnection)\([^()\n]{1,200}, ?"
+        r"[\"'](?=[^\"'\s]{0,99}\d)([^\"'\s]{6,99})[\"']\)",
     ),
     (
         ("htpasswd",),
@@ -366,7 +367,7 @@ def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool
     if name.istitle() and sign.strip() == ":" and is_a_description and not is_literal:
         return max(needed, _MIXED)
     if kind == "password" and given["said"] and not is_phrase:
-        ends_the_sentence = following in '\r\n"' or value != given["bare"]
+        ends_the_sentence = following in "\r\n\"'" or value != given["bare"]
         if is_literal or (strict and ends_the_sentence and not is_a_description):
             return _WORDS
         if value.count("-") > 2 or (strict and value.count("-") > 1):

@@ -269,7 +269,7 @@ def _roll_back(args: argparse.Namespace, repo: Repo, journal: Journal) -> Result
 
 def _request(args: argparse.Namespace) -> str:
     """What is asked for, in the form that the journal stores."""
-    return repr((args.id, args.msg, args.only, args.keep)) + args.to
+    return f"{(args.id, args.msg, args.only, args.keep)!r}{args.to}"
 
 
 def _plan(args: argparse.Namespace, repo: Repo, journal: Journal) -> Plan:
