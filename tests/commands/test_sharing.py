@@ -1,6 +1,7 @@
 """Whose rule it is: personal rules, packs, and the two layouts."""
 
 import json
+import re
 
 import pytest
 
@@ -47,6 +48,23 @@ def test_a_personal_rule_holds_in_every_worktree_and_reaches_no_teammate(project
     project.run("check")
     project.run("set", "my-dec-1", "--status", "retired")
     assert not denial(other, "yarn add x")
+
+
+def test_a_personal_rule_is_in_nothing_that_is_shared_and_survives_git_clean(project):
+    base = project.git("rev-parse", "HEAD")
+    project.decide("Answer in German", "--personal", "--forbid-command", "yarn", "--tags", "german")
+    project.decide("pnpm only")
+    session = project.session()
+    session.start()
+    assert session.before_shell("yarn").denial
+    project.run("allow", "MY-DEC-001", "--why", "German again", session=session.id)
+    project.run("handoff", "--stopped", "Here", "--next", "Go on", session=session.id)
+    project.run("report")
+    shared = project.read("DOCS/report.html") + project.run("review", base).stdout
+    shared += tracked_text(project)
+    assert "pnpm only" in shared and not re.search("German|MY-DEC", shared)
+    project.git("clean", "-fdxq")
+    assert project.json("show", "MY-DEC-001")["title"] == "Answer in German"
 
 
 def test_no_link_crosses_between_a_personal_rule_and_the_teams(project):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from throughline.memory import writer
+from throughline.memory import fields, writer
 from throughline.memory.project import Project
 
 RULE = "- Why: w\n- Forbid command: npm install\n"
@@ -42,12 +42,16 @@ Inactive
 Revoked
 withdrawn
 superseded → DEC-002
+~active~ superseded
+active SUPERSEDED by DEC-002
 superseded <!-- by Ann -->""".split("\n")
 ENDED_HEADINGS = """DEC-001 — ~~Use pnpm~~
 DEC-001 — ~~Use pnpm~~ (see DEC-002)
 ~~DEC-001~~ — Use pnpm
 ~~DEC-001 — Use pnpm~~ superseded
 DEC-001 — <s>Use pnpm</s>
+DEC-001 — ~Use pnpm~
+DEC-001 — [CANCELLED] Use pnpm
 DEC-001 — [SUPERSEDED] Use pnpm
 [SUPERSEDED] DEC-001 — Use pnpm
 DEPRECATED: DEC-001 — Use pnpm
@@ -67,6 +71,9 @@ _Retired on 2026-03-01_
 **Update 2026-03-01:** superseded by DEC-002
 This decision has been superseded by the platform policy.
 No longer applies.
+Replaced with DEC-002.
+- Superseded: DEC-002
+- ~~Status: active~~
 - Deprecated: yes
 - State: retired
 (obsolete, see DEC-002)""".split("\n")
@@ -77,6 +84,7 @@ No longer applies.
     [f"{HEAD}- Status: {status}\n{RULE}" for status in ENDED_STATUSES]
     + [f"## {heading}\n\n{RULE}" for heading in ENDED_HEADINGS]
     + [f"{HEAD}{note}\n\n{RULE}" for note in ENDED_NOTES]
+    + [f"## {group}\n\n#{HEAD}{RULE}" for group in ("Archived", "No longer in force")]
     + [f"{HEAD}{RULE}\n## DEC-003 — Bun (supersedes DEC-001)\n- Why: w\n"]
     + [f"{HEAD}{RULE}\n## DEC-003 — Bun\n\nSupersedes DEC-001.\n"],
 )
@@ -103,11 +111,39 @@ def test_every_way_of_saying_that_a_rule_has_ended_ends_it(read, text):
         "## DEC-001 — ~~npm~~ pnpm only\n\n",
         "## DEC-001 — Deprecated: moment.js\n\n",
         "## DEC-001 — Remove deprecated flags\n\n",
+        "## DEC-001 — Keep ~/.npmrc under ~10 lines\n\n",
     ],
 )
 def test_a_rule_that_only_speaks_of_endings_stays_in_force(read, text):
     rule, problems = read(text + RULE + LATER)
     assert (rule.is_rule, problems) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "text, is_named",
+    [
+        (f"{HEAD}- Status: ❌\n", True),
+        (f"{HEAD}- Status: active (until 2025-01-01)\n", True),
+        (f"{HEAD}- Enabled: false\n", True),
+        (f"{HEAD}Dropped on 2026-03-01.\n\n", True),
+        ("## DEC-001 — Use pnpm (removed)\n\n", True),
+        ("## DEC-001 — Use pnpm → DEC-002\n\n", True),
+        ("## DEC-001 — Remove deprecated flags\n\n", False),
+        (f"{HEAD}- Rejected: npm (deprecated)\n", False),
+        (f"{HEAD}Disabled tests are removed after a week.\n\n", False),
+    ],
+)
+def test_an_unsure_sign_of_an_ending_leaves_the_rule_in_force_and_is_named(read, text, is_named):
+    rule, _ = read(text + RULE + LATER)
+    assert (rule.is_rule, bool(fields.sign_of_ending(rule))) == (True, is_named)
+
+
+def test_check_asks_about_an_unsure_ending_until_the_status_is_set(project):
+    project.write("DOCS/DECISIONS.md", f"## DEC-001 — ❌ Use pnpm\n\n{RULE}")
+    assert "still blocks" in project.run("check", code=1).stdout
+    project.run("set", "DEC-001", "--status", "active")
+    project.decide("Telemetry (disabled)", "--forbid-command", "track", "--body", "Dropped.")
+    project.run("check")
 
 
 def test_a_struck_out_rule_whose_status_says_active_has_ended_and_is_named(project):
@@ -138,6 +174,10 @@ def test_no_title_or_body_that_add_is_given_ends_the_new_rule(tmp_path):
         ("- Forbid text: <!-- prettier-ignore -->", ["<!-- prettier-ignore -->"]),
         ("- Forbid text: **console.log**", ["console.log"]),
         ("- Forbid text: ` x `", [" x "]),
+        ("- Forbid text: .unwrap()", [".unwrap()"]),
+        ("- Forbid text: —", ["—"]),
+        ("- Forbid text: : any", [": any"]),
+        ("- Forbid text: // eslint-disable", ["// eslint-disable"]),
         ("- Forbid text: ~~console.log~~", []),
         ("* __Forbidden text__: debugger", ["debugger"]),
         ("| **Forbid text** | `debugger` |", ["debugger"]),
@@ -182,6 +222,14 @@ def test_typed_paths_are_read_as_they_are_meant(read, typed, patterns):
         ("> Forbid command: npm install", "blocks nothing"),
         ("| Forbid command | Reason |\n|---|---|\n| npm install | drift |", "blocks nothing"),
         ("- Forbid text: console.log, debugger", "in backticks"),
+        ("- Forbid text: any `console.log` call", "in backticks"),
+        ("- Forbid text: <code>console.log</code>", "in backticks"),
+        ("- Forbid text: console.log\u200b", "in backticks"),
+        ('- Forbid command: ["npm install", "yarn add"]', "in backticks"),
+        ("- Forbid command: npm install because it drifts", "in backticks"),
+        ("- Forbid path: [src/gen](../src/gen)", "in backticks"),
+        (r"- Forbid pattern: /console\.log/i", "in backticks"),
+        ("- Never run: npm install", "is no field"),
         ("- Forbid text: console.log (use the logger)", "in backticks"),
         (r"- Forbid pattern: log\(.\*\)", "in backticks"),
     ],
@@ -238,13 +286,13 @@ RELEASED = {
 def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
     project = Project(str(tmp_path))
     for value in AWKWARD:
-        fields = {
+        exact = {
             name: [value] for name in ("forbid text", "forbid pattern", "forbid path", "test")
         }
         why = {"why": ["a reason that is long enough to be wrapped"], "affects": [value.strip()]}
-        writer.add(project, "decision", "A rule", why | fields, body="Some\n\n- prose")
+        writer.add(project, "decision", "A rule", why | exact, body="Some\n\n- prose")
     before = [(r.id, r.uid, r.date, r.status, r.fields) for r in project.records.of()]
-    assert [fields["forbid text"][0] for *_, fields in before] == AWKWARD
+    assert [read["forbid text"][0] for *_, read in before] == AWKWARD
     lines = [f"- {name.capitalize()}: {value}\n" for name in RELEASED for value in RELEASED[name]]
     (tmp_path / "DOCS/LESSONS.md").write_text(
         f"## LES-001 — Old\n\n{''.join(lines)}{STAMP}", "utf-8"

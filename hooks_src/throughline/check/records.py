@@ -53,6 +53,7 @@ def unsound(code: Codebase, records: list[Record]) -> list[Finding]:
             found += _unresolved(code.project, record)
             found += _incomplete(record)
             found += _two_statuses(record)
+            found += _perhaps_ended(record)
         found += _misplaced_rules(record)
         if record.successors:
             found += _succession(record)
@@ -138,6 +139,17 @@ def _two_statuses(record: Record) -> list[Finding]:
         return []
     remedy = f"The last counts. Choose with `set {record.id} --status STATUS`"
     return [record.finding(f"has several statuses, {' and '.join(said)}", remedy, "status")]
+
+
+def _perhaps_ended(record: Record) -> list[Finding]:
+    if record.pack or record.fields.keys().isdisjoint(BLOCKING) or not record.is_rule:
+        return []
+    sign = fields.sign_of_ending(record)
+    if not sign:
+        return []
+    problem = f'still blocks, though "{clip(redact(sign), 60)}" suggests that it has ended'
+    remedy = f"Choose with `set {record.id} --status retired`, or `--status active`"
+    return [record.finding(problem, remedy, "status")]
 
 
 def _succession(record: Record) -> list[Finding]:

@@ -5,9 +5,18 @@ from __future__ import annotations
 import re
 
 from ..base.text import clip
-from .kinds import RULE_FIELDS, RULE_KINDS
-from .markdown import COMMENT, HEADING, PROSE_END, PROSE_START, code_spans, split_date, unformatted
-from .record import ANY_ID, ENDING, LINKS, Finding, Record, without_struck
+from .kinds import BLOCKING, RULE_FIELDS, RULE_KINDS
+from .markdown import (
+    COMMENT,
+    HEADING,
+    PROSE_END,
+    PROSE_START,
+    code_spans,
+    split_date,
+    unformatted,
+    visible,
+)
+from .record import ANY_ID, ENDING, IN_FORCE, LINKS, RETIRED_WORDS, Finding, Record, without_struck
 
 #: Fields of prose, which may run on in an unindented line.
 _PROSE = """why chosen rejected quote accept symptom cause description purpose moved runs next open
@@ -107,7 +116,8 @@ _NOTE_OPENING = (
     r"(?:this (?:\w+ )?(?:is |was |has been )?(?:now )?)?[*_]{0,2}"
 )
 _SUCCESSION_NOTE = (
-    r"(?:(?P<by>super[sc]eded|replaced|overridden)[*_]{0,2}(?: on [\d-]+)? by|supersedes)"
+    r"(?:(?P<by>super[sc]eded|replaced|overridden|obsoleted|reversed)[*_]{0,2}(?: on [\d-]+)?"
+    r"(?: by| with|(?=:\W*[A-Z]+-\d))|supersedes)"
     r"\W{1,4}(?P<rest>.*)"
 )
 #: "Deprecated: moment.js" may be a part of a rule, so the word must stand alone, or by a date.
@@ -116,16 +126,28 @@ _ENDING_NOTE = (
     r"(?:$|[.!]| [—–]|[:,;]? \(?see "
     r"|:?[*_]{0,2} \(?(?:(?:on |in |since |as of )?\d{4}|yes\b|true\b))"
 )
+_CROSS = "[❌✗✘🪦]"
+_PERHAPS = "|".join([ENDING, *RETIRED_WORDS, "replaced|overridden|no longer|draft|paused"])
+#: Signs of an ending that may also mean something else: a cross; a word in brackets, in capitals
+#: or opening a short line; a switch that is off; an ending word or an arrow before an id.
+_PERHAPS_ENDED = (
+    rf"{_CROSS}|^\W*(?i:active|enabled|enforced)\W+(?i:no|false|off)\b"
+    rf"|[(\[`](?i:{_PERHAPS})\b[^)\]`]{{0,30}}[)\]`]|\b(?:{_PERHAPS.upper()})\b"
+    rf"|^\W*(?i:{_PERHAPS})(?: on| in)?[\W\d]*$"
+    rf"|(?:\b(?i:{_PERHAPS})\w*(?: by| with)?|→|->)\W{{1,4}}(?:DEC|LES|ADR)-\d"
+)
+_STRUCK_STATUS = rf"(?i)\W{{0,4}}~~\W{{0,4}}status\W+active\W*~~\W*({ENDING})?"
 #: A rule's label before a colon or in a table, or opening a line with no colon at all.
 _RULE_LABEL = (
-    r"(?i)(?:forbid(?:s|den)?[ _-](?:command|path|file|text|pattern|message|read|edit)s?(?: pattern)?"
+    r"(?i)(?:forbid(?:s|den)?[ _-](?:command|path|file|text|pattern|message|read|edit)(?:s|\(s\))?"
+    r"(?: pattern)?"
     r"|ask[ _-]command|protect[ _-]branch|require[ _-]message|also[ _-]change)[*_`]{0,2} ?[:：=|]"
     r"|^[\W\d_]{0,9}(?:forbid[ _-](?:command|path|text|pattern|message|read)|ask[ _-]command"
     r"|protect[ _-]branch) "
 )
 #: Labels that try to forbid something, and are no field's.
 _FORBIDDING_LABEL = (
-    r"forbid|(?:ban|banned|block|blocked|deny|denied|disallow|disallowed|prohibit|prohibited"
+    r"forbid|(?:never|do not) (?:run|edit)$|(?:ban|banned|block|blocked|deny|denied|disallow|disallowed|prohibit|prohibited"
     r"|protect|protected)[ _-](?:command|cmd|path|file|text|string|pattern)"
 )
 #: A slip in one of these turns a rule off, or leaves it on.
@@ -141,8 +163,20 @@ _CLOSING_COMMENT = r"(?<=\S) +<!--.{0,500}-->$"
 _IN_QUOTES = r"""(?:"([^"]+)"|'([^']+)'|[“„]([^“”]+)[”“]|‘([^‘’]+)’|« ?([^«»]+?) ?»)"""
 _QUOTED_LIST = rf"({_IN_QUOTES}(?:(?:,? (?:or|and)|,) {_IN_QUOTES})*)(?:\.| \(.*\)| [-—–] .*)?"
 _IN_BOLD = r"\*\*(?!\w+\*\*$)(\w[^*]*[^*/])\*\*"
-#: In typed text, the signs of a list, a remark or a sentence's end.
-_MORE_THAN_TEXT = r"\w, \w| or | \(\w+ .*\)$| [—–#] |\w\.\w+\.$|^`|^\*\*\w+\*\*$"
+#: In any typed value: a link, HTML, a list in brackets or a second colon.
+_MARKUP = r"\]\(|<code>|^\[[\"'\w].*(?:, |[\"']).*\]$|^: \w+ \w"
+#: In typed text: a list, a remark, a sentence's end, marks round it, or a pattern.
+_MORE_THAN_TEXT = (
+    r"\w[,;] \w| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
+    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$|\w[^\w -~]|\\\.|\.\\?\*|\(\.\.\.\)"
+)
+#: In a typed command, up to a remark that the rules know: prose, or a sign that no shell uses.
+_MORE_THAN_COMMAND = (
+    r"^(?:(?! [(—–#]).)*?(?: (?:-|//|because|since|unless|instead) \w|[^\w\s!-~“”„‘’—–]|\w[,!]$)"
+)
+_MORE_THAN_PATH = r"^\^|/\.+$"
+#: A typed pattern between the slashes or the quotes of a programming language, or with a remark.
+_MORE_THAN_REGEX = r"^/.+/[a-z]{0,4}$|^r[\"']| \(\w+(?: \w+)+\)$"
 #: A formatter escapes a star, or takes two for emphasis.
 _RESTYLED_REGEX = r"(?:[.\])]|\\[sSwWdD])(?:\\\*|_(?![^\W_]))|\\\\[sSwWdDb.(]"
 
@@ -177,6 +211,20 @@ def stray_rules(path: str, lines: list[str], indexes: list[int]) -> list[Finding
     remedy = "Give it a line of its own in a decision, such as `- Forbid command: npm install`"
     found = [at for at in indexes if lines[at] and re.search(_RULE_LABEL, lines[at])]
     return [Finding(path, at + 1, problem, remedy) for at in found]
+
+
+def sign_of_ending(record: Record) -> str:
+    """What suggests that a rule has ended, and is too unsure to act on; or ""."""
+    if record.all("status")[-1:] == [IN_FORCE]:
+        return ""
+    for status in record.all("status"):
+        if re.search(rf"(?i)\b(?:{_PERHAPS}|until)\b|{_CROSS}", status):
+            return status
+    # The values of the known fields, and the prose that `add` was given, may say anything.
+    notes = [f"{name}: {record.get(name)}" for name in record.fields if name not in KNOWN]
+    if not (record.uid and re.search("(?m)^>", record.text)):
+        notes += visible(record.body)
+    return next((line for line in (record.title, *notes) if re.search(_PERHAPS_ENDED, line)), "")
 
 
 def field_in(line: str) -> str:
@@ -262,6 +310,8 @@ class _TypedReader:
         runs_on = line[0].islower() or (line[0].isspace() and self._open)
         if self._record.kind not in RULE_KINDS or runs_on or field_in(line):
             return
+        if struck := re.match(_STRUCK_STATUS, line):
+            self._record.implied = struck[1] or "retired"
         if note := re.match(_NOTE_OPENING + _SUCCESSION_NOTE, line):
             named = re.match(ANY_ID, note["rest"])
             if named:
@@ -410,10 +460,8 @@ def _read_exact_values(record: Record) -> list[Finding]:
             else:
                 readings = _readings(name, value, is_typed=not record.uid)
                 values += readings
-                if value in readings and _is_in_doubt(name, value, is_typed=not record.uid):
-                    problem = (
-                        f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
-                    )
+                if readings[:1] == [value] and _is_in_doubt(record, name, value):
+                    problem = f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
                     remedy = "Put exactly what is meant in backticks, one value to a line"
                     findings.append(record.finding(problem, remedy, name))
         # A rule's only value was struck out.
@@ -452,10 +500,21 @@ def _before_formatting(name: str, value: str) -> list[str]:
     return [earlier]
 
 
-def _is_in_doubt(name: str, value: str, is_typed: bool) -> bool:
+def _is_in_doubt(record: Record, name: str, value: str) -> bool:
+    """Whether a value outside backticks may hold more than what should be matched."""
+    # In a record that does not block, these are plain words and may head any prose.
+    if name in ("affects", "unless", "before") and record.fields.keys().isdisjoint(BLOCKING):
+        return False
+    is_typed = not record.uid
     if name in _REGEXES:
-        return bool(re.search(_RESTYLED_REGEX, value))
-    return name == "forbid text" and is_typed and bool(re.search(_MORE_THAN_TEXT, value))
+        signs = [_RESTYLED_REGEX, _MORE_THAN_REGEX] if is_typed else [_RESTYLED_REGEX]
+    elif not is_typed:
+        return False
+    elif name in _PATHS:
+        signs = [_MARKUP, _MORE_THAN_PATH]
+    else:
+        signs = [_MARKUP, _MORE_THAN_TEXT if name == "forbid text" else _MORE_THAN_COMMAND]
+    return any(re.search(sign, value) for sign in signs)
 
 
 def _read_stamp(record: Record) -> None:

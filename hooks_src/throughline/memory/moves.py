@@ -239,7 +239,7 @@ def renumber(project: Project, moved: Record, kept: Record | None = None, above:
     folder, _, name = writer.home_of(project, moved).rpartition("/")
     if ID.match(name):
         renamed_file = project.path(f"{folder}/{ID.sub(renamed, name, count=1)}")
-        os.replace(project.path(f"{folder}/{name}"), renamed_file)
+        files.replace(project.path(f"{folder}/{name}"), renamed_file)
     project.reload()
     if moved.kind == "decision":
         # Commits name it by the old id, which `rollback --only` must still find.

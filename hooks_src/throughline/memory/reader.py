@@ -27,8 +27,10 @@ _NOT_A_RECORD = (
     r"|\w+ template$|fields|status|archive|active\b|superseded|decisions|requirements|failures"
     r"|lessons)"
 )
-_NOT_IN_FORCE = rf"({ENDING}|rejected|proposed|replaced(?= by))"
-_STATUS_TAG = rf"[(\[]{_NOT_IN_FORCE}(?:(?: by| on| in|[,;:] see|:? \d) ?[^)\]]{{0,60}})?[)\]]"
+_NOT_IN_FORCE = rf"({ENDING}|rejected|proposed|inactive|cancell?ed|replaced(?= by))"
+_STATUS_TAG = (
+    rf"[(\[]{_NOT_IN_FORCE}(?:(?: by| on| in| →| ->|[,;:] see|:? \d) ?[^)\]]{{0,60}})?[)\]]"
+)
 _STATUS_BEFORE_ID = rf"(?i)[\W_]{{0,4}}{_NOT_IN_FORCE}[\W_]{{1,5}}(?={ANY_ID})"
 #: A status in a title. With no brackets, the word may be about something else, as it is in
 #: "Deprecated: moment.js", unless it is in capitals or can only be about a record.
@@ -40,7 +42,10 @@ _STATUS_IN_TITLE = (
 _SUPERSEDES_IN_TITLE = rf"[(\[](?i:supersedes|replaces) ({ANY_ID})[)\]]"
 #: What may be left of a heading whose title is struck out: nothing, or a remark.
 _BESIDE_STRUCK = rf"(?i)[\W_]*$| ?[(\[→]|\W*(?:{ENDING}|replaced|see)\b"
-_STATUS_GROUP = rf"(?i)\W*{_NOT_IN_FORCE}(?: decisions| lessons| requirements)?\W*$"
+_STATUS_GROUP = (
+    rf"(?i)\W*({_NOT_IN_FORCE}|archived|no longer (?:active|in force))"
+    r"(?: decisions| lessons| requirements| rules)?\W*$"
+)
 _LIST_ITEM_OR_ROW = r"(?:[-*+|]|\d{1,3}\.) [*_`]{0,2}(.*)"
 _NOT_UTF8 = "[\0\udc80-\udcff]"
 
@@ -116,8 +121,10 @@ def status_of_group(head: Heading) -> str:
 
 
 def reads_as_ended(title: str) -> bool:
-    """Whether a rule with this title would be taken for one that is not in force."""
-    return bool(_implied_status(_typed_heading(0, 2, f"DEC-001 — {title}"), "decision", ""))
+    """Whether a rule with this title could be taken for one that is not in force."""
+    head = _typed_heading(0, 2, f"DEC-001 — {title}")
+    sign = fields.sign_of_ending(Record("decision", head.id, title, "", 0))
+    return bool(sign or _implied_status(head, "decision", ""))
 
 
 def title_key(title: str) -> str:
@@ -145,7 +152,7 @@ def _typed_heading(at: int, level: int, text: str) -> Heading:
         head.status, text = tagged[1], text[tagged.end() :]
     if _is_struck_out(text):
         head.status = "superseded"
-        text = re.sub("~~|</?(?:del|s|strike)>", "", text).strip()
+        text = re.sub("~~|(?<!\\S)~|~(?!\\S)|</?(?:del|s|strike)>", "", text).strip()
     head.date, text = split_date(text)
     has_date = head.date != ""
     if has_date:

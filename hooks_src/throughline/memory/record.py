@@ -46,20 +46,21 @@ _STATUS_WORDS = {
     **dict.fromkeys(("deprecated", "replaced", "superceded", "obsolete"), "superseded"),
     **dict.fromkeys(("draft", "pending"), "proposed"),
 }
-_RETIRED_WORDS = """revoked rescinded reverted reversed repealed inactive ended expired disabled
+RETIRED_WORDS = """revoked rescinded reverted reversed repealed inactive ended expired disabled
 removed dropped cancelled canceled archived outdated lifted""".split()
 _RULE_WORDS = {
-    **dict.fromkeys(_RETIRED_WORDS, "retired"),
+    **dict.fromkeys(RETIRED_WORDS, "retired"),
     **dict.fromkeys(("withdrawn", "declined", "abandoned"), "rejected"),
     **dict.fromkeys(("on hold", "tbd"), "proposed"),
     "in force": "active",
 }
-_STRUCK = r"~~[^~]{1,300}~~|<(del|s|strike)>.{0,300}?</\1>"
+#: GitHub also strikes out text between single tildes.
+_STRUCK = r"~~[^~]{1,300}~~|(?<!\S)~[^\W\d][^~]{0,300}(?<=\w)~(?!\S)|<(del|s|strike)>.{0,300}?</\1>"
 #: What stands before the present status, where the earlier one is told too.
 _BECAME = r"→|⇒|⟶|[-=]>|[,;] (?:but |and )?(?:now|then|later) "
 #: As in "accepted; superseded by DEC-002", but not "partly superseded" or "deprecated npm".
 _ENDED_SINCE = (
-    rf"(?:[,;.(\[/|—–]| -| but)[ *_]*({ENDING}|replaced)(?: (?:by|on|in|since) |[\W\d_]*$)"
+    rf"(?:[,;.(\[/|—–]| -| but|^active)[ *_]*({ENDING}|replaced)(?: (?:by|on|in|since) |[\W\d_]*$)"
 )
 _NO_LONGER = r"\W*(?:no longer|not (?:active|in force|in effect|enforced)\b)"
 _REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
@@ -279,7 +280,7 @@ def status_word(kind: str, typed: str) -> str:
 
 
 def without_struck(text: str) -> str:
-    return re.sub(_STRUCK, "", text) if "~~" in text or "</" in text else text
+    return re.sub(_STRUCK, "", text) if "~" in text or "</" in text else text
 
 
 def _present_status(typed: str, kind: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import time
@@ -12,7 +13,7 @@ from ..base import Refusal, files, git
 from ..base.secrets import redact, redact_field
 from ..base.text import one_line, size, slug
 from . import reader
-from .fields import EXACT
+from .fields import EXACT, sign_of_ending
 from .kinds import KINDS, LEGACY_LOG, PERSONAL, RULE_FIELDS, RULE_KINDS, Kind, is_legacy_log
 from .markdown import HEADING, LINT_OFF, PROSE_END, PROSE_START, as_code, mask, visible
 from .project import Project
@@ -121,7 +122,8 @@ def update(project: Project, record: Record, fields: Fields) -> Record:
             f"{record.id} belongs to the pack {record.pack}, and a refresh would undo the change. "
             f"Use `add decision … --supersedes {record.id}`."
         )
-    if record.is_marked_as_ended and _as_list(fields.get("status", ())) == ["active"]:
+    is_set_active = _as_list(fields.get("status", ())) == ["active"]
+    if is_set_active and record.kind in RULE_KINDS and _seems_ended(record):
         fields = {**fields, "status": [IN_FORCE]}
     new_lines = field_lines(fields)
 
@@ -390,6 +392,13 @@ def _with_fields_replaced(text: str, record: Record, names: list[str], new: list
     if lines[start] == _mark(record.uid):
         block = _marked(block, record.uid)
     return "\n".join(lines[:start] + block + lines[record.end :])
+
+
+def _seems_ended(rule: Record) -> bool:
+    """Whether anything but its `Status` says so."""
+    bare = copy.copy(rule)
+    bare.fields = {name: values for name, values in rule.fields.items() if name != "status"}
+    return rule.is_marked_as_ended or bool(sign_of_ending(bare))
 
 
 def _as_yaml(field_line: str) -> str:
