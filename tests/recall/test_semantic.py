@@ -1,6 +1,7 @@
 """Search by meaning, with the real MiniLM and with a mock of Ollama."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -104,6 +105,13 @@ def test_forgetting_removes_the_vector_and_no_other(project, ollama):
     assert embedded(project) == {2} and ids(project, "automobile") == []
 
 
+def test_a_text_that_ollama_refuses_as_too_long_is_shortened(project):
+    say(project, "my car is red " + "0123456789" * 140, "the sky is blue")
+    with mock_ollama() as server:
+        project.run(*OLLAMA, env=server.env)
+        assert embedded(project) == {1, 2} and ids(project, "automobile") == ["msg 1"]
+
+
 def test_corrupt_vectors_are_made_again(project, ollama):
     project.write("DOCS/.cache/vectors.db", b"\xa5" * 9000)
     assert ids(project, "login") == ["DEC-001"]
@@ -130,8 +138,9 @@ def test_only_loopback_is_accepted(monkeypatch, host):
         embedding.ollama_setting("tiny-embed")
 
 
-def test_a_failed_download_leaves_it_off(project):
+def test_the_model_is_sought_at_one_commit_and_a_failed_download_leaves_it_off(project):
     with mock_ollama() as server:
         mirror = {"HF_ENDPOINT": f"http://{server.env['OLLAMA_HOST']}"}
         assert "Cannot download" in project.run("semantic", "enable", env=mirror, code=1).stderr
+    assert re.search(r"/resolve/[0-9a-f]{40}/", server.paths[0])
     assert project.json("recall", "login")["notes"] == []

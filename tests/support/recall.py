@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _SENSES = {"login": "auth", "automobile": "car"}
+_LONGEST_INPUT = 1000
 
 
 def recalled(answer):
@@ -49,12 +50,19 @@ class _Ollama(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.texts += request["input"]
         status, body = 404, {"error": f"model '{request['model']}' not found"}
-        if self.path == "/api/embed" and request["model"] == "tiny-embed":
+        if any(len(text) > _LONGEST_INPUT for text in request["input"]):
+            # Since 0.13.5 it does so whatever `truncate` says: ollama/ollama#14186.
+            status, body = 400, {"error": "the input length exceeds the context length"}
+        elif self.path == "/api/embed" and request["model"] == "tiny-embed":
             vectors = [_vector(text) for text in request["input"]]
             status, body = 200, {"model": request["model"], "embeddings": vectors}
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
+
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        self.send_error(404)
 
     def log_message(self, *args):
         pass
@@ -72,6 +80,7 @@ def _vector(text):
 def mock_ollama():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Ollama) as server:
         server.texts, server.env = [], {"OLLAMA_HOST": f"127.0.0.1:{server.server_port}"}
+        server.paths = []
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

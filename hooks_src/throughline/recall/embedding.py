@@ -1,4 +1,4 @@
-"""The model that turns texts into vectors: which one is chosen, installing it, and asking it.
+"""The model that turns texts into vectors: which one is chosen, installing, running and asking it.
 
 The choice is kept in the user's cache folder, never in the project: it names a program for hooks
 to run, and the agent or a pull request can write the project. Most searches only read the choice,
@@ -16,6 +16,7 @@ from ..base import Refusal, files, jsonio
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import subprocess
+    from collections.abc import Callable
     from typing import Any, TypedDict
 
     from ..memory.project import Project
@@ -32,12 +33,21 @@ if TYPE_CHECKING:
 
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+#: A range, as no one release has wheels for every Python and platform. 1.19 is the last for 3.9.
+_RUNTIME = "onnxruntime>=1.19.2,<=1.32.0"
 _CHECKSUMS = {
     "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     "vocab.txt": "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
 }
 _LARGEST_DOWNLOAD = 50_000_000
+#: MiniLM's limits: the tokens of a text, and the letters of one token.
+_MOST_TOKENS, _LONGEST_PIECE = 200, 20
 _OLLAMA_PORT = 11434
+#: Ollama's words for a text that it did not shorten, though it was asked to.
+_TOO_LONG = "exceeds the context length"
+#: Any model takes so many characters.
+_SHORT_TEXT = 32
 _CACHE_FOLDERS = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}
 
 
@@ -82,6 +92,18 @@ class Embedder:
             timer.cancel()
 
     def _ask_ollama(self, texts: list[str]) -> Any:
+        answer = self._post(texts)
+        if "embeddings" in answer:
+            return answer["embeddings"]
+        error = str(answer.get("error", "no embeddings"))
+        if _TOO_LONG not in error or max(map(len, texts)) <= _SHORT_TEXT:
+            raise Refusal(f"Ollama says: {error}")
+        # It does not say which text is too long.
+        if len(texts) > 1:
+            return [vector for text in texts for vector in self._ask_ollama([text])]
+        return self._ask_ollama([texts[0][: len(texts[0]) // 2]])
+
+    def _post(self, texts: list[str]) -> dict[str, Any]:
         # Unlike urllib, this follows no proxy and no redirect, so the text stays on this machine.
         from http.client import HTTPConnection, HTTPException
 
@@ -90,14 +112,11 @@ class Embedder:
         connection = HTTPConnection(host, port, timeout=self._patience)
         try:
             connection.request("POST", "/api/embed", body, {"Content-Type": "application/json"})
-            answer = dict(jsonio.loads(connection.getresponse().read().decode()))
+            return dict(jsonio.loads(connection.getresponse().read().decode()))
         except (OSError, ValueError, TypeError, HTTPException) as error:
             raise Refusal(f"Ollama does not answer at {host}:{port}: {error}") from None
         finally:
             connection.close()
-        if "embeddings" not in answer:
-            raise Refusal(f"Ollama says: {answer.get('error', 'no embeddings')}")
-        return answer["embeddings"]
 
 
 def cache(*names: str) -> str:
@@ -120,6 +139,16 @@ def setting(project: Project) -> Setting:
         return {"model": "", "broken": "its setting cannot be read; run `semantic enable` again"}
     found: Setting = stored
     return found
+
+
+def call_of(function: Callable[[str], None], argument: str) -> list[str]:
+    """The arguments with which another interpreter calls one of this package's functions."""
+    above_package = os.path.abspath(os.path.join(os.path.dirname(__file__), "..", ".."))
+    code = (
+        "import sys; sys.path.append(sys.argv[1]); "
+        f"from {function.__module__} import {function.__name__} as call; call(sys.argv[2])"
+    )
+    return ["-c", code, above_package, argument]
 
 
 def ollama_setting(model: str) -> Setting:
@@ -150,7 +179,7 @@ def install_minilm() -> None:
             return
         print(f"Installing onnxruntime in {cache('minilm')}", file=sys.stderr, flush=True)
         make = (sys.executable, "-I", "-m", "venv", "--clear", cache("minilm", "env"))
-        pip = (_python(), "-I", "-m", "pip", "install", "--only-binary=:all:", "onnxruntime")
+        pip = (_python(), "-I", "-m", "pip", "install", "--only-binary=:all:", _RUNTIME)
         if why := _failure_of(*make) or _failure_of(*pip):
             raise Refusal(f"Cannot install onnxruntime, which takes venv, pip and a network: {why}")
 
@@ -166,7 +195,7 @@ def _download(name: str, checksum: str) -> None:
             if sha256(file.read()).hexdigest() == checksum:
                 return
     hub = os.environ.get("HF_ENDPOINT", "").rstrip("/") or "https://huggingface.co"
-    url = f"{hub}/{MINILM}/resolve/main/{name}"
+    url = f"{hub}/{MINILM}/resolve/{_REVISION}/{name}"
     print(f"Downloading {url}", file=sys.stderr, flush=True)
     try:
         with urlopen(url, timeout=60) as response:
@@ -205,9 +234,8 @@ def _start_minilm() -> subprocess.Popen[bytes]:
 
     if not os.path.exists(_python()):
         raise Refusal("its environment is missing; run `semantic enable` again")
-    script = os.path.join(os.path.dirname(__file__), "minilm.py")
     return subprocess.Popen(
-        [_python(), "-I", script, cache("minilm")],
+        [_python(), "-I", "-B", *call_of(serve_minilm, cache("minilm"))],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -218,3 +246,71 @@ def _start_minilm() -> subprocess.Popen[bytes]:
 def _quantised(vector: list[float]) -> bytes:
     scale = 127 / (max(map(abs, vector)) or 1)
     return bytes(round(value * scale) & 0xFF for value in vector)
+
+
+# In the private environment
+
+
+def _tokens(text: str, vocabulary: dict[str, int]) -> list[int]:
+    """BERT's uncased WordPiece, which spares the environment a second compiled package."""
+    import unicodedata
+
+    spaced = ""
+    for letter in unicodedata.normalize("NFD", text[:2000].lower()):
+        if not unicodedata.combining(letter):
+            alone = not letter.isalnum() or "\u3400" <= letter <= "\u9fff"
+            spaced += f" {letter} " if alone else letter
+    found = [vocabulary["[CLS]"]]
+    for word in spaced.split():
+        found += _pieces(word, vocabulary)
+    return [*found[:_MOST_TOKENS], vocabulary["[SEP]"]]
+
+
+def _pieces(word: str, vocabulary: dict[str, int]) -> list[int]:
+    """A word as its longest known pieces. The vocabulary marks all but a first piece with "##"."""
+    found: list[int] = []
+    while word:
+        mark = "##" if found else ""
+        lengths = range(min(len(word), _LONGEST_PIECE), 0, -1)
+        length = next((n for n in lengths if mark + word[:n] in vocabulary), None)
+        if length is None:
+            return [*found, vocabulary["[UNK]"]]
+        found.append(vocabulary[mark + word[:length]])
+        word = word[length:]
+    return found
+
+
+def serve_minilm(folder: str) -> None:
+    """Run in the private environment: lines of JSON texts in, lines of JSON vectors out."""
+    import gc
+    import importlib
+
+    # Starting up is most of the work, and collecting, threads and optimising only add to it.
+    gc.disable()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    numpy, runtime = map(importlib.import_module, ("numpy", "onnxruntime"))
+    runtime.disable_telemetry_events()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    model = runtime.InferenceSession(
+        os.path.join(folder, "model_quantized.onnx"), options, ["CPUExecutionProvider"]
+    )
+    with open(os.path.join(folder, "vocab.txt"), encoding="utf-8") as file:
+        vocabulary = {piece: number for number, piece in enumerate(file.read().split("\n"))}
+    for line in sys.stdin:
+        vectors = []
+        # One at a time: in a batch, the int8 model's result depends on the other texts.
+        for text in jsonio.loads(line):
+            ids = numpy.array([_tokens(text, vocabulary)], numpy.int64)
+            given = {
+                "input_ids": ids,
+                "attention_mask": numpy.ones_like(ids),
+                "token_type_ids": numpy.zeros_like(ids),
+            }
+            by_token = model.run(None, given)[0][0]
+            # Whole numbers are shorter to print, and only the direction matters.
+            vectors.append((by_token.mean(0) * 1000).astype(int).tolist())
+        print(jsonio.dumps(vectors), flush=True)
+    # Unloading the runtime in the orderly way is slow, and nothing is left to save.
+    os._exit(0)

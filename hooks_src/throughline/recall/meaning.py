@@ -195,7 +195,7 @@ class _Vectors:
         """
         found: dict[int, int] = {}
         for source in reversed(SOURCES):
-            limit = _ALL if source == RECORDS else reach
+            limit = _ALL if source >= RECORDS else reach
             found.update(sorted(self._db.execute(_PENDING, (source, source + SPAN, limit))))
         return found
 
@@ -284,12 +284,7 @@ def _catch_up(project: Project, progress: Progress | None = None, wait: float = 
 
 
 def _start_on_backlog(project: Project) -> None:
-    above_package = os.path.abspath(os.path.join(os.path.dirname(__file__), "..", ".."))
-    code = (
-        "import sys; sys.path.append(sys.argv[1]); "
-        f"from {__name__} import work_off_backlog; work_off_backlog(sys.argv[2])"
-    )
-    command = [sys.executable, "-I", "-S", "-c", code, above_package, project.root]
+    command = [sys.executable, "-I", "-S", *embedding.call_of(work_off_backlog, project.root)]
     quiet = subprocess.DEVNULL
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
