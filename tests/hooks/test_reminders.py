@@ -25,6 +25,18 @@ def test_a_rule_that_bears_on_the_prompt_is_given_once(crowded, session, prompt)
     assert "auditors" in session.prompt(prompt).context
 
 
+def test_a_rule_from_the_brief_returns_when_it_has_faded_and_is_the_topic(project):
+    project.decide("Integration tests avoid mocks and stubs", why="they hid an outage")
+    session, on_topic = project.session(), "Write stubs and mocks for the integration suite"
+    assert "hid an outage" in session.start().context
+    assert session.prompt(on_topic).context == ""
+    for _ in range(7):
+        session.prompt("ok")
+    assert session.prompt("The integration is late. Mocks of the logo. Ticket stubs.").context == ""
+    assert "hid an outage" in session.prompt(on_topic).context
+    assert session.prompt(on_topic).context == ""
+
+
 def test_unrelated_prompts_cost_little_and_ok_nothing(crowded):
     session = crowded.session()
     session.start()

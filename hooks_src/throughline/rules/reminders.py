@@ -39,6 +39,8 @@ _MOST_NAMES = 12
 _MOST_BY_PATH, _MOST_BY_TERMS = 5, 4
 #: The total weight of terms that makes a rule a hint and, if there are several, a sure match.
 _HINT_SCORE, _SURE_SCORE = 1.0, 1.5
+#: A sentence has a rule as its topic if they share so many terms, of this weight together.
+_TOPIC_TERMS, _TOPIC_SCORE = 3, 1.9
 _MOST_HINTS = 2
 #: A hint may be chance. Hints draw on a budget of bytes that grows with each prompt, so that
 #: they cannot become noise.
@@ -94,9 +96,14 @@ def remind(hook: Hook) -> None:
     _name_ended(hook)
     changed = index.unseen(session, session.changed)
     text = _both_ends(hook.event.text)
-    named = _named_in(text, hook, rules)
-    topics, hints = _matching(text, rules)
-    sure = named + topics
+    sure, hints, topics = _named_in(text, hook, rules), [], []
+    for digest, weights in _matching(text, rules):
+        if len(weights) > 1 and sum(weights) >= _SURE_SCORE:
+            sure.append(digest)
+        elif sum(weights) >= _HINT_SCORE:
+            hints.append(digest)
+        if len(weights) >= _TOPIC_TERMS and sum(weights) >= _TOPIC_SCORE:
+            topics.append(digest)
     if hook.project.reminders == "always":
         session.changed = []
         due = [*changed, *rules.pinned(), *sure, *hints, *rules.most_important()]
@@ -104,11 +111,7 @@ def remind(hook: Hook) -> None:
         return
 
     due = index.unseen(session, changed + sure)
-    due += [
-        digest
-        for digest in topics
-        if context.prompts - context.reminded.get(digest, 0) >= _FADED_AFTER
-    ]
+    due += [digest for digest in topics if _has_faded(hook, digest)]
     if context.prompts % _PINNED_EVERY == 0:
         due += rules.pinned()
     hints = [digest for digest in index.unseen(session, hints) if digest not in due]
@@ -169,14 +172,21 @@ def _name_ended(hook: Hook) -> None:
     hook.reply.tell_agent(f"{_OPENING}. No longer in force: {listed}.", named)
 
 
+def _has_faded(hook: Hook, digest: str) -> bool:
+    """Whether a rule was last given long ago, by the brief or a reminder, and not just recalled."""
+    context = hook.session.context
+    is_old = context.prompts - context.reminded.get(digest, 0) >= _FADED_AFTER
+    return is_old and index.id_of(digest) not in hook.reply.cited
+
+
 def _both_ends(text: str) -> str:
     if len(text) <= _PASTE_START + _PASTE_END:
         return text
     return f"{text[:_PASTE_START]}\n{text[-_PASTE_END:]}"
 
 
-def _matching(text: str, rules: RuleIndex) -> tuple[list[str], list[str]]:
-    """The rules that a sentence of the text is surely about, and those that one only hints at.
+def _matching(text: str, rules: RuleIndex) -> list[tuple[str, list[float]]]:
+    """The rules that share most with a sentence of the text, with the weights of the shared terms.
 
     Words are counted sentence by sentence, as a long prompt has a few of any rule's by chance.
     """
@@ -195,13 +205,7 @@ def _matching(text: str, rules: RuleIndex) -> tuple[list[str], list[str]]:
                 matched.setdefault(digest, []).append(weight)
         for digest, weights in matched.items():
             best[digest] = max(weights, best.get(digest, []), key=sum)
-    sure, hints = [], []
-    for digest in sorted(best, key=lambda digest: -sum(best[digest]))[:_MOST_BY_TERMS]:
-        if sum(best[digest]) >= _SURE_SCORE and len(best[digest]) > 1:
-            sure.append(digest)
-        elif sum(best[digest]) >= _HINT_SCORE:
-            hints.append(digest)
-    return sure, hints
+    return sorted(best.items(), key=lambda match: -sum(match[1]))[:_MOST_BY_TERMS]
 
 
 def _named_in(text: str, hook: Hook, rules: RuleIndex) -> list[str]:
