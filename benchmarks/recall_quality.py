@@ -1,7 +1,7 @@
 """The quality of recall, beside plain BM25: python benchmarks/recall_quality.py DATA [--semantic]
 
-DATA may hold `adr/*.md` with `adr/questions.jsonl`, `locomo/conversations.json` and `gate.jsonl`;
-docs/recall.md gives their formats. Questions go through `recall --json`, prompts through the hook.
+DATA may hold `adr/` with `adr/questions.jsonl`, and `locomo/conversations.json`;
+docs/recall.md gives their formats. Questions go through `recall --json`, and the prompt hook.
 """
 
 from __future__ import annotations
@@ -66,12 +66,17 @@ def lines(path: Path) -> list[Any]:
 
 
 def decisions(project: Project, folder: Path, semantic: bool) -> None:
-    texts = {f"docs/adr/{path.name}": path.read_text("utf-8") for path in folder.glob("*.md")}
+    texts = {
+        f"docs/adr/{path.relative_to(folder).as_posix()}": path.read_text("utf-8")
+        for path in folder.rglob("*")
+        if path.suffix in (".md", ".rst")
+    }
     for name, text in texts.items():
         project.write(name, text)
     documents = {name: text.partition("\n")[::2] for name, text in sorted(texts.items())}
+    questions = lines(folder / "questions.jsonl")
     for method, search in methods(project, documents, "path", semantic):
-        asked = [(q["answer_file"], *search(q["q"])) for q in lines(folder / "questions.jsonl")]
+        asked = [(q["answer_file"], *search(q["q"])) for q in questions]
         known = [(f"docs/adr/{name}", found, hits) for name, found, hits in asked if name]
         print(
             f"ADR, {method}:",
@@ -80,6 +85,16 @@ def decisions(project: Project, folder: Path, semantic: bool) -> None:
             f"answered rightly {share([found and hits[0] == name for name, found, hits in known])}",
             flush=True,
         )
+    answered, unanswered = [], []
+    for number, question in enumerate(questions):
+        context = project.session(name=f"q{number}").prompt(question["q"]).context
+        pointers = context.partition("Quotations from the memory")[2].partition("\nThroughline")[0]
+        if name := question["answer_file"]:
+            # A pointer cuts a long path short.
+            answered.append(f"docs/adr/{name}"[:80] in pointers)
+        else:
+            unanswered.append(not pointers)
+    print(f"At the prompt: given its record {share(answered)}; given none {share(unanswered)}")
 
 
 def conversations(project: Project, samples: list[Any], semantic: bool) -> None:
@@ -108,15 +123,6 @@ def conversations(project: Project, samples: list[Any], semantic: bool) -> None:
     shutil.rmtree(project.memory / "_raw")
 
 
-def gate(project: Project, prompts: list[Any]) -> None:
-    """Each prompt comes in a new session, to a memory of the ADRs and the earlier prompts."""
-    fired: dict[bool, list[bool]] = {True: [], False: []}
-    for number, case in enumerate(prompts):
-        context = project.session(name=f"s{number}").prompt(case["prompt"]).context
-        fired[case["looks_back"]].append("Throughline recall" in context)
-    print(f"Look-backs noticed {share(fired[True])}; other prompts answered {share(fired[False])}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -132,8 +138,6 @@ def main() -> None:
             conversations(project, samples[3 * args.held_out :], args.semantic)
         if (path := args.data / "adr").exists():
             decisions(project, path, args.semantic)
-        if (path := args.data / "gate.jsonl").exists():
-            gate(project, lines(path))
 
 
 if __name__ == "__main__":

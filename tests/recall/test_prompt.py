@@ -66,6 +66,7 @@ SHAPES = {
         "schedule the job on monday mornings",
         "explain why we need a lock",
         "y",
+        "lint shows errors, can you take a look?",
         "",
     ],
 }

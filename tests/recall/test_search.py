@@ -66,6 +66,19 @@ def test_a_miss_is_not_found_but_lists_the_nearest(project):
     assert "No match found for eviction" in project.run("recall", "eviction", "threshold").stdout
 
 
+def test_a_long_record_answers_for_its_subject_and_not_for_words_in_passing(project):
+    filler = "".join(f"The team weighed option{n} against its cost.\n" for n in range(200))
+    texts = {
+        "0001-queue": f"# Exports go through a queue\n\n{filler}The database may be slow.\n{filler}",
+        "0002-logs": f"# Logs are JSON\n\n{filler}No password is printed.\n{filler}Files rotate.\n",
+    }
+    for name, text in texts.items():
+        project.write(f"adr/{name}.md", text)
+    assert "ADR-0001" in ask(project, "what did we decide about the export queue?")
+    for subject in ("rotating passwords", "database backups", "encrypting the export database"):
+        assert ids(project, f"what did we decide about {subject}?") == []
+
+
 def test_words_scattered_over_a_noisy_transcript_are_no_answer(project):
     things, jobs = ("cart", "invoice", "search", "avatar"), ("retry", "paging", "logging")
     say(project, *(f"add {jobs[n % 3]} to the {things[n % 4]} page" for n in range(3000)))

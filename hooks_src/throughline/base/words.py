@@ -96,7 +96,8 @@ def stem(word: str) -> str:
                 word = word.removesuffix(suffix)
     if len(word) > 3:
         word = word.removesuffix("e")
-    if len(word) > 3 and word[-1] == word[-2] and word.isalpha():
+    # A doubled "s" belongs to the word: "miss" is not "mise".
+    if len(word) > 3 and word[-1] == word[-2] != "s" and word.isalpha():
         return word[:-1]
     return word
 

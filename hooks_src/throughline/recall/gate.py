@@ -52,7 +52,10 @@ ASKING = (
     "| as discussed| as agreed| the usual way| our usual"
 ).split("|")
 #: Phrases that ask for the work as it was left.
-RESUMING = " left off | leave off | where were we | where we were | catch me up ".split("|")
+RESUMING = (
+    " left off | leave off | where were we | where we were | where we stopped | catch me up "
+    "| continue from last time "
+).split("|")
 _EARLIER = (
     " as last time| like last time| from last time| same as before | way we did | one we used "
     "| the decision about| the decision on| earlier decision| approach from | you suggested "
@@ -200,8 +203,10 @@ def _opens_question(opening: list[str]) -> bool:
 
 
 def _asks_for_advice(said: list[str], line: str) -> bool:
-    pairs = zip(said[:2], said[1:3])
-    return line.startswith(_ADVICE) or any(a in _MODAL and b in (*_WE, "you") for a, b in pairs)
+    """As in "how to sort", "what should we use", and "lint fails, can you look?"."""
+    proposes = any(a in _MODAL and b in _WE for a, b in zip(said[:2], said[1:3]))
+    requests = any(f" {modal} you " in line for modal in _MODAL)
+    return proposes or requests or line.startswith(_ADVICE)
 
 
 def _asks_why_abroad(said: list[str], line: str) -> bool:

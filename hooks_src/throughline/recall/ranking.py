@@ -55,7 +55,7 @@ class Hit:
         self.by_words = 0.0
         #: For each term of the question, how surely the hit has it: 0 to 1.
         self.matched: dict[str, float] = {}
-        #: Of a record: the weight of the question's terms that it is about, and not just mentions.
+        #: Of a record: the share of the question that it is about, and not just mentions.
         self.focus = 0.0
         #: What each term of the question weighs in the hit's source; 1 if it occurs once.
         self.weights: dict[str, float] = {}
@@ -87,15 +87,6 @@ class Hit:
     @property
     def coverage(self) -> float:
         return self.evidence / (sum(self.weights.values()) or 1)
-
-    @property
-    def focus_share(self) -> float:
-        return self.focus / (sum(self.weights.values()) or 1)
-
-    @property
-    def support(self) -> float:
-        """How much of the question a record is about, with credit for words that stand together."""
-        return self.focus + self.focus_share + self.evidence / 2
 
 
 class _Counts:
@@ -280,7 +271,7 @@ class Ranking:
             count = own.stated.get(term, 0) + own.asked.get(term, 0)
             early = [use.share for use in uses if use.term == term and use.at < _OPENING]
             focus += weight * max([count / (count + usual_uses), *early])
-        return focus
+        return focus / sum(self._weights.values())
 
     def _weight_of_pairs(self, uses: list[_Use]) -> float:
         """The weight of the terms that are neighbours both in the question and in the document."""

@@ -28,10 +28,11 @@ _STANDING = {RECORDS: 1.0, PROSE: 0.85, MESSAGES: 0.7, EPISODES: 0.55}
 _CLOSE, _LEVEL = 0.6, 0.85
 #: Shares of a question.
 _MOST, _ALL = 0.85, 0.95
-#: The `Hit.support` that makes a record an answer. Among long records every word is commoner, and
-#: so weighs less.
-_SUPPORT, _SUPPORT_IF_LONG = 2.0, 1.8
-_LONG_RECORD = 4000
+#: A record must be about this share of a question, less a little for each of its terms up to so
+#: many: the more words a question has, the more of them are the asker's own.
+_FOCUS, _LESS_FOR_A_TERM, _MOST_TERMS_COUNTED = 0.8, 0.08, 7
+#: A record of fewer characters has few words to meet by chance, and needs a smaller share.
+_SHORT_RECORD, _FOCUS_IF_SHORT = 3000, 0.72
 #: A miss with this share of the question may be its answer in other words.
 _NEAR_MISS = 0.6
 _LEAST_SCAN_SECONDS = 0.2
@@ -220,14 +221,15 @@ class Search:
             return hit.coverage >= _MOST and all(word.lower() in text for word in self.query.words)
         record, length = hit.doc.is_record, min(5, sum(hit.weights.values()))
         # A long record has common words side by side by chance, so a passage needs them all.
-        has_it = hit.coverage >= _ALL or (hit.focus_share if record else hit.coverage) >= _MOST
+        has_it = hit.coverage >= (_ALL if record else _MOST)
         if has_it or (self.context and hit.coverage >= 0.3):
             return True
         if record:
-            needed = _SUPPORT_IF_LONG if len(hit.doc.text) > _LONG_RECORD else _SUPPORT
-            sure = hit.coverage >= 0.2 and hit.support >= needed
+            needed = _FOCUS_IF_SHORT if len(hit.doc.text) < _SHORT_RECORD else _FOCUS
+            needed -= _LESS_FOR_A_TERM * min(len(hit.weights), _MOST_TERMS_COUNTED)
+            sure = hit.focus >= needed
             # A small memory has not heard of most words, so there half a question in a title does.
-            sure = sure or (hit.among < FEW and hit.focus_share >= 0.5 and hit.by_words >= 0.75)
+            sure = sure or (hit.among < FEW and hit.focus >= 0.5 and hit.by_words >= 0.75)
         else:
             # Among thousands of messages some share a few words by chance, so they need most.
             sure = hit.coverage >= 0.7 or (hit.coverage >= 0.5 and hit.evidence >= 1.8)
