@@ -118,6 +118,11 @@ def test_an_answer_outranks_the_question_that_it_answered(project):
     assert sum(question in pointer for pointer in pointers) <= 1
 
 
+def test_a_message_that_tells_outranks_one_that_asks(project):
+    say(project, "Should invalid names raise?", "ok", "Invalid names will not raise in version 3.")
+    assert "version 3" in ask(project, "did we decide if invalid names raise?").split("\n")[1]
+
+
 @pytest.mark.parametrize("prompt", ["make this button blue", "how to sort a list?"])
 def test_an_ordinary_prompt_loads_no_search(project, prompt):
     session = project.session()

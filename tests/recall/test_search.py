@@ -69,7 +69,7 @@ def test_a_miss_is_not_found_but_lists_the_nearest(project):
 def test_a_long_record_answers_for_its_subject_and_not_for_words_in_passing(project):
     filler = "".join(f"The team weighed option{n} against its cost.\n" for n in range(200))
     texts = {
-        "0001-queue": f"# Exports go through a queue\n\n{filler}The database may be slow.\n{filler}",
+        "0001-queue": f"# Exports use a queue\n\n{filler}The database may be slow.\n{filler}",
         "0002-logs": f"# Logs are JSON\n\n{filler}No password is printed.\n{filler}Files rotate.\n",
     }
     for name, text in texts.items():

@@ -208,7 +208,8 @@ class Search:
             # The agent already has what this session said.
             if not hit.doc.is_record and hit.doc.msg in self.context:
                 score *= 0.2
-            if hit.only_asks and is_settled:
+            # Among messages, the weight of asked words already puts the answer first.
+            if hit.only_asks and is_settled and hit.doc.source != MESSAGES:
                 score *= 0.1
             return min(score, below_records) if hit.doc.source == EPISODES else score
 

@@ -177,6 +177,9 @@ def _quotation_test(message: str, earlier: Iterable[str]) -> Callable[[str], boo
 
 def _scrub_sessions(project: Project, message: Message, quotes: Callable[[str], bool]) -> None:
     for session in sessions.recent(project):
+        commands = session.file("commands")
+        if session.id == message.session or quotes(files.read_text(commands).replace("\0", " ")):
+            files.remove(commands)
         state = jsonio.loads(session.peek().dumps())
         if session.id == message.session or _scrubbed(state, quotes) != state:
             # Read again under the lock, as a hook may have saved since.

@@ -39,8 +39,9 @@ _MOST_NAMES = 12
 _MOST_BY_PATH, _MOST_BY_TERMS = 5, 4
 #: The total weight of terms that makes a rule a hint and, if there are several, a sure match.
 _HINT_SCORE, _SURE_SCORE = 1.0, 1.5
-#: A sentence has a rule as its topic if they share so many terms, of this weight together.
-_TOPIC_TERMS, _TOPIC_SCORE = 3, 1.9
+#: A sentence has a rule as its topic if they share so many terms, and the telling ones weigh this
+#: much together. Everyday words, and those of a rule's reason, weigh too little to be telling.
+_TOPIC_TERMS, _TOPIC_SCORE, _TELLING = 3, 1.75, 0.5
 _MOST_HINTS = 2
 #: A hint may be chance. Hints draw on a budget of bytes that grows with each prompt, so that
 #: they cannot become noise.
@@ -102,7 +103,8 @@ def remind(hook: Hook) -> None:
             sure.append(digest)
         elif sum(weights) >= _HINT_SCORE:
             hints.append(digest)
-        if len(weights) >= _TOPIC_TERMS and sum(weights) >= _TOPIC_SCORE:
+        telling = sum(weight for weight in weights if weight >= _TELLING)
+        if len(weights) >= _TOPIC_TERMS and telling >= _TOPIC_SCORE:
             topics.append(digest)
     if hook.project.reminders == "always":
         session.changed = []
