@@ -106,13 +106,20 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
     assert named["fields"] == {"forbid path": ["web/**/file5.py"]}
 
 
+def test_our_own_agreement_gives_no_rules(project):
+    project.write("AGENTS.md", project.read("AGENTS.md").replace("\n", "\r\n").encode())
+    found = project.json("import", "rules")
+    assert "AGENTS.md" in found["files"]
+    assert found["rules"] == [] and found["unclear"] == []
+
+
 def test_bad_input_is_refused_and_nothing_is_recorded(project):
-    project.write("big.md", "word " * 100_001)
+    project.write("big.md", "word " * 40_001)
     project.write("binary.md", b"\x89PNG\0")
     project.write("wide.md", RULEBOOK.encode("utf-16"))
     project.write("many.md", "".join(f"- Never run `make a{n}`\n" for n in range(501)))
     for name, reason in {
-        "big.md": "limit of 500,000 bytes",
+        "big.md": "limit of 200,000 bytes",
         "binary.md": "is not UTF-8 text",
         "wide.md": "Save it as UTF-8",
         "many.md": "limit of 500",

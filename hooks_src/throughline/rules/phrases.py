@@ -107,8 +107,8 @@ _IDIOMS = {
     r"\.?unwrap(?:\(\))?": (r"\.unwrap\(\)", LANGUAGES["rust"]),
     r"\.expect|\.?expect\(\)": (r"\.expect\(", LANGUAGES["rust"]),
     r"(?:default exports?|export default)": (r"^export default\b", _SCRIPTS),
-    r"(?:wildcard|star) imports?|(?:from \S+ )?import \*": (
-        r"^(?:from \S+ import \*|import [\w.]+\.\*)",
+    r"(?:wildcard|star|glob) imports?|(?:from \S+ )?import \*": (
+        r"^(?:from \S+ import \*|import [\w.]+\.\*|use [\w:]+::\*)",
         [],
     ),
     r"(?:dynamic|inline) imports?": (r"\bawait import\(", _SCRIPTS),

@@ -42,7 +42,10 @@ _FILLER = (
     r"(?:(?:and|but|so|also|then|please|always|you|we|agents?|important|critical|just|only"
     r"|remember to|make sure to|be sure to|strictly|absolutely),? )*"
 )
-_NEVER = r"(?:(?:must|should|shall|may|do) (?:not|never)|don't|mustn't|shouldn't|never|avoid)"
+_NEVER = (
+    r"(?:(?:must|should|shall|may|do) (?:not|never)|don't|mustn't|shouldn't|never|avoid"
+    r"|refrain from|under no circumstances(?: should you)?)"
+)
 _USE = (
     r"(?:us(?:e|ing)(?: of)?|call(?:ing)?|import(?:ing)?|add(?:ing)?|introduc(?:e|ing)"
     r"|leave|pass(?:ing)?|write|rely on|reach for)"
@@ -64,8 +67,8 @@ _ARTICLES = (
 _NOUNS = (
     r"(?: (?:(?:command|flag|option|type|statement|call|function|method|macro|keyword|annotation"
     r"|decorator|comment|directive|module|package|block|cast|file|folder|script|assertion|operator"
-    r"|attribute|crate|helper|hook|component|element|tag|prop|tool|constructor|suppression)s?"
-    r"|library|directory|directories|cli|syntax|api|class|binary))*"
+    r"|attribute|crate|helper|hook|component|element|tag|prop|tool|constructor|suppression|chain"
+    r"|loop|expression|usage|operation)s?|library|directory|directories|cli|syntax|api|class|binary))*"
 )
 _FILES = (
     r"(?:(?:the|any|all|(?:auto-?)?generated|vendored|compiled|built|build|lock) ?){0,4}"
@@ -82,7 +85,8 @@ _TAIL_START = (
 _IDLE = (
     r"directly|manually|by hand|yourself|here|anywhere|everywhere|ever|instead|etc\.?"
     r"|at (?:all costs|all|any time)|for any(?:thing| reason)|under any circumstances?"
-    r"|in (?:this|the) (?:repo\w*|project|codebase|workspace)|in (?:shell |bash )?commands"
+    r"|in (?:this|the) (?:(?:mono)?repo\w*|project|codebase|workspace)|in (?:shell |bash )?commands"
+    r"|in any (?:form|case|situation|context)|for (?:\w+ reasons|security|performance|safety)"
     r"|(?:left in|in|for) (?:the |new |your |any |all |committed |source )*(?:code|files)"
     r"|(?:because|since|as (?:it|they|this)|which|so that|in favou?r of) .*"
     r"|to (?:avoid|prevent|keep|ensure|improve|maintain|bypass|skip|silence|suppress) .*"
@@ -91,7 +95,7 @@ _IDLE = (
 _PACKAGES = (
     r"(?:for|to|as) (?:(?:all|the|a|python|node|js|project|manag\w+|install\w*|add"
     r"|and) )*(?:packages?|dependenc\w+|deps|everything)(?: (?:manage\w+|install\w*"
-    r"|operations))?"
+    r"|operations))?(?: and (?:running )?scripts)?"
 )
 #: Purposes so broad that naming one limits nothing.
 _WHOLE_PURPOSE = (
@@ -102,7 +106,11 @@ _WHOLE_PURPOSE = (
 _COMMAND_PURPOSE = (
     r"(?:to (?:run|execute)|for(?: running)?) (?:the |all |any )?(?:tests|scripts|commands|builds)"
     r"|(?:to|for) (?:test|build|lint|formatt?|search|install|type[- ]?check)(?:ing|es)?"
-    r"(?: (?:the )?(?:code|project|files))?"
+    r"(?: (?:the )?(?:code|project|files))?|during development|(?:in|during) agent sessions"
+)
+_DONE_WITH = (
+    r"(?:(?:install|add|manage) (?:packages|dependencies)|(?:suppress|silence) [\w -]+?"
+    r"|run (?:the )?tests|stage(?: files| changes)?)"
 )
 _WHEN_COMMITTING = r"(?:when|while) (?:committing|pushing|staging)(?: or pushing)?"
 _UNASKED = (
@@ -194,7 +202,7 @@ class Reading:
 def _is_shown(passage: Passage) -> bool:
     """Whether a line of a code block is an example to follow."""
     around = " ".join([*passage.headings[-1:], *passage.leads[-1:], passage.remark])
-    return passage.is_code and not _has(_LOOKS_NEGATIVE, around[-_LONGEST_PASSAGE:])
+    return passage.is_code and not _has(_LOOKS_NEGATIVE, around)
 
 
 def _contradicts(fields: Fields, shown: list[list[str]]) -> bool:
@@ -242,10 +250,9 @@ class _Parser:
         self._passage, self._tools = passage, tools
         self._spans: list[str] = []
         self._text = self._masked(_as_sentence(passage))
-        self._headings = [self._masked(each[:_LONGEST_TITLE]) for each in passage.headings]
-        self._leads = [
-            _sentences(self._masked(each[-_LONGEST_PASSAGE:]))[-1] for each in passage.leads[-4:]
-        ]
+        self._headings = [self._masked(each) for each in passage.headings]
+        leads = [self._masked(each) for each in passage.leads]
+        self._leads = [_sentences(each.replace(". This includes:", " including:"))[-1] for each in leads]
         verbs = r"use|run|prefer|only edit|generated (?:by|with|via)"
         advice = rf"(?<!not )(?<!n't )(?<!never )(?<!or )\b(?:{verbs})(?: only)?"
         advised = re.findall(rf"(?i){advice} ({_SPANS})", self._text)
@@ -364,6 +371,9 @@ class _Parser:
             return found
         if self._passage.is_code:
             return self._forbid_code_line(clause, label)
+        if self._draft.advised:
+            # Only with a replacement is it more than a remark.
+            clause = re.sub(r" is deprecated$", " is forbidden", clause)
         if stated := _prohibition(clause, earlier):
             return self._forbid(stated + spared)
         if opening := _implied_opening(label):
@@ -419,7 +429,7 @@ class _Parser:
     def _forbid_named(self, deeds: str, only_sure: bool) -> list[Fields]:
         """With `only_sure`, the things are examples or bare items, and not just any word counts."""
         # "files in `gen/`" names `gen/`, and "calls such as `x()`" names `x()`.
-        deeds = re.sub(rf"(?i)\b{_FILES} (?:in|inside|under|like) (?=(?:the )?{_SPAN})", "", deeds)
+        deeds = re.sub(rf"(?i)\b{_FILES} (?:in|inside|under|like) (?=(?:the |any )?{_SPAN})", "", deeds)
         kind = r"(?:[\w-]+,? ){1,4}"
         if examples := _is(rf"((?:{_USE}|{_RUN}) ){kind}(?:like|such as) (.*)", deeds):
             deeds, only_sure = examples[1] + examples[2], True
@@ -427,8 +437,8 @@ class _Parser:
         vague = r",? or (?:any|anything|other|similar) (?:[\w-]+ ){0,3}(?:that|which) "
         deeds = re.sub(rf"(?i){vague}.*?(?= unless | without |$)", "", deeds)
         # What is done with a tool that does nothing else is a use of that tool.
-        purpose = r"(?:install|add|manage) (?:packages|dependencies)|(?:suppress|silence) [\w -]+?"
-        deeds = re.sub(rf"(?i)^(?:{purpose}|run (?:the )?tests) (?:with|using|via) ", "use ", deeds)
+        deeds = re.sub(rf"(?i)^{_DONE_WITH} (?:with|using|via) ", "use ", deeds)
+        deeds = re.sub(r"(?i)^(?:(?:try|attempt) to |create(?:,| or) )", "", deeds)
         deeds = re.sub(r"(?i)^(manually|directly|ever) (.*)", r"\2 \1", deeds)
         deeds = deeds.replace("write to ", "edit ").replace("import from ", "import ")
         head, *tail = _split(_TAIL_START, deeds, 1)
@@ -790,6 +800,10 @@ def _implied_opening(label: str) -> str:
     things = rf"(?: (?:do|these|this|the|following|any|of|git|{nouns}))*"
     if found := _is(rf"(?:{_NEVER}|{_BAD}|anti-?patterns)(?: ({_VERB}))?{things}", label):
         return f"never {found[1] or ''}".strip()
+    # "Never run destructive git commands, such as"
+    kind = r"(?:[\w-]+ ){0,3}(?:commands|operations|files),? (?:such as|like|including)"
+    if found := _is(rf"{_NEVER} ({_VERB}) {kind}", label):
+        return f"never {found[1]}"
     if found := _is(rf"(?:[\w-]+ )?(?:files|commands)\W+(?:to )?{_NEVER} ({_VERB})", label):
         return f"never {found[1]}"
     return ""

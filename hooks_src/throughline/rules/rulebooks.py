@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from ..memory.project import Project
     from ..memory.record import Finding, Record
 
-MAX_RULEBOOK = 500_000
+MAX_RULEBOOK = 200_000
+#: Every passage is read with its headings, leads and remark, so long ones are cut.
+_LONGEST_CONTEXT = 400
 #: The fields in which a record cites its rulebook: `AGENTS.md:12`, and what stands there.
 CITATION, CITED_TEXT = "imported from", "imported text"
 
@@ -151,7 +153,7 @@ class _Reader:
         if line.startswith(("```", "~~~")):
             self._remark = ""
         elif line.startswith(("#", "//")):
-            self._remark = line
+            self._remark = line[:_LONGEST_CONTEXT]
         elif line and "`" not in line:
             command, _, remark = line.removeprefix("$ ").partition(" #")
             passage = self._add(number, f"`{command}`")
@@ -164,11 +166,12 @@ class _Reader:
         self._section = None
         self._section = self._add(number, title)
         self._section.is_title = True
-        self._headings[level] = title
+        self._headings[level] = title[:_LONGEST_CONTEXT]
 
     def _add(self, number: int, text: str) -> Passage:
         passage = Passage(self._book, number, text, list(self._headings.values()))
-        passage.leads = [*self._lead, *(outer.text for _, outer in self._items)]
+        leads = [*self._lead, *(outer.text for _, outer in self._items)]
+        passage.leads = [each[-_LONGEST_CONTEXT:] for each in leads[-4:]]
         if self._items:
             self._items[-1][1].below.append(passage)
         elif self._section:
