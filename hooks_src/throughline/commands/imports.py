@@ -19,6 +19,7 @@ from . import ProgressBar, Result, Verb
 
 MAX_RULES = 500
 _MOST_UNCLEAR_SHOWN = 60
+_MOST_UNREAD_SHOWN = 10
 _LONGEST_FIELD_SHOWN = 160
 
 
@@ -58,8 +59,18 @@ class ImportVerb(Verb):
             return _import_rules(project, args.paths, args.apply)
         if args.source == "legacy":
             return _import_legacy(project, path)
-        data = upkeep.import_sessions(project, path, ProgressBar("Reading sessions"))
-        return Result(f"Imported {data['added']} messages from {data['sessions']} sessions.", data)
+        return _import_transcripts(project, path)
+
+
+def _import_transcripts(project: Project, path: str | None) -> Result:
+    data = upkeep.import_sessions(project, path, ProgressBar("Reading sessions"))
+    lines = [f"Imported {data['added']} messages from {data['sessions']} sessions."]
+    if causes := [f"  {name}: {cause}" for name, cause in data["causes"].items()]:
+        lines.append(f"{len(causes)} file{'' if len(causes) == 1 else 's'} could not be read:")
+        lines += causes[:_MOST_UNREAD_SHOWN]
+        if len(causes) > _MOST_UNREAD_SHOWN:
+            lines.append(f"And {len(causes) - _MOST_UNREAD_SHOWN:,} more: --json lists them all.")
+    return Result("\n".join(lines), data)
 
 
 def _import_rules(project: Project, paths: list[str], apply: bool) -> Result:
