@@ -153,10 +153,9 @@ def initialised(template, once):
     def fill(root):
         commit(write(root, {"AGENTS.md": RULEBOOK, "lint.sh": "exit 0\n"}))
         answers = ["--defaults", "--data", "agent=both"]
-        done = installer(template, "init", root, *answers)
+        done = installer(template, "init", root, *answers, "--import-rules")
         assert done.returncode == 0, done.stdout + done.stderr
         assert "Found 2 rules in AGENTS.md" in done.stdout
-        assert installer(template, "import", "rules", "--apply", cwd=root).returncode == 0
         commit(root)
 
     return once("initialised-with-rulebook", fill)

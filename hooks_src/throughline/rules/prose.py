@@ -252,7 +252,9 @@ class _Parser:
         self._text = self._masked(_as_sentence(passage))
         self._headings = [self._masked(each) for each in passage.headings]
         leads = [self._masked(each) for each in passage.leads]
-        self._leads = [_sentences(each.replace(". This includes:", " including:"))[-1] for each in leads]
+        self._leads = [
+            _sentences(each.replace(". This includes:", " including:"))[-1] for each in leads
+        ]
         verbs = r"use|run|prefer|only edit|generated (?:by|with|via)"
         advice = rf"(?<!not )(?<!n't )(?<!never )(?<!or )\b(?:{verbs})(?: only)?"
         advised = re.findall(rf"(?i){advice} ({_SPANS})", self._text)
@@ -429,7 +431,9 @@ class _Parser:
     def _forbid_named(self, deeds: str, only_sure: bool) -> list[Fields]:
         """With `only_sure`, the things are examples or bare items, and not just any word counts."""
         # "files in `gen/`" names `gen/`, and "calls such as `x()`" names `x()`.
-        deeds = re.sub(rf"(?i)\b{_FILES} (?:in|inside|under|like) (?=(?:the |any )?{_SPAN})", "", deeds)
+        deeds = re.sub(
+            rf"(?i)\b{_FILES} (?:in|inside|under|like) (?=(?:the |any )?{_SPAN})", "", deeds
+        )
         kind = r"(?:[\w-]+,? ){1,4}"
         if examples := _is(rf"((?:{_USE}|{_RUN}) ){kind}(?:like|such as) (.*)", deeds):
             deeds, only_sure = examples[1] + examples[2], True
