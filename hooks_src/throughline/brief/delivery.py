@@ -18,7 +18,6 @@ from ..memory.derived import Derived, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
 from ..proof.runs import FAILED
 from ..rules.index import RuleIndex, note_given
-from .layout import Page, Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +31,11 @@ Working agreement (read {rulebook} in full before you change anything): record e
 rule, decision, requirement and lesson in the same turn, with `add`; supersede, never rewrite; \
 keep CURRENT_STATE.md true; call nothing done until a test has passed (E2); stop and diagnose at \
 the third identical failure; state every fallback; say "not found" rather than invent."""
+BUDGET = 6000
+#: No more lines than this could ever be shown, and sections are cached.
+MOST_LINES = 150
+#: The line breaks around a section's title and its footer.
+_BREAKS = 3
 #: Seconds within which a resume and a compaction count as one start.
 _SAME_START = 60
 #: After a compaction: how many messages are looked through, and how many are repeated.
@@ -41,6 +45,99 @@ _MOST_ANSWERS = 6
 #: Bytes of the current request, and of any other message.
 _CURRENT_BYTES = 1500
 _OTHER_BYTES = 400
+
+
+class Section:
+    """Lines under a title, the most important first.
+
+    Sections are served in order of `rank`, lowest first: each up to its `share` of bytes, then
+    again from what is left. `verb` lists what did not fit. Where the lines are records, `ids` has
+    the id of each, and `keys` the digest of each rule. `total` also counts lines not passed in.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        lines: list[str],
+        rank: int,
+        share: int,
+        verb: str = "",
+        keys: list[str] | None = None,
+        ids: list[str] | None = None,
+        total: int = 0,
+    ) -> None:
+        self.title = title
+        self.lines = lines[:MOST_LINES]
+        self.rank = rank
+        self.share = share
+        self.verb = verb
+        self.keys = (keys or [])[:MOST_LINES]
+        self.ids = (ids or [])[:MOST_LINES]
+        self.total = total or len(lines)
+
+
+class Page:
+    """The sections as they fit. `command` is how to spell a verb."""
+
+    def __init__(self, sections: list[Section], budget: int, command: str) -> None:
+        self._command = command
+        self._room = budget
+        filled = sorted((s for s in sections if s.lines), key=lambda section: section.rank)
+        #: For each section, the positions of the lines that are shown.
+        self._shown: dict[Section, set[int]] = {section: set() for section in filled}
+        # Every section keeps its title and its count, however little else fits.
+        for section in filled:
+            self._room -= size(section.title) + size(self._footer(section)) + _BREAKS
+        for section in filled:
+            self._fill(section, min(self._room, section.share))
+        for section in filled:
+            self._fill(section, self._room)
+
+    @property
+    def text(self) -> str:
+        parts = []
+        for section, shown in self._shown.items():
+            lines = [section.title, *(section.lines[at] for at in sorted(shown))]
+            if len(shown) < section.total:
+                lines.append(self._footer(section, len(shown)))
+            parts.append("\n".join(lines))
+        return "\n\n".join(parts)
+
+    @property
+    def keys(self) -> list[str]:
+        """The digests of the rules that are shown."""
+        keyed = (section for section in self._shown if section.keys)
+        return [section.keys[at] for section in keyed for at in sorted(self._shown[section])]
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids of the records that are shown."""
+        cited = (section for section in self._shown if section.ids)
+        return [section.ids[at] for section in cited for at in sorted(self._shown[section])]
+
+    @property
+    def left_out(self) -> int:
+        return sum(section.total - len(shown) for section, shown in self._shown.items())
+
+    def _fill(self, section: Section, room: int) -> None:
+        shown = self._shown[section]
+        if len(shown) == section.total:
+            return
+        for at, line in enumerate(section.lines):
+            # A line has at least as many bytes as characters, which are cheaper to count.
+            if at in shown or len(line) >= room:
+                continue
+            cost = size(line) + 1
+            if cost <= room:
+                room -= cost
+                self._room -= cost
+                shown.add(at)
+        if len(shown) == section.total:
+            self._room += size(self._footer(section)) + 1
+
+    def _footer(self, section: Section, shown: int = 0) -> str:
+        how = f": `{self._command} {section.verb}`" if section.verb else ""
+        return f"({section.total - shown} more not shown{how})"
 
 
 def offer_records(hook: Hook) -> None:

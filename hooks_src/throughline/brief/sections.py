@@ -16,7 +16,7 @@ from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.record import Finding
 from ..proof import evidence
 from ..rules import compiler
-from .layout import BUDGET, MOST_LINES, Section
+from .delivery import BUDGET, MOST_LINES, Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
