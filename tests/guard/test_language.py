@@ -48,18 +48,31 @@ COMMANDS = [
     ),
     (rule(forbid_command="git push -f"), ["git push --force"], ["git push -u origin x"]),
     (rule(forbid_command="git commit --no-verify"), ["git commit -nm x"], ["git commit -m -n"]),
-    (rule(forbid_command="git add -A"), ["git add --all", "git add -A ."], ["git add a.py", "git add -An", "git add -A src"]),
+    (
+        rule(forbid_command="git add -A"),
+        ["git add --all", "git add -A ."],
+        ["git add a.py", "git add -An", "git add -A src"],
+    ),
     (rule(ask_command="git rebase"), ["git rebase main"], ["git rebase --continue"]),
     (rule(forbid_command="git branch -D"), ["git branch -d -f x"], ["git branch -d x"]),
     (rule(forbid_command="rm -rf"), ["rm -Rf a", "rm --recursive --force a"], ["rm -R a"]),
     (
         rule(forbid_command="pip"),
-        ["pip3 install x", "pip3.12 install x", "python -m pip install x", "py -3 -m pip install x"],
+        [
+            "pip3 install x",
+            "pip3.12 install x",
+            "python -m pip install x",
+            "py -3 -m pip install x",
+        ],
         ["uv pip install x", "uv run python -m pip install x", "pipx run x", "python -m pytest"],
     ),
     (rule(forbid_command="pip3 install"), ["pip install x", "python3 -m pip install x"], ["pip"]),
     (rule(forbid_command="python"), ["python3 a.py", "py a.py"], ["uv run python a.py"]),
-    (rule(forbid_command="docker compose down"), ["docker-compose -f a down"], ["docker-compose up"]),
+    (
+        rule(forbid_command="docker compose down"),
+        ["docker-compose -f a down"],
+        ["docker-compose up"],
+    ),
     (rule(forbid_command="pnpm test"), ["pnpm run test", "pnpm t"], ["pnpm run test:unit"]),
     (rule(forbid_command="pnpm run"), ["pnpm run lint"], ["pnpm install"]),
     (rule(forbid_command="bun test"), ["bun test"], ["bun run test"]),
@@ -94,7 +107,11 @@ COMMANDS = [
     (rule(forbid_command="make deploy"), ["make deploy"], ["make -n deploy"]),
     # As people type them
     (rule(forbid_command="npm install or yarn add"), ["npm i", "yarn add x"], ["yarn test"]),
-    (rule(forbid_command="“npm install”, ‘yarn add’ and bun."), ["npm i", "yarn add x", "bun x"], []),
+    (
+        rule(forbid_command="“npm install”, ‘yarn add’ and bun."),
+        ["npm i", "yarn add x", "bun x"],
+        [],
+    ),
     (rule(forbid_command='"npm install" <!-- agreed -->'), ["npm i"], ["npm test"]),
     (rule(forbid_command="npm / yarn"), ["npm test", "yarn"], ["pnpm i"]),
     (rule(forbid_command='git commit -m "a or b"'), ["git commit -m 'a or b'"], ["b"]),
@@ -138,7 +155,7 @@ COMMANDS = [
         + ['git commit -m "$MESSAGE"', 'git commit -m "$(cat m.txt)"', "git commit -F m.txt"]
         + ["git commit --amend --no-edit", "git commit --fixup HEAD -m x", "git stash push -m x"]
         + ["git commit -m 'Merge branch x'", "git commit -m $'fix: a\\n\\nA long, long, long body'"]
-        + ["git commit -m \"$(cat <<EOF\n$TYPE: a\nEOF\n)\"", "git -C /nowhere commit -m stuff"],
+        + ['git commit -m "$(cat <<EOF\n$TYPE: a\nEOF\n)"', "git -C /nowhere commit -m stuff"],
     ),
     (
         rule(require_message="^Signed-off-by: "),
@@ -147,7 +164,10 @@ COMMANDS = [
     ),
     (
         rule(forbid_message="(?i)^co-authored-by"),
-        [HERE_DOCUMENT.format("a\n\nCo-Authored-By: B"), "git commit -m \"$A\" -m 'Co-authored-by:'"]
+        [
+            HERE_DOCUMENT.format("a\n\nCo-Authored-By: B"),
+            "git commit -m \"$A\" -m 'Co-authored-by:'",
+        ]
         + ["git commit -m a --trailer 'Co-authored-by: B'"],
         ["git commit -m 'Drop Co-authored-by'", "git log --grep 'co-authored-by' commit"],
     ),
@@ -301,7 +321,9 @@ def breaches(project, ref="HEAD"):
 def test_a_commit_waits_for_a_pass_on_the_files_as_they_are(project, session):
     typed(project, "Require: sh lint.sh; Before: commit, push")
     project.write("src/a.py", "bad\n")
-    assert "requires `sh lint.sh` to pass before a commit" in session.before_shell("git commit").denial
+    assert (
+        "requires `sh lint.sh` to pass before a commit" in session.before_shell("git commit").denial
+    )
     shell(session, "sh lint.sh")
     assert session.before_shell("git commit").denial
     project.write("src/a.py", "two\n")
@@ -395,7 +417,9 @@ def test_the_client_asks_or_the_command_waits_for_the_user(project):
 
 
 def test_a_pattern_holds_for_edits_commands_and_diffs(project, session):
-    typed(project, r"Forbid pattern: `^class Test\w+`; Affects: src/*.{py,pyi}; Instead: a function")
+    typed(
+        project, r"Forbid pattern: `^class Test\w+`; Affects: src/*.{py,pyi}; Instead: a function"
+    )
     assert "Instead: a function." in session.before_edit("src/b.pyi", "x\nclass TestA:").denial
     assert not session.before_edit("src/b.py", "x = TestClient()  # class Test1").denial.count("Bl")
     session.prompt("Go.")
@@ -485,7 +509,9 @@ def test_every_kind_follows_enforcement_and_allow(project):
 
 
 def test_try_says_which_rule_would_deny_and_runs_nothing(project):
-    typed(project, "Forbid command: touch; Instead: write it", "Forbid text: eval(; Ask command: gh")
+    typed(
+        project, "Forbid command: touch; Instead: write it", "Forbid text: eval(; Ask command: gh"
+    )
     assert "Instead: write it" in project.run("try", "--", "touch", "a b", code=1).stdout
     assert project.json("try", "--", "ls && gh pr create", code=1)["rules"][0]["asks"]
     assert project.json("try", "--", "echo", "a; touch b")["rules"] == []

@@ -156,7 +156,9 @@ def _tried(args: argparse.Namespace, project: Project, rules: RuleIndex) -> list
         line = args.command[0] if len(args.command) == 1 else shlex.join(args.command)
         calls = programs.calls(line)
         if not calls:
-            raise UsageError("That line cannot be read as a shell's, so the hooks would let it pass.")
+            raise UsageError(
+                "That line cannot be read as a shell's, so the hooks would let it pass."
+            )
         return judge.broken_by_calls(project, rules, calls, os.getcwd())
     if args.read:
         return judge.broken_by_read(project, rules, os.path.abspath(os.path.expanduser(args.read)))

@@ -256,7 +256,9 @@ class _Reader:
             words = []
         command.words = words
         if words or command.writes:
-            sure = (each for each in reversed(self.found) if not each.masked or each in self.assured)
+            sure = (
+                each for each in reversed(self.found) if not each.masked or each in self.assured
+            )
             command.after = next(sure, None)
             self.found.append(command)
 
