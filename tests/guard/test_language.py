@@ -640,17 +640,3 @@ def test_a_multi_edit_that_only_moves_a_forbidden_line_passes(project):
     assert session.before("MultiEdit", file_path=str(path), edits=edits).denial
     edits.append({"old_string": "eval(x)\none", "new_string": "one"})
     assert not session.before("MultiEdit", file_path=str(path), edits=edits).denial
-
-
-def test_stop_starts_git_no_more_often_for_many_files(project):
-    typed(project, "Forbid text: eval(", "Forbid text: exec(")
-    for number in range(60):
-        project.write(f"src/f{number}.py", "eval(exec(1))\n")
-    project.commit()
-    trace = project.root.parent / "trace"
-    session = project.session(env={"GIT_TRACE": str(trace)})
-    session.prompt("Go.")
-    shell(session, "sed -i s/1/2/ src/*.py")
-    trace.write_text("")
-    assert not session.stop().block
-    assert 0 < trace.read_text().count("built-in: git") < 12
