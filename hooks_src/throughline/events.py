@@ -74,7 +74,7 @@ STEPS = {
     ),
     # The agent ends its turn.
     "stop": (
-        "rules.review:review_changes",
+        "rules.deny:review_changes",
         "proof.done:ask_for_tests",
         "rules.stated:hold_to_promise",
         "proof.goal:weigh_turn",
