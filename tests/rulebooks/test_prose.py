@@ -27,6 +27,7 @@ PLAIN = [
     ("## Avoid `any`\nFine in tests.", ("a.ts", "a as any"), ("a.test.ts", "a as any")),
     ("`vendor/` is read-only.", ("vendor/a.js", "x"), ("a.js", "x")),
     ("`load()` is deprecated; use `fetch_one()`.", ("a.py", "load()"), ("a.py", "reload()")),
+    ("No bare except.", ("a.py", "except:"), ("a.py", "except OSError:")),
     ("Use anyio, not asyncio.", ("a.py", "import asyncio"), ("a.py", "# unlike asyncio")),
     ("Never use git add .", "git add .", "git add app.py"),
     ("Do not skip hooks.", "git commit -n -m x", "git commit -m x"),

@@ -29,9 +29,10 @@ mise nix psql supabase vercel wrangler playwright golangci-lint gradlew mvnw jj 
 _SUBCOMMANDS = """install add remove uninstall update upgrade run test build dev start publish ci
 sync lint check commit push pull merge rebase reset checkout restore stash clean tag""".split()
 #: Words that open a piece of code, and no command.
-_KEYWORDS = """as async await catch class const def default dyn else enum except export extern fn for
-from function global if impl import interface let mut namespace new null private pub public raise
-return select static switch this throw try type undefined unsafe use using var while with""".split()
+_KEYWORDS = """as async await catch class const def default dyn else enum except export extern fn
+for from function global if impl import interface let mut namespace new null private pub public
+raise return select static switch this throw try type undefined unsafe use using var while
+with""".split()
 #: Libraries that rulebooks often rule out, and name without backticks.
 _LIBRARIES = """asyncio axios enzyme jquery lodash pandas
 styled-components unittest""".split()

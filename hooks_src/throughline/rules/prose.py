@@ -62,7 +62,7 @@ _ANOTHER_DEED = (
 #: Words round a named thing that add nothing to it.
 _ARTICLES = (
     r"(?:(?:the|an?|any|bare|raw|plain|direct|new|deprecated|legacy|built-in|standard|native|old"
-    r"|vendored|(?:auto-)?generated|typescript|python|\w+'s) )*"
+    r"|vendored|translated|(?:auto-)?generated|typescript|python|\w+'s) )*"
 )
 _NOUNS = (
     r"(?: (?:(?:command|flag|option|type|statement|call|function|method|macro|keyword|annotation"
@@ -71,7 +71,7 @@ _NOUNS = (
     r"|loop|expression|usage|operation)s?|library|directory|directories|cli|syntax|api|class|binary))*"
 )
 _FILES = (
-    r"(?:(?:the|any|all|(?:auto-?)?generated|vendored|compiled|built|build|lock) ?){0,4}"
+    r"(?:(?:the|any|all|(?:auto-?)?generated|vendored|translated|compiled|buil[dt]|lock) ?){0,4}"
     r"(?:files?|code|docs|anything|output|artifacts|contents?|sources?)"
 )
 #: The first word that is no longer part of the thing named.
@@ -100,7 +100,8 @@ _PACKAGES = (
 #: Purposes so broad that naming one limits nothing.
 _WHOLE_PURPOSE = (
     r"for (?:(?:all|debug|file|filesystem) )*(?:logging|logs|debugging|output|paths?"
-    r"|imports|dates?|http(?: requests| calls)?)(?: operations| handling| manipulation)?"
+    r"|diagnostics|imports|dates?|http(?: requests| calls)?)"
+    r"(?: operations| handling| manipulation| purposes)?"
 )
 #: What a command is run for in any case.
 _COMMAND_PURPOSE = (
@@ -120,7 +121,8 @@ _UNASKED = (
 _PRONOUN = r"(?:it|they|these|this)\b"
 _IN_TESTS = r"(?:the |unit )?tests?(?: files| code)?"
 _IN_PRODUCT = (
-    r"(?:production|prod|library|lib|non-test|application|app|runtime)(?: code)?(?: paths)?"
+    r"(?:(?:production|prod|library|lib|non-test|application|app|runtime)(?: or | and )?){1,3}"
+    r"(?: code)?(?: paths)?"
 )
 _LANGUAGE = "|".join(phrases.LANGUAGES)
 _BRANCH = rf"(?:the )?(?:main|master|develop|dev|trunk|production|{_SPAN})(?: branch(?:es)?)?"
@@ -135,8 +137,8 @@ _ALWAYS_SO = (
     r"|ting)?|git(?: commit)?|changes|repo\w*|project|general|agents|ai \w+)"
 )
 _EXCEPTION = (
-    r"^(?:exceptions?|fine|ok|okay|allowed)\b|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b"
-    r"|unless|only (?:if|when|valid|allowed|ok)"
+    r"^(?:exceptions?|fine|ok|okay|allowed)\b|\b(?:except\b|(?:an|only|one|sole) exception"
+    r"|exceptions? (?:is|are|for)\b|unless|only (?:if|when|valid|allowed|ok)"
     r"|acceptable|(?:is|are|'s) (?:fine|ok|okay|allowed|permitted)|(?:may|can) (?:use|be used)"
     r"|sparingly|if (?:you )?(?:must|need|have to|necessary|needed|unavoidable)|last resort"
     r"|possible)"
@@ -303,6 +305,7 @@ class _Parser:
         # Quotation marks do for backticks where what they hold is plainly code.
         quoted = r'[^"\ue000-\uf8ff]*'
         text = re.sub(rf'"({quoted}(?:\w\(\)|\w\.\w| --?\w){quoted})"', mark, text)
+        text = re.sub(r"(?<=\bbare )(except)\b", mark, text)
         # The dot of `git add .` is no full stop.
         text = re.sub(r"\bgit \w+(?: -\S+)* \.(?!\w)", mark, text)
         text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text)
