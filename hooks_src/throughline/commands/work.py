@@ -17,8 +17,7 @@ from ..memory.project import Project
 from ..memory.record import Record
 from ..proof import goal
 from ..rollback import decisions
-from ..rollback.journal import Journal, Outcome, Pending
-from ..rollback.plan import Plan, back_to
+from ..rollback.plan import Journal, Outcome, Pending, Plan, back_to
 from ..rollback.repo import (
     Repo,
     require_committed_code,
