@@ -189,7 +189,7 @@ class Project:
         try:
             log = self.shared(ERROR_LOG)
             if os.path.exists(log) and os.path.getsize(log) > 200_000:
-                os.replace(log, self.shared(ERROR_LOG + ".old"))
+                files.replace(log, self.shared(ERROR_LOG + ".old"))
             files.append(log, redact(entry[:4000]).encode("utf-8", "replace"))
         except OSError:
             pass

@@ -73,7 +73,6 @@ _SAID_BEFORE = (
     "i told you|i ve told you|i already told|i said|how many times|you keep|you forgot|you always|"
     "you never|are you still|you re still|why did you|why didn t you|why are you|so you remember"
 ).split("|")
-_RULEBOOKS = ("claude md", "agents md", "agent md", "gemini md", "cursorrules", "rule", "rules")
 _WRITING = ("add", "update", "put", "write", "create", "document", "note", "save")
 #: "Don't write code" asks for talk first, and sets no rule.
 _ONE_OFF = (
@@ -130,7 +129,7 @@ class Sentence:
     def may_state_rule(self) -> bool:
         if self._length > _LONGEST_RULE or self._has(_ONE_OFF):
             return False
-        if self._has(_SAID_BEFORE) or (self._has(_WRITING) and self._has(_RULEBOOKS)):
+        if self._has(_SAID_BEFORE) or (self._has(_WRITING) and self._names_a_rulebook()):
             return True
         if self._is_question:
             return False
@@ -151,6 +150,12 @@ class Sentence:
         if self.text.endswith("?"):
             return False
         return self._has(_PROMISES) or (self._has(_I_WILL) and self._has(_LATER))
+
+    def _names_a_rulebook(self) -> bool:
+        if not self._has(("md",)):
+            return self._has(("rule", "rules", "cursorrules"))
+        names = [" ".join(words(pattern)) for pattern in _rulebooks()]
+        return self._has([*names, "agent md", "rule", "rules"])
 
     def _has(self, phrases: list[str] | tuple[str, ...]) -> bool:
         return any(f" {phrase} " in self._spaced for phrase in phrases)
@@ -257,10 +262,14 @@ def _rule_in(message: str) -> str:
     return likely[0] if likely else clip(message.strip(), 400)
 
 
+def _rulebooks() -> list[str]:
+    return [pattern for row in clients.facts().values() for pattern in row["rule_sources"]]
+
+
 def _has_recorded(hook: Hook) -> bool:
     """Whether the turn has written to the memory, or to a rulebook that a client loads."""
     project, turn = hook.project, hook.session.turn
-    rulebooks = [pattern for row in clients.facts().values() for pattern in row["rule_sources"]]
+    rulebooks = _rulebooks()
     if any(project.in_memory(path) or globs.covers(rulebooks, path) for path in turn.edited):
         return True
     kinds = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
