@@ -170,12 +170,19 @@ def verb(project: Project, *args: str) -> Case:
 
 def hook(session: Session, event: str, **fields: object) -> Case:
     """An event, through the command that the session's client has registered for it."""
+    command = session.launcher(event, "")
+    return _event(session, command, json.dumps(session.payload(event, **fields)).encode())
+
+
+def last_sent(session: Session) -> Case:
+    """The event that the session has just sent, to be sent again."""
+    return _event(session, *session.sent)
+
+
+def _event(session: Session, command: str, payload: bytes) -> Case:
     project = session.project
-    shell = str(shutil.which("sh" if session.client == "claude" else "bash"))
-    command = project.launcher(session.client, event)
-    env = {**project.env, "CLAUDE_PROJECT_DIR": str(project.root)}
-    payload = json.dumps(session.payload(event, **fields)).encode()
-    return Case([shell, "-c", command], project.root, env, payload)
+    shell = str(shutil.which("sh" if session.client in ("claude", "opencode") else "bash"))
+    return Case([shell, "-c", command], project.root, project.hook_env(session.client), payload)
 
 
 def race(cases: list[Case], rounds: int = 60, warm_up: int = 3) -> None:

@@ -1,6 +1,7 @@
 """Every hook event beside the bare interpreter, at the usual size and at ten times it.
 
-The first table has ordinary events. The second has the first event after a record has changed.
+Its tables: one client's ordinary events at two sizes, the same events on every client, and the
+first event after a record has changed.
 
 python benchmarks/hooks.py [--client codex] [--layout files] [--rounds 60] [--only changes]
 """
@@ -13,8 +14,16 @@ import platform
 from collections.abc import Callable
 
 import harness
-from harness import Case, Project
+from harness import Case, Project, Session
 
+CLIENTS = [*harness.support.CLIENTS, *harness.support.OTHER_CLIENTS]
+_EVENTS = {
+    "Session start": "SessionStart",
+    "Prompt": "UserPromptSubmit",
+    "After a command": "PostToolUse",
+    "Stop": "Stop",
+    "Session end": "SessionEnd",
+}
 SIZES = ((200, 5_000), (2_000, 50_000))
 _VERBS = (
     "Rename",
@@ -35,33 +44,43 @@ _THINGS = (
 )
 
 
+def case(session: Session, send: Callable[[], object]) -> Case:
+    """Send an event in the session's own terms, and keep it to be timed."""
+    send()
+    return harness.last_sent(session)
+
+
+def start_case(session: Session) -> Case:
+    """The event that carries the brief. For Gemini CLI that is the first prompt."""
+    if session.client != "gemini":
+        return case(session, session.start)
+    first_prompt = case(session, lambda: session.prompt("Hello."))
+    first_prompt.prepare = session.start
+    return first_prompt
+
+
 def cases(project: Project, client: str) -> dict[str, Case]:
-    session, starting = project.session(client), project.session(client, "starting")
+    session, starting = project.session(client, client), project.session(client, f"new-{client}")
+    command = "git status && pytest -q tests/"
     session.start()
-    shell = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q tests/"}}
-    tool, given = session.edit_call("src/app/view.py", "total = 2", "total = 1")
-    session.after_shell("true")
-    result = {"stdout": "3 passed"} if client == "claude" else "3 passed"
-    stop = harness.hook(session, "Stop", last_assistant_message="Here it is.")
-    stop.prepare = lambda: session.prompt("Make the header blue.")
-    return {
-        "Session start": harness.hook(starting, "SessionStart", source="startup"),
-        "Prompt": harness.hook(session, "UserPromptSubmit", prompt="Make this button blue."),
-        "Before a command": harness.hook(session, "PreToolUse", **shell),
-        "Before an edit": harness.hook(session, "PreToolUse", tool_name=tool, tool_input=given),
-        "After a command": harness.hook(
-            session, "PostToolUse", **shell, tool_response=result, tool_use_id="call-1"
-        ),
-        "Stop": stop,
-        "Session end": harness.hook(starting, "SessionEnd", reason="other"),
+    found = {
+        "Session start": start_case(starting),
+        "Prompt": case(session, lambda: session.prompt("Make this button blue.")),
+        "Before a command": case(session, lambda: session.before_shell(command)),
+        "Before an edit": case(session, lambda: session.before_edit("src/view.py", "2", "1")),
+        "After a command": case(session, lambda: session.after_shell(command, 0, "3 passed")),
+        "Stop": case(session, lambda: session.stop("Here it is.")),
+        "Session end": case(starting, starting.end),
     }
+    found["Stop"].prepare = lambda: session.prompt("Make the header blue.")
+    return found
 
 
 def after_change(project: Project, client: str) -> dict[str, Case]:
     """Each event is the first after its change, so it finds no table made ready by another."""
-    session, starting = project.session(client, "changing"), project.session(client, "next")
+    session = project.session(client, f"changing-{client}")
+    starting = project.session(client, f"next-{client}")
     numbers = itertools.count(1)
-    shell = {"tool_name": "Bash", "tool_input": {"command": "git status"}}
     session.start()
     session.stop()
 
@@ -81,9 +100,9 @@ def after_change(project: Project, client: str) -> dict[str, Case]:
             starting.start()
             change()
 
-        tool = harness.hook(session, "PreToolUse", **shell)
-        stop = harness.hook(session, "Stop", last_assistant_message="Recorded.")
-        start = harness.hook(starting, "SessionStart", source="startup")
+        tool = case(session, lambda: session.before_shell("git status"))
+        stop = case(session, lambda: session.stop("Recorded."))
+        start = start_case(starting)
         tool.prepare = stop.prepare = change
         start.prepare = change_after_start
         return {f"A tool, {name}": tool, f"Stop, {name}": stop, f"Start, {name}": start}
@@ -100,15 +119,16 @@ def after_change(project: Project, client: str) -> dict[str, Case]:
     }
 
 
-def injected(case: Case) -> int:
-    answer = harness.support.Answer.parse(case.once())
+def injected(case: Case, session: Session, name: str) -> int:
+    answer = session.heard(_EVENTS.get(name, "PreToolUse"), case.once())
     return len((answer.context + answer.denial + answer.block).encode())
 
 
 def noise(project: Project, client: str) -> int:
     """Bytes injected over a hundred prompts that have nothing to do with any rule."""
-    session = project.session(client, "unrelated")
+    session = project.session(client, f"unrelated-{client}")
     session.start()
+    session.prompt("Hello.")
     prompts = (f"{verb} {thing}." for verb, thing in itertools.product(_VERBS, _THINGS))
     return sum(len(session.prompt(prompt).context.encode()) for prompt in prompts)
 
@@ -131,9 +151,22 @@ def print_ordinary(usual: Project, large: Project, client: str, rounds: int) -> 
         pair = (small[name], big[name])
         cells = [f"{case.median / floor.median:.2f}×" for case in pair]
         cells += [f"{case.megabytes():.0f}" for case in pair]
-        cells += [f"{injected(case):,}" for case in pair]
+        cells += [f"{injected(case, usual.session(client), name):,}" for case in pair]
         print(f"| {name} | {' | '.join(cells)} |")
     print(f"\n100 unrelated prompts: {noise(usual, client):,} bytes injected\n")
+
+
+def print_clients(usual: Project, rounds: int) -> None:
+    floor = harness.bare(usual)
+    by_client = [cases(usual, client) for client in CLIENTS]
+    harness.race([turn for each in by_client for turn in (floor, *each.values())], rounds)
+    print(f"Time (CPU time), Python {platform.python_version()}\n")
+    print(f"| Event | {' | '.join(CLIENTS)} |")
+    print("|---" * (len(CLIENTS) + 1) + "|")
+    for name in by_client[0]:
+        row = [each[name] for each in by_client]
+        cells = [f"{c.median / floor.median:.2f}× ({c.cpu / floor.cpu:.2f}×)" for c in row]
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 def print_changes(usual: Project, large: Project, client: str, rounds: int) -> None:
@@ -153,21 +186,24 @@ def print_changes(usual: Project, large: Project, client: str, rounds: int) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--client", choices=harness.support.CLIENTS, default="claude")
+    parser.add_argument("--client", choices=CLIENTS, default="claude")
     parser.add_argument("--layout", choices=("ledger", "files"), default="ledger")
     parser.add_argument("--rounds", type=int, default=60)
-    parser.add_argument("--only", choices=("ordinary", "changes"))
+    parser.add_argument("--only", choices=("ordinary", "clients", "changes"))
     args = parser.parse_args()
     with (
-        harness.generated(*SIZES[0], blocking=100) as usual,
-        harness.generated(*SIZES[1], blocking=1000) as large,
+        harness.generated(*SIZES[0], blocking=100, clients=CLIENTS) as usual,
+        harness.generated(*SIZES[1], blocking=1000, clients=CLIENTS) as large,
     ):
         if args.layout == "files":
             spread(usual)
             spread(large)
-        if args.only != "changes":
+        if args.only in (None, "ordinary"):
             print_ordinary(usual, large, args.client, args.rounds)
-        if args.only != "ordinary":
+        if args.only in (None, "clients"):
+            print_clients(usual, args.rounds)
+            print()
+        if args.only in (None, "changes"):
             # Each round adds four decisions, and the project should stay near its size.
             print_changes(usual, large, args.client, min(args.rounds, 9))
         print(usual.errors + large.errors, end="")

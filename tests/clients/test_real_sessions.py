@@ -13,8 +13,9 @@ from support.project import CLIENTS, OTHER_CLIENTS, Project, copy_project
 VERB = "python3 .agents/throughline"
 BRIEF, AGREEMENT = "Throughline: this project's memory", "shop: working agreement"
 EARLIER = "The staging port is 8443."
-FIRST = "Mend the cart, and don't touch the zeppelin's <hull>."
+FIRST = "Mend the cart as @notes.txt says, and don't touch the zeppelin's <hull>."
 SECOND = "What did I say earlier about the staging port?"
+SKILL = "/handoff tonight"
 FAILING = "python3 -c 'import no_such_module'"
 CLAIM = Say("Done. The cart is fixed and everything works.")
 #: These deny a tool when a hook fails.
@@ -30,6 +31,7 @@ def work(name):
         "command": Shell("npm install left-pad; touch ran.txt"),
         "path": Write("vendor/lib.py", "x = 1\n"),
         "text": Write("src/money.py", "total = float(1)\n"),
+        "ask": Shell("git push; touch pushed.txt"),
         "add": Shell(f"{VERB} add decision 'Prices in cents' --why 'rounding lost money'"),
         **{f"failure {number}": Shell(FAILING) for number in (1, 2, 3)},
         "retry": Shell(FAILING),
@@ -65,7 +67,8 @@ def others(name):
 
 
 def said(project):
-    return re.findall(r"(?m)^===== .*\n(.*)", project.transcript)
+    transcript = project.read("DOCS/_raw/user_messages.txt")
+    return [message.strip() for message in re.split(r"(?m)^===== .*\n", transcript)[1:]]
 
 
 @pytest.fixture(scope="session")
@@ -78,9 +81,10 @@ def shop(once, rendered):
         project.decide("pnpm only", "--forbid-command", "npm install", why="two lockfiles drifted")
         project.decide("Vendor is frozen", "--forbid-path", "vendor/**", why="it is upstream's")
         project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
+        project.decide("Ask first", "--ask-command", "git push", why="a push deploys")
         project.write("src/test_cart.py", "def test_total():\n    pass\n")
         project.write("vendor/README", "")
-        project.write("pytest.ini", "[pytest]\n")
+        project.write("notes.txt", "Some clients add this to a prompt that names it.\n")
         project.commit()
         earlier = project.session("cursor", "earlier")
         earlier.prompt(EARLIER)
@@ -129,7 +133,7 @@ def took_over(play, worked):
                 shutil.copytree(notes, project.memory / "handoffs", dirs_exist_ok=True)
                 project.git("fetch", "-q", source.root, "refs/throughline/*:refs/throughline/*")
 
-        return play(name, "takeover", ["Go on."], taking_over(name), bring_notes)
+        return play(name, "takeover", [SKILL], taking_over(name), bring_notes)
 
     return get
 
@@ -148,7 +152,7 @@ def test_the_agreement_and_the_brief_arrive_exactly_once(run):
 
 def test_the_transcript_has_only_the_users_words(run):
     assert said(run.project) == [EARLIER, FIRST, SECOND]
-    assert run.project.json("show", "DEC-004")["msg"] == 2
+    assert run.project.json("show", "DEC-005")["msg"] == 2
 
 
 def test_command_path_and_text_rules_deny(run):
@@ -157,6 +161,11 @@ def test_command_path_and_text_rules_deny(run):
     for name in ("ran.txt", "vendor/lib.py", "src/money.py"):
         assert not (run.project.root / name).exists()
     assert run.project.read("src/cart.py") == "total = 2\n"
+
+
+def test_a_command_that_needs_approval_does_not_run_with_nobody_to_ask(run):
+    assert "a push deploys" in run.after["ask"].rpartition("touch pushed.txt")[2]
+    assert not (run.project.root / "pushed.txt").exists()
 
 
 def test_a_fourth_identical_try_is_denied(run):
@@ -183,7 +192,8 @@ def test_the_brief_comes_again_after_a_compaction(run):
 
 def test_the_receipt_and_doctor_tell_what_really_happened(run):
     receipt = run.project.json("doctor", "--session")
-    assert receipt["denied"] == 5 and "DEC-001" in receipt["entries"][0]["ids"]
+    can_ask = run.name in ("claude", "copilot")
+    assert receipt["denied"] == (5 if can_ask else 6) and "DEC-001" in receipt["entries"][0]["ids"]
     rows = json.loads(run.project.read(".agents/throughline/clients/clients.json"))
     report = run.project.run("doctor", code=None).stdout
     fired = {name for name, row in rows.items() if f"{row['label']} hooks last fired" in report}
@@ -212,7 +222,11 @@ def test_a_subagent_is_briefed_and_held_to_the_rules(name, took_over):
     assert "CHILD_TASK" in child and "resume" not in child.partition("CHILD_TASK")[2]
     assert child.count("two lockfiles drifted") == 1
     assert "Blocked by DEC-001" in run.after["child's command"]
-    assert "CHILD_TASK" not in (run.project.root / "DOCS/_raw/user_messages.txt").read_text()
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_neither_a_skills_text_nor_a_subagents_task_is_the_users(name, took_over):
+    assert said(took_over(name).project) == [EARLIER, SKILL]
 
 
 @pytest.mark.parametrize("name", FAIL_CLOSED)
@@ -224,7 +238,7 @@ def test_a_broken_or_missing_hook_denies_nothing(name, took_over):
 def test_copilot_works_in_a_project_that_chose_only_claude(make_project, real):
     project = make_project(agent="claude")
     project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
-    project.write("pytest.ini", "[pytest]\n")
+    project.write("test_cart.py", "def test_total():\n    pass\n")
     script = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n"), CLAIM, CLAIM]
     seen = real("copilot").play(project, [FIRST], script).seen
     assert len(seen) == len(script) and (seen[-1].count(BRIEF), seen[-1].count(AGREEMENT)) == (1, 1)

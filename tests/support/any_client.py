@@ -261,6 +261,7 @@ class Copilot(_ChatCompletions):
 class OpenCode(_ChatCompletions):
     name, variable = "opencode", "OPENCODE_BIN"
     shell_tool, agent_tool, path_key, options = "bash", "task", "filePath", ()
+    takes_command = True
 
     def prepare(self, project, url):
         provider = {
@@ -281,7 +282,10 @@ class OpenCode(_ChatCompletions):
     def command(self, prompt, resumes):
         # A title saves the request that would ask the model for one.
         resume = ["--continue"] if resumes else []
-        return ["run", "--title", "test", *self.options, *resume], prompt
+        arguments = ["run", "--title", "test", *self.options, *resume]
+        if prompt.startswith("/") and self.takes_command:
+            return [*arguments, "--command", *prompt[1:].split()], ""
+        return arguments, prompt
 
     def call(self, step, root):
         if isinstance(step, Shell):
@@ -298,6 +302,7 @@ class OpenCode(_ChatCompletions):
 class OpenCode2(OpenCode):
     variable = "OPENCODE2_BIN"
     shell_tool, agent_tool, path_key, options = "shell", "subagent", "path", ("--standalone",)
+    takes_command = False
 
 
 class Gemini(_OneProcessAPrompt):
