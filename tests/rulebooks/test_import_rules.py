@@ -1,6 +1,7 @@
 """`import rules`, from the files that it finds to the real clients."""
 
 import os
+import re
 
 import pytest
 
@@ -134,17 +135,20 @@ def test_formatters_leave_the_rules_and_the_guides_working(project, find_tool):
     project.write("GEMINI.md", RULEBOOK + "* No __debug__ or `print()` in `src/**/*.py`\n")
     project.run("import", "rules", "--apply")
     before = project.json("import", "rules")
-    skill = ".agents/skills/import-rules/SKILL.md"
-    front_matter = project.read(skill).split("---")[1]
-    pages = ["AGENTS.md", "GEMINI.md", "DOCS/DECISIONS.md", skill]
+    skills = [f".agents/skills/{name}/SKILL.md" for name in ("handoff", "import-rules", "rollback")]
+    written = {skill: project.read(skill) for skill in skills}
+    pages = ["AGENTS.md", "GEMINI.md", "DOCS/DECISIONS.md", *skills]
     for tool, *options in (["prettier", "--write"], ["mdformat"]):
         assert run(find_tool(tool), *options, *pages, cwd=project.root).returncode == 0
         after = project.json("import", "rules")
         assert (after["new"], after["retired"]) == (0, [])
         assert len(after["unclear"]) == len(before["unclear"])
-        assert "--affects 'src/sim/**'" in project.read(skill)
-        # mdformat keeps front matter only with its plugin for that.
-        assert tool == "mdformat" or front_matter in project.read(skill)
+        for skill, text in written.items():
+            front_matter = text.split("---")[1]
+            commands = re.findall(r"(?m)python3 [^`\n]+|`[^`\n]+`", text)
+            assert commands and all(each in project.read(skill) for each in commands)
+            # mdformat keeps front matter only with its plugin for that.
+            assert tool == "mdformat" or front_matter in project.read(skill)
     project.run("try", "--path", "src/a/b.py", "--text", "print(1)", code=1)
 
 
