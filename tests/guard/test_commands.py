@@ -353,7 +353,7 @@ def test_the_readers_survive_any_input():
         for powershell in (False, True):
             assert denied(text, ["never-named x"], powershell) is False
             denied(text, powershell=powershell)
-            assert Effects(programs.calls(text, powershell), "/work").checks in (True, False)
+            assert Effects(programs.calls(text, powershell), "/work").writes in (True, False)
         assert len(codex.read_patch(text, event)) <= text.count(" File: ")
 
 

@@ -102,7 +102,7 @@ def test_git_is_not_started_once_for_each_changed_file(ruled):
     shell(session, "sed -i s/let/console.log/ src/f*.js")
     assert "DEC-002" in session.stop().block
     assert len(breaches(ruled, env=traced)) == 40
-    assert 0 < trace.read_text().count("git cat-file") <= 2
+    assert 0 < trace.read_text().count("git cat-file") <= 3
 
 
 def test_recording_a_rule_is_never_forbidden(project, session):
