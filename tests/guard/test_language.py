@@ -1,13 +1,14 @@
 """Every field of a rule. Tables go through the judge in this process, and stories through hooks."""
 
 import json
+import marshal
 import os
 import subprocess
 
 import pytest
 
 from support.guard import attempt, shell
-from throughline.base import patterns
+from throughline.base import globs
 from throughline.memory.project import Project
 from throughline.memory.record import unsaved
 from throughline.rules import compiler, diff, judge, language
@@ -262,7 +263,7 @@ def test_a_rule_that_cannot_work_says_what_to_write(fields, remedy):
 
 
 def test_patterns_are_not_called_slow_once_the_time_for_trying_them_is_spent():
-    assert compiler.flaws(rule(forbid_pattern="(a+)+b"), patterns.Searcher(seconds=0)) == []
+    assert compiler.flaws(rule(forbid_pattern="(a+)+b"), globs.Searcher(seconds=0)) == []
 
 
 def test_prose_that_opens_with_a_fields_word_is_no_flaw():
@@ -294,10 +295,10 @@ def test_a_needle_never_rules_out_a_match(pattern, text):
 
 
 def test_the_search_also_runs_as_the_script_that_windows_starts(project):
-    request = patterns.marshal.dumps(("b+", "abba", False))
-    command = [project.python, "-I", "-S", patterns.__file__]
+    request = marshal.dumps(("b+", "abba", False))
+    command = [project.python, "-I", "-S", globs.__file__]
     answer = subprocess.run(command, input=request, capture_output=True, check=True).stdout
-    assert patterns.marshal.loads(answer) == [(1, 3)]
+    assert marshal.loads(answer) == [(1, 3)]
 
 
 # Through the hooks
@@ -437,7 +438,7 @@ def test_a_slow_pattern_is_skipped_aloud_and_the_other_rules_hold(project):
     assert "DEC-001 cannot be used" in report and "DEC-003 cannot be used" in report
 
 
-def test_only_a_pattern_that_may_match_starts_a_search(project):
+def test_no_rule_makes_the_hook_itself_import_re(project):
     rules = ["Require: sh lint.sh; Before: commit", "Protect branch: x", "Forbid read: .env"]
     typed(project, *rules, "Forbid command pattern: @latest", "Forbid pattern: TODO\\b")
     session = project.session()
@@ -451,11 +452,12 @@ def test_only_a_pattern_that_may_match_starts_a_search(project):
         options = {"cwd": project.root, "env": project.env, "capture_output": True, "text": True}
         done = subprocess.run([*door, "claude"], input=payload, **options)
         names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        return names & {"re", "throughline.base.patterns"}
+        assert "throughline.rules.index" in names
+        return "re" in names
 
     assert not loaded("PostToolUse", "sh lint.sh")
     assert not loaded("PreToolUse", "cat src/a.py && git commit -am x")
-    assert loaded("PreToolUse", "npx a@latest") == {"throughline.base.patterns"}
+    assert not loaded("PreToolUse", "npx a@latest")
 
 
 def test_a_forbidden_read_is_denied_by_any_name(project):

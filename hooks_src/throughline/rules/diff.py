@@ -9,7 +9,7 @@ from itertools import chain
 
 from ..base import Refusal, files
 from ..base.git import ask, blobs, commit, git, rows, texts_at
-from ..base.patterns import Searcher
+from ..base.globs import Searcher
 from ..memory.kinds import ADR_PLACES, KINDS, PROSE_SUFFIXES, RULE_KINDS
 from ..memory.project import SETTINGS, Project
 from ..memory.record import LINKS, Finding, Record

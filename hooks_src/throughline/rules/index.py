@@ -18,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ..base.patterns import Searcher
     from ..memory.project import Project
     from ..memory.session import Session
     from ..step import Hook
@@ -96,7 +95,7 @@ class RuleIndex:
         #: One file is asked about several times in a row.
         self._last_file: tuple[str, list[FileRule]] = ("", [])
         #: Made at the first search by a regular expression.
-        self.searcher: Searcher | None = None
+        self.searcher: globs.Searcher | None = None
 
     def _list(self, key: str) -> list[Any]:
         if key not in self._lists:
@@ -228,9 +227,7 @@ class RuleIndex:
         if not has_any(text, needles):
             return []
         if self.searcher is None:
-            from ..base.patterns import Searcher
-
-            self.searcher = Searcher()
+            self.searcher = globs.Searcher()
         return self.searcher.find(pattern, text, by_line)
 
     def too_slow(self) -> list[str]:

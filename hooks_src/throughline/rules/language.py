@@ -9,7 +9,7 @@ import warnings
 from collections import namedtuple
 
 from ..base import globs
-from ..base.patterns import Searcher
+from ..base.globs import Searcher
 from ..base.text import clip
 from ..shell import programs, syntax
 
