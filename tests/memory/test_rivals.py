@@ -40,5 +40,8 @@ def test_add_and_check_warn_until_the_two_are_linked(project):
     assert "may contradict DEC-001" in project.run("check").stdout
     project.run("set", "DEC-002", "--supersedes", "DEC-001")
     assert project.json("check")["warnings"] == []
+    project.decide("Commit lockfiles")
+    project.decide("Never commit lockfiles")
+    assert len(project.json("check")["warnings"]) == 1
     flags = ("--why", "w", "--supersedes", "DEC-002")
     assert project.json("add", "decision", "Timeout: 90s", *flags)["may_contradict"] == []

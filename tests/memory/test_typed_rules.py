@@ -309,3 +309,16 @@ def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
     for name, values in RELEASED.items():
         assert set(values) <= set(old.all(name))
     assert project.records.problems() == []
+
+
+def test_skills_that_mdformat_has_ruined_are_named_and_restored(project, find_tool):
+    skills = project.git("ls-files", "*/SKILL.md").split()
+
+    def front_matter():
+        return [project.read(name).partition("\n---\n")[0] for name in skills]
+
+    before = front_matter()
+    subprocess.run([find_tool("mdformat"), *skills], cwd=project.root, check=True)
+    assert project.run("check", code=1).stdout.count("front matter") == len(skills)
+    project.run("check", "--fix")
+    assert front_matter() == before

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 
-from ..base import files, globs
+from ..base import VENDORED, files, globs
 from ..base.secrets import redact, redact_record
 from ..base.text import clip
-from ..memory import facts
+from ..memory import facts, rivals
 from ..memory import plans as tracker
 from ..memory.codebase import Codebase, mentions
-from ..memory.kinds import KINDS, PACKS
+from ..memory.kinds import KINDS, PACKS, RULE_KINDS
 from ..memory.markdown import split_date, visible
 from ..memory.project import UNTRACKED
 from ..memory.record import Finding
@@ -60,6 +60,8 @@ _NAMED = (
     r"(?<![\w)\]])\[\[(?!\d+\]|(?:no(?:discard|return)|(?:un)?likely|deprecated|fallthrough"
     r"|maybe_unused)\])([\w-]+)\]\]"
 )
+#: Front matter that mdformat has taken for a horizontal rule and a heading.
+_FLATTENED = r"\A_{3,}\n\n## name: (\S+) description: (.*)\n"
 _NOT_A_FILE = r"[:?\0]|^/|^www\."
 
 
@@ -97,6 +99,9 @@ def near_duplicates(code: Codebase, records: list[Record]) -> list[Finding]:
         if kind not in kinds:
             continue
         for later, first in facts.twins(_in_force(code.project.records.of(kind), (kind,))):
+            # "Commit lockfiles" and "Never commit lockfiles" have a warning of their own.
+            if kind in RULE_KINDS and rivals.pairs([first, later]):
+                continue
             # Two people may well want the same, and a link between the two would be a leak.
             if later.personal == first.personal and (later in audited or first in audited):
                 remedy = (
@@ -254,6 +259,9 @@ def documents(code: Codebase, _: list[Record]) -> list[Finding]:
     """Files that cannot be read, hold a secret, link to nothing, or that nothing links to."""
     project = code.project
     texts, found = _read_documents(code)
+    for path in _flattened_skills(code):
+        remedy = "Run `check --fix`, and give mdformat its plugin mdformat-frontmatter"
+        found.append(Finding(path, 1, "a formatter has ruined this skill's front matter", remedy))
     loose = []
     for name, text in texts.items():
         path = f"{project.memory_dir}/{name}"
@@ -270,6 +278,33 @@ def documents(code: Codebase, _: list[Record]) -> list[Finding]:
 
 
 def fix_documents(project: Project) -> list[str]:
+    return _link_unreached(project) + _restore_skills(project)
+
+
+def _flattened_skills(code: Codebase) -> dict[str, str]:
+    """The text of each skill of ours that has lost its name and description, by its path."""
+    from glob import escape, glob
+
+    root, found = code.project.root, {}
+    for place in sorted(glob(f"{escape(root)}/.*/skills/*/SKILL.md")):
+        path = os.path.relpath(place, root).replace(os.sep, "/")
+        code.opened.add(path)
+        text = code.read(path).decode("utf-8", "replace").replace("\r\n", "\n")
+        if VENDORED in text and re.match(_FLATTENED, text):
+            found[path] = text
+    return found
+
+
+def _restore_skills(project: Project) -> list[str]:
+    done = []
+    for path, text in _flattened_skills(Codebase(project)).items():
+        restored = re.sub(_FLATTENED, r"---\nname: \1\ndescription: \2\n---\n", text)
+        files.write(f"{project.root}/{path}", restored)
+        done.append(f"Restored the front matter of {path}.")
+    return done
+
+
+def _link_unreached(project: Project) -> list[str]:
     """Link from the index each file that nothing links to."""
     from urllib.parse import quote
 

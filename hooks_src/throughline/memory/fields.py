@@ -168,11 +168,11 @@ _MARKUP = r"\]\(|<code>|^\[[\"'\w].*(?:, |[\"']).*\]$|^: \w+ \w"
 #: In typed text: a list, a remark, a sentence's end, marks round it, or a pattern.
 _MORE_THAN_TEXT = (
     r"\w[,;] \w| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
-    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$|\w[^\w -~]|\\\.|\.\\?\*|\(\.\.\.\)"
+    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$|\w[^\w -~\u0300-\u036f]|\\\.|\.\\?\*|\(\.\.\.\)"
 )
 #: In a typed command, up to a remark that the rules know: prose, or a sign that no shell uses.
 _MORE_THAN_COMMAND = (
-    r"^(?:(?! [(—–#]).)*?(?: (?:-|//|because|since|unless|instead) \w|[^\w\s!-~“”„‘’—–]|\w[,!]$)"
+    r"^(?:(?! [(—–#]).)*?(?: (?:-|//|because|since|unless|instead) \w|[^\w\s!-~\u0300-\u036f“”„‘’—–]|\w[,!]$)"
 )
 _MORE_THAN_PATH = r"^\^|/\.+$"
 #: A typed pattern between the slashes or the quotes of a programming language, or with a remark.
