@@ -98,7 +98,7 @@ def _receipt(project: Project, wanted: str) -> Result:
     session = next((s for s in sessions.recent(project) if s.id.startswith(wanted)), None)
     if session is None:
         raise Refusal("No hook has fired in such a session. `doctor` says why.")
-    entries = [entry for entry in receipts.since(project) if entry["session"] == session.id]
+    entries = receipts.of_session(project, session)
     totals = {
         "bytes": sum(entry["bytes"] for entry in entries),
         "left_out": sum(entry["left_out"] for entry in entries),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from .project import Project
+    from .session import Session
 
     class Act(TypedDict):
         #: One of `DEEDS`.
@@ -63,6 +64,13 @@ def since(project: Project, moment: float = 0) -> list[Receipt]:
     return [receipt for receipt in found if receipt["at"] >= moment]
 
 
+def of_session(project: Project, session: Session) -> list[Receipt]:
+    """With those that an earlier release kept in a file of the session's own."""
+    lines = files.read_text(session.file("receipt")).encode("utf-8", "replace").splitlines()
+    earlier = _parsed(lines, _KEYS - {"session", "acts"})
+    return earlier + [receipt for receipt in since(project) if receipt["session"] == session.id]
+
+
 def tally(receipts: list[Receipt]) -> dict[str, dict[str, int]]:
     """By record, how often each of `DEEDS` was done with it."""
     counts: dict[str, dict[str, int]] = {}
@@ -96,13 +104,13 @@ def _months(project: Project) -> list[str]:
     return [path for path in paths if os.path.isfile(path)]
 
 
-def _parsed(lines: list[bytes]) -> list[Receipt]:
+def _parsed(lines: list[bytes], keys: set[str] = _KEYS) -> list[Receipt]:
     """A line that was cut short is left out."""
     found: list[Receipt] = []
     for line in lines:
         try:
             receipt = jsonio.loads(line.decode())
-            if receipt.keys() >= _KEYS:
+            if receipt.keys() >= keys:
                 found.append(receipt)
         except (ValueError, AttributeError):
             continue
