@@ -304,6 +304,8 @@ def _renew_mark(project: Project) -> None:
         files.remove(path)
     if project.checkout:
         project.checkout.keep_stand_in()
+        # markdownlint-cli2 looks for Markdown even in git's folder.
+        files.write(f"{project.checkout.store}/private/.markdownlint.yaml", "default: false\n")
 
 
 def _read(path: str) -> bytes:
