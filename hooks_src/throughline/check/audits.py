@@ -8,7 +8,7 @@ from ..base.secrets import redact_record
 from ..memory import adr, derived
 from ..memory.codebase import Codebase
 from ..memory.derived import Built, Table
-from . import drift, ledgers, records
+from . import drift, records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,8 +100,8 @@ AUDITS = (
     Audit(drift.dead_references, by_record=True),
     Audit(drift.documents, drift.fix_documents),
     Audit(records.rewritten),
-    Audit(ledgers.lost_in_merges),
-    Audit(ledgers.leftovers, ledgers.end_leftovers),
+    Audit(records.lost_in_merges),
+    Audit(records.leftovers, records.end_leftovers),
     _STALE_FACTS,
     Audit(drift.near_duplicates, by_record=True),
     Audit(drift.undated_entries, quick=True, by_record=True),
