@@ -124,6 +124,7 @@ def test_any_text_is_read_without_an_error():
         ("pytest -v | head", 0, "test_a.py::test_b FAILED   [ 50%]", False),
         ("./gradlew test | head", 0, "CartTest > sums() FAILED", False),
         ("mvn test | tail -1", 0, "[ERROR] [Help 1] http://example.com/MojoFailure", False),
+        ("ruff check | tail; pytest", 0, "All checks passed!\n1 passed in 1s", True),
         ("ruff check && pytest", 1, "a.py:1:1: F401 unused import", False),
         ("ruff check | tail", 0, "Found 2 errors.", False),
         ("ruff check --fix | tail", 0, "Found 2 errors (2 fixed, 0 remaining).", None),

@@ -1,8 +1,28 @@
-"""What the agent's last message claims: that the work is done, or that tests pass."""
+"""A claim that work is done, or that tests pass, needs a check since the last change."""
 
 from __future__ import annotations
 
+import os
+
 from ..base.text import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..memory.project import Project
+    from ..step import Hook
+
+#: A project is taken to have tests if none is found among this many files.
+_MOST_FILES_SEARCHED = 20_000
+_MOST_OTHER_SESSIONS = 8
+#: Tests that no file's name shows: how a name ends, and what the file then holds.
+_TESTS_WITHIN = {
+    ".rs": "#[test]",
+    "package.json": '"test"',
+    "Makefile": "\ntest",
+    "pyproject.toml": "pytest",
+}
+#: What `npm init` puts in place of a test script.
+_NO_TEST_SCRIPT = "no test specified"
 
 #: The claims, weakest first.
 NOTHING, DONE, CHECKS_PASS, TESTS_PASS, ALL_TESTS_PASS = range(5)
@@ -56,6 +76,122 @@ _LONGEST_SUBJECT = 4
 _EXCUSES = "existing preexisting unrelated flaky except already remaining expected known"
 
 
+def ask_for_tests(hook: Hook) -> None:
+    project, turn = hook.project, hook.session.turn
+    if project.enforcement == "off" or not hook.may_send_back:
+        return
+    if not (turn.edited or turn.windows):
+        return
+    claimed = claim(hook.event.text)
+    if claimed == ALL_TESTS_PASS and _object_to_failure(hook, since=0):
+        return
+    changed = _changed_code(hook) if claimed else {}
+    if not changed:
+        return
+    last = max(changed, key=lambda path: changed[path])
+    since = changed[last]
+    passed = max(turn.passed, _last_good_run(project))
+    if _object_to_failure(hook, max(since, passed)) or passed >= since:
+        return
+    if claimed < TESTS_PASS:
+        if turn.built >= since and turn.built >= turn.broke:
+            return
+        if turn.broke < since and not _has_tests(hook):
+            return
+        fact, wanted = "The work is called done", "the tests, a build or a linter"
+    else:
+        fact, wanted = "The tests are said to pass", "the tests"
+    example = f", such as `{hook.session.last_test}`" if hook.session.last_test else ""
+    hook.object(
+        f"{fact}, but no test has passed since {last[:120]} changed.",
+        f"Run {wanted}{example}. Any other check counts through `{project.command} run -- "
+        "COMMAND`. If you cannot, state that it is unverified.",
+    )
+
+
+def _object_to_failure(hook: Hook, since: float) -> bool:
+    """Send the agent back if tests have failed since that time, and say whether any has."""
+    session = hook.session
+    failing = [run for run in session.failing if run["at"] >= since]
+    if not failing:
+        return False
+    # Each failure is raised once. After that the user has heard of it, and may not care.
+    session.failing = [run for run in session.failing if run not in failing]
+    if not _owns_a_failure(hook.event.text):
+        hook.object(
+            f"`{failing[0]['command']}` failed, and has not passed since.",
+            "Run it again, whole. If it still fails, fix it or say so.",
+        )
+    return True
+
+
+def _last_good_run(project: Project) -> float:
+    """`run` knows the true exit code of any check, even behind a pipe or in the background."""
+    from . import runs
+
+    good = [run["at"] for run in runs.logged(project) if run["exit"] == 0 and run["checks"]]
+    return max(good, default=0)
+
+
+def _has_tests(hook: Hook) -> bool:
+    from ..memory.session import recent
+    from ..work.changes import walk
+
+    project, session = hook.project, hook.session
+    if session.last_test or any(_holds_tests(project, path) for path in session.turn.edited):
+        return True
+    for count, path in enumerate(walk(project, [""])):
+        if count >= _MOST_FILES_SEARCHED or _holds_tests(project, path):
+            return True
+    return any(other.peek().last_test for other in recent(project)[:_MOST_OTHER_SESSIONS])
+
+
+def _holds_tests(project: Project, path: str) -> bool:
+    from ..base import files
+    from ..shell.effects import is_named_for_tests
+    from ..work.changes import is_code
+
+    if not is_code(project, path):
+        return False
+    if is_named_for_tests(path) or "Test" in path:
+        return True
+    for ending, sign in _TESTS_WITHIN.items():
+        if path.endswith(ending):
+            try:
+                text = files.read_text(f"{project.root}/{path}")
+            except OSError:
+                return False
+            return sign in text and _NO_TEST_SCRIPT not in text
+    return False
+
+
+def _changed_code(hook: Hook) -> dict[str, float]:
+    """When the agent last changed each file that needs a test."""
+    from ..work.changes import Changes, needs_test
+
+    project, turn = hook.project, hook.session.turn
+    changed = {path: at for path, at in turn.edited.items() if needs_test(project, path)}
+    # What a formatter or a build rewrites needs no test of its own.
+    working = [window for window in turn.windows if window["targets"] or not window.get("tidies")]
+    # A test that passed after the last command has covered whatever the commands changed.
+    if working and turn.passed < working[-1]["end"]:
+        changes = Changes(hook)
+        for path in changes.paths():
+            if needs_test(project, path) and changes.is_ours(path):
+                # A save by the user after the last command is not the agent's to test.
+                at = min(changes.changed_at(path), working[-1]["end"])
+                changed[path] = max(changed.get(path, 0), at)
+    # A scratch file that was written and then removed is no change.
+    named = {path for window in turn.windows for path in window["targets"]}
+    for path in named.difference(hook.changed_paths or ()):
+        if not os.path.lexists(f"{project.root}/{path}"):
+            changed.pop(path, None)
+    return changed
+
+
+# What the last message claims
+
+
 def claim(message: str) -> int:
     """The strongest claim that the message makes and does not take back."""
     sentences = _sentences(message)
@@ -79,7 +215,7 @@ def claims_done(message: str) -> bool:
     return claim(message) != NOTHING
 
 
-def owns_a_failure(message: str) -> bool:
+def _owns_a_failure(message: str) -> bool:
     """As in "the one failure is unrelated"."""
     for sentence in map(words, _sentences(message)):
         if any(word.startswith(("fail", "error", "issue")) for word in sentence):

@@ -1,4 +1,4 @@
-"""Runs of a command: an untracked log of all, and a record in `runs/` where one backs a claim."""
+"""What is kept of a run: in the session, in an untracked log, and in `runs/` as evidence."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
     from ..memory.project import Project
     from ..memory.record import Record
-    from ..shell.effects import Effects, Scope
+    from ..shell.effects import Check, Effects, Scope
     from ..shell.programs import Call
+    from ..step import Hook
 
     class Failed(TypedDict):
         """A command that backs a claim, as it last failed."""
@@ -49,6 +50,49 @@ _MOST_LOGGED = 100
 FOLDER = "runs"
 #: The commands that back a claim and failed when they were last run, by `name_of`.
 FAILED = ".cache/failing.json"
+_MOST_FAILING = 10
+_MOST_PATHS = 20
+#: Characters of a command that a message shows. More are searched for secrets.
+_COMMAND_SHOWN, _COMMAND_SEARCHED = 120, 2000
+
+
+def note_test(hook: Hook) -> None:
+    """After a command: how its tests, builds and linters ended. It sets `hook.failed_a_check`."""
+    event, effects = hook.event, hook.effects
+    if not (hook.started and effects):
+        return
+    from ..shell.effects import does_work
+
+    if not any(map(does_work, effects.calls)):
+        return
+    note_evidence(hook.project, effects, event.exit_code, event.output)
+    if not (effects.checks or effects.writes):
+        return
+    from .verdict import outcomes
+
+    for check, passed in outcomes(effects, event.exit_code, event.output):
+        # With no verdict, only an exit code that is hidden earns the benefit of the doubt.
+        # Tests that follow a failed build may never have begun.
+        is_believed = check.call.masked and not (event.exit_code and hook.failed_a_check)
+        is_in_doubt = passed is None and check.tests and not is_believed
+        if passed is False:
+            hook.failed_a_check = True
+            # After `git stash`, it is the old code that fails.
+            if not effects.switches and event.exit_code not in UNFINISHED:
+                _note_failure(hook, check)
+        elif is_in_doubt and event.exit_code is None and not event.output:
+            hook.session.turn.testing[event.call] = hook.started["at"]
+        elif not (is_in_doubt and event.exit_code):
+            _note_pass(hook, check, is_certain=bool(passed))
+
+
+def note_background_test(hook: Hook) -> None:
+    """At a prompt that tells of a background test's end: it covers what preceded its start."""
+    event, turn = hook.event, hook.session.turn
+    if event.exit_code == 0 and event.call in turn.testing:
+        started = turn.testing[event.call]
+        turn.passed = max(turn.passed, started)
+        hook.session.failing = [run for run in hook.session.failing if run["at"] > started]
 
 
 def log(project: Project, run: Run) -> None:
@@ -131,6 +175,40 @@ def name_of(project: Project, call: Call, folder: str) -> str:
 
     operands = [word.removeprefix("./").rstrip("/") for word in launched(call) if word[:1] != "-"]
     return fingerprint(project.relative(folder), *operands)
+
+
+def _note_failure(hook: Hook, check: Check) -> None:
+    from ..base.secrets import redact
+
+    session = hook.session
+    if not check.tests:
+        session.turn.broke = time.time()
+        return
+    scope = check.scope
+    scope["paths"] = [redact(path[:_COMMAND_SEARCHED]) for path in scope["paths"][:_MOST_PATHS]]
+    kept = [run for run in session.failing if run["scope"] != scope][1 - _MOST_FAILING :]
+    session.failing = [*kept, {"command": _shown(check), "scope": scope, "at": time.time()}]
+
+
+def _note_pass(hook: Hook, check: Check, is_certain: bool) -> None:
+    """Where neither the exit code nor the output shows a failure, the agent is believed."""
+    from ..shell.effects import covers
+
+    session = hook.session
+    if not check.tests:
+        session.turn.built = time.time()
+        return
+    session.turn.passed = time.time()
+    scope = check.scope
+    session.failing = [run for run in session.failing if not covers(scope, run["scope"])]
+    if is_certain and not (session.last_test and (scope["paths"] or scope["picked"])):
+        session.last_test = _shown(check)
+
+
+def _shown(check: Check) -> str:
+    from ..base.secrets import redact
+
+    return redact(" ".join(check.call.words)[:_COMMAND_SEARCHED])[:_COMMAND_SHOWN]
 
 
 def _describe(project: Project, call: Call, folder: str) -> Failed:

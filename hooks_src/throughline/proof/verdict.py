@@ -82,8 +82,15 @@ class Reading:
         self.ending = verdicts[last] if verdicts else None
         #: By those of a build tool, a task runner or the shell. One before a summary is only noise.
         self.tools = _worst({_of_tools(line) for line in lines[last:]})
-        #: Whether a compiler or a linter found errors. Tests print such lines and still pass.
-        self.has_findings = any(map(_is_finding, lines))
+        self._lines = lines
+
+    def has_findings(self) -> bool:
+        """Whether a compiler or a linter found errors. Tests print such lines and still pass."""
+        return any(map(_is_finding, self._lines))
+
+    def is_clean(self) -> bool:
+        """Whether a build or a linter, before or after the tests, says that it found nothing."""
+        return any(line.startswith(_BUILT) for line in self._lines) and not self.has_findings()
 
 
 #: The last reading, as each call of a line asks about the same output.
@@ -111,13 +118,15 @@ def passed(call: Call, line: list[Call], exit_code: int | None, output: str) -> 
     is_test = _is_test(call)
     if others and reading.tests is not None:
         # The tests' verdict is theirs alone, and whatever else went wrong is not.
-        return reading.tests if is_test or check is None else None
+        if is_test or check is None:
+            return reading.tests
+        return True if reading.is_clean() else None
     if exit_code and not call.masked:
         if call is _suspect([each for each in line if each is call or each in others]):
             return False
         if is_test:
             return None
-    if check and not is_test and reading.has_findings:
+    if check and not is_test and reading.has_findings():
         return False
     return _worst({reading.tests, reading.tools})
 
