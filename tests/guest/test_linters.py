@@ -1,18 +1,20 @@
 """A repository that was clean under a linter is still clean with Throughline in it."""
 
 import json
+import shutil
 
 import pytest
 
-from support.copies import commit, copy, installer, run, write
+from support.copies import EVERY_CLIENT, commit, copy, installer, run, write
 from support.history import record_everything
 from support.project import Project, copy_project
 
 HOST = {"README.md": "# Shop\n\nIt sells books.\n", "app.py": '"""The shop."""\n\nPRICE = 1\n'}
 OWN_AGENT_FILES = {
     "CLAUDE.md": "# Our rules\n\nBe brief.\n",
-    "AGENTS.md": "# Our rules\n\nBe brief.\n",
+    "AGENTS.md": "# Our rules\n\nNever run `pip install`.\n",
     ".claude/settings.json": '{\n  "model": "opus"\n}\n',
+    ".gemini/settings.json": '{\n  "theme": "dark"\n}\n',
 }
 CHECKS = {
     "ruff": ["ruff", "check", "--no-cache", "."],
@@ -51,14 +53,18 @@ def stages(template, once):
         if not configured:
             # Plain Copier cannot add to .prettierignore, so it only suits the default options.
             copy_project(host, folder / "2-copier")
-            copy(template, folder / "2-copier", agent="both", github_workflow=True)
+            copy(template, folder / "2-copier", clients=EVERY_CLIENT, github_workflow=True)
         root = folder / "3-init"
         copy_project(host, root)
-        answers = ["--data", "agent=both", "--data", "github_workflow=true"]
+        answers = ["-dclients=" + ",".join(EVERY_CLIENT), "-dgithub_workflow=true"]
         done = installer(template, "init", root, "--defaults", *answers)
         assert done.returncode == 0, done.stdout + done.stderr
         copy_project(commit(root), folder / "4-in-use")
-        _use(Project(folder / "4-in-use", folder / "home"))
+        if configured:
+            _use(Project(folder / "4-in-use", folder / "home"))
+        else:
+            # The records do not depend on the host's settings, so they are written once.
+            shutil.copytree(get(True)[-1] / "DOCS", folder / "4-in-use/DOCS", dirs_exist_ok=True)
 
     def get(configured):
         return sorted(once(f"guest-{configured}", lambda f: fill(f, configured)).glob("?-*"))
@@ -68,11 +74,17 @@ def stages(template, once):
 
 def _use(project):
     record_everything(project)
+    pack = project.clone("pack").root
     awkward = "Globs such as src/**/*.ts, __init__.py, <b> and https://example.com/a_b"
     project.decide(f"{awkward}.", "--forbid-text", "__debug__", why=f"{awkward} " * 3)
     project.run("add", "fact", "Prices hold VAT", "--body", "* one\n+ two\n#three  \n\n\n\tfour")
     output = "print('# 1 passed  \\n\\n\\n\\t* at https://example.com <a>')"
     project.run("run", "--for", "REQ-002", "--", project.python, "-c", output)
+    project.decide("No prints", "--forbid-pattern", r"^\s*print\(.*[*_]`", "--instead", awkward)
+    project.decide("Lint first", "--require", "make lint", "--before", "commit")
+    project.decide("Answer in German", "--personal")
+    project.run("import", "rules", "--apply")
+    project.run("import", "pack", pack, "--name", "company")
     project.run("resume")
     for view in ("tree", "graph", "report", "status"):
         project.run(view)
@@ -83,8 +95,10 @@ def _use(project):
 def test_the_repository_stays_clean(stages, find_tool, tmp_path, check, width):
     program, *args = CHECKS[check]
     for stage in stages(configured=width is not None):
-        root = tmp_path / stage.name
+        # At one path, Black's cache spares it the files that an earlier stage had too.
+        root = tmp_path / "host"
         copy_project(stage, root)
         write(root, configuration(width))
         done = run(find_tool(program), *args, cwd=root, env={"BLACK_CACHE_DIR": str(tmp_path)})
         assert done.returncode == 0, f"{stage.name}:\n{done.stdout}{done.stderr}"
+        root.rename(tmp_path / stage.name)

@@ -39,6 +39,7 @@ def test_new_project_is_shown_checked_and_ready_for_other_verbs(template, init, 
     said = init(project, "goal=Sell tea = joy")
 
     assert said.index("add      CLAUDE.md") < said.index("All checks passed") < said.index("Next:")
+    assert "rules" not in said.split("Next:")[1]
     assert "Sell tea = joy" in read(project / "DOCS/CURRENT_STATE.md")
     assert "?? CLAUDE.md" in git(project, "status", "--porcelain")
     inside = project / "DOCS"

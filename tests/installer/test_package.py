@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 import yaml
@@ -12,9 +14,9 @@ from support.copies import clone, commit, findings, improve, plain_copier, read,
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 
-def uvx(package, *args):
+def uvx(package, *args, **options):
     run = [sys.executable, "-m", "uv", "tool", "run", "--python", sys.executable]
-    return succeed(*run, "--from", package, "throughline", *args)
+    return succeed(*run, "--from", package, "throughline", *args, **options)
 
 
 def wheel_from(checkout, folder, through_sdist=False):
@@ -35,9 +37,23 @@ def assert_plain_copier_updates(project):
     assert_improved(project)
 
 
+@pytest.fixture(scope="session")
+def dependencies(once):
+    """This environment's packages, but for ours. With them pip has little to fetch or compile."""
+
+    def fill(folder):
+        if os.name == "nt":
+            return  # Links need a privilege there.
+        for path in Path(sysconfig.get_path("purelib")).iterdir():
+            if "throughline" not in path.name:
+                (folder / path.name).symlink_to(path)
+
+    return once("dependencies", fill)
+
+
 @pytest.fixture
-def checkout(template, tmp_path, monkeypatch):
-    # Python compiles what is imported, which is a small part of what pip would compile.
+def checkout(template, dependencies, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(dependencies))
     monkeypatch.setenv("PIP_COMPILE", "false")
     monkeypatch.setenv("COPIER_CACHE_DIR", str(tmp_path / "mirrors"))
     return clone(template, tmp_path / "checkout")
@@ -54,7 +70,8 @@ def test_wheels_through_pip_and_uvx_make_and_update_with_the_checkout_gone(check
     made = succeed(tmp_path / "venv" / SCRIPTS / "throughline", "init", "project", cwd=tmp_path)
     assert "All checks passed" in made.stdout
     twin = shutil.copytree(tmp_path / "project", tmp_path / "twin")
-    uvx(second, "update", tmp_path / "project")
+    # This run has only the dependencies that the wheel declares.
+    uvx(second, "update", tmp_path / "project", env={"PYTHONPATH": ""})
 
     assert_improved(tmp_path / "project")
     (tmp_path / "away").rename(checkout)
