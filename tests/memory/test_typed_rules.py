@@ -286,9 +286,7 @@ RELEASED = {
 def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
     project = Project(str(tmp_path))
     for value in AWKWARD:
-        exact = {
-            name: [value] for name in ("forbid text", "forbid pattern", "forbid path", "test")
-        }
+        exact = {name: [value] for name in ("forbid text", "forbid pattern", "forbid path", "test")}
         why = {"why": ["a reason that is long enough to be wrapped"], "affects": [value.strip()]}
         writer.add(project, "decision", "A rule", why | exact, body="Some\n\n- prose")
     before = [(r.id, r.uid, r.date, r.status, r.fields) for r in project.records.of()]

@@ -8,7 +8,7 @@ import re
 from ..base import VENDORED, files, globs
 from ..base.secrets import redact, redact_record
 from ..base.text import clip
-from ..memory import facts, rivals
+from ..memory import facts
 from ..memory import plans as tracker
 from ..memory.codebase import Codebase, mentions
 from ..memory.kinds import KINDS, PACKS, RULE_KINDS
@@ -100,7 +100,7 @@ def near_duplicates(code: Codebase, records: list[Record]) -> list[Finding]:
             continue
         for later, first in facts.twins(_in_force(code.project.records.of(kind), (kind,))):
             # "Commit lockfiles" and "Never commit lockfiles" have a warning of their own.
-            if kind in RULE_KINDS and rivals.pairs([first, later]):
+            if kind in RULE_KINDS and _are_rivals(first, later):
                 continue
             # Two people may well want the same, and a link between the two would be a leak.
             if later.personal == first.personal and (later in audited or first in audited):
@@ -121,6 +121,13 @@ def undated_entries(_: Codebase, records: list[Record]) -> list[Finding]:
         if date == "":
             found.append(entry.finding("has no date", "Head it `## 2026-12-31 — Title`"))
     return found
+
+
+def _are_rivals(one: Record, other: Record) -> bool:
+    # Its patterns are slow to compile, and the brief's audit seldom gets here.
+    from ..memory import rivals
+
+    return bool(rivals.pairs([one, other]))
 
 
 def _in_force(records: list[Record], kinds: tuple[str, ...]) -> list[Record]:

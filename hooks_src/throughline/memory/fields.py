@@ -147,7 +147,8 @@ _RULE_LABEL = (
 )
 #: Labels that try to forbid something, and are no field's.
 _FORBIDDING_LABEL = (
-    r"forbid|(?:never|do not) (?:run|edit)$|(?:ban|banned|block|blocked|deny|denied|disallow|disallowed|prohibit|prohibited"
+    r"forbid|(?:never|do not) (?:run|edit)$"
+    r"|(?:ban|banned|block|blocked|deny|denied|disallow|disallowed|prohibit|prohibited"
     r"|protect|protected)[ _-](?:command|cmd|path|file|text|string|pattern)"
 )
 #: A slip in one of these turns a rule off, or leaves it on.
@@ -159,6 +160,8 @@ _VITAL_BESIDE = {
     "unless": ("forbid command", "forbid command pattern"),
 }
 _LIKENESS_OF_A_SLIP = 0.8
+#: The signs of a doubtful value take time that grows with the square of its length.
+_LONGEST_JUDGED = 500
 _CLOSING_COMMENT = r"(?<=\S) +<!--.{0,500}-->$"
 _IN_QUOTES = r"""(?:"([^"]+)"|'([^']+)'|[“„]([^“”]+)[”“]|‘([^‘’]+)’|« ?([^«»]+?) ?»)"""
 _QUOTED_LIST = rf"({_IN_QUOTES}(?:(?:,? (?:or|and)|,) {_IN_QUOTES})*)(?:\.| \(.*\)| [-—–] .*)?"
@@ -168,11 +171,13 @@ _MARKUP = r"\]\(|<code>|^\[[\"'\w].*(?:, |[\"']).*\]$|^: \w+ \w"
 #: In typed text: a list, a remark, a sentence's end, marks round it, or a pattern.
 _MORE_THAN_TEXT = (
     r"\w[,;] \w| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
-    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$|\w[^\w -~\u0300-\u036f]|\\\.|\.\\?\*|\(\.\.\.\)"
+    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$"
+    r"|\w[^\w -~\u0300-\u036f]|\\\.|\.\\?\*|\(\.\.\.\)"
 )
 #: In a typed command, up to a remark that the rules know: prose, or a sign that no shell uses.
 _MORE_THAN_COMMAND = (
-    r"^(?:(?! [(—–#]).)*?(?: (?:-|//|because|since|unless|instead) \w|[^\w\s!-~\u0300-\u036f“”„‘’—–]|\w[,!]$)"
+    r"^(?:(?! [(—–#]).)*?"
+    r"(?: (?:-|//|because|since|unless|instead) \w|[^\w\s!-~\u0300-\u036f“”„‘’—–]|\w[,!]$)"
 )
 _MORE_THAN_PATH = r"^\^|/\.+$"
 #: A typed pattern between the slashes or the quotes of a programming language, or with a remark.
@@ -514,7 +519,7 @@ def _is_in_doubt(record: Record, name: str, value: str) -> bool:
         signs = [_MARKUP, _MORE_THAN_PATH]
     else:
         signs = [_MARKUP, _MORE_THAN_TEXT if name == "forbid text" else _MORE_THAN_COMMAND]
-    return any(re.search(sign, value) for sign in signs)
+    return any(re.search(sign, value[:_LONGEST_JUDGED]) for sign in signs)
 
 
 def _read_stamp(record: Record) -> None:

@@ -16,8 +16,8 @@ from .record import ANY_ID, LINKS, Finding, Record, canonical_id
 
 Terms = frozenset[str]
 
-#: A longer `Chosen` is prose, which has no one subject.
-_LONGEST_STATEMENT = 120
+#: A longer title or `Chosen` is prose, which has no one subject.
+_LONGEST_STATEMENT = 200
 _MOST_TERMS_IN_VALUE = 3
 _MOST_COMPARED = 20
 #: Words that say only that something was chosen.
@@ -121,6 +121,8 @@ def remedy(one: Record, other: Record) -> str:
 def _claims(rule: Record) -> Iterator[_Claim]:
     title = rule.title.lower().rstrip(".")
     chosen = rule.get("chosen").lower().rstrip(".")
+    if len(title) > _LONGEST_STATEMENT:
+        return
     yield from _claims_in(title)
     if 0 < len(chosen) <= _LONGEST_STATEMENT:
         # "Database", with `Chosen: Postgres`, says "Database: Postgres".
