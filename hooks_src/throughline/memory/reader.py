@@ -39,6 +39,8 @@ _STATUS_IN_TITLE = (
     rf"(?:^[\W_]*|[-—–|:] [\W_]*)({ENDING.upper()}|REJECTED|[Ss]uper[sc]eded)[*_]*"
     r"(?: (?i:by) \S+[\W_]*$|[\W\d_]*$|:| [-—–] )",
 )
+#: A status stands at one end of a title, and the middle of a very long one is slow to search.
+_END_OF_TITLE = 150
 _SUPERSEDES_IN_TITLE = rf"[(\[](?i:supersedes|replaces) ({ANY_ID})[)\]]"
 #: What may be left of a heading whose title is struck out: nothing, or a remark.
 _BESIDE_STRUCK = rf"(?i)[\W_]*$| ?[(\[→]|\W*(?:{ENDING}|replaced|see)\b"
@@ -400,6 +402,8 @@ def _implied_status(head: Heading, kind_name: str, group_status: str) -> str:
 
 
 def _status_in_title(title: str) -> str:
+    if len(title) > 2 * _END_OF_TITLE:
+        title = f"{title[:_END_OF_TITLE]} {title[-_END_OF_TITLE:]}"
     if not title.replace(" ", "").isalnum():
         for pattern in _STATUS_IN_TITLE:
             if tagged := re.search(pattern, title):
