@@ -14,8 +14,9 @@ from itertools import takewhile
 
 from ..base import Refusal, UsageError
 from ..base.secrets import redact, redact_field
-from ..base.text import clip, words
+from ..base.text import clip, one_line, words
 from ..memory import rivals, shapes, writer
+from ..memory.inbox import Inbox
 from ..memory.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
 from ..memory.markdown import split_date
 from ..memory.project import Project
@@ -157,18 +158,23 @@ class SetVerb(Verb):
 
 
 class ListVerb(Verb):
-    """List the records that are in force or open; with --all, those that have ended too."""
+    """List the records that are in force or open; with --all, those that have ended too.
+
+    `list inbox` shows the rules that the user stated and nobody recorded.
+    """
 
     example = "list decision --since 30d"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("kind", nargs="?", type=_singular, choices=[*KINDS, "rule"])
+        parser.add_argument("kind", nargs="?", type=_singular, choices=[*KINDS, "rule", "inbox"])
         parser.add_argument("--all", action="store_true", help="include what has ended")
         parser.add_argument(
             "--since", metavar="WHEN", help="recorded on or after a date, or in the last 7d or 2w"
         )
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
+        if args.kind == "inbox":
+            return _list_inbox(project, "" if args.since is None else _first_day(args.since))
         kinds = _kinds_to_list(args)
         records = [record for kind in kinds for record in reversed(project.records.of(kind))]
         if args.kind == "rule" and not args.all:
@@ -186,6 +192,20 @@ class ListVerb(Verb):
         if problems := project.records.problems(*kinds):
             lines.append(f"{len(problems)} more could not be read in full: see `check`.")
         return Result("\n".join(lines), [record.as_json() for record in records])
+
+
+class DismissVerb(Verb):
+    """Take a one-off request out of the inbox of unrecorded rules."""
+
+    example = "dismiss 14"
+
+    def configure(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("msg", type=int, metavar="MSG", help="its number in `list inbox`")
+
+    def run(self, args: argparse.Namespace, project: Project) -> Result:
+        if not Inbox(project).close([args.msg]):
+            raise Refusal(f"The inbox has no message {args.msg}. `list inbox` shows it.")
+        return Result(f"Dismissed msg {args.msg}.", {"dismissed": args.msg})
 
 
 class ShowVerb(Verb):
@@ -541,7 +561,7 @@ def _add_existing_values(
 
 def _singular(word: str) -> str:
     singular = word.lower().removesuffix("s")
-    return singular if singular in (*KINDS, "rule") else word
+    return singular if singular in (*KINDS, "rule", "inbox") else word
 
 
 def _kinds_to_list(args: argparse.Namespace) -> list[str]:
@@ -550,6 +570,18 @@ def _kinds_to_list(args: argparse.Namespace) -> list[str]:
     if args.kind:
         return [args.kind]
     return [kind for kind in KINDS if args.all or kind not in _HISTORY_KINDS]
+
+
+def _list_inbox(project: Project, first_day: str) -> Result:
+    entries = [
+        {"msg": each["msg"], "text": each["text"], "date": each["date"], "why": each["why"]}
+        for each in Inbox(project).waiting()
+        if each["date"] >= first_day
+    ]
+    lines = [
+        f'msg {each["msg"]}  {each["date"]}  "{one_line(str(each["text"]))}"' for each in entries
+    ]
+    return Result("\n".join(lines) or "The inbox is empty.", entries)
 
 
 def _list_line(record: Record) -> str:
