@@ -92,6 +92,16 @@ def test_another_agents_message_gets_no_pointers(project):
     assert "DEC-001" in ask(project, "why did we pick pnpm?")
 
 
+def test_what_is_still_on_the_agents_screen_is_not_recalled(project):
+    session, prompt = project.session(), "did we review the zeppelin research?"
+    session.prompt("go on")
+    session.stop("Started.")
+    session.prompt("<task-notification><summary>A task has ended</summary></task-notification>")
+    session.stop("The zeppelin research is open for review.")
+    assert recalled(session.prompt(prompt)) == ""
+    assert "open for review" in ask(project, prompt, "tomorrow")
+
+
 def test_a_question_about_the_rules_gets_the_rules(project):
     project.decide("pnpm only")
     project.decide("Tabs in Makefiles")

@@ -30,7 +30,7 @@ _CLOSE, _LEVEL = 0.6, 0.85
 _MOST, _ALL = 0.85, 0.95
 #: A record must be about this share of a question, less a little for each of its terms up to so
 #: many: the more words a question has, the more of them are the asker's own.
-_FOCUS, _LESS_FOR_A_TERM, _MOST_TERMS_COUNTED = 0.8, 0.08, 7
+_FOCUS, _LESS_FOR_A_TERM, _MOST_TERMS_COUNTED = 0.85, 0.08, 7
 #: A record of fewer characters has few words to meet by chance, and needs a smaller share.
 _SHORT_RECORD, _FOCUS_IF_SHORT = 3000, 0.72
 #: A miss with this share of the question may be its answer in other words.

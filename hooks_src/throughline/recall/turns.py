@@ -139,12 +139,15 @@ def _worth_telling(hook: Hook, search: Search, shape: int) -> list[Hit]:
     session = hook.session
     on_screen = Transcript(hook.project).latest(session.id, session.context.prompts + 1, reach=500)
     numbers = {message.number for message in on_screen}
+    since = min((message.when for message in on_screen), default="")
 
     def helps(hit: Hit) -> bool:
         if hit.doc.is_written:
             shares_a_subject = not search.query.telling.isdisjoint(hit.matched)
             return shares_a_subject or hit.nearness is not None
-        if hit.doc.msg in numbers or hit.only_asks:
+        # A turn that the user did not start has no message.
+        is_unnumbered = not hit.doc.msg and hit.doc.session == session.id
+        if hit.doc.msg in numbers or (is_unnumbered and hit.doc.when >= since) or hit.only_asks:
             return False
         return shape == gate.CITES or _is_hard_to_doubt(hit, search)
 
