@@ -38,7 +38,7 @@ STEPS = {
         "work.activity:log_message",
         "memory.private:mind",
         "proof.strikes:allow_retries",
-        "proof.done:note_background_test",
+        "proof.runs:note_background_test",
         "rules.index:watch",
         "rules.deny:hear_user",
         "rules.deny:note_passes",
@@ -67,7 +67,7 @@ STEPS = {
         "rules.deny:note_spelled",
         "rules.deny:hear_user",
         "rules.deny:note_passes",
-        "proof.done:note_test",
+        "proof.runs:note_test",
         "proof.strikes:count_failure",
         "brief.notices:mind_model",
         "brief.notices:remind_of_flows",
@@ -75,7 +75,7 @@ STEPS = {
     # The agent ends its turn.
     "stop": (
         "rules.deny:review_changes",
-        "proof.done:ask_for_tests",
+        "proof.claims:ask_for_tests",
         "rules.stated:hold_to_promise",
         "proof.goal:weigh_turn",
         "recall.turns:note_episode",
