@@ -12,6 +12,10 @@ from .memory.project import Project, vendored_root
 from .memory.session import Session
 from .step import Hook
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 #: Each step is `module:function`, and the function takes a `Hook`. A step is imported only when
 #: its turn comes, so one that is broken stops no other.
 STEPS = {
@@ -93,6 +97,22 @@ STEPS = {
     ),
     # Something that only the client's adapter has to note.
     "aside": (),
+}
+
+#: Loading modules is most of what an event costs, so these steps are loaded only if there is
+#: something for them to do.
+_ONLY_IF: dict[str, Callable[[Hook], object]] = {
+    "brief.notices:mind_model": lambda hook: hook.event.model or hook.session.model,
+    "brief.notices:nudge_handoff": lambda hook: "hand" in hook.event.text.lower(),
+    "brief.notices:remind_of_flows": lambda hook: hook.event.edits,
+    "handoff.cut_short:note_client": lambda hook: hook.session.process is None,
+    "handoff.parking:keep_handoffs": lambda hook: hook.project.root != hook.project.main_root,
+    "proof.claims:ask_for_tests": lambda hook: hook.session.turn.edited or hook.session.turn.windows,
+    "proof.runs:note_background_test": lambda hook: hook.event.call,
+    "proof.strikes:allow_retries": lambda hook: hook.session.is_stuck,
+    "proof.strikes:check_retry": lambda hook: hook.session.is_stuck,
+    "rules.deny:hear_user": lambda hook: hook.session.asked or hook.session.answered,
+    "rules.deny:note_passes": lambda hook: hook.event.command or hook.session.awaited,
 }
 
 #: Bytes of context that one reply may add.
@@ -223,6 +243,8 @@ def _run(step: str, hook: Hook) -> None:
     reply = hook.reply
     cited, said = len(reply.cited), (reply.block, reply.question, len(reply.notices))
     try:
+        if step in _ONLY_IF and not _ONLY_IF[step](hook):
+            return
         # `importlib` would cost more to load than the module that it fetched.
         loaded = __import__(f"{__package__}.{module}", fromlist=[function])
         getattr(loaded, function)(hook)

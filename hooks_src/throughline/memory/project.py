@@ -198,7 +198,9 @@ class Project:
 def _on_path(program: str) -> str:
     """The file that a shell would start for this name, or ""."""
     name = f"{program}.exe" if os.name == "nt" else program
-    paths = (os.path.join(folder, name) for folder in os.get_exec_path())
+    # `os.get_exec_path` would import `warnings`.
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    paths = (os.path.join(folder, name) for folder in folders)
     return next((path for path in paths if os.path.exists(path)), "")
 
 

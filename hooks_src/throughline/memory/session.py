@@ -193,6 +193,11 @@ class Session:
             self.clear_context()
         return self.contexts[self._agent]
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether a command has struck out for any agent."""
+        return any(context.stuck for context in self.contexts.values())
+
     def clear_context(self) -> None:
         self.contexts[self._agent] = Context()
 
