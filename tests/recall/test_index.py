@@ -9,7 +9,7 @@ import pytest
 
 from support.recall import ask, ids, say
 from throughline.memory.project import Project
-from throughline.recall import upkeep
+from throughline.recall import index
 from throughline.recall.search import Search
 
 INDEX = "DOCS/.cache/recall.db"
@@ -43,10 +43,10 @@ def test_recall_leaves_git_status_as_it_was(project):
 def test_a_corrupt_index_is_reported_and_rebuilt(project, kept):
     data = (project.root / INDEX).read_bytes()
     project.write(INDEX, data[:kept] + b"\xa5" * (len(data) - kept))
-    assert not upkeep.health(Project(str(project.root)))[0][0]
+    assert not index.health(Project(str(project.root)))[0]
     told = ask(project, "what did I say about the staging port?")
     assert "8443" in told and "scanned" not in told
-    assert upkeep.health(Project(str(project.root)))[0] == (True, "The recall index is sound.")
+    assert index.health(Project(str(project.root))) == (True, "The recall index is sound.")
 
 
 def test_a_locked_index_is_left_alone_and_a_scan_answers(project):

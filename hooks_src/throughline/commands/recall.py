@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
-from ..base import Refusal, UsageError, files
-from ..base.text import clip
+from ..base import Refusal, UsageError, files, jsonio
+from ..base.text import clip, words
 from ..memory import episodes, private, transcript, writer
+from ..memory.episodes import Episodes, digest_number
 from ..memory.inbox import Inbox
 from ..memory.project import Project
-from ..memory.session import Session, current_id
-from ..memory.transcript import Transcript
-from ..recall import embedding, meaning, upkeep
+from ..memory.session import Session, current_id, recent
+from ..memory.transcript import FORGOTTEN, Message, Transcript
+from ..recall import embedding, index, meaning
+from ..recall.documents import episode_key
 from ..recall.ranking import Hit
 from ..recall.search import Search, not_found, pointer
 from ..views import redraw
 from . import ProgressBar, Result, Verb
 
+if TYPE_CHECKING:
+    from ..memory.episodes import Episode
+
+#: So many of a message's words in a row are a quotation of it.
+_QUOTED_WORDS = 4
+#: Words with digits that are common, and so no sign of any one message.
+_NOT_CODES = {"python3", "sqlite3", "base64", "sha256", "oauth2", "x86_64"}
 _MOST_HITS = 200
 #: Bytes for the line of an answer, of a miss, and for a text in JSON.
 _ANSWER_BYTES, _MISS_BYTES, _JSON_BYTES = 400, 200, 600
@@ -131,7 +142,7 @@ def _forget_message(number: int, project: Project) -> Result:
     message = transcript.forget(number)
     if message is None:
         raise Refusal(f"This clone's transcript has no message {number}.")
-    upkeep.forget(project, message)
+    _erase_traces(project, message)
     Inbox(project).forget(number)
     redraw.forget(project, message)
     cited = f"msg {number}@{transcript.tag()}"
@@ -145,3 +156,77 @@ def _forget_message(number: int, project: Project) -> Result:
     if quoting:
         lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
     return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})
+
+
+def _erase_traces(project: Project, message: Message) -> None:
+    """Remove all that derives from a message. It is what the transcript held before blanking it."""
+    episodes = Episodes(project)
+    earlier = (episode for _, episode in episodes.read() if _came_before(episode, message))
+    quotes = _quotation_test(message.text, (text for entry in earlier for text in _texts(entry)))
+
+    def draws_on_it(episode: Episode) -> bool:
+        return message.number in episode["msgs"] or any(map(quotes, _texts(episode)))
+
+    keys = [message.number]
+    for number in episodes.empty(draws_on_it):
+        keys += [episode_key("episode", number), episode_key("digest", digest_number(number))]
+    _scrub_sessions(project, message, quotes)
+    for checkout in index.checkouts(project):
+        # FTS5 keeps the words of a deleted row, so the whole index goes.
+        index.discard(checkout)
+        meaning.drop_vectors(checkout, keys)
+
+
+def _texts(episode: Episode) -> list[str]:
+    return [episode["request"], episode["closing"], *episode["commands"]]
+
+
+def _came_before(episode: Episode, message: Message) -> bool:
+    if message.number in episode["msgs"]:
+        return False
+    # Within one second, the numbers of the messages give the order.
+    return (episode["when"], max(episode["msgs"], default=0)) < (message.when, message.number)
+
+
+def _quotation_test(message: str, earlier: Iterable[str]) -> Callable[[str], bool]:
+    """A test for a run of the message's words, or for one of them that looks like a code.
+
+    Episodes cannot be rebuilt, so wording that was in use `earlier` is no sign of this message.
+    """
+    length = min(_QUOTED_WORDS, len(words(message)))
+
+    def signs_in(text: str) -> set[str]:
+        said = words(text)
+        signs = {word for word in said if len(word) > 5 and any(map(str.isdigit, word))}
+        signs -= _NOT_CODES
+        # Anyone may say "yes" or "go on".
+        if len(text) > 11:
+            signs.update(" ".join(said[at : at + length]) for at in range(len(said) - length + 1))
+        return signs
+
+    own = signs_in(message) if length and message != FORGOTTEN else set()
+    for text in earlier:
+        own -= signs_in(text)
+    return lambda text: not own.isdisjoint(signs_in(text))
+
+
+def _scrub_sessions(project: Project, message: Message, quotes: Callable[[str], bool]) -> None:
+    for session in recent(project):
+        commands = session.file("commands")
+        if session.id == message.session or quotes(files.read_text(commands).replace("\0", " ")):
+            files.remove(commands)
+        state = jsonio.loads(session.peek().dumps())
+        if session.id == message.session or _scrubbed(state, quotes) != state:
+            # Read again under the lock, as a hook may have saved since.
+            session.restore(_scrubbed(jsonio.loads(session.open().dumps()), quotes))
+            if message.number in session.turn.messages:
+                session.turn.commands = []
+            session.save()
+
+
+def _scrubbed(value: Any, quotes: Callable[[str], bool]) -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(item, quotes) for key, item in value.items() if not quotes(key)}
+    if isinstance(value, list):
+        return [_scrubbed(item, quotes) for item in value]
+    return FORGOTTEN if isinstance(value, str) and quotes(value) else value

@@ -141,6 +141,20 @@ def setting(project: Project) -> Setting:
     return found
 
 
+def health(project: Project) -> tuple[bool, str]:
+    """For `doctor`: whether the model is well, and a sentence on it."""
+    chosen = setting(project)
+    if not chosen:
+        return True, "Search by meaning is off. `semantic enable` turns it on."
+    try:
+        with Embedder(chosen, 10) as embed:
+            embed(["Is it working?"])
+    except (Refusal, OSError) as error:
+        remedy = "Recall falls back on keywords; `semantic disable` turns it off"
+        return False, f"Search by meaning is broken: {error}. {remedy}."
+    return True, f"Search by meaning is on, with {chosen['model']}."
+
+
 def call_of(function: Callable[[str], None], argument: str) -> list[str]:
     """The arguments with which another interpreter calls one of this package's functions."""
     above_package = os.path.abspath(os.path.join(os.path.dirname(__file__), "..", ".."))

@@ -297,6 +297,40 @@ def checkouts(project: Project) -> list[Project]:
     return found
 
 
+def health(project: Project) -> tuple[bool, str]:
+    """For `doctor`: whether the index is well, and a sentence on it."""
+    from contextlib import closing
+
+    try:
+        import sqlite3
+
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
+    except Exception:  # noqa: BLE001
+        return False, "This Python has no SQLite FTS5, so recall scans, slowly. Use one that has."
+    path = project.path(NAME)
+    existing = filter(os.path.exists, (path, os.path.dirname(path)))
+    if not all(os.access(place, os.W_OK) for place in existing):
+        return False, f"Recall cannot write {path}, so it scans, slowly. Make it writable."
+    if not os.path.exists(path):
+        return True, "The recall index is not built yet. The first look-back builds it."
+    if damage := _damage(path):
+        remedy = "Run `recall ANYTHING` to rebuild it"
+        return False, f"The recall index is corrupt ({damage}). {remedy}."
+    return True, "The recall index is sound."
+
+
+def _damage(path: str) -> str:
+    from contextlib import closing
+
+    try:
+        with closing(connect(path, 2)) as db:
+            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    except Exception as error:  # noqa: BLE001
+        return "" if "locked" in str(error) else str(error)
+    return "" if verdict == "ok" else str(verdict)[:60]
+
+
 def _newest_first(project: Project) -> Iterator[Doc]:
     yield from documents.of_written(project)
     yield from map(documents.of_message, Transcript(project).backwards())
