@@ -286,6 +286,19 @@ def test_the_texts_given_to_an_unknown_tool_are_kept(client):
     assert decoded(client, call).given == "a\nb\nc"
 
 
+@pytest.mark.parametrize(("client", "search"), [("opencode", "grep"), ("cursor", "Grep")])
+def test_a_search_is_not_blamed_for_what_the_user_saves_meanwhile(project, client, search):
+    project.commit()
+    session = project.session(client)
+    session.start()
+    session.prompt("Where are floats used?")
+    project.append("DOCS/DECISIONS.md", WEB_RULE)
+    session.before_read("web/a.ts")
+    project.write("vendor/lib.py", "x = 1\n")
+    after = session.send("PostToolUse", tool_name=search, tool_input={"pattern": "float("})
+    assert "any hid a bug" in after.context and session.stop().block == ""
+
+
 def test_a_patch_is_read_whichever_client_sends_it():
     patch = "*** Begin Patch\n*** Add File: z.txt\n+z\n*** End Patch\n"
     calls = {"copilot": ("Edit", patch), "opencode": ("apply_patch", {"patchText": patch})}

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Codex(HookJsonClient):
     name = "codex"
     queues_starts = True
+    harmless_tools = ("update_plan", "view_image", "spawn_agent", "wait_agent")
 
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)

@@ -34,6 +34,7 @@ class Cursor(HookJsonClient):
     # Its documentation does not say whose names the events have when it runs Claude Code's entries.
     kinds = KINDS | _KINDS
     shows_notices = False
+    harmless_tools = ("Grep",)
     # The first prompt does not wait for the start.
     patience = 6.0
     # Some versions are reported to deny a tool when its hook prints no JSON. This allows nothing.
@@ -42,7 +43,7 @@ class Cursor(HookJsonClient):
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)
         event.session = string(payload, "conversation_id") or event.session
-        event.takes_context = event.kind in ("start", "after_tool")
+        event.takes_context = self.kinds.get(event.name) in ("start", "after_tool")
         event.continued = bool(payload.get("loop_count"))
         if event.kind == "start":
             event.source = "startup"

@@ -96,7 +96,9 @@ def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
             _read_outcome(event, payload.get("tool_response"), failed)
     elif tool == "ask_user":
         _read_answers(event, given, string(payload.get("tool_response"), "llmContent"))
-    elif failed or not path:
+    elif failed:
+        event.kind = "aside"
+    elif not path:
         return
     elif tool == "read_file":
         event.read = event.absolute(path)

@@ -43,6 +43,8 @@ _LOG_TAILS = (200_000, 4_000_000)
 class HookJsonClient(Client):
     #: The kind of each event, by the client's name for it.
     kinds = KINDS
+    #: Tools that reach the hook and change no file. Any other that is not known may have.
+    harmless_tools: tuple[str, ...] = ()
 
     def decode(self, payload: dict[str, Any]) -> Event:
         """All but what a tool does, since each client has tools of its own."""
@@ -63,6 +65,9 @@ class HookJsonClient(Client):
             event.from_user = not event.agent and is_typed(event.text)
         elif event.kind == "stop":
             event.text = string(payload, "last_assistant_message")
+        elif event.kind == "after_tool" and payload.get("tool_name") in self.harmless_tools:
+            # It still carries any context that waits.
+            event.kind = "aside"
         return event
 
     def encode(self, event: Event, reply: Reply) -> dict[str, Any]:

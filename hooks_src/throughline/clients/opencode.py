@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 class OpenCode(HookJsonClient):
     name = "opencode"
     shows_notices = False
+    # A subagent's own tools each have their events.
+    harmless_tools = (
+        *("glob", "grep", "list", "lsp", "skill", "todowrite", "webfetch", "websearch"),
+        *("task", "subagent"),
+    )
 
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)
