@@ -11,7 +11,7 @@ from ..check import audits, doctor, setup
 from ..memory import receipts
 from ..memory import session as sessions
 from ..memory.project import Project
-from ..recall import upkeep
+from ..recall import embedding, index
 from ..rules import diff
 from ..views import usage
 from . import Result, Verb
@@ -60,7 +60,8 @@ class DoctorVerb(Verb):
             return _receipt(project, args.session or sessions.current_id())
         lines = [("problem", str(finding)) for finding in setup.findings(project)]
         lines += doctor.firing(project) + doctor.machine(project)
-        lines += [("ok" if ok else "problem", text) for ok, text in upkeep.health(project)]
+        for ok, text in (index.health(project), embedding.health(project)):
+            lines.append(("ok" if ok else "problem", text))
         well = all(state != "problem" for state, _ in lines)
         data = {"ok": well, "checks": [{"state": state, "text": text} for state, text in lines]}
         report = "\n".join(f"{state:8}{text}" for state, text in lines)
