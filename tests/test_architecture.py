@@ -83,6 +83,10 @@ def test_every_step_exists():
             assert callable(getattr(importlib.import_module(f"throughline.{module}"), function))
 
 
+def test_every_condition_is_that_of_a_step():
+    assert set(events._ONLY_IF) <= {step for steps in events.STEPS.values() for step in steps}
+
+
 def test_only_the_seam_names_a_client():
     names = re.compile("|".join(rf"\b{name}\b" for name in clients.facts()), re.IGNORECASE)
     naming = []
