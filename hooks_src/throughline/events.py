@@ -48,6 +48,7 @@ STEPS = {
         "rules.stated:hear",
         "memory.private:mind",
         "recall.turns:recall",
+        "rules.reminders:announce",
         "rules.reminders:remind",
         "handoff.cut_short:note_client",
         "brief.notices:nudge_handoff",
@@ -266,7 +267,7 @@ def _deed(step: str, hook: Hook, said_before: tuple[str, str, int]) -> str:
         return "asked"
     if len(hook.reply.notices) != notices:
         return "warned"
-    if hook.event.kind == "start":
+    if hook.event.kind == "start" or ":announce" in step:
         return "briefed"
     return "recalled" if step.startswith("recall.") else "reminded"
 

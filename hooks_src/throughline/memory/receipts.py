@@ -94,8 +94,8 @@ def used_lately(project: Project) -> set[str]:
     for path in _months(project)[-_LATELY_MONTHS:]:
         with open(path, "rb") as file:
             file.seek(max(0, os.path.getsize(path) - _LATELY_BYTES))
-            lines += [line for line in file if b'"briefed"' not in line]
-    return set(tally(_parsed(lines)))
+            lines += [line for line in file if b'"SessionStart"' not in line]
+    return {name for name, counts in tally(_parsed(lines)).items() if has_mattered(counts)}
 
 
 def _months(project: Project) -> list[str]:

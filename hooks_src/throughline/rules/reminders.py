@@ -87,8 +87,26 @@ class _Reminder:
         index.note_given(self._hook.session, self.given)
 
 
-def remind(hook: Hook) -> None:
-    """At a prompt: the rules that have changed, are due again, or bear on what was asked."""
+class _Bearing:
+    """The rules that surely bear on a prompt, that it hints at, and that it is about."""
+
+    def __init__(self, hook: Hook, rules: RuleIndex) -> None:
+        text = _both_ends(hook.event.text)
+        self.sure = _named_in(text, hook, rules)
+        self.hints: list[str] = []
+        self.topics: list[str] = []
+        for digest, weights in _matching(text, rules):
+            if len(weights) > 1 and sum(weights) >= _SURE_SCORE:
+                self.sure.append(digest)
+            elif sum(weights) >= _HINT_SCORE:
+                self.hints.append(digest)
+            telling = sum(weight for weight in weights if weight >= _TELLING)
+            if len(weights) >= _TOPIC_TERMS and telling >= _TOPIC_SCORE:
+                self.topics.append(digest)
+
+
+def announce(hook: Hook) -> None:
+    """At a prompt: the rules that have changed or are due again, whatever was asked."""
     if not hook.event.from_user:
         return
     rules = index.current(hook)
@@ -96,34 +114,32 @@ def remind(hook: Hook) -> None:
     context.prompts += 1
     _name_ended(hook)
     changed = index.unseen(session, session.changed)
-    text = _both_ends(hook.event.text)
-    sure, hints, topics = _named_in(text, hook, rules), [], []
-    for digest, weights in _matching(text, rules):
-        if len(weights) > 1 and sum(weights) >= _SURE_SCORE:
-            sure.append(digest)
-        elif sum(weights) >= _HINT_SCORE:
-            hints.append(digest)
-        telling = sum(weight for weight in weights if weight >= _TELLING)
-        if len(weights) >= _TOPIC_TERMS and telling >= _TOPIC_SCORE:
-            topics.append(digest)
     if hook.project.reminders == "always":
         session.changed = []
-        due = [*changed, *rules.pinned(), *sure, *hints, *rules.most_important()]
+        bearing = _Bearing(hook, rules)
+        due = [*changed, *rules.pinned(), *bearing.sure, *bearing.hints, *rules.most_important()]
         _Reminder(hook, _PROMPT_HEADING, due, hook.reply.room).tell()
         return
+    pinned = rules.pinned() if context.prompts % _PINNED_EVERY == 0 else []
+    _Reminder(hook, _PROMPT_HEADING, changed + pinned, hook.reply.room).tell()
+    session.changed = index.unseen(session, changed)[:_MOST_WAITING]
 
-    due = index.unseen(session, changed + sure)
-    due += [digest for digest in topics if _has_faded(hook, digest)]
-    if context.prompts % _PINNED_EVERY == 0:
-        due += rules.pinned()
-    hints = [digest for digest in index.unseen(session, hints) if digest not in due]
+
+def remind(hook: Hook) -> None:
+    """At a prompt: the rules that bear on what was asked."""
+    if not hook.event.from_user or hook.project.reminders == "always":
+        return
+    session, context = hook.session, hook.session.context
+    bearing = _Bearing(hook, index.current(hook))
+    due = index.unseen(session, bearing.sure)
+    due += [digest for digest in bearing.topics if _has_faded(hook, digest)]
+    hints = [digest for digest in index.unseen(session, bearing.hints) if digest not in due]
     if context.hinted >= _HINT_BUDGET + _HINT_BUDGET_PER_PROMPT * context.prompts:
         hints = []
     reminder = _Reminder(hook, _PROMPT_HEADING, due + hints[:_MOST_HINTS], hook.reply.room)
     reminder.tell()
     if reminder.given and not due:
         context.hinted += size(reminder.text)
-    session.changed = index.unseen(session, changed)[:_MOST_WAITING]
 
 
 def remind_of_files(hook: Hook) -> None:
