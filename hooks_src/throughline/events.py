@@ -80,7 +80,7 @@ STEPS = {
     # The agent ends its turn.
     "stop": (
         "rules.deny:review_changes",
-        "proof.claims:ask_for_tests",
+        "proof.done:ask_for_tests",
         "rules.stated:hold_to_promise",
         "proof.goal:weigh_turn",
         "recall.turns:note_episode",
@@ -108,7 +108,7 @@ _ONLY_IF: dict[str, Callable[[Hook], object]] = {
     "brief.notices:remind_of_flows": lambda hook: hook.event.edits,
     "handoff.cut_short:note_client": lambda hook: hook.session.process is None,
     "handoff.parking:keep_handoffs": lambda hook: hook.project.root != hook.project.main_root,
-    "proof.claims:ask_for_tests": lambda hook: hook.session.turn.edited or hook.session.turn.windows,
+    "proof.done:ask_for_tests": lambda hook: hook.session.turn.edited or hook.session.turn.windows,
     "proof.runs:note_background_test": lambda hook: hook.event.call,
     "proof.strikes:allow_retries": lambda hook: hook.session.is_stuck,
     "proof.strikes:check_retry": lambda hook: hook.session.is_stuck,

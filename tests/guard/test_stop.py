@@ -6,7 +6,7 @@ import pytest
 
 from support.guard import attempt, shell
 from support.project import Project
-from throughline.proof.claims import ALL_TESTS_PASS, CHECKS_PASS, TESTS_PASS, claim
+from throughline.proof.done import ALL_TESTS_PASS, CHECKS_PASS, TESTS_PASS, claim
 from throughline.shell.effects import Effects, covers
 from throughline.shell.programs import calls
 

@@ -261,7 +261,7 @@ def _ask_for_the_rest(hook: Hook, rules: RuleIndex, changes: Changes) -> None:
     """Send the agent back for a change or a command that its own changes call for."""
     required = [each for each in rules.requirements() if "done" in each["before"]]
     if required:
-        from ..proof.claims import claims_done
+        from ..proof.done import claims_done
 
         required = required if claims_done(hook.event.text) else []
     if not (required or rules.companions()):
