@@ -13,6 +13,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
@@ -20,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 from throughline.memory import reader, rivals  # noqa: E402
 from throughline.memory.kinds import KINDS  # noqa: E402
 from throughline.memory.project import Project  # noqa: E402
+from throughline.memory.record import Record  # noqa: E402
 
 #: Two titles that contradict each other stand round "><", and two that do not round "&&".
 TUNED_ON = """
@@ -98,16 +100,16 @@ The queue is RabbitMQ && The cache is Redis
 """
 
 
-def ledger(titles):
+def ledger(titles: Iterable[str]) -> str:
     entries = (f"## DEC-{n:03} — {title}\n\n- Why: w\n" for n, title in enumerate(titles, 1))
     return "\n".join(entries)
 
 
-def read(text):
+def read(text: str) -> list[Record]:
     return reader.read_ledger(text, KINDS["decision"], "DECISIONS.md")[0]
 
 
-def score(name, cases, show):
+def score(name: str, cases: str, show: bool) -> None:
     for sign, what in ((" >< ", "contradictions found"), (" && ", "false warnings")):
         lines = [line for line in cases.splitlines() if sign in line]
         warned = [line for line in lines if rivals.pairs(read(ledger(line.split(sign))))]
@@ -117,7 +119,7 @@ def score(name, cases, show):
                 print(f"    {line}")
 
 
-def real(folder, show):
+def real(folder: Path, show: bool) -> None:
     with tempfile.TemporaryDirectory() as root:
         shutil.copytree(folder, Path(root, "docs/adr"))
         records = Project(root).records.of("decision")
@@ -129,7 +131,7 @@ def real(folder, show):
         print(f"    {one.id} {one.title} | {other.id} {other.title}")
 
 
-def cost(count):
+def cost(count: int) -> None:
     draw = random.Random(count)
     nouns = ["".join(draw.choices("bcdfgklmnprtaeiou", k=7)) for _ in range(300)]
     forms = ("The {} {} limit is {n}", "Use {} for {}", "Never {} the {}", "Store {} in {}")
@@ -145,7 +147,7 @@ def cost(count):
     print(f"{count:,} decisions: {comparing:.2f} s of CPU, {comparing / reading:.1f}x reading them")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
     parser.add_argument("--show", action="store_true", help="print each error")
