@@ -137,7 +137,8 @@ def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(p
         "DOCS/DECISIONS.md", "".join(trivia.format(n, "x " * 40) for n in range(100, 200))
     )
     brief = project.session(name="later").start().context
-    assert re.findall(r"(?m)^- ((?:DEC|LES)-0\d+)", brief) == ["LES-001", "DEC-001", "DEC-002"]
+    given = re.findall(r"(?m)^- ((?:DEC|LES)-\d+)", brief)
+    assert given[:4] == ["LES-001", "DEC-001", "DEC-002", "DEC-199"]
 
 
 def test_a_rule_that_the_user_stated_on_another_branch_is_named_until_it_is_merged(project):
