@@ -159,3 +159,9 @@ def test_list_since_takes_a_date_or_a_span(project):
     for when, titles in (("7d", ["New"]), ("5 Jan 2020", ["New", "Old"])):
         assert [record["title"] for record in project.json("list", "--since", when)] == titles
     assert "such as" in project.run("list", "--since", "01/02/2020", code=2).stderr
+
+
+def test_a_decision_counts_the_uncommitted_files_that_a_rollback_would_take(project):
+    for name in ("NOTES.md", ".ci/run", "AGENTS.md", ".claude/skills/handoff/SKILL.md"):
+        project.write(name, "changed\n")
+    assert "· uncommitted 2 ·" in project.json("show", project.decide("Tabs"))["text"]

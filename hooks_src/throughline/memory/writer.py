@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
-from ..base import Refusal, files, git
+from .. import clients
+from ..base import VENDORED, Refusal, files, git, globs
 from ..base.secrets import redact, redact_field
 from ..base.text import one_line, size, slug
 from . import reader
@@ -440,10 +441,12 @@ def _count_uncommitted(project: Project) -> int:
     except git.GitError:
         # `git.head` has already noted the failure.
         return 0
-    # Hidden folders and the Markdown at the root hold the hooks, settings and rulebooks.
-    shown = [path for path in paths if not path.startswith(".")]
-    code = [path for path in shown if "/" in path or not path.endswith(".md")]
-    return sum(not project.in_memory(path) for path in code)
+    # A rollback leaves the hooks, the clients' settings and the rulebooks alone.
+    kept = [VENDORED, "START_HERE.md", ".copier-answers*"]
+    for client in clients.facts().values():
+        kept += [*client["owned"], *(name for choices in client["reads"] for name in choices)]
+    anchored = [f"/{pattern}" for pattern in kept]
+    return sum(not (project.in_memory(path) or globs.covers(anchored, path)) for path in paths)
 
 
 def _linked_uids(project: Project, fields: Fields) -> list[str]:
