@@ -269,7 +269,7 @@ def _as_markdown(text: str, path: str) -> str:
 
 
 def _read_log(text: str, path: str) -> list[Record]:
-    """A file with a section for each decision. What is in no section is still searched, as prose."""
+    """A file with a section for each decision. What is in none is still searched, as prose."""
     text = _as_markdown(text, path)
     lines = text.split("\n")
     matches = ((at, HEADING.match(line)) for at, line in enumerate(visible(text)))

@@ -106,7 +106,8 @@ class Doc:
 
     def analyse(self) -> None:
         """Fill in `terms`."""
-        stated, asked = [self.text], []
+        stated = [self.text]
+        asked: list[str] = []
         if self.source == MESSAGES and len(self.text) < _LONGEST_TYPED:
             stated, asked = _stated_and_asked(
                 _without_look_backs(self.text.removeprefix(self.title))
