@@ -21,12 +21,25 @@ PLAIN = [
     ("Don't run the whole suite (`pytest`).", "pytest", "pytest tests/test_cart.py"),
     ("Use `just test` to run tests, not `cargo test`.", "cargo test", "just test"),
     ("Never stage with `git add -A`.", "git add -A", "git add app.py"),
-    ("Never run `git clean`, or anything that deletes work.", "git clean -fd", "git status"),
+    ("Use pnpm.", "npm run build", "npm view zod"),
+    ("Use pnpm for dependencies.", "npm install", "npm run build"),
+    ("Never skip hooks (`--no-verify`).", "git push --no-verify", "git push"),
+    ("When working on a branch, do not use rebase.", "git rebase main", "git merge main"),
+    ("Do not use the `-j` argument with make.", "make -j 4", "make"),
+    ("Run `make types` from the repo root, never `tsc`.", "tsc", "make types"),
+    ("Do not add a `setup.cfg` file.", ("setup.cfg", "x"), ("a.py", "# setup.cfg")),
+    ("Avoid `import * as Foo`.", ("a.ts", "import * as fs from 'fs'"), ("a.ts", "import fs")),
+    ("## Site (`web/`)\n- No `fetch()`", ("web/a.js", "fetch(u)"), ("api/a.js", "fetch(u)")),
+    ("## Domain layer\n- No `any`", ("a.ts", "let a: any;"), ("a.ts", "let a: unknown;")),
+    ("These rules apply to all of you.\n- Never use `npm`", "npm test", "pnpm test"),
+    (
+        "## A\nThese rules apply to the site.\n- Never use `pnpm`\n## B\n- Never use `npm`",
+        "npm test",
+        "pnpm test",
+    ),
     ("Never use `npm`:\n- `pnpm install`", "npm install", "pnpm install"),
     ("**Never commit**\n- `.env`", "git add .env", "git commit -m x"),
     ("## Avoid `any`\nFine in tests.", ("a.ts", "a as any"), ("a.test.ts", "a as any")),
-    ("`vendor/` is read-only.", ("vendor/a.js", "x"), ("a.js", "x")),
-    ("`load()` is deprecated; use `fetch_one()`.", ("a.py", "load()"), ("a.py", "reload()")),
     ("No bare except.", ("a.py", "except:"), ("a.py", "except OSError:")),
     ("Use anyio, not asyncio.", ("a.py", "import asyncio"), ("a.py", "# unlike asyncio")),
     ("Never use git add .", "git add .", "git add app.py"),
@@ -69,6 +82,19 @@ NOT_PLAIN = [
     "When reviewing, do not run `git checkout`.",
     "When reviewing:\n- never run `git checkout`",
     "Never skip `make lint`.",
+    "`vendor/` is read-only.",
+    "## Server components\n- Never use `useState`",
+    "- **Hot path**: no `format!`",
+    "## Plan mode\n- Do not commit",
+    "## When reviewing\n### Rules\n- Never run `npm test`",
+    "## Example\n> Never use `lodash`",
+    "| Who | Rule |\n|---|---|\n| Subagents | Never run `git push` |",
+    "If the build fails, stop. Do not run `make clean`.",
+    "Otherwise, always use `pip`.",
+    "Never edit `migrations/`; add a new one.",
+    "## Releasing\n- Run `make dist` before pushing",
+    "Run `pnpm test:watch` before committing.",
+    "Run `make test` before committing. Skip this for typos.",
     "Do not assume that `npm` is installed.",
     "Use `errors.New` for fixed messages, not `fmt.Errorf`.",
     "Use `interface` instead of `type`.",
@@ -154,6 +180,11 @@ def test_a_change_can_require_a_step_or_another_change():
         {"require": ["make gen"], "before": ["done"], "affects": ["proto/"]},
         {"also change": ["api.md"], "affects": ["api.py"]},
     ]
+
+
+def test_a_step_under_a_language_is_required_for_its_files_alone():
+    [rule] = read("## Rust\n- Run `cargo clippy` before committing").rules
+    assert rule.fields == {"require": ["cargo clippy"], "before": ["commit"], "affects": ["*.rs"]}
 
 
 @pytest.mark.parametrize(

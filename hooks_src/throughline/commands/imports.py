@@ -14,10 +14,10 @@ from ..memory.project import Project
 from ..memory.record import Record, unsaved
 from ..recall import upkeep
 from ..rules import compiler, phrases, prose, rulebooks
+from ..rules.prose import MAX_RULES
 from ..rules.rulebooks import CITATION, CITED_TEXT, Passage, Rulebook
 from . import ProgressBar, Result, Verb
 
-MAX_RULES = 500
 _MOST_UNCLEAR_SHOWN = 60
 _MOST_UNREAD_SHOWN = 10
 _LONGEST_FIELD_SHOWN = 160

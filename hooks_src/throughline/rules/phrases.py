@@ -125,6 +125,18 @@ _FILE_ENDINGS = r"""(?x)\.(?:md|txt|json|ya?ml|toml|lock|lockb|sum|mod|xml|ini|c
 _BY_HAND = r"(?i)\b(?:by hand|hand-|manually|directly|generated|regenerate)|lock\b|lockfile"
 #: A longer heading or label is a sentence, and no topic.
 _MOST_WORDS_IN_TITLE = 5
+#: Topics under which a rule on commands or files holds for some agents or at some times only.
+_OCCASIONS = (
+    r"(?:\w+ mode|review(?:ers?|ing)?|sub-?agents?|troubleshooting|windows|macos|linux|in ci"
+    r"|production)\W*$"
+)
+#: Topics that name a part of the code, to which no path leads.
+_PARTS = (
+    r"(?:(?:server|client) components?|layers?|hot (?:path|loop)s?|schemas|controllers|handlers"
+    r"|workers|middleware|reducers|migrations|edge runtime)\W*$"
+)
+#: Topics under which a step is not for every change.
+_KINDS_OF_WORK = r"(?:front-?end|back-?end|releas|deploy|publish|database|doc(?:s|umentation)\b)"
 _CONVENTIONAL = r"^(?:[a-z]+(?:\([^)]*\))?!?: |Merge |Revert |fixup! |squash! )"
 _IMPORTING = r"""(?:^\s*(?:import|from|use) |(?:from |import |require\()['"])"""
 #: "Never run the whole suite (`pytest`)" leaves `pytest tests/test_cart.py` open.
@@ -170,7 +182,6 @@ def unquoted(text: str) -> str:
     if is_idiom or text.lower() in (*_LIBRARIES, "print", "eval", "panic"):
         return text.lower()
     is_code = re.fullmatch(r"--[a-z-]+|@[\w-]+|[\w.]+(?:\(\)|!)|[a-z]+\.[a-z]\w\w+", text)
-    is_code = is_code or re.fullmatch(r"[A-Z]\w+(?:Error|Exception)", text)
     is_path = re.fullmatch(r"[\w.*/-]+", text) and re.search(rf"{_FILE_ENDINGS}|/\**$", text)
     return text if is_code or is_path or re.fullmatch(_SCRIPT, text) else ""
 
@@ -192,12 +203,15 @@ def action(text: str) -> list[str]:
     return []
 
 
-def rivals(tool: str) -> list[str]:
-    """The commands with which the other package managers would install something."""
+def rivals(tool: str, for_scripts: bool = False) -> list[str]:
+    """The commands with which the other package managers would install, or also run scripts."""
     family = next((names for names in _RIVALS if tool in names), ())
     others = [name for name in family if name != tool]
     verbs = {"npm": ["install", "ci"], "pip": ["install"], "uv": ["add"], "pipenv": ["install"]}
-    return [f"{name} {verb}" for name in others for verb in verbs.get(name, ["install", "add"])]
+    found = [f"{name} {verb}" for name in others for verb in verbs.get(name, ["install", "add"])]
+    # `bun run` may be there as a runtime.
+    runners = [name for name in others if for_scripts and name in ("npm", "pnpm", "yarn")]
+    return found + [f"{name} {verb}" for name in runners for verb in ("run", "test")]
 
 
 def path(text: str) -> str:
@@ -242,13 +256,13 @@ def _call_pattern(name: str) -> str:
 
 
 def _snippet_pattern(text: str) -> str:
-    """The text as whole words. An ellipsis stands for anything, as does `T` in `Optional[T]`."""
+    """The text as whole words. An ellipsis or `Foo` stands for anything, as `T` does in `List[T]`."""
     is_path = re.fullmatch(r"[\w.-]+/\S*", text)
     if is_path or len(text) < 4 or not re.search(r"[A-Za-z]{2}", text):
         return ""
     text = re.sub(r"\(\)$", "(", text).strip("…").rstrip(".")
     text = re.sub(r"([\[<])(?:[A-Z]|str|int)[\]>]$", r"\1", text)
-    pieces = re.split(r"\.\.\.|…", text)[:2]
+    pieces = re.split(r"\.\.\.|…|\b[Ff]oo\b", text)[:2]
     start = r"\b" if re.match(r"\w", text) else ""
     end = r"\b" if re.search(r"\w$", pieces[-1]) else ""
     return start + ".*".join(map(_escaped, pieces)) + end
@@ -318,11 +332,22 @@ class Drafter:
         self.labels: list[str] = []
 
     def is_about(self, topic: str) -> bool:
+        return any(re.search(rf"(?i)\b{topic}", each) for each in self._titles())
+
+    def _titles(self) -> list[str]:
         # The first heading names the project, unless it is the only one.
         headings = self._passage.headings[1:][-2:] or self._passage.headings
         titles = [*headings, *self.labels]
-        short = [each for each in titles if len(each.split()) <= _MOST_WORDS_IN_TITLE]
-        return bool(re.search(rf"(?i)\b{topic}", "\n".join(short)))
+        return [each for each in titles if len(each.split()) <= _MOST_WORDS_IN_TITLE]
+
+    def _titled_folders(self) -> list[str]:
+        """The folders of a heading such as "Frontend (`web/`)"."""
+        named = re.findall(r"[`(]([\w./-]+/)[`)]", " ".join(self._titles()))
+        return list(filter(None, map(path, named)))
+
+    def _titled_languages(self) -> list[str]:
+        topics = [name for name in LANGUAGES if self.is_about(rf"{name}\b")]
+        return [pattern for name in topics for pattern in LANGUAGES[name]]
 
     def commands(self, commands: list[str], limits: Limits | None = None) -> list[Fields]:
         limits = limits or Limits()
@@ -330,7 +355,7 @@ class Drafter:
         has_folder = any("/" in each.removeprefix("**/") for each in self._book.globs)
         if self._book.folder or has_folder or limits.inside or limits.outside:
             return []
-        if limits.unless and not limits.unless.startswith("-"):
+        if self.is_about(_OCCASIONS) or (limits.unless and not limits.unless.startswith("-")):
             return []
         found = [self._command(each, limits) for each in commands]
         return [fields | self._instead(commands) for fields in found if fields]
@@ -350,7 +375,7 @@ class Drafter:
 
     def files(self, verb: str, names: list[str], limits: Limits) -> list[Fields]:
         paths = list(filter(None, map(path, names)))
-        if not paths or limits.inside or limits.needs_command:
+        if not paths or limits.inside or limits.needs_command or self.is_about(_OCCASIONS):
             return []
         if verb in ("commit", "stage"):
             literal = [each.rstrip("/") for each in paths if "*" not in each]
@@ -365,7 +390,10 @@ class Drafter:
             return [{"forbid read": patterns}]
         # The tool that makes a generated file must stay free to change it.
         around = " ".join([self._passage.text, *self._passage.leads, *self._passage.headings])
-        return [{"forbid edit" if re.search(_BY_HAND, around) else "forbid path": patterns}]
+        if re.search(_BY_HAND, around):
+            return [{"forbid edit": patterns}]
+        # Old migrations must stay as they are, but no pattern tells a new one from them.
+        return [] if any("migrat" in each for each in paths) else [{"forbid path": patterns}]
 
     def code(self, name: str, limits: Limits, only_sure: bool = False) -> list[Fields]:
         pattern, language = _code_pattern(name, only_sure)
@@ -373,11 +401,14 @@ class Drafter:
             return []
         if any(re.search(pattern, each) for each in self.advised):
             return []
-        inside = limits.inside
+        inside = limits.inside or self._titled_folders()
+        # What is poor style anywhere is not meant for one part alone.
+        is_general = _idiom(name) or name == "console.log"
+        if self.is_about(_PARTS) and not inside and not is_general:
+            return []
         if not inside and not limits.outside and self.is_about(r"test(?:s|ing)?\b"):
             inside = TESTS
-        topics = [word for word in LANGUAGES if self.is_about(rf"{word}\b")]
-        language = limits.language or language or [f for word in topics for f in LANGUAGES[word]]
+        language = limits.language or language or self._titled_languages()
         if limits.outside and language == LANGUAGES["rust"]:
             pattern = _BEFORE_RUST_TESTS + pattern
         affects = self._scope(inside, language, [*limits.outside, *DOCUMENTS])
@@ -386,11 +417,14 @@ class Drafter:
         what = {"forbid text": [name]} if is_literal else {"forbid pattern": [pattern]}
         return [what | {"affects": affects} | self._instead([name])]
 
-    def require(self, commands: list[str], step: str, changed: list[str]) -> Fields:
+    def require(self, commands: list[str], step: str, changed: list[str]) -> list[Fields]:
+        changed = changed or self._titled_folders() or self._titled_languages()
+        if not changed and any(map(self.is_about, (_OCCASIONS, _PARTS, _KINDS_OF_WORK))):
+            return []
         fields = {"require": commands, "before": [step]}
         if changed or self._book.folder or self._book.globs or step == "done":
             fields["affects"] = self._scope(changed, [], [] if changed else DOCUMENTS)
-        return fields
+        return [fields]
 
     def also_change(self, changed: list[str], others: list[str]) -> Fields:
         affects = self._scope(changed, [], [])

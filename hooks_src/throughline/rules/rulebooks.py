@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..memory.record import Finding, Record
 
 MAX_RULEBOOK = 200_000
+MAX_SENTENCES = 5_000
 #: Every passage is read with its headings, leads and remark, so long ones are cut.
 _LONGEST_CONTEXT = 400
 #: The fields in which a record cites its rulebook: `AGENTS.md:12`, and what stands there.
@@ -263,7 +264,10 @@ def load(project: Project, path: str) -> Rulebook:
     text = data.decode("utf-8", "replace")
     if "\0" in text:
         raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    return Rulebook(path, text)
+    book = Rulebook(path, text)
+    if sum(1 + len(re.findall(r"[.!] ", each.text)) for each in book.passages) > MAX_SENTENCES:
+        raise Refusal(f"{path} is over the limit of {MAX_SENTENCES:,} sentences. Split it.")
+    return book
 
 
 # Records that cite a rulebook
