@@ -119,7 +119,9 @@ def test_bad_input_is_refused_and_nothing_is_recorded(project):
     project.write("binary.md", b"\x89PNG\0")
     project.write("wide.md", RULEBOOK.encode("utf-16"))
     project.write("many.md", "".join(f"- Never run `make a{n}`\n" for n in range(501)))
+    project.write("wordy.md", "Be kind. " * 5_001)
     for name, reason in {
+        "wordy.md": "limit of 5,000 sentences",
         "big.md": "limit of 200,000 bytes",
         "binary.md": "is not UTF-8 text",
         "wide.md": "Save it as UTF-8",

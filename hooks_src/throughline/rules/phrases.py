@@ -256,7 +256,7 @@ def _call_pattern(name: str) -> str:
 
 
 def _snippet_pattern(text: str) -> str:
-    """The text as whole words. An ellipsis or `Foo` stands for anything, as `T` does in `List[T]`."""
+    """The text as whole words. An ellipsis, `Foo`, and the `T` of `List[T]` stand for anything."""
     is_path = re.fullmatch(r"[\w.-]+/\S*", text)
     if is_path or len(text) < 4 or not re.search(r"[A-Za-z]{2}", text):
         return ""
