@@ -71,6 +71,8 @@ def test_every_variant_has_exactly_its_files_and_passes_check(copie, template, a
 
     rulebook = read(project / ("CLAUDE.md" if agent == "claude" else "AGENTS.md"))
     assert AGREEMENT in rulebook and len(rulebook.splitlines()) < 100
+    # People append their own lines. If the line above those changed, their update would conflict.
+    assert rulebook.endswith("\n  `--apply` only when they agree.\n")
     if agent == "both":
         assert read(project / "CLAUDE.md").split("\n")[0] == "@AGENTS.md"
     if agent != "codex":
