@@ -270,9 +270,6 @@ sign in as demo with password «q»
 here is my mapbox token: «u70»
 you can use this key: «a39»
 the shared secret is «x40», don't commit it
-"""
-#: Written after the patterns were settled, and not used to change them.
-KEPT_ASIDE = r"""
 SENDGRID_API_KEY='«u60»'
 CLERK_SECRET_KEY=«a44»
 export PULUMI_CONFIG_PASSPHRASE="«q»"
@@ -325,6 +322,61 @@ test account: anna, pw «q»
 this is the deploy token «u26»
 our algolia key is «x32»
 signing secret -> «x32»
+"""
+#: Not used to change the patterns.
+KEPT_ASIDE = r"""
+PAYSTACK_SECRET=«x40»
+export ELASTIC_PASSWORD="«q»"
+VAULT_ROLE_SECRET='«u36»'
+      MARIADB_PASSWORD: «q»
+CI_REGISTRY_PASS=«q»
+SetEnv APP_SECRET «x32»
+DB_PASSWORT=«q»
+IMAP_URL=imaps://bob:«a16»@mail:993
+proxy_password = «q»
+rpcpassword=«q»
+  sasl.password: "«q»"
+  accessKeySecret: «a30»
+<Password>«q»</Password>
+<input type="password" value="«q»">
+{"credentials":{"user":"ci","secret":"«a24»"}}
+{"webhook_key": "«x40»"}
+"senha": "«q»"
+username=ci&pwd=«q»&remember=1
+ssh.connect(host, 22, "deploy", "«q»")
+Redis(host="cache", password="«q»")
+$token = "«x40»";
+props.put("password", "«q»");
+Fernet(b"«u43»=")
+const ADMIN_PASS = '«q»'
+opts.Secret = "«a32»"
+@api_key "«a32»"
+sqlplus shop/«q»@db
+cqlsh db -u shop -p «q»
+ipmitool -H bmc -U admin -P «q» power status
+mosquitto_pub -u sensor -P «q» -t a -m b
+mc alias set store localhost admin «q»
+lftp -u bob,«q» files
+consul members -token=«x32»
+openssl enc -aes-256-cbc -k «q» -in a
+vercel deploy --token «a24»
+curl -H "apikey: «a40»" localhost
+Client Secret:  «x40»
+Admin user created with password «q»
+INFO  bootstrap token is «l24»
+ERROR auth failed for key «x32»
+E       assert '«a32»' == settings.API_TOKEN
++SESSION_KEY=«x64»
+the vpn password is «q» if you need it
+log in as root, the password should be «q»
+I changed the redis password to «q».
+ok the login is demo / «q»
+try the other token, «a32»
+here's the webhook secret from the dashboard: «x48»
+das Passwort für die Datenbank ist «q»
+le mot de passe est «q»
+数据库密码是 «q»
+пароль от сервера: «q»
 """
 
 

@@ -67,6 +67,11 @@ SECRETS = [
     ("bindpw {}", "aB3d9Xk2" * 2),
     ('smtp.login("bob", "{}")', "hunter22"),
     ("kubeadm join --token {}", "abcdef.p1x9s4h3e7k2m5n8"),
+    ("DB_SENHA={}", "opensesame"),
+    ("Das Kennwort lautet {}", "Winter24!"),
+    ("管理员密码是{}", "Winter24!"),
+    ('ENV["MASTER_KEY"] ||= "{}"', "9f8a7b6c5d4e"),
+    ("the token that they sent me: {}", "9f8a7b6c" * 4),
     ("GH_PAT={}", "aB3d9Xk2" * 4),
     ("use {} here", "gsk_" + "aB3d9Xk2" * 5),
     ("{} and then", "-----BEGIN PRIVATE" + " KEY-----\nMIIEvQIBADANBgkqhkiG9w0B"),
@@ -102,6 +107,12 @@ HARMLESS = [
     "tests/test_token.py:12: AssertionError",
     "docker run --name mongo -p 27017:27017 mongo",
     "re_run_everything_that_failed_before npm_config_registry_of_the_team",
+    "TOKEN_ENCODING=cl100k_base SECRET_ROTATION=monthly USE_TOKEN=always",
+    "Password: PBKDF2-HMAC-SHA256\nprivate key: ECDSA-P256\nthe token is S3-only",
+    "Store the password in PostgreSQL16",
+    "the token check was fixed in " + "3f2a9c1d" * 5,
+    "entrar(senha=senha); Passwort: erforderlich",
+    "use keychain for the password store; psql -U app -p 5432; zip -r a.zip b",
     "integrity sha512-" + "aB3d9Xk2" * 10,
 ]
 
@@ -120,7 +131,15 @@ def test_other_text_is_exact(text):
 
 @pytest.mark.parametrize(
     "form, secret",
-    [("printed {} twice", "aB3d9Xk2" * 4), ("the password for staging is {}.", "opensesame")],
+    [
+        ("printed {} twice", "aB3d9Xk2" * 4),
+        ("the password for staging is {}.", "opensesame"),
+        ("try {} as the password", "opensesame"),
+        ("password = {}", "opensesame"),
+        ("zip -P {} a.zip b", "opensesame"),
+        ("anytool -u bob -p {} status", "Winter2024"),
+        ("log in with bob / {}", "Winter24!"),
+    ],
 )
 def test_what_goes_into_git_is_read_more_strictly(form, secret):
     assert redact(form.format(secret)) == form.format(secret)

@@ -11,8 +11,8 @@ import string
 from collections.abc import Iterator
 
 Span = tuple[int, int]
-#: How services' keys begin, and how the words begin that name a secret.
-Cues = tuple[tuple[str, ...], tuple[str, ...]]
+#: How services' keys begin, how the words begin that name a secret, and "password" translated.
+Cues = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
 
 #: A word of a command line that is no variable, option or placeholder.
 _ARGUMENT = r"[\"']?(?![$<\[{-])([^\s\"'`]{4,})"
@@ -58,8 +58,8 @@ _FORMS = (
         r"(?:auth=|BasicAuth)\([\"'][^\"'\n]{1,99}[\"'], ?[\"']([^\"'\s]{4,200})",
     ),
     (
-        ("login(", "getConnection("),
-        r"(?:login|getConnection)\([^()\n]{1,200}, ?"
+        ("login(", "getConnection(", "Credential("),
+        r"(?:login|getConnection|Credential)\([^()\n]{1,200}, ?"
         r"[\"'](?=[^\"'\s]{0,99}\d)([^\"'\s]{6,99})[\"']\)",
     ),
     (
@@ -79,6 +79,18 @@ _FORMS = (
         r"(?i:identified (?:with \w{1,40} )?by) '(?![$<\[%{])([^'\n]{1,200})'",
     ),
 )
+#: Programs that take a password by its position, or by an option that does not name it.
+_POSITIONAL = (
+    rf"\b(?:un)?zip{_OPTIONS} -P {_ARGUMENT}",
+    rf"\b(?:7z[az]?|rar|unrar) [a-z](?= ){_OPTIONS} -p{_ARGUMENT}",
+    rf"\bsecurity [a-z-]{{0,9}}keychain{_OPTIONS} -p {_ARGUMENT}",
+    rf"\b(?:net user|add_user|change_password) [\w.@-]{{1,99}} (?!/|[a-z]{{1,7}}\b){_ARGUMENT}",
+    rf" -U [\w.\\/-]{{1,99}}%{_ARGUMENT}",
+    # A line of .pgpass.
+    r"(?m)^[\w.*-]{1,99}:5432:[\w*-]{1,99}:[\w*-]{1,99}:(\S{4,200})$",
+)
+#: A user's name is given, so what follows is likely to be the password.
+_SIGNING_IN = r"(?i)\b(?:log ?in|sign ?in|user(?:name)?|admin|account)\b|(?<= )-u(?= )"
 #: Any long run that is no part of a link, of a checksum or of a file's encoded content.
 _LONG_RUN = r"(?<![\w+/.-])(?<!base64,)(?<!h1:)(?!sha\d{1,3}-)[\w+/-]{24,}={0,2}"
 
@@ -91,12 +103,12 @@ _SIGN = (
     r"| (?:--body|--value|--secret-string|-b)[ =]|:-) {0,9})"
     # NAME=, "name": and name: string =
     rf"|(?P<assigned>(?:{_QUOTE}|\*\*)?\]?(?::? &?(?:[Ss]tr|[Ss]tring|SecretStr)(?= =))?"
-    r"[ \t]{0,80}(?::=|=>|\?=|=(?!=)|:(?!:))(?:\*\*(?= ))?(?:[ \t]{0,80}(?=\S)))"
+    r"[ \t]{0,80}(?::=|=>|\?=|\|\|=|=(?!=)|:(?!:))(?:\*\*(?= ))?(?:[ \t]{0,80}(?=\S)))"
     # set("name", "value"), setName("value") and env.NAME || "value"
     r"|(?P<argument>(?:[\"'], ?|\(|(?:[\"'][\])])? (?:\|\||\?\?|or) )(?=[\"']))"
     r"|(?P<element>>(?=[^\s<]{1,200}</))"
     r"|(?P<said>`?(?: (?:for|of|on|to|in|at)(?: [\w@.'-]{1,40}){1,4}?)?"
-    r"(?: (?:is|was)(?: now| still)?:?| to|:) |\?\] )"
+    r"(?: (?:is|was)(?: now| still)?:?| to| ->| →|:) |\?\] )"
     r"|(?P<beside>`?[ \t]{0,80}[|│][ \t]{1,80}|:[ |>-]{0,4}\r?\n[ \t]{0,40}|[ \t]{1,80})"
 )
 _VALUE = (
@@ -108,10 +120,17 @@ _SIGN_AND_VALUE = f"(?:{_SIGN})(?:{_VALUE})"
 _REST = r"[^\s\"'`,;&<\\]*(?:&[^\s\"'`=&]+(?!\S))?"
 #: A long word a little further on in the line.
 _NEARBY = r"[^\n]{0,50}?(?<![\w+/.-])([\w+/-]{16,200}={0,2})(?![\w+/-])"
-#: A word that stands alone, and that has what rules for passwords ask for.
+#: A word that stands alone, and that has what rules for passwords ask for. Chinese and Japanese
+#: put no space around it, so only Latin letters join on.
 _LIKE_A_PASSWORD = (
-    r"(?<![\w/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)(?=[\w!@#$%^&*]{0,40}[a-z])"
-    r"[A-Za-z][A-Za-z\d!@#$%^&*]{7,39}(?![\w!@#$%^&*/(=-]|[.:]\w)"
+    r"(?a)(?<![\wÀ-ž/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)(?=[\w!@#$%^&*]{0,40}[a-z])"
+    r"[A-Za-z][A-Za-z\d!@#$%^&*]{7,39}(?![\wÀ-ž!@#$%^&*/(=-]|[.:]\w)"
+)
+#: A plain word, in a phrase that leaves little doubt.
+_OFFERED = (
+    r"\b(?:[Uu]se|[Tt]ry|[Ee]nter) ([a-z]{8,40}) (?:as|for) (?:the|your|my) (?:\w{1,20} )?"
+    r"password(?=[.,?!]|\n|$)"
+    r"|(?:\bwith (?:the )?password|, (?:password|pw)) ([a-z]{8,40})(?=\.?(?:\n|$))"
 )
 _LIKE_A_PASSPHRASE = r"(?<![\w/.-])[a-z]{4,9}(?:-[a-z]{4,9}){3}(?![\w/-]|\.\w)"
 #: How many characters before and after the word "password" are searched for one.
@@ -121,7 +140,9 @@ _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _PASSWORDS = tuple(
     "password passwd passphrase passcode requirepass storepass keypass sshpass psk".split()
 )
-_SECRETS = tuple("secret token credential credentials creds apikey accesskey secretkey".split())
+_SECRETS = tuple(
+    "secret token credential credentials creds apikey authkey accesskey secretkey".split()
+)
 #: Only a random value makes a secret of these.
 _MAYBE_SECRETS = ("key", "auth", "salt", "jwt", "hmac", "bearer", "sessionid", "pat")
 #: Before "key", these make it a secret.
@@ -136,7 +157,8 @@ _ABOUT = """
 id ids url uri endpoint path file dir name names type kind length len size count limit usage budget
 ttl expiry expires expiration lifetime timeout header env var field prefix pattern regex policy mode
 method format algorithm version hash arn ref label error message stdin provider backend storage
-store strategy hasher rounds strength reset
+store strategy hasher rounds strength reset encoding audience issuer rotation required enabled scope
+scopes source location interval age
 """.split()
 #: A variable, a placeholder, a call, a path, an address or an option's usual setting.
 _NO_VALUE = (
@@ -146,7 +168,8 @@ _NO_VALUE = (
     r"|/?[a-z\d_.@-]+(?:/[a-z\d_.-]*)+(?::\d+)*$|/[a-z]+$"
     r"|\w+://|[A-Z]:\\|.*(?:\.\.\.|…|\*\*\*|\[REDACTED)"
     r"|(?i:none|null|nil|undefined|true|false|string|required|optional|include|omit|same-origin"
-    r"|enabled|disabled|default|bearer|redacted|\w{0,9}[_-]?x{3,}|x+|your[_ -].*)\W*$"
+    r"|enabled|disabled|default|always|never|auto"
+    r"|bearer|redacted|\w{0,9}[_-]?x{3,}|x+|your[_ -].*)\W*$"
 )
 #: Words with digits that people write about secrets: an algorithm, a measure, a version or a date.
 _TERM = (
@@ -154,10 +177,15 @@ _TERM = (
     r"|[hrep]s\d{3}|ed25519|rsa-?\d+|x\.?509|oauth2|utf-?\d+|uuid-?v?\d|u?int\d+\w{0,5}"
     r"|v\d[\d.]*)(?:$|[_/-])|^\d[\d.,]{0,6}(?:-[a-z-]+|[a-z]{1,7})$|^\d{4}-\d\d-\d\d"
 )
+#: Words joined to one short term that has digits, or around a number.
+_COMPOUND = (
+    r"(?:[A-Za-z]{2,12}-){0,3}[A-Za-z]\d{1,3}[a-z]?(?:-[A-Za-z]{2,12}){0,3}"
+    r"|(?:min|max)-\d{1,3}-[a-z]{2,12}"
+)
 #: What a password is said to be, as opposed to what it is.
 _DESCRIPTION = (
-    r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ent|ant|ous|ory|ary|ect|id|ure|en|own|less|text|ate|ic|er)"
-    r"|secret|strong|unique|random|there|unset|blank)$"
+    r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ent|ant|ous|ory|ary|ect|id|ure|en|own|less|text|ate|ic)"
+    r"|(?:long|short|strong|weak|saf|bett|old|new|simpl|easi|hard)er|secret|strong|unique|random|there|unset|blank)$"
 )
 
 # How much a value looks like a secret.
@@ -178,8 +206,11 @@ _LONGEST_PASSWORD = 42
 
 def spans(text: str, cues: Cues, strict: bool, unnamed: bool) -> list[Span]:
     """Where the secrets are, in order and with no overlap."""
-    prefixes, names = cues
+    prefixes, names, foreign_names = cues
     found = [*_of_known_form(text), *_prefixed(text, prefixes), *_named(text, names, strict)]
+    found += _named_in_another_language(text, foreign_names, strict)
+    if strict:
+        found += _implied(text)
     if unnamed:
         found += [run.span() for run in re.finditer(_LONG_RUN, text) if _is_a_random_key(run[0])]
     joined: list[Span] = []
@@ -225,6 +256,12 @@ def _is_a_random_key(run: str, longest_mean: float = _LONGEST_MEAN_PIECE_UNNAMED
     return len(random) >= 16 and len(random) / len(pieces) < longest_mean
 
 
+def _is_a_hex_key(near: re.Match[str]) -> bool:
+    """Whether the word near a secret's name is hexadecimal, and is not said to be a hash."""
+    is_a_hash = re.search(r"(?i)commit|sha|md5|hash|digest|sum|id\b|\b(?:in|at|by|since) ", near[0])
+    return not is_a_hash and bool(re.fullmatch(r"[a-f\d]{32,}", near[1]))
+
+
 def _named(text: str, names: tuple[str, ...], strict: bool) -> Iterator[Span]:
     done = 0
     for cue in re.finditer(rf"(?i)(?:{'|'.join(names)})[a-z\d_-]{{0,40}}", text):
@@ -237,11 +274,40 @@ def _named(text: str, names: tuple[str, ...], strict: bool) -> Iterator[Span]:
             yield span
         elif kind in ("password", "secret"):
             near = re.compile(_NEARBY).match(text, cue.end())
-            if near and _is_a_random_key(near[1], _LONGEST_MEAN_PIECE):
+            if near and (_is_a_random_key(near[1], _LONGEST_MEAN_PIECE) or _is_a_hex_key(near)):
                 done = near.end()
                 yield near.span(1)
             elif kind == "password" or name.lower().startswith("cred"):
                 yield from _passwords_around(text, cue.span(), strict)
+
+
+def _named_in_another_language(text: str, names: tuple[str, ...], strict: bool) -> Iterator[Span]:
+    lowered = text.lower()
+    present = "|".join(name for name in names if name in lowered)
+    for cue in re.finditer(rf"(?i)(?<![a-z])(?:{present})(?![a-z])", text) if present else ():
+        # A translation has a word after the colon, but no setting after an equals sign.
+        setting = re.compile(rf"=(?!=){_ARGUMENT}").match(text, cue.end())
+        if setting and _grade(cue[0], "password", setting[1]) > _NOTHING:
+            yield setting.span(1)
+        else:
+            yield from _passwords_around(text, cue.span(), strict)
+
+
+def _implied(text: str) -> Iterator[Span]:
+    """Passwords that no name is given to. They are less sure, so only strict reading asks."""
+    for pattern in _POSITIONAL:
+        yield from (match.span(1) for match in re.finditer(pattern, text))
+    for match in re.finditer(_OFFERED, text):
+        if not re.match(_DESCRIPTION, match[1] or match[2]):
+            yield match.span(1 if match[1] else 2)
+    look = re.compile(_LIKE_A_PASSWORD)
+    for cue in re.finditer(_SIGNING_IN, text):
+        for match in look.finditer(text, cue.end(), cue.end() + _AROUND[1] + _LONGEST_PASSWORD):
+            between = text[cue.end() : match.start()]
+            # Without its option, or a sign such as "!", it may as well be the user's name.
+            is_marked = between.endswith((" -p ", " -P ")) or re.search(r"[!#$%^]", match[0])
+            if is_marked and "\n" not in between:
+                yield match.span()
 
 
 def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
@@ -254,7 +320,8 @@ def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
     for match in re.compile(look).finditer(text, start, end + _LONGEST_PASSWORD):
         word = match[0].rstrip("*")
         is_apart = match.end() <= name[0] or name[1] <= match.start() < end
-        if not is_apart or re.search(_TERM, word) or re.fullmatch(r"[a-f\d]+", word):
+        is_a_place = text.endswith((" in ", " on "), 0, match.start()) and word.isalnum()
+        if not is_apart or is_a_place or re.search(_TERM, word) or re.fullmatch(r"[a-f\d]+", word):
             continue
         # "Postgres16" may be either, so it goes only where a miss costs more.
         if not word.isalnum() or (word[-1].isdigit() and (strict or len(word) >= _SHORTEST_RANDOM)):
@@ -319,8 +386,8 @@ def _grade(name: str, kind: str, value: str) -> int:
         return _WORDS if kind == "password" or len(value) > 9 else _NOTHING
     if term := re.search(_TERM, value):
         return _NOTHING if " " in value or value[0].isdigit() or term[0] == value else _WORDS
-    # As in "k8s-managed".
-    if re.fullmatch(r"\w{1,12}-[a-z]{3,}ed", value):
+    # As in "k8s-managed", "ECDSA-P256" and "min-12-chars".
+    if re.fullmatch(r"\w{1,12}-[a-z]{3,}ed", value) or re.fullmatch(_COMPOUND, value):
         return _WORDS
     is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^*+]\w|\w[!@#$]$", value)
     if is_mixed and len(value) > 5 and " " not in value:
@@ -339,6 +406,9 @@ def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool
     following = given.string[given.end() : given.end() + 1]
     is_literal = bool(given["literal"])
     is_phrase = " " in value
+    ends_the_line = following in "\r\n"
+    # In code, `password = stored` gives it a variable. Strict reading takes it for a setting.
+    signs_of_a_setting = (":", "=") if strict and kind == "password" and value.isalpha() else (":",)
     if given["paired"] or (name.isupper() and sign == "="):
         place = "variable"
     elif is_phrase:
@@ -351,7 +421,7 @@ def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool
         place = "setting" if is_given else "prose" if is_identifier else "beside"
     elif sign == "=" and following != "," and not value.endswith(")"):
         place = "setting"
-    elif sign.strip() == ":" and following in "\r\n" and len(value) > 5:
+    elif sign.strip() in signs_of_a_setting and ends_the_line and len(value) > 5:
         place = "variable" if name.isupper() else "setting"
     else:
         place = "prose"
@@ -362,7 +432,8 @@ def _needed(name: str, kind: str, given: re.Match[str], value: str, strict: bool
     if kind == "secret" and place == "setting" and len(value) >= 8:
         if sign == "=" or (strict and (is_literal or "_" in name)):
             return _WORDS
-    is_a_description = len(value) < 6 or re.match(_DESCRIPTION, value)
+    is_technical = re.search(_TERM, value) or re.fullmatch(_COMPOUND, value)
+    is_a_description = len(value) < 6 or is_technical or re.match(_DESCRIPTION, value)
     # As a title has it: "Password: hashed".
     if name.istitle() and sign.strip() == ":" and is_a_description and not is_literal:
         return max(needed, _MIXED)

@@ -26,8 +26,14 @@ _MARKS = (
     *("PRIVATE KEY", "earer ", "uthorization", "ookie: ", "hooks.slack.com", "/webhooks/", ":AA"),
     *("sig=", " -u ", "--user ", "mysql", "mariadb", "sshpass", "sqlcmd", "redis-cli", "-stdin"),
     *("SecureString", "dentified by", "dentified with", "IDENTIFIED ", "Auth(", "htpasswd", "ldap"),
-    *("login(", "getConnection("),
+    *("login(", "getConnection(", "Credential("),
 )
+#: The word for a password in other languages.
+_FOREIGN = """
+passwort kennwort wachtwoord contraseña contrasena senha hasło heslo lösenord passord adgangskode
+salasana jelszó şifre пароль 密码 密碼 パスワード 비밀번호
+"""
+_FOREIGN_NAMES = (*_FOREIGN.split(), "mot de passe")
 #: The words that name a secret, and the letters that may go on from one.
 _NAMES = tuple("pass pw psk salt secret token cred key auth jwt hmac bearer sessionid _pat".split())
 _NAME_ENDINGS = ("word", "wd", "d", "phrase", "code", "ential", "s")
@@ -35,7 +41,10 @@ _NAME_ENDINGS = ("word", "wd", "d", "phrase", "code", "ential", "s")
 _PASSWORD_NAMES = ("pass", "pw", "psk", "cred")
 _SHORTEST_PASSWORD = 8
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_SIGNS = ("=", ":", ">", "|", "│", "?]", "?=", "??", '"', "'", '("', "('", "--", "-b ", "value")
+_SIGNS = (
+    *("=", ":", ">", "->", "→", "|", "│", "?]", "?=", "??"),
+    *('"', "'", '("', "('", "--", "-b ", "value"),
+)
 #: In a sentence, one of these follows the name, and the value is among the next few words.
 _LINKS = ("is", "is:", "was", "to", "for", "of", "on", "in", "at", "or")
 _MOST_WORDS_BETWEEN = 8
@@ -87,7 +96,7 @@ def find(text: str, strict: bool = False, unnamed: bool = False) -> list[tuple[i
         return []
     from .secret_patterns import spans
 
-    return spans(text, (_PREFIXES, _NAMES), strict, unnamed)
+    return spans(text, (_PREFIXES, _NAMES, _FOREIGN_NAMES), strict, unnamed)
 
 
 def _is_a_pattern(field: str) -> bool:
@@ -110,6 +119,8 @@ def _may_hold_one(text: str) -> bool:
     if _may_hold_a_key(" ".join(word for word in text.split() if len(word) >= _SHORTEST_KEY)):
         return True
     lowered = text.lower()
+    if any(name in lowered for name in _FOREIGN_NAMES):
+        return True
     for name in _NAMES:
         at = lowered.find(name)
         while at >= 0:
