@@ -144,3 +144,30 @@ def test_a_repository_that_git_refuses_is_named_with_the_remedy(project):
     said = project.run("add", "decision", "Use cents", "--why", "rounding", env=refused).stderr
     assert "--add safe.directory" in said
     assert "--add safe.directory" in project.session(env=refused).start().notice
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for git is a shell script")
+@pytest.mark.parametrize("mode, cause", [(0o755, "xcrun"), (0o644, "cannot be started")])
+def test_a_git_that_cannot_start_has_not_said_no(tmp_path, monkeypatch, mode, cause):
+    root = str(repository(tmp_path / "top"))
+    (tmp_path / "git").write_text("#!/bin/sh\necho 'xcrun: error: no tools' >&2\nexit 1\n")
+    (tmp_path / "git").chmod(mode)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert git.head(root) == "" and cause in git.failures[0]
+
+
+def test_a_lost_commit_at_head_is_a_failure(tmp_path):
+    top = repository(tmp_path / "top")
+    (top / ".git/refs/heads/main").write_text("a" * 40 + "\n")
+    assert git.ask(str(top), "status", "--short") == "" and "bad object" in git.failures[0]
+
+
+def test_a_handoff_says_what_git_could_not_keep_or_compare(project):
+    library = repository(project.scratch / "library")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    project.commit()
+    project.write("lib/a.py", "new\n")
+    parked = project.run("handoff", "--stopped", "half done", "--next", "finish").stdout
+    assert "lacks the uncommitted work in lib" in parked
+    project.append(".git/config", "[damaged\n")
+    assert "is not known, as git failed" in project.run("resume").stdout

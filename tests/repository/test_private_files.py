@@ -68,20 +68,79 @@ def test_a_prompt_after_git_clean_goes_on_with_the_transcript(project):
     assert project.git("status", "--porcelain") == project.errors == ""
 
 
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_a_stash_of_everything_pops_after_a_prompt(project, in_worktree):
+    project.write("a.py", "old\n")
+    project.commit()
+    project.write("a.py", "older stash\n")
+    project.git("stash", "-m", "first")
+    here = project.worktree("side") if in_worktree else project
+    session = here.session()
+    session.prompt("one")
+    session.stop()
+    mine = {"a.py": "new\n", "b.py": "untracked\n", "DOCS/draft.md": "A draft.\n"}
+    for name, text in mine.items():
+        here.write(name, text)
+    project.write(f"{RAW}/personal.md", "No hook has seen this.\n")
+    here.git("stash", "-a", "-m", "second")
+    listed = here.git("stash", "list")
+    assert "out of your newest stash" in session.prompt("two").notice
+    session.stop()
+    assert here.git("stash", "list") == listed
+    here.git("stash", "pop")
+    assert {name: here.read(name) for name in mine} == mine
+    assert "one" in project.transcript and "two" in project.transcript
+    assert project.read(f"{RAW}/personal.md") == "No hook has seen this.\n"
+    assert here.git("show", "stash:a.py") == "older stash" and project.errors == ""
+
+
+def test_a_stash_takes_no_transcript_that_has_no_copy(project):
+    say(project, "one")
+    opened = Opened(str(project.root))
+    opened.keeps_transcript = False
+    private.settle(opened)
+    project.git("stash", "-a")
+    private.settle(opened)
+    project.git("stash", "pop")
+    assert "one" in project.transcript
+
+
+@pytest.mark.parametrize("name", ["user_messages.txt", "personal.md", "inbox.jsonl"])
+def test_a_file_that_git_cleans_by_its_name_comes_back(project, name):
+    project.write(f"{RAW}/{name}", "Mine.\n")
+    settle(project)
+    project.git("clean", "-fx", f"{RAW}/{name}")
+    assert "put back" in settle(project) and project.read(f"{RAW}/{name}") == "Mine.\n"
+
+
+def test_a_commit_that_tracks_the_transcript_takes_no_message(project):
+    say(project, "one")
+    project.git("add", "-f", TRANSCRIPT)
+    project.commit()
+    say(project, "two")
+    project.git("reset", "--hard")
+    assert said(project) == {1: "one", 2: "two"}
+    project.git("checkout", "-f", "HEAD~")
+    assert said(project) == {1: "one", 2: "two"}
+
+
 @pytest.mark.parametrize("overwrites", [False, True])
-def test_a_stash_loses_no_message_and_revives_none(project, overwrites):
+def test_a_buried_stash_loses_no_message_and_revives_none(project, overwrites):
     logs = [project.write(f"{RAW}/{name}.jsonl", "zebra\n") for name in ("inbox", "instructions")]
     say(project, "the zebra plan", "two")
     project.run("tree")
     project.git("stash", "-a")
+    project.append("DOCS/DECISIONS.md", "\n")
+    project.git("stash")
+    assert "stash@{1} holds" in settle(project)
+    project.git("stash", "drop")
     say(project, "three")
-    # As forgetting leaves them: one gone, and one shorter.
-    logs[0].unlink()
-    logs[1].write_text("")
+    for log in logs:
+        log.write_text("")
     project.run("forget", "--msg", 1)
     assert private.stashes(Opened(str(project.root))) == ["stash@{0}"]
     if overwrites:
-        project.git("clean", "-fdx")
+        project.git("clean", "-fdX", "DOCS", ".agents/throughline")
     project.git("stash", "pop", check=overwrites)
     assert said(project) == {1: "[forgotten]", 2: "two", 3: "three"}
     assert holders(project, "zebra") == []
@@ -114,12 +173,12 @@ def test_two_versions_of_a_file_are_both_kept(project):
     assert texts == {"Old.\n", "New.\n"}
 
 
-def test_an_edit_or_a_deletion_by_hand_reaches_the_copy(project):
+def test_an_edit_by_hand_reaches_the_copy(project):
     say(project, "the zebra plan", "the okapi plan")
     project.write(TRANSCRIPT, project.transcript.replace("zebra", "other"))
     settle(project)
     assert holders(project, "zebra") == []
-    (project.root / TRANSCRIPT).unlink()
+    project.write(TRANSCRIPT, "")
     assert said(project) == {} and holders(project, "okapi") == []
 
 

@@ -31,6 +31,8 @@ _NO_SUCH_THING = (
     "outside repository",
     "beyond a symbolic link",
     "is in submodule",
+    "expected commit type",
+    "did not match any file",
 )
 
 #: Why `ask` has had to answer "" in this process. The user is told, and no result is cached.
@@ -98,6 +100,10 @@ class Checkout:
                 files.write(f"{log}.state", state)
         return log
 
+    def may_have_a_stash(self) -> bool:
+        """False where that is sure without starting git."""
+        return any(os.path.exists(f"{self.common}/{n}") for n in ("logs/refs/stash", "reftable"))
+
     def worktrees(self) -> list[str]:
         """The roots of all the clone's working trees that still exist."""
         folder = os.path.join(self.common, "worktrees")
@@ -147,8 +153,10 @@ def git(cwd: str, *args: str, stdin: str = "", env: dict[str, str] | None = None
         code, output, errors = start(command, environment, stdin.encode("utf-8", "surrogateescape"))
     except FileNotFoundError:
         raise GitError("git is not installed, or not on PATH") from None
+    except OSError as error:
+        raise GitError(f"git cannot be started: {error.strerror}") from None
     if code:
-        raise _error(cwd, code, (errors or output).decode("utf-8", "replace").strip())
+        raise _error(cwd, code, errors.decode("utf-8", "replace").strip())
     return output.decode("utf-8", "surrogateescape")
 
 
@@ -169,7 +177,13 @@ def _error(cwd: str, code: int, said: str) -> GitError:
         return GitError(
             f"git refuses this repository, as another user owns it. If you trust it, run `{remedy}`"
         )
-    if code == 1 or any(words in said.lower() for words in _NO_SUCH_THING):
+    if "git diff --no-index" in said:
+        # This is all that `git diff` says of a repository that it cannot open. Others say why.
+        git(cwd, "rev-parse", "--git-dir")
+    # A plain no is exit code 1 and no complaint. A git that cannot start may also exit with 1.
+    complaints = [line for line in said.splitlines() if not line.startswith(("warning:", "hint:"))]
+    is_missing = any(words in said.lower() for words in _NO_SUCH_THING)
+    if (code == 1 and not complaints) or (is_missing and "bad object HEAD" not in said):
         return GitSaidNo(said)
     return GitError(f"git failed: {said or f'exit code {code}'}")
 
@@ -271,6 +285,53 @@ def blobs(cwd: str, names: list[str]) -> dict[str, str]:
             if header[-2] == b"blob":
                 found[name] = data[start:end].decode("utf-8", "surrogateescape")
     return found
+
+
+class Stash:
+    """The newest stash. Its third parent, if it has one, holds the files that were not tracked."""
+
+    def __init__(self, top: str) -> None:
+        self._top = top
+        self._id = commit(top, "refs/stash")
+        self._untracked = self._id and commit(top, f"{self._id}^3")
+
+    def untracked(self) -> list[str]:
+        if not self._untracked:
+            return []
+        return rows(self._top, "ls-tree", "-r", "-z", "--name-only", self._untracked)
+
+    def read(self, paths: list[str]) -> dict[str, bytes]:
+        texts = texts_at(self._top, self._untracked, paths)
+        return {path: text.encode("utf-8", "surrogateescape") for path, text in texts.items()}
+
+    def move_out(self, paths: list[str], top: str) -> None:
+        """Write those of these untracked files that `top` lacks, and take all out of the stash."""
+        import tempfile
+
+        absent = "".join(f"{path}\0" for path in paths if not os.path.lexists(f"{top}/{path}"))
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            plainly = ("-c", "core.autocrlf=false", "-c", "core.splitIndex=false")
+            git(top, *plainly, "read-tree", self._untracked, env=env)
+            git(top, *plainly, "checkout-index", "-f", "-z", "--stdin", stdin=absent, env=env)
+            removal = ("update-index", "--force-remove", "-z", "--stdin")
+            git(top, *plainly, *removal, stdin="\0".join([*paths, ""]), env=env)
+            tree = git(top, *plainly, "write-tree", env=env).strip()
+        old_tree = git(top, "rev-parse", f"{self._untracked}^{{tree}}").strip()
+        untracked = self._rewritten(self._untracked, old_tree, tree)
+        self._replace_with(self._rewritten(self._id, self._untracked, untracked))
+
+    def _rewritten(self, original: str, old_id: str, new_id: str) -> str:
+        """A commit that differs from `original` only in its tree or in one parent."""
+        text = git(self._top, "cat-file", "commit", original).replace(old_id, new_id, 1)
+        return git(self._top, "hash-object", "-t", "commit", "-w", "--stdin", stdin=text).strip()
+
+    def _replace_with(self, new: str) -> None:
+        """The new one is stored before the old one is dropped, so a kill leaves both."""
+        title = git(self._top, "stash", "list", "-1", "--no-show-signature", "--format=%gs").strip()
+        git(self._top, "update-ref", "-m", title, "refs/stash", new, self._id)
+        if commit(self._top, "stash@{1}") == self._id:
+            git(self._top, "stash", "drop", "--quiet", "stash@{1}")
 
 
 def uncommitted(root: str, prefix: str = "") -> list[str]:

@@ -8,7 +8,7 @@ import os
 import tempfile
 from typing import Any, NamedTuple
 
-from ..base import Refusal, UsageError
+from ..base import Refusal, UsageError, git
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..handoff import checkpoint, parking
@@ -37,7 +37,7 @@ _LONGEST_WHY = 2000
 
 
 class _Checkpoint(NamedTuple):
-    """Its commit, or the reason why there is none."""
+    """Its commit and what that lacks, or the reason why there is none."""
 
     commit: str = ""
     gap: str = ""
@@ -76,6 +76,8 @@ class HandoffVerb(Verb):
         made = _try_checkpoint(project, ref)
         if made.commit:
             outcome = f"Checkpoint {short(made.commit)} is at {ref}."
+            if made.gap:
+                outcome += f" {made.gap}."
         else:
             outcome = f"Checkpoint not made: {made.gap}."
             note = writer.update(project, note, {"checkpoint": [f"not made: {made.gap}"]})
@@ -115,7 +117,9 @@ class ResumeVerb(Verb):
         lines += _resume_section("Decisions since", decided)
         lines += _resume_section("Commits since", work.commits)
         lines += _resume_section(f"Files here, against {work.base}", work.files)
-        if not work.base:
+        if git.failures:
+            lines.append(f"What else has changed is not known, as {git.failures[0]}")
+        elif not work.base:
             lines.append(
                 "The files cannot be compared: git has no checkpoint or commit of this note."
             )
@@ -193,7 +197,9 @@ def _try_checkpoint(project: Project, ref: str) -> _Checkpoint:
     if not project.checkout:
         return _Checkpoint(gap="this folder is not in a git repository")
     try:
-        return _Checkpoint(commit=checkpoint.make(project.checkout, ref))
+        made = checkpoint.make(project.checkout, ref)
+        inner = ", ".join(checkpoint.left_out(project.checkout))
+        return _Checkpoint(made, inner and f"It lacks the uncommitted work in {inner}")
     except (Refusal, OSError) as error:
         gap = clip(redact(one_line(str(error))), 400)
         if isinstance(error, checkpoint.SecretFound):

@@ -9,7 +9,7 @@ import tempfile
 from typing import NamedTuple
 
 from ..base import Refusal, secrets
-from ..base.git import Checkout, ask, commit, git, rows, texts_at
+from ..base.git import Checkout, ask, commit, git, rows, texts_at, uncommitted
 from ..base.secret_patterns import looks_random
 from ..base.text import slug
 from ..memory.project import Project
@@ -96,6 +96,13 @@ def make(checkout: Checkout, ref: str) -> str:
         made = git(top, "commit-tree", *options, tree, env=env).strip()
         git(top, "update-ref", ref, made, env=env)
     return made
+
+
+def left_out(checkout: Checkout) -> list[str]:
+    """The submodules and other inner repositories with work that no checkpoint can hold."""
+    top = checkout.top
+    inner = [path for path in uncommitted(top) if os.path.lexists(f"{top}/{path}/.git")]
+    return [path for path in inner if uncommitted(f"{top}/{path}")]
 
 
 def work_since(project: Project, note: Record) -> WorkSince:

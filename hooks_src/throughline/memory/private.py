@@ -2,15 +2,19 @@
 
 Everything reads and writes the folder itself, and `settle` brings the two into line. Both hold an
 empty file, the mark, whose name changes whenever the copy changes other than by growing. A folder
-with the copy's mark is the one that was copied, so an edit or a deletion in it is the user's wish.
+with the copy's mark is the one that was copied, so an edit in it is the user's wish.
 Any other folder is new, or has come out of a stash, and is merged with the copy.
+
+git will not pop a stash over files that exist, and the hooks write theirs again at once. So they
+are first moved out of the stash, which keeps all that is the user's.
 """
 
 from __future__ import annotations
 
 import os
 
-from ..base import VENDORED, files
+from ..base import VENDORED, files, git
+from .project import UNTRACKED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,9 +28,13 @@ FOLDER = "_raw"
 _TRANSCRIPT = "user_messages.txt"
 #: Beside the transcript, these quote messages. With `transcript: off`, none has a second copy.
 _LOGS = ("episodes.jsonl", "inbox.jsonl", "instructions.jsonl")
+#: git deletes single files too, so these come back. To erase one, the user empties it.
+_IRREPLACEABLE = (_TRANSCRIPT, "personal.md", "inbox.jsonl")
 #: Messages wait here only until the transcript's lock is free.
 _NOT_KEPT = "waiting"
 _MARK = ".kept-"
+#: Since this file was written, no `git stash --all` has swept the checkout.
+_NOT_STASHED = ".cache/not-stashed"
 #: Derived files that quote messages, and that `forget` cannot reach in a stash or a stray folder.
 _QUOTING = ("decision_tree*.txt", "decision_tree_history/*", "report.html", ".cache/*.db")
 #: A file has only grown if this many bytes before its former end are as they were.
@@ -56,18 +64,28 @@ def settle(project: Project, wait: float = 5) -> str:
         return ""
     folder, copy = project.shared(FOLDER), copy_folder(project)
     here = _listing(folder)
-    strays = _strays(project, bool(_marks(here)))
-    if not strays and _to_keep(project, here) == _listing(copy):
+    is_marked = bool(_marks(here))
+    strays = _strays(project, is_marked)
+    may_be_stashed = project.checkout.may_have_a_stash() and not (
+        is_marked and os.path.exists(project.path(_NOT_STASHED))
+    )
+    if not (strays or may_be_stashed) and _to_keep(project, here) == _listing(copy):
         return ""
     with files.Locked(project.shared(f"{FOLDER}/.lock"), wait):
+        news = _unstash(project, project.checkout) if may_be_stashed else []
         here, kept = _listing(folder), _listing(copy)
-        news = []
         is_the_same_folder = bool(_marks(kept)) and _marks(here) == _marks(kept)
         if strays or not is_the_same_folder:
             for place in (folder, *strays):
                 _clear_if_outdated(place, copy)
-            news = _put_back(project, _listing(folder), kept)
+            news += _put_back(project, _listing(folder), kept)
             news += [_take_in(project, stray) for stray in strays]
+            project.reload()
+            here = _listing(folder)
+        elif deleted := [
+            n for n in _IRREPLACEABLE if n in _to_keep(project, kept) and n not in here
+        ]:
+            news += _restore(project, deleted)
             project.reload()
             here = _listing(folder)
         if _update_copy(project, _to_keep(project, here), kept) or not is_the_same_folder:
@@ -90,14 +108,67 @@ def discard_copy(project: Project) -> None:
 
 def stashes(project: Project) -> list[str]:
     """The stashes that hold a transcript, as `git stash --all` makes them."""
-    from ..base import git
-
     names = git.ask(project.root, "stash", "list", "--format=%gd").split()
     path = f"{project.prefix}{project.memory_dir}/{FOLDER}/{_TRANSCRIPT}"
     # A stash's third parent has the files that were not tracked.
     asked = "".join(f"{name}^3:{path}\n" for name in names)
     answers = git.ask(project.root, "cat-file", "--batch-check", stdin=asked).splitlines()
     return [name for name, answer in zip(names, answers) if not answer.endswith("missing")]
+
+
+def _unstash(project: Project, checkout: git.Checkout) -> list[str]:
+    """Move our files out of the newest stash. Where that fails, say how to pop it all the same."""
+    files.write(project.path(_NOT_STASHED), "")
+    was_swept = not _marks(_listing(project.shared(FOLDER)))
+    try:
+        news = _move_out_of_stash(project, checkout)
+    except git.GitError:
+        project.log_error("moving files out of a stash")
+        news = []
+    if was_swept and not news and (held := stashes(project)):
+        news.append(
+            f"{held[0]} holds Throughline's ignored files, and git will not pop it over newer "
+            f'ones. When it is the newest stash, run `git clean -fdX "{project.memory_dir}" '
+            f"{VENDORED} && git stash pop`. Your private files come back afterwards."
+        )
+    return news
+
+
+def _move_out_of_stash(project: Project, checkout: git.Checkout) -> list[str]:
+    stash = git.Stash(checkout.top)
+    memory = f"{project.prefix}{project.memory_dir}/"
+    private = f"{memory}{FOLDER}/"
+    ours = [path for path in stash.untracked() if _is_ours(path, memory, project.prefix)]
+    names = [path.removeprefix(private) for path in ours if path.startswith(private)]
+    # All worktrees share the stashes. Those of the others hold nothing private, only derived files.
+    if not any(name.startswith((_MARK, *_IRREPLACEABLE, "handoffs/")) for name in names):
+        names = []
+    # Under an older mark they may quote what has been forgotten, or be all there is of a message.
+    if not ours or (names and _marks(_listing(copy_folder(project))).keys().isdisjoint(names)):
+        return []
+    news = []
+    for path, data in stash.read([private + name for name in names]).items():
+        name = path.removeprefix(private)
+        # To replace a lock's file would let a second process take the lock.
+        if not name.endswith(".lock"):
+            news += _merge(project, name, _read(project.shared(f"{FOLDER}/{name}")), data)
+    stash.move_out(ours, checkout.main if names else checkout.top)
+    project.reload()
+    moved = (
+        "Throughline moved its own ignored files out of your newest stash, as git could not pop "
+        "it otherwise. Your files are still in it."
+    )
+    return [moved, *news]
+
+
+def _is_ours(path: str, memory: str, prefix: str) -> bool:
+    """Whether the hooks write this ignored file. `path` and `memory` start at git's top."""
+    from fnmatch import fnmatchcase
+
+    if path.startswith(memory):
+        first, slash, _ = path.removeprefix(memory).partition("/")
+        return any(fnmatchcase(first + slash, pattern) for pattern in UNTRACKED)
+    return path.startswith(f"{prefix}{VENDORED}/") and "/__pycache__/" in path
 
 
 def _listing(folder: str, below: str = "") -> Listing:
@@ -183,14 +254,14 @@ def _clear_if_outdated(folder: str, copy: str) -> None:
 
 def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
     """Bring the copy's files into a folder that is not the one which it was made of."""
-    copy, news = copy_folder(project), []
+    copy = copy_folder(project)
     # The folder ignores itself, whatever becomes of the other ignore files.
     files.write(project.shared(f"{FOLDER}/.gitignore"), "*\n")
     # It was stashed and popped, or copied, and the copy has at most grown meanwhile.
     came_back_whole = bool(kept) and _marks(here).keys() == _marks(kept).keys()
-    missing = [] if came_back_whole else sorted(kept.keys() - here.keys() - _marks(kept).keys())
-    for name in missing:
-        _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
+    absent = sorted(kept.keys() - here.keys() - _marks(kept).keys())
+    missing = [name for name in absent if name in _IRREPLACEABLE or not came_back_whole]
+    news = _restore(project, missing) if missing else []
     for name in (kept.keys() & here.keys()) - _marks(kept).keys():
         if here[name] != kept[name]:
             trusted, found = _read(f"{copy}/{name}"), _read(project.shared(f"{FOLDER}/{name}"))
@@ -201,12 +272,17 @@ def _put_back(project: Project, here: Listing, kept: Listing) -> list[str]:
         files.remove(project.shared(f"{FOLDER}/{name}"))
     for name in _marks(kept):
         _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
-    if missing:
-        news.append(
-            f"Throughline put back your private files in {project.memory_dir}/{FOLDER}/ from "
-            f"their copy in {copy}. To erase them, delete both folders."
-        )
     return news
+
+
+def _restore(project: Project, names: list[str]) -> list[str]:
+    copy = copy_folder(project)
+    for name in names:
+        _copy(f"{copy}/{name}", project.shared(f"{FOLDER}/{name}"))
+    return [
+        f"Throughline put back your private files in {project.memory_dir}/{FOLDER}/ from "
+        f"their copy in {copy}. To erase one, delete it in both folders."
+    ]
 
 
 def _take_in(project: Project, stray: str) -> str:
@@ -260,7 +336,7 @@ def _update_copy(project: Project, here: Listing, kept: Listing) -> bool:
         if name in kept and kept[name][0] < state[0] and _extend(source, target, state):
             continue
         if name == _TRANSCRIPT and name in kept:
-            _keep_forgotten(source, target)
+            _mend_transcript(source, target)
         _copy(source, target)
         is_rewritten = True
     for name in kept.keys() - here.keys() - _marks(kept).keys():
@@ -284,14 +360,18 @@ def _extend(source: str, target: str, state: tuple[int, int]) -> bool:
     return True
 
 
-def _keep_forgotten(transcript: str, copy: str) -> None:
-    """The transcript may have been overwritten with an older one, from a stash or a backup."""
-    from .transcript import without_forgotten
+def _mend_transcript(transcript: str, copy: str) -> None:
+    """It may have been overwritten with an older one, from a backup or a commit that tracks it."""
+    from .transcript import merged, without_forgotten
 
     found = _read(transcript)
-    cleared = without_forgotten(found, _read(copy))
-    if cleared != found:
-        _write(transcript, cleared)
+    states = git.ask(os.path.dirname(transcript), "ls-files", "-tcm", "--", _TRANSCRIPT)
+    is_as_committed = states == f"H {_TRANSCRIPT}"
+    mended = (
+        merged(_read(copy), found) if is_as_committed else without_forgotten(found, _read(copy))
+    )
+    if mended != found:
+        _write(transcript, mended)
 
 
 def _renew_mark(project: Project) -> None:
