@@ -89,7 +89,31 @@ COMMANDS = [
         ["pip install x", "pip3 install x"],
         ["python3 -m pip install x"],
     ),
+    # The way forward is open, even where it is the same command
+    (
+        rule(forbid_command="pytest", instead="run .venv/bin/pytest."),
+        ["pytest", "/usr/bin/pytest"],
+        [".venv/bin/pytest -q", "./.venv/bin/pytest", "/home/a/shop/.venv/bin/pytest"],
+    ),
+    (
+        rule(forbid_command="cargo test", instead="`cargo test -p NAME` or `mise x -- cargo test`"),
+        ["cargo test -q"],
+        ["cargo test -p cart", "mise x -- cargo test"],
+    ),
+    (rule(forbid_command="git push", instead="git push only when asked"), ["git push"], []),
+    (rule(forbid_command="cat"), ["cat a", "echo $(cat a)"], [HERE_DOCUMENT.format("a")]),
+    # A throwaway repository
+    (
+        rule(forbid_command="git add ., git push, git config"),
+        ["git add .", "cd /srv/other && git add .", "cd /tmp/trial && git push"]
+        + ["git init /tmp/trial && git add .", "(cd /tmp/trial && git add .) && git add ."]
+        + ["git worktree add /tmp/w && cd /tmp/w && git add .", 'cd "$ROOT" && git add .']
+        + ["git init && git add .", "cd /tmp/trial && git config --global a.b c"],
+        ["cd /tmp/trial && git add .", "git -C /tmp/trial add ."]
+        + ['cd "$(mktemp -d)" && git init && git add .', "git init -b x t && cd t && git add ."],
+    ),
     # What only looks or backs out
+    (rule(forbid_command="npm, pytest"), ["npm test -v", "pytest -v"], ["npm -v"]),
     (rule(forbid_command="git clean -f"), ["git clean -fd"], ["git clean -n -f", "git clean -fdn"]),
     (
         rule(forbid_command="git stash"),
@@ -100,10 +124,15 @@ COMMANDS = [
     (
         rule(forbid_command="git branch"),
         ["git branch x", "git branch -d list"],
-        ["git branch", "git branch -a", "git branch --show-current", "git branch --list 'x*'"],
+        ["git branch", "git branch -a", "git branch --show-current", "git branch --list 'x*'"]
+        + ["git branch -r --contains abc", "git branch --merged main"],
     ),
     (rule(forbid_command="git worktree"), ["git worktree add x"], ["git worktree list"]),
-    (rule(forbid_command="git config"), ["git config a.b c"], ["git config --get a.b"]),
+    (
+        rule(forbid_command="git config"),
+        ["git config a.b c", "git config --unset a.b", "git config set a.b c"],
+        ["git config --get a.b", "git config --global a.b", "git config get a.b"],
+    ),
     (rule(forbid_command="gh release"), ["gh release create v1"], ["gh release list"]),
     (rule(forbid_command="make deploy"), ["make deploy"], ["make -n deploy"]),
     # As people type them
@@ -156,7 +185,9 @@ COMMANDS = [
         + ['git commit -m "$MESSAGE"', 'git commit -m "$(cat m.txt)"', "git commit -F m.txt"]
         + ["git commit --amend --no-edit", "git commit --fixup HEAD -m x", "git stash push -m x"]
         + ["git commit -m 'Merge branch x'", "git commit -m $'fix: a\\n\\nA long, long, long body'"]
-        + ['git commit -m "$(cat <<EOF\n$TYPE: a\nEOF\n)"', "git -C /nowhere commit -m stuff"],
+        + ['git commit -m "$(cat <<EOF\n$TYPE: a\nEOF\n)"', "git -C /nowhere commit -m stuff"]
+        + ["echo -e 'fix: a\\n\\nA long, long, long body' | git commit -F -"]
+        + ["pwsh -c 'git commit -m \"fix: a`n`nA long, long, long body\"'"],
     ),
     (
         rule(require_message="^Signed-off-by: "),
@@ -210,10 +241,15 @@ COMMANDS = [
     (
         rule(forbid_read=".env, secrets/**, *.{pem,key}, ~/.ssh/**"),
         ["cat .env", "head -n 3 web/.env", "grep KEY .env", "grep -e KEY .env", "sed -n 1p a.pem"]
-        + ["cd secrets && cat a", "cat < .env", "git show HEAD:a.key", "cat ~/.ssh/id_rsa"],
+        + ["cd secrets && cat a", "cat < .env", "git show HEAD:a.key", "cat ~/.ssh/id_rsa"]
+        + ["jq .a secrets/b.json", "pushd secrets; (cat a)", "pwsh -c 'Select-String K .env'"],
         ["cat .env.example", "ls secrets", "grep .env .gitignore", "grep -q KEY .env", "wc .env"]
         + ["echo A=1 >> .env", "cp .env.example .env", "source .env", "sed -i s/a/b/ .env"]
-        + ["grep -r x . --exclude .env", "git diff --stat .env", "rg x -g '*.pem' -l"],
+        + ["grep -r x . --exclude .env", "git diff --stat .env", "rg x -g '*.pem' -l"]
+        + ["sed -i.bak s/a/b/ .env", "yq eval .env a.yml", "jq --arg a b .key c.json"]
+        + ["cat a | yq e .env", "git diff -- . ':!a.pem'", "diff -q .env .env.example"]
+        + ["(cd secrets && ls) && cat a", "pushd secrets; popd; cat a", "cd secrets; cd -; cat a"]
+        + ["sh -c 'cd secrets'; cat a", "pwsh -c 'Select-String -Pattern .env -Path a'"],
     ),
     (
         rule(forbid_edit="uv.lock, gen/**"),
@@ -230,10 +266,13 @@ def test_a_rule_denies_what_it_means_and_no_more(tmp_path, record, denied, passi
 
 def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
     denied = ["git commit", "git push", "git push o HEAD", "git commit && git checkout -b x"]
-    denied += ["git branch x && git commit", "git cherry-pick abc"]
+    denied += ["git branch x && git commit", "git cherry-pick abc", "(cd /; ls); git commit"]
     passing = ["git checkout -b x && git commit", "git switch -c x; git commit; git push -u o HEAD"]
     passing += ["git switch x && git commit", "git push o x", "git push --tags", "git pull"]
     passing += ["git worktree add w && cd w && git commit", "git merge --ff-only x"]
+    (tmp_path / "trial").mkdir()
+    passing += ["cd trial && git init && git commit", "GIT_DIR=/a/.git git commit"]
+    passing += ["git checkout x -- && git commit", "pwsh -c 'Push-Location /; git commit'"]
     assert wrongly_judged(tmp_path, rule(protect_branch="main"), denied, passing, "main") == []
 
 
@@ -354,6 +393,19 @@ def test_a_pass_shows_through_a_pipe_and_from_the_background(project):
     assert session.before_shell("git commit").denial
     summary = "<summary>Command completed (exit code 0)</summary>"
     session.prompt(f"<task-notification>{call}{summary}</task-notification>")
+    assert not session.before_shell("git commit").denial
+
+
+def test_a_piped_run_meets_a_requirement_unless_it_shows_a_failure(project):
+    typed(project, "Require: make lint; Before: commit")
+    session = project.session()
+    for line, code, output in (
+        ("pytest && make lint | tail", 0, "3 passed in 0.1s\nmake: *** [lint] Error 1"),
+        ("make lint && git commit", 1, "a.py is untidy"),
+    ):
+        attempt(session, line, code, output)
+        assert session.before_shell("git commit").denial
+    attempt(session, "make lint 2>&1 | tail -1", 0, "Finished in 2.2s")
     assert not session.before_shell("git commit").denial
 
 

@@ -212,6 +212,7 @@ def _add_commands(rows: Rows, rule: Record, field: str, key: str) -> None:
             "asks": field == "ask command",
             "unless": language.exceptions(rule),
             "spared": _advised_spellings(rule, words),
+            "advised": _advised_additions(rule, words),
         }
         for name in {programs.program(each[0]) for each in matching.spellings_of_rule(words)}:
             rows["cues"] += matching.names_of(name)
@@ -231,6 +232,22 @@ def _advised_spellings(rule: Record, words: list[str]) -> list[str]:
                 main = programs.program(matching.main_spelling(call.words)[0])
                 found.append(call.name if main == own else main)
     return found
+
+
+def _advised_additions(rule: Record, words: list[str]) -> list[list[str]]:
+    """The folder, wrapper or options with which `Instead` says to run the very same command."""
+    advice = rule.get("instead")
+    lines = re.findall(r"`([^`]+)`", advice) or [re.sub(r"(?i)^(?:use|run) ", "", advice)]
+    found = []
+    for line in lines:
+        for call in programs.calls(line.rstrip(".")):
+            if matching.matches(words, call):
+                typed = call.source.words
+                opening = typed[: len(typed) - len(call.args)]
+                options = [word.partition("=")[0] for word in call.args if word.startswith("-")]
+                added = [word for word in opening if word != call.name] + options
+                found.append([word.removeprefix("./") for word in added if word not in words])
+    return [added for added in found if added]
 
 
 def _add_patterns(rows: Rows, rule: Record, field: str, key: str) -> None:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
         unless: list[list[str]]
         #: Other names of the program, which the rule itself advises.
         spared: list[str]
+        #: Like `unless`: what the rule's own advice adds to the command.
+        advised: list[list[str]]
 
     class PatternRule(TypedDict):
         key: str

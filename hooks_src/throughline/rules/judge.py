@@ -21,7 +21,7 @@ _BINARY_PROBE = 8000
 #: Bytes for one rule's explanation, and for two together, so that a reply keeps to its budget.
 _ROOM_FOR_ONE, _ROOM_FOR_TWO = 620, 550
 #: Messages that git writes itself, and that no format can be asked of.
-_MADE_BY_GIT = ("fixup! ", "squash! ", "amend! ", "Merge ", 'Revert "')
+_MADE_BY_GIT = ("fixup! ", "squash! ", "amend! ", "Merge ", 'Revert "', 'Reapply "')
 #: With these, a shell line edits a file by hand.
 _EDITING = ("sed", "gsed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
 _STEP_WORDS = ["commit", "push", "merge", "cherry-pick", "revert", "am"]
@@ -85,6 +85,11 @@ def broken_by_calls(
     project: Project, rules: RuleIndex, calls: list[Call], cwd: str, branch: str = ""
 ) -> list[Verdict]:
     verdicts = _broken_commands(rules, calls)
+    if verdicts and any(call.name == "git" for call in calls):
+        from .steps import in_throwaways
+
+        if spared := in_throwaways(project, calls, cwd):
+            verdicts = _broken_commands(rules, [call for call in calls if call not in spared])
     if rules.unreadable() or rules.generated():
         verdicts += _broken_by_file_use(project, rules, calls, cwd)
     on_messages = rules.required_messages() or rules.forbidden_messages()
@@ -158,7 +163,7 @@ def unmet(requirement: Requirement, moment: str) -> Verdict:
     command = clip(requirement["command"], 120)
     what = f"`{command}` to pass before {moment}, on the files as they now are"
     verdict = Verdict(requirement["key"], what, "requires")
-    verdict.remedy = "Run it with no pipe to hide its exit code, and mend what it finds."
+    verdict.remedy = "Run it first, in a call of its own, and mend what it finds."
     return verdict
 
 

@@ -28,6 +28,7 @@ _VALUED_IN = {
     "grep": ("-e", "-A", "-B", "--regexp", "--include", "--exclude", "--exclude-dir"),
     "rg": ("-e", "-A", "-B", "-g", "-t", "--regexp", "--glob", "--type"),
     "sed": ("-e",),
+    "awk": ("-F", "-v"),
     "docker": ("-H", "-c"),
     "docker compose": ("-f", "-p"),
 }
@@ -100,14 +101,20 @@ _OWN_SUBCOMMANDS = ("install", "add", "remove", "update", "publish", "deploy", "
 
 #: Options with which any program only looks. PowerShell's are in lower case by now.
 _LOOKING_OPTIONS = ("--help", "-help", "--dry-run", "--dryrun", "-whatif")
-_GIT_LOOKING_OPTIONS = ("--list", "--show-current", "--get", "--get-all", "--check")
+_GIT_LOOKING_OPTIONS = ("--list", "--show-current", "--check")
+_GIT_QUERIES = {
+    "config": ("--get", "--get-all", "--get-regexp"),
+    **dict.fromkeys(("branch", "tag"), ("--contains", "--merged", "--no-merged", "--points-at")),
+}
+#: To most other programs, `-v` means "verbose".
+_VERSION_BY_V = ("npm", "npx", "pnpm", "yarn", "bun", "node", "docker", "git", "make", "ruby")
 _GIT_BACKING_OUT = ("--abort", "--quit")
 _WHOLE_TREE = (".", "./", "*", ":", "..")
 #: With nothing more to act on, these subcommands of git only list what there is.
 _GIT_LISTING = ("branch", "tag", "remote")
 #: Programs whose subcommands have subcommands, and those of the latter that only look.
 _NESTING = ("git", "gh", "docker", "kubectl", "helm", "terraform", "tofu")
-_LOOKING_SUBCOMMANDS = ("list", "ls", "ps", "show", "status", "view", "logs", "inspect", "diff")
+_LOOKING_SUBCOMMANDS = "list ls ps show status view logs inspect diff get get-url".split()
 #: After these, such a word is the name of a branch, a file or a container.
 _GIT_NESTED = ("stash", "worktree", "remote", "submodule", "notes", "reflog", "config", "lfs")
 
@@ -117,17 +124,20 @@ _PROSE_OPTIONS = ("-m", "-am", "--message", "--title", "--body", "--grep")
 
 _PRINTING = """
 cat tac head tail less more bat nl cut sort uniq paste fold rev tr xxd od hexdump strings base64
-diff zcat get-content gc select-string
+diff zcat get-content gc
 """.split()
 #: The first operand of these is a script or a pattern, and no file.
-_PRINTING_AFTER_SCRIPT = ("grep", "egrep", "fgrep", "rg", "sed", "awk", "jq", "yq")
+_PRINTING_AFTER_SCRIPT = ("grep", "egrep", "fgrep", "rg", "sed", "awk", "select-string")
+#: The script of these, such as `.env`, may look like a file and follow other operands.
+_PRINTING_THE_LAST = ("jq", "yq")
 _ONLY_FINDING = ("-q", "-l", "-L", "-c", "--quiet", "--count", "--files", "--files-with-matches")
 _QUIET_OPTIONS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), _ONLY_FINDING),
     "sed": ("--in-place",),
+    "diff": ("-q", "--brief"),
 }
 _GIT_PRINTING = ("show", "diff", "blame", "cat-file")
-_GIT_SUMMARIES = ("--stat", "--name-only", "--name-status", "--quiet")
+_GIT_SUMMARIES = ("--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--quiet")
 
 
 def forbidden(calls: list[Call], rules: RuleIndex) -> list[CommandRule]:
@@ -140,7 +150,9 @@ def forbidden(calls: list[Call], rules: RuleIndex) -> list[CommandRule]:
             # A rule against the bare `eslint` may well be asking for `npx eslint`.
             with_more = [rule for rule in _on_program(tool, rules) if len(rule["words"]) > 1]
             broken += [rule for rule in with_more if _breaks(rule, tool)]
-        found += [rule for rule in broken if not _is_excepted(rule["unless"], call)]
+        found += [
+            rule for rule in broken if not _is_excepted(rule["unless"] + rule["advised"], call)
+        ]
     return found
 
 
@@ -182,12 +194,15 @@ def files_printed(call: Call) -> list[str]:
         _, args = split(args, ["-C", "-c"])
         if not args or args[0] not in _GIT_PRINTING or not set(args).isdisjoint(_GIT_SUMMARIES):
             return []
-        return [word.rpartition(":")[2] for word in args[1:] if not word.startswith("-")]
-    if name not in _PRINTING and name not in _PRINTING_AFTER_SCRIPT:
+        named = [word for word in args[1:] if not word.startswith(("-", ":!", ":^", ":(exclude"))]
+        return [word.rpartition(":")[2] for word in named]
+    if name not in (*_PRINTING, *_PRINTING_AFTER_SCRIPT, *_PRINTING_THE_LAST):
         return []
     given = _Arguments([], _as_call([name, *args], call), of_rule=False)
     if not given.options.isdisjoint(("--help", *_QUIET_OPTIONS.get(name, ()))):
         return []
+    if name in _PRINTING_THE_LAST:
+        return call.reads or ([] if call.piped else given.operands[1:][-1:])
     gives_script = not given.options.isdisjoint(("-e", "--regexp")) and name in _QUIET_OPTIONS
     starts_with_script = name in _PRINTING_AFTER_SCRIPT and not gives_script
     return given.operands[1 if starts_with_script else 0 :] + call.reads
@@ -266,6 +281,9 @@ def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
     has = {*call.source.words, *_Arguments([], main, of_rule=False).options}
     for word in call.args:
         has.update(word.split("=", 1))
+    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
+    folders = "".join(call.words[:1]).split("/")
+    has.update("/".join(folders[at:]) for at in range(len(folders) - 1))
     return any(
         all(word in has or has.issuperset(word.split("=", 1)) for word in words)
         for words in exceptions
@@ -374,7 +392,10 @@ class _Arguments:
         """Add an option or a cluster. Return the name that may take the next word, if any."""
         typed, equals, value = word.partition("=")
         name = typed
-        if self._call.powershell and len(typed) > _LONGEST_CASED_OPTION:
+        if self._call.name == "sed" and typed.startswith("-i"):
+            # What follows, as in `-i.bak`, is the ending of a backup.
+            name = "-i"
+        elif self._call.powershell and len(typed) > _LONGEST_CASED_OPTION:
             name = typed.lower()
         is_cluster = self._is_cluster(typed)
         # A call's `-rf` counts both whole and letter by letter; a rule's asks only for its letters.
@@ -422,6 +443,8 @@ def _is_harmless(call: Call, wanted: _Arguments, given: _Arguments) -> bool:
         return True
     if len(call.args) == 1 and options in ({"--version"}, {"-V"}, {"-h"}):
         return True
+    if call.args == ["-v"] and options and call.name in _VERSION_BY_V:
+        return True
     if not options.isdisjoint(_LOOKING_OPTIONS):
         return options.isdisjoint(("--dry-run=false", "--dry-run=none"))
     if call.name not in _NESTING or not wanted.operands or not given.operands:
@@ -440,7 +463,11 @@ def _is_harmless(call: Call, wanted: _Arguments, given: _Arguments) -> bool:
         return set(further).isdisjoint(_WHOLE_TREE)
     if subcommand in _GIT_LISTING and len(given.operands) == 1 and not wanted.options:
         return True
-    return not options.isdisjoint((*_GIT_LOOKING_OPTIONS, *_GIT_BACKING_OUT))
+    if subcommand == "config" and len(given.operands) == 2 and "." in given.operands[1]:
+        # A setting's name with no value asks for it.
+        return given.options.isdisjoint(("--unset", "--unset-all", "--remove-section"))
+    queries = _GIT_QUERIES.get(subcommand, ())
+    return not options.isdisjoint((*_GIT_LOOKING_OPTIONS, *queries, *_GIT_BACKING_OUT))
 
 
 def _folders_differ(first: str, second: str) -> bool:

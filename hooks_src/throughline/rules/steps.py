@@ -27,11 +27,13 @@ _VALUED = {
     "checkout": "-b -B --orphan",
     "switch": "-c -C --create --force-create --orphan",
     "merge": "-m -F -s -X",
+    "init": "-b --initial-branch --template",
 }
 #: These make commits out of other commits, which matters only to a protected branch.
 _REPLAYING = ("merge", "cherry-pick", "revert", "am")
 _NOT_HAPPENING = ("--help", "-h", "--dry-run", "--abort", "--quit", "--no-commit", "--ff-only")
 _MOST_UNPUSHED = "1000"
+_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/var/folders")
 
 
 class Step:
@@ -44,8 +46,10 @@ class Step:
         for option, value in zip(leading, leading[1:]):
             if option == "-C":
                 folder = path_from(folder, value)
+        settings = [*call.assigned, *leading]
+        names_repository = any(each.startswith(("--git-dir", "GIT_DIR=")) for each in settings)
         #: "" where it cannot be known.
-        self.folder = "" if any(each.startswith("--git-dir") for each in leading) else folder
+        self.folder = "" if names_repository else folder
         self.name = words[0] if words else ""
         self.options: list[tuple[str, str]] = []
         self.operands: list[str] = []
@@ -97,6 +101,15 @@ class Step:
         writers = [call for call, _ in self.earlier if name in call.writes]
         return writers[0].stdin if len(writers) == 1 and writers[0].words == ["cat"] else ""
 
+    def earlier_steps(self, *names: str) -> list[Step]:
+        """The calls of these subcommands that come before it in the line."""
+        steps = [
+            Step(call, folder, self.earlier[:at])
+            for at, (call, folder) in enumerate(self.earlier)
+            if call.name == "git" and not set(names).isdisjoint(call.args)
+        ]
+        return [step for step in steps if step.name in names]
+
 
 def steps_in(project: Project, calls: list[Call], cwd: str, branch: str = "") -> list[Step]:
     """The line's commits and pushes in this clone. `branch` stands in for the one checked out."""
@@ -110,7 +123,7 @@ def steps_in(project: Project, calls: list[Call], cwd: str, branch: str = "") ->
             continue
         step = Step(call, folder, pairs[:at])
         top = _top(project, step.folder)
-        if not top or step.values(*_NOT_HAPPENING):
+        if not top or step.values(*_NOT_HAPPENING) or _is_in_new_repository(project, step):
             continue
         if (new_branch := _switches_to(step)) is not None:
             switched[top] = new_branch
@@ -120,6 +133,19 @@ def steps_in(project: Project, calls: list[Call], cwd: str, branch: str = "") ->
             step.branches = _destinations(step, switched[top])
             found.append(step)
     return found
+
+
+def in_throwaways(project: Project, calls: list[Call], cwd: str) -> list[Call]:
+    """The calls of git in a repository that is only an experiment. A push from one is real."""
+    pairs = located(calls, cwd)
+    steps = [Step(*pair, pairs[:at]) for at, pair in enumerate(pairs) if pair[0].name == "git"]
+    return [
+        step.call
+        for step in steps
+        if step.name != "push"
+        and not step.values("--global", "--system")
+        and (_is_in_new_repository(project, step) or _is_in_temporary_repository(project, step))
+    ]
 
 
 def is_unmet(project: Project, requirement: Requirement, step: Step) -> bool:
@@ -185,8 +211,6 @@ def note_outcomes(
     output: str,
 ) -> dict[str, str]:
     """Keep how a line's required commands ended. Return the marks of those that have yet to end."""
-    from ..proof.verdict import passed
-
     awaited = {}
     calls = located(line, cwd)
     for requirement in requirements:
@@ -196,16 +220,27 @@ def note_outcomes(
             where = project_at(project, folder or project.root)
             if not where or changes_files(where, requirement, calls[at + 1 :], []):
                 continue
-            name, outcome = pass_file(requirement), passed(call, line, exit_code, output)
+            name, outcome = pass_file(requirement), _outcome(call, line, exit_code, output)
             if outcome is False:
                 files.remove(where.path(name))
             elif not _runs_all_of(requirement, call):
                 continue
             elif outcome:
                 files.write(where.path(name), mark_of_files(where, requirement))
-            elif exit_code is None and not call.masked:
+            elif exit_code is None:
                 awaited[name] = mark_of_files(where, requirement)
     return awaited
+
+
+def _outcome(call: Call, line: list[Call], exit_code: int | None, output: str) -> bool | None:
+    """A line that ends well and shows no failure is a pass, even if a pipe may have hidden one."""
+    from ..proof.verdict import Reading, passed
+
+    outcome = passed(call, line, exit_code, output)
+    if outcome is not None or exit_code != 0:
+        return outcome
+    reading = Reading(output)
+    return None if reading.tools is False or reading.has_findings() else True
 
 
 def _runs_all_of(requirement: Requirement, call: Call) -> bool:
@@ -248,6 +283,27 @@ def _top(project: Project, folder: str) -> str:
     return ""
 
 
+def _is_in_new_repository(project: Project, step: Step) -> bool:
+    """Whether the line has run `git init` there, or where only the shell knows."""
+    for init in step.earlier_steps("init"):
+        made = path_from(init.folder, init.operands[0]) if init.operands else init.folder
+        if not (made and step.folder):
+            return not step.folder
+        if made != _top(project, made) and files.within(os.path.realpath(made), step.folder):
+            return True
+    return False
+
+
+def _is_in_temporary_repository(project: Project, step: Step) -> bool:
+    if not step.folder or _top(project, step.folder) or step.earlier_steps("worktree"):
+        return False
+    # The project may lie in a temporary folder itself, and its submodules with it.
+    if project.relative(step.folder):
+        return False
+    folders = [*_TEMPORARY_FOLDERS, os.environ.get("TMPDIR"), os.environ.get("TEMP")]
+    return any(files.within(os.path.realpath(each), step.folder) for each in folders if each)
+
+
 def _switches_to(step: Step) -> str | None:
     """The branch that is checked out afterwards, "" if it is not known, and None if it stays."""
     if step.name == "branch" and step.values("-m", "-M", "--move") and len(step.operands) == 1:
@@ -258,7 +314,7 @@ def _switches_to(step: Step) -> str | None:
         return created[-1]
     if step.values("--detach", "-d"):
         return ""
-    if len(step.operands) != 1 or step.values("--"):
+    if len(step.operands) != 1 or "--" in step.call.args[:-1]:
         return None
     name = step.operands[0]
     is_file = "." in name and os.path.lexists(os.path.join(step.folder, name))
@@ -295,8 +351,7 @@ def _committed(project: Project, step: Step) -> list[str]:
     """What is staged, with what the line stages."""
     root = project.root
     found = git.rows(root, "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z")
-    earlier = [Step(call, folder, []) for call, folder in step.earlier if call.name == "git"]
-    staging = [each for each in earlier if each.name in ("add", "stage", "rm", "mv")]
+    staging = step.earlier_steps("add", "stage", "rm", "mv")
     if step.values("-a", "--all"):
         found += git.rows(root, "diff", "--name-only", "--no-renames", "--relative", "-z")
         found += _written(project, step.earlier)
@@ -327,10 +382,8 @@ def _pushed(project: Project, step: Step) -> list[str]:
         found = git.rows(project.root, "log", *options, *(tips or ["HEAD"]), "--not", "--remotes")
     except git.GitSaidNo:
         found = []
-    for at, (call, folder) in enumerate(step.earlier):
-        earlier = Step(call, folder, step.earlier[:at])
-        if call.name == "git" and earlier.name == "commit":
-            found += _committed(project, earlier)
+    for commit in step.earlier_steps("commit"):
+        found += _committed(project, commit)
     return found
 
 

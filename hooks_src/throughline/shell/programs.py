@@ -44,7 +44,8 @@ _WRAPPING_SUBCOMMANDS = {
     "fnm": ("exec",),
     "rtk": ("proxy", "test", "err", "summary"),
 }
-_CHANGING_FOLDER = ("cd", "pushd", "set-location")
+_CHANGING_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
+_RETURNING = ("popd", "pop-location")
 #: With one of these options, the wrapper does not run the program.
 _NOT_RUNNING = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
@@ -67,6 +68,7 @@ class Call(Command):
         self.reads = source.reads
         self.stdin = source.stdin
         self.piped = source.piped
+        self.subshells = source.subshells
         #: The whole command that it is part of, with any wrappers.
         self.source = source
         #: The `NAME=value` words before it.
@@ -108,10 +110,20 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
 def located(found: list[Call], cwd: str) -> list[tuple[Call, str]]:
     """Each call with the folder that it runs in; "" where only the shell knows which."""
     pairs = []
+    # The folders that each shell has been in. A subshell starts with its parent's.
+    trails: dict[tuple[int, ...], list[str]] = {(): ["", cwd]}
     for call in found:
-        pairs.append((call, cwd))
-        if call.name in _CHANGING_FOLDER:
-            cwd = path_from(cwd, call.args[-1] if call.args else "~")
+        shell = call.subshells
+        while shell not in trails:
+            shell = shell[:-1]
+        trail = trails[shell]
+        pairs.append((call, trail[-1]))
+        if call.name in _RETURNING:
+            trails[call.subshells] = ["", *trail[:-1]]
+        elif call.name in _CHANGING_FOLDER:
+            word = call.args[-1] if call.args else "~"
+            folder = trail[-2] if word == "-" else path_from(trail[-1], word)
+            trails[call.subshells] = [*trail, folder]
     return pairs
 
 
@@ -187,8 +199,10 @@ def _text_printed(command: Command) -> str:
         return ""
     if command.words[0] == "cat":
         return command.stdin
-    _, echoed = split(command.words[1:], [])
+    options, echoed = split(command.words[1:], [])
     text = " ".join(echoed)
+    if "-e" in options:
+        text = text.replace("\\n", "\n")
     return Vague(text) if any(isinstance(word, Vague) for word in echoed) else text
 
 
@@ -205,6 +219,7 @@ def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> 
         found = calls(inner, is_powershell, depth + 1)
         for each in found:
             each.masked = each.masked or call.masked
+            each.subshells = (*call.subshells, id(call), *each.subshells)
     else:
         found = _unwrap(inner, source, powershell, depth + 1)
     call.wraps = bool(found)

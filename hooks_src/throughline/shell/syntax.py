@@ -48,6 +48,8 @@ class Command:
         self.piped = False
         #: The nearest earlier command that must have succeeded for this one to run.
         self.after: Command | None = None
+        #: A number for each subshell that it runs in, the outermost first.
+        self.subshells: tuple[int, ...] = ()
 
 
 def read(line: str, powershell: bool = False) -> list[Command]:
@@ -185,6 +187,11 @@ class _Reader:
         for command in self.found[start:]:
             command.masked = True
 
+    def enclose_from(self, start: int) -> None:
+        """Put these commands in a subshell. PowerShell's brackets start none."""
+        for command in () if self.powershell else self.found[start:]:
+            command.subshells = (start, *command.subshells)
+
     # One command
 
     def read_command(self, sequence: _Sequence) -> None:
@@ -285,7 +292,10 @@ class _Reader:
         opener = self.take("{", "(")
         if not opener:
             raise ValueError("a function with no body")
+        start = len(self.found)
         self.read_sequence("}" if opener == "{" else ")")
+        if opener == "(":
+            self.enclose_from(start)
 
     def read_function(self, name: str) -> None:
         self.skip_blanks()
@@ -371,6 +381,8 @@ class _Reader:
         self.at += 1
         if char == "\n":
             return ""
+        if char == "n" and self.powershell:
+            return "\n"
         if quoted and not self.powershell and char not in _ESCAPED_IN_QUOTES:
             return "\\" + char
         return char
@@ -394,9 +406,13 @@ class _Reader:
         start = len(self.found)
         self.read_sequence(")")
         self.mask_from(start)
+        self.enclose_from(start)
         inside = self.found[start:]
-        if len(inside) != 1 or inside[0].words != ["cat"]:
+        if len(inside) != 1 or inside[0].words != ["cat"] or not inside[0].stdin:
             return ""
+        if not inside[0].writes:
+            # This is only a way to quote a text, and no use of `cat` that a rule could mean.
+            self.found.pop()
         if isinstance(inside[0].stdin, Vague):
             self.expansions += 1
         return inside[0].stdin.rstrip("\n")
@@ -405,6 +421,7 @@ class _Reader:
         start = len(self.found)
         _Reader(self.read_until_unescaped("`"), False, self.found).read_sequence()
         self.mask_from(start)
+        self.enclose_from(start)
 
     # Moving through the text
 
