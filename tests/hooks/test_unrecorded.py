@@ -4,6 +4,8 @@ import json
 import random
 
 import pytest
+
+from support.guard import shell
 from throughline.rules import stated
 
 RULE = "From now on, use pnpm and never npm."
@@ -94,7 +96,38 @@ def test_writing_it_into_a_rulebook_is_recording_it(project):
     session.prompt(RULE)
     session.edit("web/AGENTS.md", "- pnpm only\n")
     assert not session.stop("I'll remember that.").block
+    session.prompt("From now on, answer in German.")
+    shell(session, "echo '- German' >> CLAUDE.local.md")
+    assert not session.stop().block
     assert project.json("list", "inbox") == []
+
+
+def test_other_writing_in_the_memory_does_not_lose_a_request(project):
+    session = project.session()
+    session.prompt(RULE)
+    session.edit("DOCS/CURRENT_STATE.md", "# Current state\n")
+    assert "nothing was recorded" in session.stop().block
+    session.prompt("Pick a queue. From now on, sign each release.")
+    project.decide("Kafka", session=session.id)
+    assert not session.stop().block
+    session.prompt("From now on, write British English in all comments.")
+    project.decide("Spelling", why="the team is British", session=session.id)
+    assert not session.stop().block
+    assert [entry["msg"] for entry in project.json("list", "inbox")] == [2, 1]
+
+
+def test_a_change_of_mind_is_not_taken_for_the_rule_that_it_reverses(project):
+    project.decide("Use npm, never pnpm")
+    project.session().prompt(RULE)
+    assert [entry["text"] for entry in project.json("list", "inbox")] == [RULE]
+    project.decide("Use pnpm, never npm", "--supersedes", "DEC-001")
+    assert project.json("list", "inbox") == []
+
+
+def test_every_request_of_a_message_is_kept(project):
+    requests = "Remember that staging has no TLS. From now on, keep to these:\n- tabs\n- no mocks"
+    project.session().prompt(f"Fix the build. {requests}")
+    assert project.json("list", "inbox")[0]["text"] == requests.replace("\n", " ")
 
 
 def test_an_instruction_in_three_sessions_reaches_the_inbox(project):

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
         why: str
         #: It was dismissed or recorded, and is kept so that it does not come back.
         closed: bool
+        #: The digests of the records that were like it already. It may well reverse them.
+        older: list[str]
 
 
 NAME = "_raw/inbox.jsonl"
@@ -43,7 +45,7 @@ _MOST_NOTED_AT_ONCE = 6
 _SEARCHED = 160_000
 #: Words that make a sentence a request, and say nothing of what is asked.
 _FRAMING = frozenset(terms("remember forget rule future forward note mind sure make told said"))
-_RECORDING_KINDS = ("decision", "lesson", "requirement", "fact")
+RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
 
 
 class Inbox:
@@ -56,7 +58,7 @@ class Inbox:
             return []
         oldest = time.strftime("%Y-%m-%d", time.localtime(time.time() - DAYS_KEPT * 86400))
         fresh = [each for each in self._entries() if each["date"] >= oldest and not each["closed"]]
-        return [each for each in reversed(fresh) if not self._is_recorded(each["text"])]
+        return [e for e in reversed(fresh) if self._records_of(e["text"]) <= {*e.get("older", ())}]
 
     def add(self, msg: int, text: str, why: str) -> None:
         """It takes the place of an earlier entry that says the same."""
@@ -69,6 +71,7 @@ class Inbox:
             "date": time.strftime("%Y-%m-%d"),
             "why": why,
             "closed": False,
+            "older": sorted(self._records_of(text)),
         }
         with self._locked():
             entries = self._entries()
@@ -88,6 +91,13 @@ class Inbox:
             if closing:
                 self._save(entries)
         return closing
+
+    def close_recorded(self, numbers: list[int]) -> None:
+        """Close each of these messages' entries that shares a term with a record made from them."""
+        made = [each for each in self._project.records.of(*RECORDING_KINDS) if each.msg in numbers]
+        written = {term for record in made for term in terms(record.text)}
+        entries = [each for each in self._entries() if each["msg"] in numbers]
+        self.close([each["msg"] for each in entries if _key(each["text"]) & written])
 
     def forget(self, msg: int) -> None:
         """Leave no word of a message."""
@@ -109,7 +119,7 @@ class Inbox:
                 continue
             rows.append({"msg": msg, "session": session, "terms": sorted(key)})
             sessions = _sessions_with(key, earlier) - {session}
-            if not sessions or self._is_recorded(text):
+            if not sessions or self._records_of(text):
                 continue
             is_repeated = True
             if len(sessions) + 1 >= _SESSIONS:
@@ -126,10 +136,11 @@ class Inbox:
             file.seek(max(0, os.path.getsize(path) - _SEARCHED))
             return file.read().decode("utf-8", "replace").split("\n")
 
-    def _is_recorded(self, text: str) -> bool:
-        """Whether a record quotes these words, or is plainly about the same thing."""
+    def _records_of(self, text: str) -> set[str]:
+        """The digests of the records that quote these words, or are plainly about the same thing."""
         spoken, key = " ".join(words(text)), _key(text)
-        return any(_says(r, spoken, key) for r in self._project.records.of(*_RECORDING_KINDS))
+        records = self._project.records.of(*RECORDING_KINDS)
+        return {record.digest for record in records if _says(record, spoken, key)}
 
     def _entries(self) -> list[Entry]:
         rows = _rows(files.read_text(self._project.shared(NAME)))

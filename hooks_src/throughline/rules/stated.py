@@ -10,7 +10,7 @@ import os
 
 from .. import clients
 from ..base import globs
-from ..base.text import clip, words
+from ..base.text import words
 from ..memory import derived
 
 TYPE_CHECKING = False
@@ -22,6 +22,8 @@ _LONGEST_TYPED = 1200
 _LONGEST_READ = 4000
 #: In words.
 _LONGEST_RULE, _LONGEST_INSTRUCTION = 70, 25
+#: A request as short as "Remember this." points at the sentences beside it.
+_LONGEST_POINTER = 4
 _NUDGE = (
     "Throughline: if that states a lasting rule, record it: `{command} add decision TITLE "
     "--quote WORDS`. Ignore this for a one-off."
@@ -221,8 +223,13 @@ def hold_to_promise(hook: Hook) -> None:
     from ..memory.transcript import Transcript
 
     inbox = Inbox(project)
-    if _has_recorded(hook):
+    has_recorded = _has_written_records(hook)
+    if _has_written_rulebook(hook) or (has_recorded and turn.sent_back):
         inbox.close(turn.messages)
+        return
+    if has_recorded:
+        # The record may be about the turn's other work, and then the request stays in the inbox.
+        inbox.close_recorded(turn.messages)
         return
     if any(verb in ("dismiss", "forget") for ran in turn.commands for verb in ran["verbs"]):
         return
@@ -235,7 +242,7 @@ def hold_to_promise(hook: Hook) -> None:
         hook.reply.send_back(
             f"{who} to remember something, and nothing was recorded: the next session will not "
             f"know it.\nRecord it with `{project.command} add decision TITLE --quote WORDS`. If "
-            f"it was meant only for this task{way_out} say so."
+            f"it is on record already, or was meant only for this task{way_out} say so."
         )
 
 
@@ -250,28 +257,37 @@ def _has_promise(closing: str) -> bool:
 
 
 def _rule_in(message: str) -> str:
-    """The user's own words for it: a short message whole, or else its likeliest sentence."""
+    """The user's own words for it: each request, or the likely rules, or else the message."""
     said = sentences(message)
+    meant: list[Sentence] = []
     for at, sentence in enumerate(said):
-        if sentence.asks_to_remember:
-            # "Remember this." points at its neighbours.
-            if len(words(sentence.text)) > 4:
-                return sentence.text
-            return " ".join(near.text for near in said[max(0, at - 1) : at + 2])
-    likely = [sentence.text for sentence in said if sentence.may_state_rule]
-    return likely[0] if likely else clip(message.strip(), 400)
+        if not sentence.asks_to_remember:
+            continue
+        if sentence.text.endswith(":"):
+            # A list follows.
+            meant += said[at:]
+        elif len(words(sentence.text)) <= _LONGEST_POINTER:
+            meant += said[max(0, at - 1) : at + 2]
+        else:
+            meant.append(sentence)
+    meant = meant or [sentence for sentence in said if sentence.may_state_rule]
+    return " ".join(each.text for each in said if each in meant) or message.strip()
 
 
 def _rulebooks() -> list[str]:
     return [pattern for row in clients.facts().values() for pattern in row["rule_sources"]]
 
 
-def _has_recorded(hook: Hook) -> bool:
-    """Whether the turn has written to the memory, or to a rulebook that a client loads."""
+def _has_written_rulebook(hook: Hook) -> bool:
+    """Whether a tool or a command wrote to a rulebook that a client loads, or to its local twin."""
+    turn, rulebooks = hook.session.turn, _rulebooks()
+    written = [*turn.edited, *(path for window in turn.windows for path in window["targets"])]
+    return any(globs.covers(rulebooks, path.replace(".local.md", ".md")) for path in written)
+
+
+def _has_written_records(hook: Hook) -> bool:
+    from ..memory.inbox import RECORDING_KINDS
+
     project, turn = hook.project, hook.session.turn
-    rulebooks = _rulebooks()
-    if any(project.in_memory(path) or globs.covers(rulebooks, path) for path in turn.edited):
-        return True
-    kinds = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
-    paths = [path for kind in kinds for path in derived.files_of(project, kind)]
+    paths = [path for kind in RECORDING_KINDS for path in derived.files_of(project, kind)]
     return any(os.path.exists(path) and os.path.getmtime(path) >= turn.started for path in paths)
