@@ -14,13 +14,15 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO
+    from typing import IO, Any
 
 _WILDCARDS = frozenset("*?[\\{")
 _MOST_EXPANDED = 100
 _SECONDS_FOR_ONE = 1.0
 _SECONDS_FOR_ALL = 3.0
 _MOST_OPEN_FILES = 1024
+#: The value of `re.MULTILINE`.
+_MULTILINE = 8
 
 
 def covers(patterns: list[str], path: str) -> bool:
@@ -249,17 +251,29 @@ class _Child:
             os.waitpid(self._id, 0)
 
 
+def _regex_compiler() -> Any:
+    """The part of `re` that compiles. The rest, with `enum` and `functools`, costs twice as much."""
+    if sys.version_info < (3, 11):
+        return __import__("sre_compile")
+    # Only the child is left with this empty package in the place of `re`.
+    package = type(sys)("re")
+    package.__path__ = [os.path.join(folder, "re") for folder in sys.path]
+    sys.modules.setdefault("re", package)
+    return __import__("re._compiler", fromlist=["compile"])
+
+
 def _serve() -> None:
     import faulthandler
-    import re
 
+    compiler, compiled = _regex_compiler(), {}
     with open(0, "rb") as requests, open(1, "wb") as answers:
         while requests.peek(1):
             pattern, text, by_line = marshal.load(requests)
             # This watchdog is a thread of C, which needs nothing of the interpreter.
             faulthandler.dump_traceback_later(_SECONDS_FOR_ONE, exit=True, file=2)
-            found = re.finditer(pattern, text, re.MULTILINE if by_line else 0)
-            spans = [match.span() for match in found]
+            if (pattern, by_line) not in compiled:
+                compiled[pattern, by_line] = compiler.compile(pattern, _MULTILINE if by_line else 0)
+            spans = [match.span() for match in compiled[pattern, by_line].finditer(text)]
             faulthandler.cancel_dump_traceback_later()
             marshal.dump(spans, answers)
             answers.flush()
