@@ -186,6 +186,7 @@ COMMANDS = [
         + ["git commit --amend --no-edit", "git commit --fixup HEAD -m x", "git stash push -m x"]
         + ["git commit -m 'Merge branch x'", "git commit -m $'fix: a\\n\\nA long, long, long body'"]
         + ['git commit -m "$(cat <<EOF\n$TYPE: a\nEOF\n)"', "git -C /nowhere commit -m stuff"]
+        + ["pwsh -c 'git commit -m @\"\n$type: a\n\"@'"]
         + ["echo -e 'fix: a\\n\\nA long, long, long body' | git commit -F -"]
         + ["pwsh -c 'git commit -m \"fix: a`n`nA long, long, long body\"'"],
     ),
@@ -235,7 +236,8 @@ COMMANDS = [
     (
         rule(require="just f && pytest", before="commit or push"),
         ["just f && git push", "pytest && git commit", "just f && pytest -k one && git push"],
-        ["just f && uv run pytest -q && git push", "git push origin --delete old"],
+        ["just f && uv run pytest -q && git push", "git push origin --delete old"]
+        + ["just f && docker compose exec app pytest && git push"],
     ),
     # Files
     (
@@ -407,6 +409,8 @@ def test_a_piped_run_meets_a_requirement_unless_it_shows_a_failure(project):
         assert session.before_shell("git commit").denial
     attempt(session, "make lint 2>&1 | tail -1", 0, "Finished in 2.2s")
     assert not session.before_shell("git commit").denial
+    project.write("message.txt", "Tidy\n")
+    assert not session.before_shell("git commit -F message.txt").denial
 
 
 def test_affects_limits_a_requirement_to_what_is_committed_or_pushed(project):

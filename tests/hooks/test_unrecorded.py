@@ -81,6 +81,20 @@ def test_an_unrecorded_rule_is_asked_for_once_and_then_quoted_until_it_is_record
     assert "Unconfirmed" not in later.start("clear").context
 
 
+def test_a_real_client_is_given_an_unrecorded_rule_in_its_next_session(project, client, request):
+    real = request.getfixturevalue(f"real_{client}")
+
+    def last_seen(prompt, *answers):
+        script = list(answers if client == "claude" else map(real.Say, answers))
+        run = real.run_session(project.root, [prompt], script)
+        assert len(run.requests) == len(answers)
+        return run.seen(len(answers) - 1) if client == "claude" else run.requests[-1].text()
+
+    assert "nothing was recorded" in last_seen(RULE, "I'll remember that.", "I'll remember.")
+    later = last_seen("Hello.", "Hi.")
+    assert "Unconfirmed" in later and RULE in later and project.errors == ""
+
+
 def test_a_promise_counts_like_a_request(project):
     session = project.session()
     session.prompt("tabs, not spaces")

@@ -174,7 +174,9 @@ def fitting_patterns(call: Call, rules: RuleIndex) -> list[PatternRule]:
 
 def fulfils(required: list[str], call: Call) -> bool:
     """Whether a call is the required command, also where something else has to launch it."""
-    if matches(required, call):
+    from ..shell.effects import launched
+
+    if matches(required, call) or matches(required, _as_call(launched(call), call)):
         return True
     if call.name in _HOSTS:
         return matches(required, _hosted(call))

@@ -14,6 +14,8 @@ from .matching import fulfils
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from .index import Requirement
 
 #: A push with `--all` goes to this.
@@ -163,10 +165,14 @@ def is_unmet(project: Project, requirement: Requirement, step: Step) -> bool:
         guard = guard.after
     calls = [call for call, _ in step.earlier]
     since = step.earlier[calls.index(guard) + 1 :] if guard in calls else step.earlier
-    messages = [path_from(step.folder, name) for name in step.values("-F", "--file")]
+    places = [path_from(step.folder, name) for name in step.values("-F", "--file")]
+    messages = [project.relative(place) for place in places if place]
     if changes_files(project, requirement, since, apart_from=messages):
         return True
-    return not guard and not has_passed(project, requirement)
+    if guard or has_passed(project, requirement):
+        return False
+    # The file that holds the commit's message may have been written since.
+    return not (messages and has_passed(project, requirement, apart_from=messages))
 
 
 def project_at(project: Project, folder: str) -> Project | None:
@@ -181,11 +187,10 @@ def changes_files(
     apart_from: list[str],
 ) -> bool:
     """Whether one of these calls names a file to write that the required command depends on."""
-    skipped = [project.relative(path) for path in apart_from if path]
     written = [
         path
         for path in _written(project, calls)
-        if path not in skipped and is_in_scope(project, requirement["patterns"], path)
+        if path not in apart_from and is_in_scope(project, requirement["patterns"], path)
     ]
     if not written or not project.checkout:
         return bool(written)
@@ -197,9 +202,9 @@ def changes_files(
 # were when its command last passed. The mark rests on content alone, so a commit leaves it good.
 
 
-def has_passed(project: Project, requirement: Requirement) -> bool:
+def has_passed(project: Project, requirement: Requirement, apart_from: Container[str] = ()) -> bool:
     kept = files.read_text(project.path(pass_file(requirement)))
-    return bool(kept) and kept == mark_of_files(project, requirement)
+    return bool(kept) and kept == mark_of_files(project, requirement, apart_from)
 
 
 def note_outcomes(
@@ -257,12 +262,17 @@ def pass_file(requirement: Requirement) -> str:
     return f".cache/passed/{fingerprint(*requirement['words'], '|', *requirement['patterns'])}"
 
 
-def mark_of_files(project: Project, requirement: Requirement) -> str:
-    root, patterns = project.root, requirement["patterns"]
+def mark_of_files(
+    project: Project, requirement: Requirement, apart_from: Container[str] = ()
+) -> str:
+    def counts(path: str) -> bool:
+        return path not in apart_from and is_in_scope(project, requirement["patterns"], path)
+
+    root = project.root
     if project.checkout:
-        ids = git.file_ids(root, lambda path: is_in_scope(project, patterns, path))
+        ids = git.file_ids(root, counts)
     else:
-        paths = [path for path in walk(project, [""]) if is_in_scope(project, patterns, path)]
+        paths = filter(counts, walk(project, [""]))
         ids = {path: str(files.state_of([f"{root}/{path}"])) for path in paths}
     return fingerprint(repr(sorted(ids.items())))
 

@@ -371,6 +371,8 @@ class _Reader:
             elif char == "@" and self.powershell and (opener := self.take("'\n", '"\n')):
                 # A here-string, which ends with the same quote and `@` at the start of a line.
                 parts.append(self.read_until(f"\n{opener[0]}@"))
+                if opener[0] == '"' and "$" in parts[-1]:
+                    self.expansions += 1
             else:
                 parts.append(char)
         word = "".join(parts)
