@@ -70,6 +70,16 @@ def test_an_edit_in_a_submodule_is_a_change_like_any_other(tmp_path, monkeypatch
     assert len({str(ids) for ids in seen}) == len(seen)
 
 
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_is_told_to_overlook_is_a_change(tmp_path, flag):
+    top = repository(tmp_path / "top")
+    before = git.file_ids(str(top), bool)
+    run(top, "update-index", flag, "a.py")
+    assert git.file_ids(str(top), bool) == before
+    (top / "a.py").write_text("new\n")
+    assert git.file_ids(str(top), bool) != before
+
+
 def test_no_such_thing_is_an_answer_and_damage_is_a_failure(tmp_path):
     root = str(repository(tmp_path / "top"))
     questions = [

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 #: What HEAD names where the refs are in a reftable, which only git can read.
 _REFTABLE_HEAD = ".invalid"
 _SUBMODULE = "160000"
+#: The tag that `ls-files -v` gives an ordinary file.
+_WATCHED = "H"
 _CHUNK = 1 << 16
 #: How git says that a commit or a path does not exist. That is an answer, and no failure.
 _NO_SUCH_THING = (
@@ -371,12 +373,15 @@ def file_ids(root: str, wanted: Callable[[str], bool]) -> dict[str, str]:
 
     A submodule has the id of its commit, and those of its files that differ from that are listed.
     """
-    ids, submodules = {}, []
+    ids, submodules, unwatched = {}, [], []
     # git's index already has the ids of the files that have not changed.
-    for row in rows(root, "ls-files", "--stage", "-z"):
-        mode_id_stage, _, path = row.partition("\t")
+    for row in rows(root, "ls-files", "--stage", "-v", "-z"):
+        entry, _, path = row.partition("\t")
         if wanted(path):
-            mode, ids[path], _ = mode_id_stage.split()
+            tag, mode, ids[path], _ = entry.split()
+            # After `--assume-unchanged` or `--skip-worktree`, git does not look at the file.
+            if tag != _WATCHED and not os.path.islink(f"{root}/{path}"):
+                unwatched.append(path)
             if mode == _SUBMODULE and _is_submodule(root, path):
                 submodules.append(path)
     differing = rows(root, "ls-files", "--modified", "--others", "--exclude-standard", "-z")
@@ -388,6 +393,7 @@ def file_ids(root: str, wanted: Callable[[str], bool]) -> dict[str, str]:
         inner = [f"{folder}/{path}" for path in uncommitted(f"{root}/{folder}")]
         ids.update((path, "gone") for path in inner if wanted(path))
         differing += inner
+    differing += unwatched
     # git takes the paths one to a line, so a name with a line break cannot be given.
     changed = [
         p for p in differing if wanted(p) and p.isprintable() and os.path.isfile(f"{root}/{p}")
