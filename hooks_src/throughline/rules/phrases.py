@@ -220,7 +220,7 @@ def path(text: str) -> str:
     if not re.fullmatch(r"[\w.*/\[\]-]+", text) or ".." in text or text.startswith("/"):
         return ""
     is_path = "/" in text or re.search(r"\.(?:[a-z]\w*|\*)$|^\.\w|file$|^node_modules$", text)
-    return text if is_path and text.strip("*/.") else ""
+    return text if is_path and text.strip("*/.") and not text.startswith("console.") else ""
 
 
 def _code_pattern(text: str, only_sure: bool) -> tuple[str, list[str]]:
@@ -258,11 +258,14 @@ def _call_pattern(name: str) -> str:
 def _snippet_pattern(text: str) -> str:
     """The text as whole words. An ellipsis, `Foo`, and the `T` of `List[T]` stand for anything."""
     is_path = re.fullmatch(r"[\w.-]+/\S*", text)
-    if is_path or len(text) < 4 or not re.search(r"[A-Za-z]{2}", text):
+    if is_path or len(text) < 4:
         return ""
     text = re.sub(r"\(\)$", "(", text).strip("…").rstrip(".")
     text = re.sub(r"([\[<])(?:[A-Z]|str|int)[\]>]$", r"\1", text)
     pieces = re.split(r"\.\.\.|…|\b[Ff]oo\b", text)[:2]
+    if not re.search(r"[A-Za-z]{2}", pieces[0]):
+        # What opens with a blank, as `...props` does, would match far more than it means.
+        return ""
     start = r"\b" if re.match(r"\w", text) else ""
     end = r"\b" if re.search(r"\w$", pieces[-1]) else ""
     return start + ".*".join(map(_escaped, pieces)) + end

@@ -73,7 +73,7 @@ _FILLER = (
 )
 _NEVER = (
     r"(?:(?:must|should|shall|may|do) (?:not|never)|don't|mustn't|shouldn't|never|avoid"
-    r"|refrain from|under no circumstances(?: should you)?)"
+    r"|refrain from|under no circumstances(?: should you)?|(?:are not allowed|it is forbidden) to)"
 )
 #: What a list of prohibitions is called.
 _BAD = r"(?:never|don'?ts?|do not|avoid|forbidden|prohibited|banned|not to do|not allowed)"
@@ -83,7 +83,7 @@ _PRONOUN = r"(?:it|they|these|this)\b"
 
 _USE = (
     r"(?:us(?:e|ing)(?: of)?|call(?:ing)?|import(?:ing)?|add(?:ing)?|introduc(?:e|ing)"
-    r"|leave|pass(?:ing)?|write|rely on|reach for)"
+    r"|leave|pass(?:ing)?|write|rely on|reach for|access)"
 )
 _RUN = r"(?:run(?:ning)?|execut(?:e|ing)|invok(?:e|ing)|start(?:ing)?|launch(?:ing)?)"
 _EDIT = (
@@ -138,7 +138,11 @@ class Reading:
     def __init__(self, book: Rulebook) -> None:
         self.rules: list[Rule] = []
         self.unclear: list[tuple[Passage, str]] = []
-        self._shown = [each.text.strip("`").split() for each in book.passages if _is_shown(each)]
+        #: The words of each command that the rulebook tells the agent to run, by its program.
+        self._shown: dict[str, list[tuple[Passage, list[str]]]] = {}
+        for passage in book.passages:
+            for words in filter(None, map(str.split, _commands_shown(passage))):
+                self._shown.setdefault(words[0], []).append((passage, words))
         whole = "\n".join(each.text for each in book.passages).lower()
         self._tools = set(re.findall(r"(?<!not )(?<!n't )(?<!never )\buses? \W{0,3}(\w+)", whole))
         limited: list[str] | None = None
@@ -157,19 +161,19 @@ class Reading:
                 self.unclear.append((passage, clip(passage.text, _LONGEST_TITLE)))
             return
         for title, found, looks_like_rule in _Parser(passage, self._tools).sentences():
-            kept = [fields for fields in found if not self._contradicts(fields)]
+            kept = [fields for fields in found if not self._contradicts(fields, passage)]
             if kept and may_compile:
                 self.rules += [Rule(passage, title, fields) for fields in kept]
             elif (found or looks_like_rule) and not passage.is_in_agreement:
                 self.unclear.append((passage, title))
 
-    def _contradicts(self, fields: Fields) -> bool:
+    def _contradicts(self, fields: Fields, passage: Passage) -> bool:
         """Whether the rulebook tells the agent elsewhere to run what this rule forbids."""
         # One package manager may install the other.
         spared = {"-g", "--global", *fields.get("unless", ())}
         for words in map(str.split, fields.get("forbid command", ())):
-            for line in self._shown:
-                if line[: len(words)] == words and spared.isdisjoint(line):
+            for place, line in self._shown.get(words[0], ()):
+                if line[: len(words)] == words and spared.isdisjoint(line) and place is not passage:
                     is_setup = "install" in line and phrases.rivals(line[-1])
                     if not is_setup:
                         return True
@@ -183,10 +187,16 @@ def _is_in_section(passage: Passage, headings: list[str]) -> bool:
     return passage.headings[: len(headings)] == headings
 
 
-def _is_shown(passage: Passage) -> bool:
-    """Whether it is a line of a code block, and an example to follow."""
-    around = " ".join([*passage.headings[-1:], *passage.leads[-1:], passage.remark])
-    return passage.is_code and not _has(_LOOKS_NEGATIVE, around)
+def _commands_shown(passage: Passage) -> list[str]:
+    """What a passage gives as right to run: a line of a code block, or "Run `x`"."""
+    if _has(r"\bexception to\b", passage.text):
+        return re.findall(r"`([^`]+)`", passage.text)
+    if passage.is_code:
+        commands, said = [passage.text.strip("`")], passage.remark
+    else:
+        commands, said = re.findall(r"(?i)\brun `([^`]+)`", passage.text), passage.text
+    around = " ".join([*passage.headings[-1:], *passage.leads[-1:], said])
+    return commands if commands and not _has(_LOOKS_NEGATIVE, around) else []
 
 
 # A passage, sentence by sentence and clause by clause
@@ -362,7 +372,9 @@ def _clauses(sentence: str) -> list[str]:
         previous = clauses[-1] if clauses else ""
         # "Use X, not Y" is one thought, and so is "Instead of Y, use X".
         is_contrast = _opens(rf"not |never (?!{_VERB}\b)", clause)
-        if is_contrast and _is(rf"{_FILLER}(?:must |this \w+ )?(?:uses?|run) .*|\S*[^:]", previous):
+        if is_contrast and _is(
+            rf"{_FILLER}(?:must |this \w+ )?(?:uses?|run|import) .*|\S*[^:]", previous
+        ):
             clauses[-1] += f" {clause}"
         elif _is(rf"instead of {_SPANS}", previous):
             clauses[-1] += f", {clause}"
@@ -377,14 +389,16 @@ def _without_brackets(sentence: str) -> str:
 
     def place(brackets: re.Match[str]) -> str:
         inside = brackets[1]
-        examples = _is(rf"(?:e\.g\.,? |like |such as )?({_SPANS})(?:,? etc\.?)?", inside)
+        examples = _is(
+            rf"(?:(?:e\.g\.|for example|like|such as),? )?({_SPANS})(?:,? etc\.?)?", inside
+        )
         if examples and not re.search(_SPAN, sentence[: brackets.start()]):
             return f" like {examples[1]}"
         if _opens(r"(?:except|unless|outside|without|in|only|if|when|other than)\b", inside):
             return f" {inside}"
         if _opens(rf"(?:not|never) {_ARTICLES}(?:{_SPAN}|\w+(?:,|/| or |$))", inside):
             return f", {inside};"
-        if not _opens("not ", inside):
+        if not _opens("not |for example", inside):
             asides.append(inside)
         return ""
 
@@ -426,7 +440,7 @@ def _forbidden_deeds(clause: str, earlier: list[str]) -> str:
     if asked := _is(r"only (commit|push) (?:when|if|after) (.*)", clause):
         return f"{asked[1]} unless {asked[2]}"
     # "`x` is forbidden"
-    banned = r"(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned|not allowed|never allowed)"
+    banned = r"(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned|not allowed|not permitted)"
     passive = _is(rf"(.+?) {banned}(.*)", clause)
     return passive[1] + passive[2] if passive else ""
 
@@ -436,7 +450,7 @@ def _subject(clauses: list[str]) -> str:
     new_subject = rf"(?!{_PRONOUN})(?:\S+ )+(?:is|are) |{_FILLER}(?:{_VERB}|see) "
     if not clauses or any(_opens(new_subject, each) for each in clauses[1:]):
         return ""
-    opening = rf"(?:all )?{_ARTICLES}(?:{_FILES} (?:in|under) (?:the )?)?"
+    opening = rf"(?:all )?{_ARTICLES}(?:{_FILES} (?:in|under|like|matching) (?:the )?)?"
     predicate = r"(?::| (?:is|are) (?!in |for ).*)?"
     named = _is(rf"{opening}({_SPANS}|\S+/\S+){_NOUNS}{predicate}", clauses[0])
     return named[1] if named else ""
@@ -573,7 +587,8 @@ class _Steps:
 # What is forbidden
 
 _ANOTHER_DEED = (
-    rf"(?:,? (?:or|nor|and)|,) (?=(?:{_VERB}|push|pull|force|amend|rebase|open|merge|skip)\b)"
+    rf"(?:,? (?:or|nor|and)|,) (?=(?:{_VERB}|push|pull|force|amend|rebase|open|merge|skip"
+    r"|deploy|publish|tag|squash)\b)"
 )
 _BRANCH = rf"(?:the )?(?:main|master|develop|dev|trunk|production|{_SPAN})(?: branch(?:es)?)?"
 #: What is done with a tool that does nothing else is a use of that tool.
@@ -583,7 +598,8 @@ _DONE_WITH = (
 )
 #: Other ways to put a deed, each with the way that `_Prohibitions` reads.
 _REWORDINGS = {
-    rf"\b{_FILES} (?:in|inside|under|like) (?=(?:the |any )?{_SPAN})": "",
+    r" (manually|directly|by hand) (like .*)": r" \2 \1",
+    rf"\b{_FILES} (?:in|inside|under|like|of|matching) (?=(?:the |any )?{_SPAN})": "",
     rf"^{_DONE_WITH}": "use ",
     r"^(?:try|attempt) to |^create(?:,| or) ": "",
     r"^(manually|directly|ever) (.*)": r"\2 \1",
@@ -595,7 +611,7 @@ _TAIL_START = (
     r"(?:,? )(?=(?:in|inside|within|under|outside|except|for|to|on|onto|at|with|without|from|via"
     r"|by|as|when|whenever|while|where|if|unless|until|before|after|between|during|that|which"
     r"|because|since|so|against|directly|manually|yourself|here|anywhere|ever|instead"
-    r"|everywhere|automatically|other than|left in|just|only|alone|locally|proactively)\b)"
+    r"|everywhere|automatically|other than|left in|just|only|alone|locally|proactively|allowed)\b)"
 )
 _PACKAGES = (
     r"(?:for|to|as) (?:(?:all|the|a|python|node|js|project|manag\w+|install\w*|add|and) )*"
@@ -606,7 +622,7 @@ _PACKAGES = (
 _NO_LIMIT = "|".join(
     [
         # They stress the rule,
-        r"directly|manually|by hand|yourself|here|anywhere|everywhere|ever|instead|etc\.?",
+        r"directly|manually|by hand|yourself|here|anywhere|everywhere|ever|instead|etc\.?|allowed",
         r"at (?:all costs|all|any time)|for any(?:thing| reason)|under any circumstances?",
         r"in any (?:form|case|situation|context)",
         # or say where and when it would hold anyway,
@@ -714,9 +730,11 @@ class _Prohibitions:
         found = []
         # In "never read or edit `x`", both verbs have the one object.
         waiting: list[str] = []
-        for deed in _split(_ANOTHER_DEED, head):
+        listed = _split(_ANOTHER_DEED, head)
+        for deed in listed:
             if commands := phrases.action(deed.partition(" like ")[0]):
-                found += [] if limits.command else self._draft.commands(commands, limits)
+                if not limits.command and not _shares_object(deed, listed[-1]):
+                    found += self._draft.commands(commands, limits)
             elif parts := _is(rf"({_VERB}) (.+)", deed):
                 for verb in (*waiting, parts[1]):
                     found += self._things(verb, parts[2], limits, only_sure)
@@ -800,6 +818,13 @@ class _Prohibitions:
         return found
 
 
+def _shares_object(deed: str, last: str) -> bool:
+    """Whether the last of some deeds has this one's object too: "commit or push secrets"."""
+    is_bare = _is(r"(?:force |git )?[\w-]+", deed)
+    is_whole = " " not in last or phrases.action(last) or _opens(rf"(?:{_RUN}|use) ", last)
+    return bool(is_bare and not is_whole)
+
+
 # What is chosen
 
 _USING = r"(?:this|the) (?:project|repo\w*) uses|run \w+ (?:with|via)|call|import(?: from)?|use|run"
@@ -852,7 +877,9 @@ class _Choices:
 
     def _sole_tool(self, clause: str) -> list[Fields]:
         """To use pnpm is not to use another package manager."""
-        clause = _sub(r"^(\S+) only$", r"use \1", clause)
+        # "pnpm only", and "Package manager: pnpm"
+        is_named_manager = _has("package manager$", "".join(self._draft.labels[-1:]))
+        clause = _sub(r"^(\S+)$" if is_named_manager else r"^(\S+) only$", r"use \1", clause)
         named = _is(r"use(?: only)? (\S+)(?: exclusively| only)?(.*)", clause)
         if not named or self._context.fronted or not self._context.items(named[1]):
             return []
@@ -890,8 +917,8 @@ class _Choices:
 
 #: The words before a thing that a passage advises.
 _ADVICE = (
-    r"(?<!not )(?<!n't )(?<!never )(?<!or )\b(?:use|run|prefer|only edit|generated (?:by|with|via))"
-    r"(?: only)?"
+    r"(?<!not )(?<!n't )(?<!ever )(?<!or )(?<!directly )(?<!manually )(?<!allowed to )"
+    r"(?<!forbidden to )\b(?:use|run|prefer|only edit|generated (?:by|with|via))(?: only)?"
 )
 _LINK = r"\[([^\[\]]*)\]\([^()]*\)"
 _EMPHASIS = r"(?<![/*])\*{1,3}(?![/*]|\.\w)|(?<!\w)_{1,2}|_{1,2}(?!\w)"
