@@ -29,6 +29,7 @@ PLAIN = [
     ("Import from `@/db`, not `pg`.", ("a.ts", "import a from 'pg'"), ("a.ts", "import '@/db'")),
     ("Use `python3`, not `python`.", "python a.py", "python3 a.py"),
     ("Use `pip3` instead of `pip`.", "pip install a", "pip3 install a"),
+    ("Do not commit, push or create PRs unless asked.", "gh pr create", "gh pr view"),
     ("Use pnpm.", "npm run build", "npm view zod"),
     ("Use pnpm for dependencies.", "npm install", "npm run build"),
     ("Never skip hooks (`--no-verify`).", "git push --no-verify", "git push"),
@@ -123,6 +124,8 @@ NOT_PLAIN = [
     "---\nalwaysApply: false\n---\nNever use `npm`.",
 ]
 NO_RULE = [
+    "<example>\n- Never use `npm`\n</example>",
+    "To install it:\n\nUse pip:\n\n```sh\npip install it\n```",
     "CI does not run `make e2e`.",
     "```md\nNever use `npm`.\n```",
     "<!-- Never use `npm`. -->",
@@ -132,6 +135,8 @@ NO_RULE = [
 WAYS_TO_WRITE_IT = [
     "Never run `git stash`.",
     "\ufeff# Rules\r\n\r\n* Never run `git stash`.\r\n",
+    "Use short names\nNever run `git stash`\nALWAYS be brief",
+    "- Never run `git stash` <!-- it hides work -->",
     "12) **NEVER** run\n    `git stash`!",
     "> ⚠️ _Don’t_ run [`git stash`](https://example.com)",
     "- [ ] 🚫 `git stash`",
@@ -192,6 +197,12 @@ def test_a_change_can_require_a_step_or_another_change():
     assert [rule.fields for rule in read(text).rules] == [
         {"require": ["make gen"], "before": ["done"], "affects": ["proto/"]},
         {"also change": ["api.md"], "affects": ["api.py"]},
+    ]
+
+
+def test_a_ban_that_says_to_ask_first_asks():
+    assert [rule.fields for rule in read("Never push. Ask me first.").rules] == [
+        {"ask command": ["git push"]}
     ]
 
 

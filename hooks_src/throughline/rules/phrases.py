@@ -258,7 +258,8 @@ def _call_pattern(name: str) -> str:
 def _snippet_pattern(text: str) -> str:
     """The text as whole words. An ellipsis, `Foo`, and the `T` of `List[T]` stand for anything."""
     is_path = re.fullmatch(r"[\w.-]+/\S*", text)
-    if is_path or len(text) < 4:
+    is_quoted_word = re.fullmatch(r"""(['"])[a-z]+\1""", text)
+    if is_path or is_quoted_word or len(text) < 4:
         return ""
     text = re.sub(r"\(\)$", "(", text).strip("…").rstrip(".")
     text = re.sub(r"([\[<])(?:[A-Z]|str|int)[\]>]$", r"\1", text)

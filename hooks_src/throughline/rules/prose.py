@@ -220,7 +220,7 @@ _ALWAYS_SO = (
 #: git, the rules are about git at any time.
 _SCENE = r"(?:if|when|while) (?!.*\b(?:git|commit|rebas|push))"
 _EXCEPTION = (
-    r"^(?:exceptions?|fine|ok|okay|allowed|skip (?:this|it))\b"
+    r"^(?:exceptions?|fine|ok|okay|allowed|skip (?:this|it)|ask (?:\w+ ){0,4}first)\b"
     r"|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b|unless"
     r"|only (?:if|when|valid|allowed|ok)|acceptable|not (?:needed|required|necessary) (?:for|if)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed|permitted)|(?:may|can) (?:use|be used|skip|be skipped)"
@@ -310,10 +310,8 @@ class _Parser:
                 # A condition with a sequel of its own leaves what came before it standing.
                 has_sequel = at + 1 < len(clauses) or _has(r"\b(?:use|run|edit|see)\b", clause)
                 return found if has_sequel else []
-            # The one exception that can be checked is for tests.
-            exceptions = [*filter(_is_exception, clauses[at + 1 :]), *later]
-            if all(_has(r"\btest", each) for each in exceptions):
-                spared = " outside tests" if exceptions else ""
+            spared = _as_limit([*filter(_is_exception, clauses[at + 1 :]), *later])
+            if spared is not None:
                 refers_back = at == 0 or _opens(_PRONOUN, clauses[0])
                 earlier = (self._earlier if refers_back else []) + clauses[:at]
                 found += self._clause(clause.rstrip(":"), label, earlier, spared)
@@ -413,6 +411,15 @@ def _exceptions(sentences: list[str]) -> list[str]:
 def _is_exception(clause: str) -> bool:
     is_own_rule = _opens(rf"{_FILLER}(?:{_NEVER}|no) ", clause)
     return bool(_has(_EXCEPTION, clause)) and not is_own_rule
+
+
+def _as_limit(exceptions: list[str]) -> str | None:
+    """The exceptions as words to put after a prohibition. None if no hook could check them."""
+    if not exceptions:
+        return ""
+    if all(_opens("ask ", each) for each in exceptions):
+        return " unless asked"
+    return " outside tests" if all(_has(r"\btest", each) for each in exceptions) else None
 
 
 def _forbidden_deeds(clause: str, earlier: list[str]) -> str:
@@ -588,7 +595,7 @@ class _Steps:
 
 _ANOTHER_DEED = (
     rf"(?:,? (?:or|nor|and)|,) (?=(?:{_VERB}|push|pull|force|amend|rebase|open|merge|skip"
-    r"|deploy|publish|tag|squash)\b)"
+    r"|deploy|publish|tag|squash|create)\b)"
 )
 _BRANCH = rf"(?:the )?(?:main|master|develop|dev|trunk|production|{_SPAN})(?: branch(?:es)?)?"
 #: What is done with a tool that does nothing else is a use of that tool.
@@ -611,7 +618,8 @@ _TAIL_START = (
     r"(?:,? )(?=(?:in|inside|within|under|outside|except|for|to|on|onto|at|with|without|from|via"
     r"|by|as|when|whenever|while|where|if|unless|until|before|after|between|during|that|which"
     r"|because|since|so|against|directly|manually|yourself|here|anywhere|ever|instead"
-    r"|everywhere|automatically|other than|left in|just|only|alone|locally|proactively|allowed)\b)"
+    r"|everywhere|automatically|other than|left in|just|only|alone|locally|proactively|allowed"
+    r"|autonomously)\b)"
 )
 _PACKAGES = (
     r"(?:for|to|as) (?:(?:all|the|a|python|node|js|project|manag\w+|install\w*|add|and) )*"
@@ -650,7 +658,8 @@ _COMMAND_PURPOSE = (
 )
 _UNASKED = (
     r"(?:unless|without|until)\b.*\b(?:ask\w*|request\w*|told|instruct\w*|permission|approv\w*"
-    r"|confirm\w*|consent|tells?|says|authori[sz]\w*)\b.*|automatically|proactively|on your own"
+    r"|confirm\w*|consent|tells?|says|authori[sz]\w*)\b.*|automatically|proactively|autonomously"
+    r"|on your own"
 )
 _INSIDE = r"(?:in|inside|within|under)"
 _OUTSIDE = rf"(?:outside(?: of)?|except(?: for)?(?: {_INSIDE})?|other than)"
@@ -893,10 +902,11 @@ class _Choices:
         elif runner == tool and _is(r" (?:for|to run) (?:all |any )?python(?: \w+)?", rest):
             others = ["python"]
         elif limits := self._prohibitions.limits(rest):
-            # "Use bun to run tests" leaves open what installs, and one part may have its own.
-            if is_firm or not limits.is_for_commands:
+            # "Use bun to run tests" leaves open what installs, and "Use pip:" opens a recipe.
+            if is_firm or not (limits.is_for_commands or self._context.text.endswith(":")):
                 for_scripts = not _has(_PACKAGES, rest) or bool(_has("script|everything", rest))
                 rivals = phrases.rivals(tool, for_scripts)
+                # The rulebook may choose another for one part of the project.
                 others = [each for each in rivals if each.split()[0] not in self._tools]
         if not any(others):
             return []
@@ -950,7 +960,7 @@ class _Context:
         text = re.sub(rf'"({quoted}(?:\w\(\)|\w\.\w| --?\w){quoted})"', mark, text)
         # "Bare except" has no exception, and the dot of `git add .` is no full stop.
         text = re.sub(r"(?<=\bbare )except\b|\bgit \w+(?: -\S+)* \.(?!\w)", mark, text)
-        text = re.sub(_EMPHASIS, "", re.sub(_LINK, r"\1", text))
+        text = re.sub(_EMPHASIS, "", re.sub(_LINK, r"\1", re.sub("<!--.*?-->", "", text)))
         text = _sub(rf"^{_CROSSED_OUT}\ufe0f? ?(?!\W*(?:{_BAD}|no)\b)", "Never: ", text)
         return one_line(re.sub(_EMOJI, " ", text))
 

@@ -33,6 +33,7 @@ _LONGEST_CONTEXT = 400
 CITATION, CITED_TEXT = "imported from", "imported text"
 
 _OUR_BLOCK = r"(?ms)^<!-- throughline:begin\b.*?(?:^<!-- throughline:end\b[^\n]*|\Z)"
+_EXAMPLE = r"(?m)^<example\b[^<>\n]*>(?s:.*?)(?:</example>|\Z)"
 _OUR_TITLE = ": working agreement"
 _OUR_SECTIONS = ("Record in the same turn", "Keep it true", "Work", "Hand off and go back")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
@@ -41,6 +42,8 @@ _RULER = re.compile(r"(?:[-=*_] ?){3,}$")
 _TABLE_RULER = re.compile(r"[|: ]*-[-|: ]*$")
 #: A line that only labels what follows, such as `**Never**`.
 _BOLD_LINE = re.compile(r"[^\w`*]{0,4}(\*\*|__)[^*]{1,80}(?<![.!])\1:?$")
+#: How an order opens, where each has a line and no bullet.
+_ORDER = r"(?:Never|Always|Do not|Don['’]t|Use|Run|Avoid|Prefer|No)[ :]"
 _IMPORT = r"(?m)^(?:[-*] )?@([\w./-]+\.md)[ \t]*$"
 _FRONT_MATTER = re.compile(r"(?sm)---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*$")
 _SCOPE_KEYS = r"(?m)^(?:globs|paths|applyTo):(.*(?:\n[ \t]*-.*)*)"
@@ -52,7 +55,8 @@ class Rulebook:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
-        text = re.sub(_OUR_BLOCK, lambda block: "\n" * block[0].count("\n"), text)
+        for no_rules in (_OUR_BLOCK, _EXAMPLE):
+            text = re.sub(no_rules, lambda block: "\n" * block[0].count("\n"), text)
         front = _FRONT_MATTER.match(text)
         if front:
             text = "\n" * front[0].count("\n") + text[front.end() :]
@@ -194,7 +198,13 @@ def _scope(front_matter: str) -> tuple[list[str], bool]:
 def _starts_afresh(above: str, line: str, indent: int) -> bool:
     """Whether a line is no continuation, though no blank line parts it from the one above."""
     is_label = line.rstrip("*_").endswith(":") and (line[0].isupper() or line.startswith("**"))
-    return not indent and (is_label or bool(_BOLD_LINE.match(line) or _BOLD_LINE.match(above)))
+    is_bold = _BOLD_LINE.match(line) or _BOLD_LINE.match(above)
+    # A word in capitals may stand in the middle of a sentence, unless that is an order too.
+    is_order = re.match(_ORDER, line) or (
+        line.split()[0].isupper() and all(re.match(f"(?i){_ORDER}", each) for each in (above, line))
+    )
+    is_unfinished = not above.rstrip("*_").endswith((".", "!", ":", ",", ";"))
+    return not indent and bool(is_label or is_bold or (is_order and is_unfinished))
 
 
 def _cells(row: str) -> list[str]:
