@@ -66,7 +66,7 @@ _ACTIONS = {
     rf"(?:open|creat|submit)\w* {_PULL_REQUEST}": ["gh pr create"],
     rf"merg(?:e|ing) {_PULL_REQUEST}": ["gh pr merge"],
     r"(?:open|creat|fil)\w* (?:an? |any )?(?:github )?issues?": ["gh issue create"],
-    r"(?:skip|bypass)\w* (?:the |any )?(?:git |pre-commit |commit )?hooks?": _SKIP_HOOKS,
+    r"(?:skip|bypass)\w* (?:the |any )?(?:git |pre-\w+ |commit )?hooks?": _SKIP_HOOKS,
 }
 
 _TYPESCRIPT = ["*.ts", "*.tsx", "*.mts", "*.cts", "*.vue", "*.svelte"]
@@ -101,6 +101,7 @@ _IDIOMS = {
     r"var": (r"(?:^|[;({])\s*var \w", _SCRIPTS),
     r"enums?": (r"^\s*(?:export )?(?:const )?enum \w+ \{", _TYPESCRIPT),
     r"interfaces?": (r"^\s*(?:export )?interface \w", _TYPESCRIPT),
+    r"class(?:es)?": (r"^\s*(?:export |default |abstract )*class \w+.*\{", _SCRIPTS),
     r"debugger": (r"^\s*debugger;?$", _SCRIPTS),
     r"eslint-disable": (r"(?://|/\*) *eslint-disable", _SCRIPTS),
     r"noqa": (r"# *noqa", LANGUAGES["python"]),
@@ -122,7 +123,11 @@ _FUNCTIONS = "print println printf eval exec require panic alert fetch sleep dbg
 _FILE_ENDINGS = r"""(?x)\.(?:md|txt|json|ya?ml|toml|lock|lockb|sum|mod|xml|ini|cfg|env|sql|css|html
 |[cm]?[jt]sx?|pyi?|rs|go|java|kt|swift|rb|php|cs|c|h|cpp|sh|proto|properties|snap|dart)$"""
 
-_BY_HAND = r"(?i)\b(?:by hand|hand-|manually|directly|generated|regenerate)|lock\b|lockfile"
+#: Words that show that some tool makes a file.
+_BY_HAND = (
+    r"(?i)\b(?:by hand|hand-|manually|directly|generated|regenerate|artifacts|buil[dt] output)"
+    r"|lock\b|lockfile"
+)
 #: A longer heading or label is a sentence, and no topic.
 _MOST_WORDS_IN_TITLE = 5
 #: Topics under which a rule on commands or files holds for some agents or at some times only.

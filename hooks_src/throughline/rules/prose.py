@@ -80,6 +80,7 @@ _BAD = r"(?:never|don'?ts?|do not|avoid|forbidden|prohibited|banned|not to do|no
 _CROSSED_OUT = "[❌🚫⛔✗]"
 _CONTRAST = r",? (?:instead of|rather than|and not|not|never) "
 _PRONOUN = r"(?:it|they|these|this)\b"
+_PLACE = r"(?:files?|folders?|director(?:y|ies)|packages?)"
 
 _USE = (
     r"(?:us(?:e|ing)(?: of)?|call(?:ing)?|import(?:ing)?|add(?:ing)?|introduc(?:e|ing)"
@@ -101,7 +102,8 @@ _NOUNS = (
     r"(?: (?:(?:command|flag|option|argument|type|statement|call|function|method|macro|keyword"
     r"|annotation|decorator|comment|directive|module|package|block|cast|casting|file|folder|script"
     r"|assertion|operator|attribute|crate|helper|hook|component|element|tag|prop|tool|constructor"
-    r"|suppression|chain|loop|expression|usage|operation|import|declaration|object)s?"
+    r"|suppression|chain|loop|expression|usage|operation|import|declaration|object|pattern|field"
+    r"|constant)s?"
     r"|library|directory|directories|cli|syntax|api|class|binary))*"
 )
 _FILES = (
@@ -202,7 +204,8 @@ def _commands_shown(passage: Passage) -> list[str]:
 # A passage, sentence by sentence and clause by clause
 
 _CLAUSE_END = (
-    rf"; | ?[—–→] ?| --? |(?<=:) |,? (?:and|but) (?={_NEVER}|not\b|(?:use|run) {_SPAN} for )"
+    rf"; | ?[—–→] ?| --? |(?<=:) "
+    rf"|,? (?:and|but) (?={_NEVER}|not\b|prefer |(?:use|run) {_SPAN} for )"
     rf"|, (?={_FILLER}(?:{_NEVER}|not|no|use|prefer|must|should|run|update|call|it|they|we)\b)"
     rf"|, (?=only {_SPAN}$)"
 )
@@ -428,14 +431,14 @@ def _forbidden_deeds(clause: str, earlier: list[str]) -> str:
     done = r"(?:be )?(?:hand-|manually )?(used|run|edited|modified|changed|touched)\b"
     if passive := _is(rf"(.+? )??{_NEVER} {done}(.*)", clause):
         verb = {"used": "use", "run": "run"}.get(passive[2].lower(), "edit")
-        is_named = passive[1] and not _is(rf"{_PRONOUN}(?: files?| directory)? ", passive[1])
+        is_named = passive[1] and not _is(rf"{_PRONOUN}(?: {_PLACE})? ", passive[1])
         if subject := _subject([passive[1].strip()] if is_named else earlier):
             return f"{verb} {subject}{passive[3]}"
         if not passive[1] and passive[2] != "run":
             return ""
     # "Never run `x`", "No `x`", or "Do not edit it"
     if stated := _is(rf"(?:{_NEVER}|no),? (?:ever,? )?(.+)", clause):
-        pronoun = rf"({_EDIT}|{_USE}|{_RUN})(?: (?:it|them|this|these)(?: files?)?)?"
+        pronoun = rf"({_EDIT}|{_USE}|{_RUN})(?: (?:it|them|this|these)(?: {_PLACE})?)?"
         if referring := _is(rf"{pronoun}((?: (?:by hand|manually|directly))?)", stated[1]):
             subject = _subject(earlier)
             return f"{referring[1]} {subject}{referring[2]}" if subject else ""
@@ -457,7 +460,9 @@ def _subject(clauses: list[str]) -> str:
     new_subject = rf"(?!{_PRONOUN})(?:\S+ )+(?:is|are) |{_FILLER}(?:{_VERB}|see) "
     if not clauses or any(_opens(new_subject, each) for each in clauses[1:]):
         return ""
-    opening = rf"(?:all )?{_ARTICLES}(?:{_FILES} (?:in|under|like|matching) (?:the )?)?"
+    # Whatever is said to be generated is a file.
+    things = r"\w+(?: \w+)?" if _has(r" (?:is|are) \S* ?generated", clauses[0]) else _FILES
+    opening = rf"(?:all )?{_ARTICLES}(?:{things} (?:in|under|like|matching) (?:the )?)?"
     predicate = r"(?::| (?:is|are) (?!in |for ).*)?"
     named = _is(rf"{opening}({_SPANS}|\S+/\S+){_NOUNS}{predicate}", clauses[0])
     return named[1] if named else ""
@@ -479,7 +484,9 @@ def _implied_opening(label: str) -> str:
         return f"never {found[1] or ''}".strip()
     # "Never run destructive git commands, such as"
     kind = r"(?:[\w-]+ ){0,3}(?:commands|operations|files),? (?:such as|like|including)"
-    found = _is(rf"{_NEVER} ({_VERB}) {kind}", label)
+    # "Build output (do not edit)"
+    outputs = rf"(?:[\w-]+ ){{0,2}}(?:{_PLACE}|artifacts|output|code)\W+(?:to )?{_NEVER} ({_EDIT})"
+    found = _is(rf"{_NEVER} ({_VERB}) {kind}", label) or _is(outputs, label)
     return f"never {found[1]}" if found else ""
 
 
@@ -635,8 +642,8 @@ _NO_LIMIT = "|".join(
         r"in any (?:form|case|situation|context)",
         # or say where and when it would hold anyway,
         r"in (?:this|the|all|both) (?:(?:mono)?repo\w*|project|codebase|workspace)s?",
-        r"(?:left in|in|for) (?:the |new |your |any |all |committed |source )*(?:code|files)",
-        r"in (?:shell |bash )?commands",
+        r"(?:left in|in|for|to) (?:(?:the|a|new|your|any|all|committed|source) )*(?:code|files?)",
+        r"(?:in|for) (?:(?:all|any|shell|bash|repo|project) )*commands",
         r"(?:when|while) (?:committing|pushing|staging)(?: or pushing)?",
         # or give its reason,
         r"(?:because|since|as (?:it|they|this)|which|so that|in favou?r of) .*",
@@ -836,7 +843,10 @@ def _shares_object(deed: str, last: str) -> bool:
 
 # What is chosen
 
-_USING = r"(?:this|the) (?:project|repo\w*) uses|run \w+ (?:with|via)|call|import(?: from)?|use|run"
+_USING = (
+    r"(?:this|the) (?:project|repo\w*) uses|run \w+ (?:with|via)|call|use|run"
+    r"|import(?:(?: \w+)? from)?"
+)
 #: Where a command is run from does not limit what it replaces.
 _RUN_FROM = r" from (?:the )?(?:\w+ )?(?:root|directory|directories)\b"
 
@@ -862,7 +872,8 @@ class _Choices:
         # "pnpm, not npm"
         if (pair := _is(rf"(\S+){_CONTRAST}(.+)", clause)) and self._context.items(pair[1]):
             self._draft.advised += self._context.items(pair[1])
-            return self._prohibitions.read(f"use {pair[2]}{spared}", only_sure=True)
+            only_sure = not _has(rf"^{_SPAN} instead of", clause)
+            return self._prohibitions.read(f"use {pair[2]}{spared}", only_sure)
         return self._needed_option(clause) or self._sole_tool(clause)
 
     def _replaced(self, chosen: str, rejected: str) -> list[Fields]:
@@ -872,7 +883,7 @@ class _Choices:
         if not _is(rf"{word}(?:(?:,? |/){word}){{0,5}}", head):
             return []
         self._draft.advised += self._context.items(head)
-        rejected = _sub(rf"^(?:{_USE}|{_RUN}) ", "", rejected)
+        rejected = _sub(rf"^(?:{_USE}|{_RUN}|(?:directly )?from) ", "", rejected)
         # What limits the choice limits the prohibition too.
         return self._prohibitions.read(one_line(f"use {rejected} {''.join(purpose)}"))
 
