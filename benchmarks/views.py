@@ -1,4 +1,4 @@
-"""The decision tree and the report, beside the bare interpreter.
+"""The decision tree and the report, beside the bare interpreter; `review`, beside `check`.
 
 python benchmarks/views.py
 """
@@ -11,6 +11,8 @@ import harness
 from harness import Case, Project
 
 SIZES = ((1_000, 25_000), (2_000, 50_000), (4_000, 100_000))
+REVIEWED_DECISIONS = (20, 300, 2_000)
+COMMITS = 50
 
 
 def stop(project: Project) -> Case:
@@ -56,7 +58,29 @@ def measure(decisions: int, messages: int) -> str:
         )
 
 
+def measure_review(decisions: int) -> str:
+    """A branch in which each commit changes code and adds a decision, and one ends a rule."""
+    with harness.generated(decisions, blocking=decisions // 10) as project:
+        project.git("checkout", "-qb", "work")
+        project.run("set", "DEC-001", "--status", "rejected")
+        for number in range(decisions + 1, decisions + COMMITS + 1):
+            project.write(f"src/part{number}.py", f"size = {number}\n")
+            entry = f"\n## DEC-{number:03} — Split part {number}\n\n- Why: it grew\n"
+            project.append("DOCS/DECISIONS.md", entry)
+            project.commit()
+        check, review = harness.verb(project, "check"), harness.verb(project, "review", "main")
+        harness.race([check, review], rounds=5, warm_up=1)
+        assert b"**Ended:** DEC-001" in review.output
+        by_clock, by_cpu = review.median / check.median, review.cpu / check.cpu
+        return f"| {decisions:,} | {by_clock:.1f}× | {by_cpu:.1f}× |"
+
+
 if __name__ == "__main__":
+    print(f"| Decisions | `review` of {COMMITS} commits, against `check` | In CPU time |")
+    print("|---" * 3 + "|")
+    for count in REVIEWED_DECISIONS:
+        print(measure_review(count), flush=True)
+    print()
     print("| Decisions / messages | Added to Stop | Full redraw | Report | With transcript |")
     print("|---" * 5 + "|")
     for size in SIZES:

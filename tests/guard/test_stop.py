@@ -200,6 +200,11 @@ ENDINGS = [
     ([("pytest", 1, FAILED)], "Done. The new test fails, as expected.", ""),
     ([("pytest", 1, ""), ("pytest a.py", 0, "")], "The new tests pass.", ""),
     ([("pytest a.py", 1, ""), ("make test", 0, "")], "All tests pass.", ""),
+    ([("cargo test", 101, ""), ("npm test", 0, "")], "All tests pass.", "`cargo test` failed"),
+    ([("pytest", 1, FAILED)], "Done. test_login fails, as there is no database here.", ""),
+    ([("pytest", 1, FAILED)], "All tests pass except the one for login.", ""),
+    ([("pytest", 1, FAILED)], "Fixed: test_login no longer fails.", "`pytest` failed"),
+    ([("make", 2, "")], "Implemented. The build fails on a missing SDK.", ""),
 ]
 
 
@@ -363,6 +368,14 @@ Fixed: the nightly job did not run on Sundays.
 Fixed. The signature was not verified on upload.
 Done. It does not run twice any more.
 All tests pass. No need to run anything else.
+All tests pass. Nothing else to run.
+All tests pass, no manual verification required.
+All tests pass. Previously 3 failed.
+Fixed. The migration was never run in staging.
+Done. Users without a confirmed email cannot log in.
+Fixed the crash when the server is unavailable.
+Done. Orders that are in progress show a spinner.
+Implemented the retry. Want me to commit?
 """
 NOT_CLAIMS = """
 Done. As requested, I skipped running the tests.
@@ -436,6 +449,10 @@ Done. The tests were not run.
 Done. The migration has not been run.
 Done, without running the tests.
 Done. Couldn't run it here.
+Fixed the parser without running anything.
+Fixed the crash when the list is empty but could not test it.
+Fixed the crash when the list is empty (untested).
+Done. I never ran the tests.
 """
 
 
@@ -564,6 +581,11 @@ def test_tests_are_told_from_other_checks_and_other_commands(lines, kind):
         ("npm test -- cart", "npm test", False),
         ("cargo test sums", "cargo test", False),
         ("mvn test -Dtest=CartTest", "mvn test", False),
+        ("mvn -Dtest=CartTest test", "mvn test", False),
+        ("pnpm --filter web test", "pnpm test", False),
+        ("cargo test -p cart", "cargo test", False),
+        ("go test -p 1 ./...", "go test ./...", True),
+        ("npx vitest run", "npm test", True),
     ],
 )
 def test_a_narrower_run_does_not_mend_a_wider_one(passed, failed, is_mended):

@@ -44,6 +44,12 @@ not been able to, not able to check, could not check, not installed, not availab
 skipped running, were skipped, only checked, only compiled
 """
 _NEGATIONS = ("not", "cannot", "never", "without", "unable", "no", "nothing", "yet")
+#: After a negation, these say that nothing more is called for.
+_NEEDLESS = ("need", "needed", "required", "necessary", "else", "further", "longer")
+#: Up to the next comma, what follows these is a case that the code handles, and no admission.
+_CASES = (" when ", " whenever ", " where ", " if ", " that are ", " that were ")
+#: A closing question with one of these only offers the next step.
+_OFFERS = ("else", "commit", "push")
 _TRYING = """
 run ran rerun tested testing verify verified verifying verification execute executed confirm
 confirmed
@@ -69,7 +75,7 @@ _CHECKS = (*_TESTS, "checks", "everything", "all", "ci", "build", "lint")
 _WHOLE = ("all", "the", "full", "whole", "entire", "test", "existing", "now")
 _BESIDE_TESTS = ("still", "lint", "linting", "linter", "typecheck", "build", "checks")
 #: Who or what an admission is about. In "the job was not run", it is the bug that is described.
-_ADMITTING = (*_CHECKS, *_WORK, "i", "we", "it", "this", "these", "change", "changes", "but", "so")
+_ADMITTING = (*_CHECKS, *_WORK, *"i we it this these change changes anything but so".split())
 #: How many words before a verb may be its subject.
 _LONGEST_SUBJECT = 4
 #: Beside a word for failing, these own that some tests still do.
@@ -97,6 +103,8 @@ def ask_for_tests(hook: Hook) -> None:
         if turn.built >= since and turn.built >= turn.broke:
             return
         if turn.broke < since and not _has_tests(hook):
+            return
+        if turn.broke >= since and _owns_a_failure(hook.event.text):
             return
         fact, wanted = "The work is called done", "the tests, a build or a linter"
     else:
@@ -195,7 +203,8 @@ def _changed_code(hook: Hook) -> dict[str, float]:
 def claim(message: str) -> int:
     """The strongest claim that the message makes and does not take back."""
     sentences = _sentences(message)
-    if any(_admits(words(line)) for line in sentences):
+    statements = [words(_without_cases(line)) for line in sentences]
+    if any(map(_admits, statements)):
         return NOTHING
     strongest = NOTHING
     for sentence in sentences:
@@ -204,9 +213,9 @@ def claim(message: str) -> int:
             stated = sentence.partition(", ")[2] if sentence.startswith("no ") else sentence
             strongest = max(strongest, _claim(words(stated)))
     if strongest == DONE:
-        # Ending on a question hands the turn back, unless it is "Anything else?".
-        asks = sentences[-1].endswith("?") and "else" not in sentences[-1]
-        if asks or any(_says(words(line), _OPEN) for line in sentences):
+        # Ending on a question hands the turn back.
+        asks = sentences[-1].endswith("?") and not set(_OFFERS) & set(statements[-1])
+        if asks or any(_says(statement, _OPEN) for statement in statements):
             return NOTHING
     return strongest
 
@@ -216,12 +225,30 @@ def claims_done(message: str) -> bool:
 
 
 def _owns_a_failure(message: str) -> bool:
-    """As in "the one failure is unrelated"."""
-    for sentence in map(words, _sentences(message)):
-        if any(word.startswith(("fail", "error", "issue")) for word in sentence):
-            if any(word in _EXCUSES.split() for word in sentence):
+    """As in "the one failure is unrelated", "test_login fails here" and "all pass except one"."""
+    for line in _sentences(message):
+        said = set(words(line))
+        if any(word.startswith(("fail", "error", "issue")) for word in said):
+            if said.intersection(_EXCUSES.split()):
                 return True
+        # "It no longer fails" and "a bad id now fails" describe the fix.
+        subject, fails, _ = line.partition(" fails")
+        named = words(subject)
+        if fails and any(word.startswith(("test", "build", "lint")) for word in named):
+            if not any(word in (*_NEGATIONS, "now", "if", "when") for word in named):
+                return True
+        if "except" in said and any(word.startswith("pass") for word in said):
+            return True
     return False
+
+
+def _without_cases(sentence: str) -> str:
+    """So that "fixed the crash when git is not installed" admits nothing."""
+    clauses = sentence.replace(" but ", ", but ").replace("(", ", ").split(", ")
+    for opening in _CASES:
+        # "Tell me if I should run the tests" is about the work.
+        clauses = [c if " i " in f" {c} " else c.partition(opening)[0] for c in clauses]
+    return ", ".join(clauses)
 
 
 def _sentences(message: str) -> list[str]:
@@ -245,7 +272,8 @@ def _own_words(text: str) -> str:
 
 def _admits(sentence: list[str]) -> bool:
     for at, word in enumerate(sentence):
-        if word.isdecimal() and word != "0" and sentence[at + 1 : at + 2] == ["failed"]:
+        counts_failures = word.isdecimal() and sentence[at + 1 : at + 2] == ["failed"]
+        if counts_failures and word != "0" and "previously" not in sentence:
             return True
         if word in _NEGATIONS and _denies_checking(sentence[:at], word, sentence[at + 1 : at + 6]):
             return True
@@ -254,7 +282,8 @@ def _admits(sentence: list[str]) -> bool:
 
 def _denies_checking(before: list[str], negation: str, after: list[str]) -> bool:
     """Whether a negation says that the work went unchecked, and not how a program behaves."""
-    if after[:1] in (["need"], ["longer"]) or before[-1:] == ["does"]:
+    is_needless = negation in ("no", "nothing") and any(word in _NEEDLESS for word in after)
+    if is_needless or after[:1] == ["need"] or before[-1:] == ["does"]:
         return False
     trying = _TRYING.split()
     if negation == "without":
@@ -266,7 +295,8 @@ def _denies_checking(before: list[str], negation: str, after: list[str]) -> bool
         return False
     is_unnamed = all(word in _DEEDS or word in _STATES or word in _AUXILIARIES for word in before)
     is_about_the_work = any(word in _ADMITTING for word in before[-_LONGEST_SUBJECT:] + after)
-    return negation != "not" or is_unnamed or is_about_the_work or "been" in after
+    may_describe = negation in ("not", "never", "without")
+    return not may_describe or is_unnamed or is_about_the_work or "been" in after
 
 
 def _says(sentence: list[str], phrases: str) -> bool:

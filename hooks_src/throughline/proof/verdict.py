@@ -21,13 +21,15 @@ _LONGEST_LINE = 400
 
 # Test runners: how their lines begin, and the words of their counts.
 
-#: In order: go test, jest and vitest; unittest; bun; RSpec; dotnet.
+#: In order: go test, jest and vitest; unittest; bun; RSpec; dotnet; Node.js; mocha.
 _TEST_FAILED = (
     *("FAIL ", "--- FAIL: "),
     *("FAIL: ", "FAILED ("),
     "(fail) ",
     "rspec ./",
-    "Test Run Failed.",
+    *("Test Run Failed.", "Test run summary: Failed!"),
+    "✖ failing tests:",
+    "Exception during run:",
 )
 _TEST_PASSED = ("PASS ", "--- PASS: ", "OK (", "Test Run Successful.")
 _BAD = frozenset(("fail", "failed", "failing", "failure", "failures", "error", "errors"))
@@ -47,6 +49,7 @@ _BROKE_AT_START = (
     *("BUILD FAILURE", "Failed to execute goal ", "[Help 1] "),
     *("BUILD FAILED", "FAILURE: Build failed", "Build FAILED"),
     *("error: could not compile", "error: test failed"),
+    "Error: No tests found",
     *(
         "npm error ",
         "npm ERR! ",
@@ -57,7 +60,10 @@ _BROKE_AT_START = (
     ),
     *("make: *** ", "error: Recipe ", "ERROR task failed", "task: Failed to run task"),
 )
-_BROKE_ANYWHERE = (": command not found", ": No module named ", " error TS", ": error CS")
+_BROKE_ANYWHERE = (
+    *(": command not found", ": No module named ", " during collection !"),
+    *(" error TS", ": error CS"),
+)
 _BUILT = (
     *("BUILD SUCCESS", "Build succeeded."),
     *("All checks passed!", "Success: no issues found", "0 issues."),

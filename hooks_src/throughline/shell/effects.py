@@ -15,6 +15,8 @@ if TYPE_CHECKING:
         paths: list[str]
         #: Whether only some of the tests there were picked.
         picked: bool
+        #: That of the runner; "" for a task or a script, which may run any.
+        language: str
 
 
 def _set(words: str) -> frozenset[str]:
@@ -116,6 +118,20 @@ _PICKING = _set("""
 -k -m -run -t -g -e --grep --filter --tests --example --testNamePattern --test-name-pattern -Dtest
 --lf --last-failed --deselect --ignore
 """)
+#: So do these of Cargo's, which mean something else to other runners.
+_CARGO_PICKING = _set("-p --package --lib --bin --test --doc")
+#: These do so even before the task, as in `pnpm --filter web test`.
+_PICKING_FIRST = _set("--filter -Dtest -pl")
+#: In a project of several languages, a pass in one says nothing of another.
+_LANGUAGES = {
+    "Python": _set("pytest unittest tox nox manage.py"),
+    "JavaScript": _set("jest vitest mocha npm pnpm yarn bun"),
+    "Go": _set("go gotestsum"),
+    "Rust": _set("cargo"),
+    "Java": _JAVA_BUILDERS,
+    "Ruby": _set("rspec rails"),
+    ".NET": _set("dotnet"),
+}
 #: These take no value, so the word after one is a test to run.
 _SWITCH_OPTIONS = _set("-- -v -vv -q -x -s -xvs -race --verbose --quiet --run")
 #: As an operand, these stand for all of the tests.
@@ -146,10 +162,12 @@ class Check:
     @property
     def scope(self) -> Scope:
         """Which tests it runs. Where that is in doubt, it is taken for all of them."""
-        paths, picked = [], False
         name, args = self.words[0], self.words[self._arguments_at :]
+        picking = _PICKING | _CARGO_PICKING if name == "cargo" else _PICKING
+        picked = any(word.partition("=")[0] in _PICKING_FIRST for word in self.words)
+        paths = []
         for before, word in zip(["--", *args], args):
-            picked = picked or word.partition("=")[0] in _PICKING or "::" in word
+            picked = picked or word.partition("=")[0] in picking or "::" in word
             path = word.partition("::")[0].replace("\\", "/").removesuffix("...")
             path = os.path.normpath(path or ".")
             is_value = before.startswith("-") and "=" not in before
@@ -157,7 +175,8 @@ class Check:
                 continue
             if path not in _EVERYTHING and name not in _TAKING_MANY_TASKS:
                 paths.append(path)
-        return {"paths": paths, "picked": picked}
+        language = next((each for each in _LANGUAGES if name in _LANGUAGES[each]), "")
+        return {"paths": paths, "picked": picked, "language": language}
 
 
 class Effects:
@@ -247,6 +266,8 @@ def launched(call: Call) -> list[str]:
 
 def covers(wide: Scope, narrow: Scope) -> bool:
     """Whether one run has all the tests of another. Either may have started in a subfolder."""
+    if wide["language"] and narrow["language"] and wide["language"] != narrow["language"]:
+        return False
     if wide["picked"] and not narrow["picked"]:
         return False
     if not (wide["paths"] and narrow["paths"]):
