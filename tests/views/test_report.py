@@ -131,10 +131,12 @@ def test_it_shows_what_blocks_what_fails_and_what_has_ended(forked, show):
     forked.run("set", "REQ-001", "--status", "satisfied")
     forked.write("check.py", "raise SystemExit(1)")
     forked.run("run", "--for", "REQ-001", "--", "python3", "check.py", code=1)
+    forked.append("DOCS/REQUIREMENTS.md", "\n## REQ-002 — Typed by hand\n\n- Status: satisfied\n")
     page = show(forked)
+    expect(page.locator("#REQ-002 summary small")).to_have_text("unproven")
     expect(page.locator("#rules")).to_contain_text("DEC-006 No sudo 1 deniedForbids sudo")
     expect(page.locator("#REQ-001 summary small")).to_have_text("failing")
-    expect(page.locator("header")).to_contain_text("0 of 1requirements met 1 failing")
+    expect(page.locator("header")).to_contain_text("0 of 2requirements met 1 failing")
     ended = page.locator("#tree .ended")
     expect(ended).to_contain_text("Ended because: it was agreed")
     expect(ended.locator(".chosen")).to_have_css("font-weight", "400")
@@ -151,6 +153,7 @@ def test_search_finds_what_a_reader_means(forked, show):
     for query, expected in {
         "refund": ["DEC-001"],
         "recorded": [],
+        "commit": [],
         "file": ["DEC-002"],
         "パス": ["DEC-006"],
         '"npm install"': ["DEC-006"],

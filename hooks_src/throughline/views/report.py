@@ -33,7 +33,7 @@ _MOST_OPEN_NODES, _MOST_OPEN_ITEMS, _MOST_CARDS = 25, 30, 8
 _LONGEST_BODY, _LONGEST_VALUE = 20_000, 4000
 _TONES = {
     **dict.fromkeys(("satisfied", "fixed", "done", "passed"), "good"),
-    **dict.fromkeys(("blocks", "stale", "proposed", "monitoring"), "warn"),
+    **dict.fromkeys(("blocks", "stale", "proposed", "monitoring", "unproven"), "warn"),
     **dict.fromkeys(("failing", "failed", "open"), "bad"),
 }
 _ENDED = ("superseded", "retired", "rejected", "dropped")
@@ -117,8 +117,8 @@ class Report:
         return "".join([*parts, escape(text[done:])])
 
     def _heading(self, record: Record) -> str:
-        """Its id and its title or, where the id only repeats the title, that alone."""
-        if record.kind == "journal" or record.id in (record.title, slug(record.title)):
+        """Its id and its title or, where the id tells a reader nothing more, the title alone."""
+        if record.kind in ("journal", "run") or record.id in (record.title, slug(record.title)):
             return self._link(record, record.title or record.date)
         title = f'<span class="title">{self._linked(record.title)}</span>'
         return f"{self._link(record)} {title}"
@@ -132,15 +132,16 @@ class Report:
 
     def _figures(self) -> str:
         wanted = [r for r in self._of("requirement") if r.status != "superseded"]
-        met = [r for r in wanted if r.status == "satisfied" and r not in self._failing]
+        met = [record for record in wanted if self._status(record) == "satisfied"]
         failing = sum(1 for record in wanted if record in self._failing)
         rules = [record for record in self._records if record.is_rule]
         stops = sum(self._usage.stops(rule.id) for rule in self._blocking)
+        blocking, unfixed = len(self._blocking), len(self._open_failures())
         figures = [
-            (f"{len(rules):,}", f"rules in force, {len(self._blocking):,} blocking"),
-            (f"{stops:,}", "times a rule stopped an agent"),
+            (f"{len(rules):,}", f"{_noun(len(rules), 'rule')} in force, {blocking:,} blocking"),
+            (f"{stops:,}", f"{_noun(stops, 'time')} a rule stopped an agent"),
             (f"{len(met)} of {len(wanted)}", "requirements met" + _badge_of(failing, "failing")),
-            (f"{len(self._open_failures()):,}", "open failures"),
+            (f"{unfixed:,}", _noun(unfixed, "open failure")),
         ]
         return "".join(f"<li><b>{number}</b>{label}</li>" for number, label in figures)
 
@@ -163,7 +164,8 @@ class Report:
         if not self._blocking:
             return "<p>No rule blocks anything yet.</p>"
         cards = []
-        for rule in sorted(self._blocking[::-1], key=lambda r: -self._usage.stops(r.id)):
+        newest_first = self._blocking[::-1]
+        for rule in sorted(newest_first, key=lambda r: -self._usage.stops(r.id)):
             lines = [
                 _with_code(phrase[0].upper() + phrase[1:]) for phrase in compiler.phrases(rule)
             ]
@@ -234,6 +236,9 @@ class Report:
             for value in values:
                 if name in RULE_FIELDS:
                     rows.append((name, f"<code>{escape(value)}</code>"))
+                elif name == "recorded":
+                    # Otherwise a search for "commit" would find every record.
+                    rows.append((name, _label(value)))
                 elif name not in LINKS and value != record.status:
                     rows.append((name, self._with_links(_within(value, _LONGEST_VALUE))))
         rows += [("link", link) for link in self._links.get(record, ())]
@@ -286,6 +291,8 @@ class Report:
     def _status(self, record: Record) -> str:
         if record in self._failing:
             return "failing"
+        if record.kind in ("requirement", "failure") and evidence.lack(self._project, record):
+            return "unproven"
         return record.status if len(KINDS[record.kind].statuses) > 1 else ""
 
     def _badges(self, record: Record) -> str:
@@ -293,6 +300,7 @@ class Report:
         notes += ["blocks"] if record in self._blocking else []
         notes += ["pinned"] if record.pinned else []
         notes += ["the user said so"] if record.is_quoted_from_user else []
+        notes += [record.date] if record.kind == "run" else []
         return "".join(map(_badge, notes))
 
 
@@ -323,6 +331,10 @@ def _within(text: str, limit: int) -> str:
         return text
     kept = text[:limit].rsplit(None, 1)[0] if len(text[:limit].split()) > 1 else text[:limit]
     return f"{kept}\n[Cut here: {len(text) - len(kept):,} more characters are in the file.]"
+
+
+def _noun(count: int, singular: str) -> str:
+    return singular if count == 1 else f"{singular}s"
 
 
 def _text(text: str) -> str:
