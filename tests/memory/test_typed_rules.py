@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from throughline.check.records import ended_by_title
 from throughline.memory import fields, writer
 from throughline.memory.project import Project
 
@@ -107,6 +108,9 @@ def test_every_way_of_saying_that_a_rule_has_ended_ends_it(read, text):
         f"{HEAD}- Deprecated: moment.js, request\n",
         f"{HEAD}The old client was\nsuperseded by a new one.\n\n",
         f"{HEAD}Deprecated packages are not installed.\n\n",
+        f"{HEAD}Deprecated: 2024 endpoints.\n\n",
+        f"{HEAD}Superseded by DEC-002 for the web app only.\n\n",
+        f"{HEAD}- Stats: 40% faster\n- Forbid text: print(a, b)\n",
         "## DEC-001 — Use ~~npm~~ pnpm\n\n",
         "## DEC-001 — ~~npm~~ pnpm only\n\n",
         "## DEC-001 — Deprecated: moment.js\n\n",
@@ -130,6 +134,11 @@ def test_a_rule_that_only_speaks_of_endings_stays_in_force(read, text):
         ("## DEC-001 — Use pnpm → DEC-002\n\n", True),
         ("## DEC-001 — Remove deprecated flags\n\n", False),
         (f"{HEAD}- Rejected: npm (deprecated)\n", False),
+        (f"{HEAD}- Status: active <!-- obsolete since May -->\n", True),
+        ("## DEC-001 — Use pnpm <!-- deprecated -->\n\n", True),
+        (f"{HEAD}Superseded by DEC-002 for the web app only.\n\n", True),
+        ("## DEC-001 — Never call DEPRECATED functions\n\n", False),
+        (f"{HEAD}❌ `npm install`\n✅ `pnpm install`, and see -> DEC-002\n\n", False),
         (f"{HEAD}Disabled tests are removed after a week.\n\n", False),
     ],
 )
@@ -144,6 +153,46 @@ def test_check_asks_about_an_unsure_ending_until_the_status_is_set(project):
     project.run("set", "DEC-001", "--status", "active")
     project.decide("Telemetry (disabled)", "--forbid-command", "track", "--body", "Dropped.")
     project.run("check")
+
+
+def test_an_ending_in_a_comment_is_named_until_the_status_is_set(project):
+    project.write("DOCS/DECISIONS.md", f"{HEAD}{RULE}<!-- obsolete since May -->\n")
+    assert "still blocks" in project.run("check", code=1).stdout
+    project.run("set", "DEC-001", "--status", "active")
+    project.run("check")
+
+
+def test_tagging_a_committed_title_ends_the_rule_and_is_no_rewrite(project):
+    project.write("DOCS/DECISIONS.md", HEAD + RULE)
+    project.commit()
+    project.write("DOCS/DECISIONS.md", f"## DEC-001 — [SUPERSEDED] Use pnpm\n\n{RULE}")
+    project.run("check")
+
+
+def test_a_written_rule_that_only_its_title_ends_draws_a_warning(read):
+    rule, _ = read(f"## DEC-001 — npm — DEPRECATED\n\n{RULE}{STAMP}")
+    (warning,) = ended_by_title([rule])
+    assert "does not block" in warning.problem
+    rule, _ = read(f"## DEC-001 — npm — DEPRECATED\n\n{RULE}- Status: retired\n{STAMP}")
+    assert ended_by_title([rule]) == []
+
+
+def test_prose_that_the_release_was_given_ends_nothing_and_is_no_slip(read):
+    prose = "> Deprecated.\n<!-- abc123 -->\n> Superseded by DEC-002.\n> Forbid path: x\n"
+    rule, problems = read(f"{HEAD}{RULE}\n{prose}\n{STAMP}{LATER}")
+    assert (rule.is_rule, problems) == (True, [])
+    rule, _ = read(f"{HEAD}{RULE}\n> Superseded by DEC-002.\n\n{STAMP}{LATER}")
+    assert not rule.is_rule
+
+
+def test_a_line_below_the_writers_last_is_read_as_typed(read):
+    rule, _ = read(f'{HEAD}{RULE}{STAMP}- Forbid text: "console.log"\n')
+    assert rule.all("forbid text") == ["console.log"]
+
+
+def test_a_link_to_a_packs_rule_in_lower_case_does_not_end_the_local_one(read):
+    rule, _ = read(f"{HEAD}{RULE}{LATER}- Supersedes: acme-dec-001\n")
+    assert rule.is_rule
 
 
 def test_a_struck_out_rule_whose_status_says_active_has_ended_and_is_named(project):
@@ -194,6 +243,7 @@ def test_a_typed_value_is_read_as_it_is_meant(read, line, values):
     "typed, patterns",
     [
         ("src\\gen\\", ["src/gen/"]),
+        (".ts, .env", ["*.ts", ".env"]),
         ("src\\gen\\**", ["src/gen/**"]),
         ("“gen/**”, “dist/”", ["gen/**", "dist/"]),
         ("src/**/*.{ts,tsx}, lib/", ["src/**/*.{ts,tsx}", "lib/"]),
@@ -229,6 +279,7 @@ def test_typed_paths_are_read_as_they_are_meant(read, typed, patterns):
         ("- Forbid command: npm install because it drifts", "in backticks"),
         ("- Forbid path: [src/gen](../src/gen)", "in backticks"),
         (r"- Forbid pattern: /console\.log/i", "in backticks"),
+        ("- Forbid command: npm install\n  yarn add", "its own label"),
         ("- Never run: npm install", "is no field"),
         ("- Forbid text: console.log (use the logger)", "in backticks"),
         (r"- Forbid pattern: log\(.\*\)", "in backticks"),
@@ -307,6 +358,18 @@ def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
     for name, values in RELEASED.items():
         assert set(values) <= set(old.all(name))
     assert project.records.problems() == []
+
+
+@pytest.mark.parametrize("formatter", FORMATTERS, ids=" ".join)
+def test_a_code_fence_in_a_records_prose_survives_a_formatter(tmp_path, find_tool, formatter):
+    project = Project(str(tmp_path))
+    fence = "```sh\n" + "".join(f"rm *_{n}_ *.tmp\n" for n in range(8)) + "```"
+    written = writer.add(project, "decision", "Tidy", {"why": ["w"]}, body=f"Run:\n\n{fence}")
+    assert written.body == f"Run:\n\n{fence}"
+    program, *options = formatter
+    subprocess.run([find_tool(program), *options, "DOCS/DECISIONS.md"], cwd=tmp_path, check=True)
+    project.reload()
+    assert fence in project.records.get("DEC-001").body
 
 
 def test_skills_that_mdformat_has_ruined_are_named_and_restored(project, find_tool):

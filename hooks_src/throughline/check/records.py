@@ -59,7 +59,7 @@ def unsound(code: Codebase, records: list[Record]) -> list[Finding]:
             found += _unresolved(code.project, record)
             found += _incomplete(record)
             found += _two_statuses(record)
-            found += _perhaps_ended(record)
+            found += _perhaps_ended(code.project, record)
         found += _misplaced_rules(record)
         if record.successors:
             found += _succession(record)
@@ -93,6 +93,22 @@ def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
         if old not in unwanted:
             problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
             found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
+    return found
+
+
+def ended_by_title(records: list[Record]) -> list[Finding]:
+    """Warnings of rules that `add` may have been given with a title such as "v1 — DEPRECATED"."""
+    found = []
+    for record in records:
+        is_unconfirmed = record.uid and not (record.all("status") or record.successors)
+        blocks = not record.fields.keys().isdisjoint(BLOCKING)
+        is_tagged = record.is_marked_as_ended and reader.status_in_title(record.title)
+        if is_unconfirmed and blocks and is_tagged:
+            problem = f"does not block, as its title marks it as {record.status}"
+            remedy = (
+                f"Confirm with `set {record.id} --status {record.status}`, or `--status active`"
+            )
+            found.append(record.finding(problem, remedy))
     return found
 
 
@@ -147,10 +163,10 @@ def _two_statuses(record: Record) -> list[Finding]:
     return [record.finding(f"has several statuses, {' and '.join(said)}", remedy, "status")]
 
 
-def _perhaps_ended(record: Record) -> list[Finding]:
+def _perhaps_ended(project: Project, record: Record) -> list[Finding]:
     if record.pack or record.fields.keys().isdisjoint(BLOCKING) or not record.is_rule:
         return []
-    sign = fields.sign_of_ending(record)
+    sign = fields.sign_of_ending(record, project.records.comments(record))
     if not sign:
         return []
     problem = f'still blocks, though "{clip(redact(sign), 60)}" suggests that it has ended'
@@ -214,7 +230,9 @@ def _originals(code: Codebase) -> list[_Original]:
 
 def _lost_part(old: Record, new: Record) -> str:
     """The first part of `old` that `new` no longer says. Adding to a decision is no rewrite."""
-    if _drops_any([old.title], [new.title]):
+    # `[SUPERSEDED]` beside the title ends a decision, and does not rewrite it.
+    is_tagged = new.is_marked_as_ended and _plain(old.title) in _plain(new.title)
+    if not is_tagged and _drops_any([old.title], [new.title]):
         return "title"
     for name in _SUBSTANCE:
         if _drops_any(old.all(name), new.all(name)):

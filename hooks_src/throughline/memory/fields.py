@@ -16,7 +16,20 @@ from .markdown import (
     unformatted,
     visible,
 )
-from .record import ANY_ID, ENDING, IN_FORCE, LINKS, RETIRED_WORDS, Finding, Record, without_struck
+from .record import (
+    ANY_ID,
+    ENDING,
+    IN_FORCE,
+    LINKS,
+    RETIRED_WORDS,
+    Finding,
+    Record,
+    without_struck,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 #: Fields of prose, which may run on in an unindented line.
 _PROSE = """why chosen rejected quote accept symptom cause description purpose moved runs next open
@@ -26,7 +39,7 @@ _SHORT = (
 )
 KNOWN = (*_PROSE, *RULE_FIELDS, *LINKS, *_SHORT, "superseded by", "imported from", "imported text")
 #: Fields of exact text, which may be set in backticks.
-EXACT = (*RULE_FIELDS, "affects", "test", "entry", "imported from", "imported text")
+EXACT = frozenset((*RULE_FIELDS, "affects", "test", "entry", "imported from", "imported text"))
 _PATHS = ("affects", "forbid path", "forbid edit", "forbid read", "also change")
 _REGEXES = ("forbid pattern", "forbid command pattern", "require message", "forbid message")
 
@@ -92,6 +105,9 @@ _WRITTEN_STAMP = re.compile(
     r" · uid (?P<uid>[0-9a-z]{6})"
 )
 
+#: A value with no mark that a person or a formatter could have added, as most are.
+_UNMARKED = re.compile(r"(?:[A-Za-z0-9./,@=:( -]|\*(?!\*\w))*")
+
 # Only text typed by hand needs these, so they are left for `re` to compile on use.
 _BULLET = r"[ \t]*(?:[-*+•–]|\d{1,3}[.)])[ \t\xa0]+"
 #: An optional bullet, a label that may be bold with its colon inside or outside, and the value.
@@ -108,7 +124,10 @@ _DASHED_STATUS = r"(?i)(?P<bullet>(?:[-*+] )?)[*_]{0,2}status[*_]{0,2} [-–—=
 _INLINE_STATUS = r"(?i)[|·•;,.] [*_]{0,2}status[*_]{0,2}:[*_ ]{1,3}(proposed|rejected|superseded)\b"
 #: A horizontal rule, or the marker of a merge conflict.
 _DIVIDER = r"\s*(?:[-*_=] ?){3,}$|[<>|]{7}(?: |$)"
+_STAMP_WITH_UID = r"[-*] Recorded: .*\buid \w"
 _MOST_WORDS_IN_LABEL = 3
+#: No formatter breaks a line that would have been shorter than this.
+_NARROWEST_PAGE = 60
 #: What may open a note: marks, a date, "Update:", "This decision was".
 _NOTE_OPENING = (
     r"(?i)[\W\d_]{0,30}"
@@ -124,18 +143,26 @@ _SUCCESSION_NOTE = (
 _ENDING_NOTE = (
     rf"(?:(?P<word>{ENDING})|no longer (?:applies|active|valid|in force|in effect))[*_\])]{{0,3}}"
     r"(?:$|[.!]| [—–]|[:,;]? \(?see "
-    r"|:?[*_]{0,2} \(?(?:(?:on |in |since |as of )?\d{4}|yes\b|true\b))"
+    r"|:?[*_]{0,2} \(?(?:(?:on |in |since |as of )?\d{4}(?! ?[a-z])|yes\b|true\b))"
 )
 _CROSS = "[❌✗✘🪦]"
 _PERHAPS = "|".join([ENDING, *RETIRED_WORDS, "replaced|overridden|no longer|draft|paused"])
-#: Signs of an ending that may also mean something else: a cross; a word in brackets, in capitals
-#: or opening a short line; a switch that is off; an ending word or an arrow before an id.
-_PERHAPS_ENDED = (
-    rf"{_CROSS}|^\W*(?i:active|enabled|enforced)\W+(?i:no|false|off)\b"
-    rf"|[(\[`](?i:{_PERHAPS})\b[^)\]`]{{0,30}}[)\]`]|\b(?:{_PERHAPS.upper()})\b"
-    rf"|^\W*(?i:{_PERHAPS})(?: on| in)?[\W\d]*$"
-    rf"|(?:\b(?i:{_PERHAPS})\w*(?: by| with)?|→|->)\W{{1,4}}(?:DEC|LES|ADR)-\d"
+#: Signs of an ending that may also mean something else.
+_PERHAPS_ENDED = "|".join(
+    [
+        rf"^\W*{_CROSS}\W*(?:$|(?i:{_PERHAPS}))",  # ❌ Dropped
+        r"^\W*(?i:active|enabled|enforced)\W+(?i:no|false|off)\b",  # Enabled: false
+        rf"[(\[`](?i:{_PERHAPS})\b[^)\]`]{{0,30}}[)\]`]",  # (removed in May)
+        rf"(?:^|: )\W*(?:{_PERHAPS.upper()})\b|\b(?:{_PERHAPS.upper()})[\W\d]*$",  # REMOVED
+        rf"^\W*(?i:{_PERHAPS})(?: on| in)?[\W\d]*$",  # Dropped on 2026-03-01.
+        rf"\b(?i:{_PERHAPS})\w*(?: by| with)?\W{{1,4}}(?:DEC|LES|ADR)-\d",  # ended by DEC-002
+        rf"<!--\W*(?i:(?:status\W+)?(?:{_PERHAPS}))\b",  # <!-- obsolete since May -->
+    ]
 )
+#: In a title only, as prose uses a cross for a bad example, and an arrow for "see".
+_PERHAPS_ENDED_TITLE = rf"^\W*{_CROSS}|{_CROSS}\W*$|(?:→|->)\W{{1,4}}(?:DEC|LES|ADR)-\d"
+#: As in "Superseded by DEC-002 for the web app only".
+_IN_PART = r"(?i)\b(?:only|partly|partially|in part|except)\W*$|^\S+ \W?(?:only|in part|except)\b"
 _STRUCK_STATUS = rf"(?i)\W{{0,4}}~~\W{{0,4}}status\W+active\W*~~\W*({ENDING})?"
 #: A rule's label before a colon or in a table, or opening a line with no colon at all.
 _RULE_LABEL = (
@@ -159,6 +186,8 @@ _VITAL_BESIDE = {
     "require": ("before",),
     "unless": ("forbid command", "forbid command pattern"),
 }
+#: Near to `Status`, and words in their own right.
+_NO_SLIPS = ("stats", "states")
 _LIKENESS_OF_A_SLIP = 0.8
 #: The signs of a doubtful value take time that grows with the square of its length.
 _LONGEST_JUDGED = 500
@@ -170,7 +199,7 @@ _IN_BOLD = r"\*\*(?!\w+\*\*$)(\w[^*]*[^*/])\*\*"
 _MARKUP = r"\]\(|<code>|^\[[\"'\w].*(?:, |[\"']).*\]$|^: \w+ \w"
 #: In typed text: a list, a remark, a sentence's end, marks round it, or a pattern.
 _MORE_THAN_TEXT = (
-    r"\w[,;] \w| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
+    r"\w[,;] \w(?![^(]*\))| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
     r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$"
     r"|\w[^\w -~\u0300-\u036f]|\\\.|\.\\?\*|\(\.\.\.\)"
 )
@@ -201,6 +230,8 @@ def read(
     findings = _read_exact_values(record)
     if record.kind not in RULE_KINDS or (is_as_written and record.uid):
         return findings
+    if not record.uid:
+        findings += _run_together(record, lines)
     # What the writer stored as a value or as prose is never a slip, whatever it says.
     taken = {
         at - 1 for name in (KNOWN if record.uid else EXACT) for at in record.lines.get(name, ())
@@ -218,18 +249,21 @@ def stray_rules(path: str, lines: list[str], indexes: list[int]) -> list[Finding
     return [Finding(path, at + 1, problem, remedy) for at in found]
 
 
-def sign_of_ending(record: Record) -> str:
+def sign_of_ending(record: Record, comments: Sequence[str] = ()) -> str:
     """What suggests that a rule has ended, and is too unsure to act on; or ""."""
     if record.all("status")[-1:] == [IN_FORCE]:
         return ""
     for status in record.all("status"):
         if re.search(rf"(?i)\b(?:{_PERHAPS}|until)\b|{_CROSS}", status):
             return status
+    if re.search(_PERHAPS_ENDED_TITLE, record.title):
+        return record.title
     # The values of the known fields, and the prose that `add` was given, may say anything.
     notes = [f"{name}: {record.get(name)}" for name in record.fields if name not in KNOWN]
     if not (record.uid and re.search("(?m)^>", record.text)):
         notes += visible(record.body)
-    return next((line for line in (record.title, *notes) if re.search(_PERHAPS_ENDED, line)), "")
+    lines = (record.title, *notes, *comments)
+    return next((line for line in lines if re.search(_PERHAPS_ENDED, line)), "")
 
 
 def field_in(line: str) -> str:
@@ -318,8 +352,9 @@ class _TypedReader:
         if struck := re.match(_STRUCK_STATUS, line):
             self._record.implied = struck[1] or "retired"
         if note := re.match(_NOTE_OPENING + _SUCCESSION_NOTE, line):
-            named = re.match(ANY_ID, note["rest"])
-            if named:
+            if re.search(_IN_PART, note["rest"]):
+                return
+            if named := re.match(ANY_ID, note["rest"]):
                 self._noted_links["superseded by" if note["by"] else "supersedes"] = [named[0]]
             elif (note["by"] or "").lower().startswith("super"):
                 self._record.implied = "superseded"
@@ -407,17 +442,46 @@ def _is_label(cell: str) -> bool:
 def _outside_written_prose(lines: list[str], start: int, end: int) -> list[int]:
     """The indexes, but for those of the prose that `add` was given."""
     own = lines[start:end]
-    if PROSE_START not in own or PROSE_END not in own:
-        return list(range(start, end))
-    return [
-        *range(start, start + own.index(PROSE_START)),
-        *range(start + own.index(PROSE_END), end),
-    ]
+    if PROSE_START in own and PROSE_END in own:
+        prose = range(own.index(PROSE_START), own.index(PROSE_END))
+    else:
+        prose = _quotation_above_stamp(own)
+    return [start + at for at in range(len(own)) if at not in prose]
+
+
+def _quotation_above_stamp(lines: list[str]) -> range:
+    """Where the writer of an earlier version put a record's prose, with no comments round it."""
+    stamps = (at for at, line in enumerate(lines) if re.match(_STAMP_WITH_UID, line))
+    first = end = next(stamps, 0)
+    while first and lines[first - 1].lstrip()[:1] in ("", ">", "<"):
+        first -= 1
+    quoted = [line for line in lines[first:end] if line.startswith(">")]
+    # Whoever wrote it, a quotation that only names a successor is a note.
+    if len(quoted) == 1 and re.match(_NOTE_OPENING + _SUCCESSION_NOTE, quoted[0]):
+        return range(0)
+    return range(first, end)
+
+
+def _run_together(record: Record, lines: list[str]) -> list[Finding]:
+    """Commands or texts on two lines that were read as one, though one line had room for both."""
+    found = []
+    for name in ("forbid command", "ask command", "forbid text"):
+        for number in record.lines.get(name, ())[1:]:
+            above, rest = lines[number - 2].rstrip(), lines[number - 1].strip()
+            joined = [value for value in record.all(name) if value.endswith(f" {rest}")]
+            had_room = len(f"{above} {rest.partition(' ')[0]}") < _NARROWEST_PAGE
+            is_list = above.endswith((",", " or", " and", "\\")) or re.match(
+                r"[-(—]|or |and ", rest
+            )
+            if joined and had_room and not is_list:
+                problem = f'takes all of "{clip(joined[0], 60)}" for one `{name.capitalize()}`'
+                found.append(record.finding(problem, "Give each value its own label", name))
+    return found
 
 
 def _misspelt(record: Record) -> list[Finding]:
     """The record's own fields that are probably meant for one that a rule depends on."""
-    unknown = [name for name in record.fields if name not in KNOWN]
+    unknown = [name for name in record.fields if name not in (*KNOWN, *_NO_SLIPS)]
     if not unknown:
         return []
     from difflib import get_close_matches
@@ -463,9 +527,11 @@ def _read_exact_values(record: Record) -> list[Finding]:
             elif name not in (*RULE_FIELDS, "affects"):
                 values.append(value)
             else:
-                readings = _readings(name, value, is_typed=not record.uid)
+                # The writer puts no field below `Recorded`.
+                is_typed = not record.uid or record.lines[name][-1] > record.lines["recorded"][0]
+                readings = _readings(name, value, is_typed)
                 values += readings
-                if readings[:1] == [value] and _is_in_doubt(record, name, value):
+                if readings[:1] == [value] and _is_in_doubt(record, name, value, is_typed):
                     problem = f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
                     remedy = "Put exactly what is meant in backticks, one value to a line"
                     findings.append(record.finding(problem, remedy, name))
@@ -479,7 +545,7 @@ def _read_exact_values(record: Record) -> list[Finding]:
 
 def _readings(name: str, value: str, is_typed: bool) -> list[str]:
     """What a value outside backticks means. Where that is one of two things, it means both."""
-    if value.replace(" ", "").isalnum():
+    if _UNMARKED.fullmatch(value):
         return [value]
     if not without_struck(value).strip() and (is_typed or name != "forbid text"):
         return []
@@ -505,16 +571,15 @@ def _before_formatting(name: str, value: str) -> list[str]:
     return [earlier]
 
 
-def _is_in_doubt(record: Record, name: str, value: str) -> bool:
+def _is_in_doubt(record: Record, name: str, value: str, is_typed: bool) -> bool:
     """Whether a value outside backticks may hold more than what should be matched."""
+    if not is_typed and name not in _REGEXES:
+        return False
     # In a record that does not block, these are plain words and may head any prose.
     if name in ("affects", "unless", "before") and record.fields.keys().isdisjoint(BLOCKING):
         return False
-    is_typed = not record.uid
     if name in _REGEXES:
         signs = [_RESTYLED_REGEX, _MORE_THAN_REGEX] if is_typed else [_RESTYLED_REGEX]
-    elif not is_typed:
-        return False
     elif name in _PATHS:
         signs = [_MARKUP, _MORE_THAN_PATH]
     else:

@@ -14,6 +14,8 @@ LINT_OFF = "<!-- markdownlint-disable-file -->\n\n"
 #: Round the prose of a ledger's record, which Prettier would break apart at each uid's mark.
 PROSE_START = "<!-- prettier-ignore-start -->"
 PROSE_END = "<!-- prettier-ignore-end -->"
+#: Opens a uid's mark in a code fence of that prose. A line outside the quotation ends the fence.
+FENCED_MARK = "<!-- merge mark "
 
 # Patterns that a usual ledger never needs are kept as text, so `re` compiles them only on use.
 _FENCE_OPENER = r"`{3,}(?=[^`]*$)|~{3,}"
@@ -51,10 +53,10 @@ def mask(lines: list[str]) -> tuple[list[str], int]:
     # Testing for one character is the quickest way to pass over most lines.
     suspects = [at for at, line in enumerate(lines) if "<" in line or "`" in line or "~" in line]
     for at in suspects:
-        if hidden[at]:
+        if hidden[at] or lines[at][0] == "-":
             continue
         line = lines[at].lstrip()
-        if line.startswith("<!--") and "-->" in line:
+        if (line.startswith("<!--") and "-->" in line) or is_fenced_mark(line):
             hidden[at] = COMMENT
             continue
         opener = _opener(line)
@@ -68,6 +70,10 @@ def mask(lines: list[str]) -> tuple[list[str], int]:
         for inside in range(at, end + 1):
             hidden[inside] = COMMENT if opener == "<!--" else FENCE
     return hidden, first_unclosed
+
+
+def is_fenced_mark(line: str) -> bool:
+    return FENCED_MARK in line and line.lstrip("> ").startswith(FENCED_MARK)
 
 
 def visible(text: str) -> list[str]:

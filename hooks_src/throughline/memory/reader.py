@@ -363,14 +363,17 @@ class _Ledger:
         if record.kind != kind.name and record.number:
             remedy = f"Move it to {KINDS[record.kind].ledger}"
             problems.append(record.finding("is in the wrong file", remedy))
-        field_date, _ = split_date(record.get("recorded") or record.get("date"))
+        field_date: str | None = record.date
+        if record.date == head.date:
+            field_date, _ = split_date(record.get("recorded") or record.get("date"))
         if head.date is None or field_date is None:
             remedy = "Write it as 2026-12-31"
             problems.append(record.finding("has an impossible or ambiguous date", remedy))
-        if len(record.all("recorded")) > 1:
+        if len(record.fields.get("recorded", ())) > 1:
             remedy = "Give each of the two its own heading"
             problems.append(record.finding("runs into another record", remedy))
-        problems += _unknown_status(record)
+        if record.implied or "status" in record.fields:
+            problems += _unknown_status(record)
 
 
 def _may_be_part(head: Heading, record_head: Heading) -> bool:
@@ -395,13 +398,14 @@ def _group_statuses(heads: list[Heading]) -> dict[Heading, str]:
 
 
 def _implied_status(head: Heading, kind_name: str, group_status: str) -> str:
-    status = head.status or _status_in_title(head.title) or group_status
+    status = head.status or status_in_title(head.title) or group_status
     if status and status_word(kind_name, status) in KINDS[kind_name].statuses:
         return status
     return ""
 
 
-def _status_in_title(title: str) -> str:
+def status_in_title(title: str) -> str:
+    """The word with which a title is tagged, as in "[SUPERSEDED] Use npm", or ""."""
     if len(title) > 2 * _END_OF_TITLE:
         title = f"{title[:_END_OF_TITLE]} {title[-_END_OF_TITLE:]}"
     if not title.replace(" ", "").isalnum():
@@ -437,7 +441,9 @@ def _damage(text: str, hidden: list[str], unclosed: int, path: str) -> list[Find
     found = []
     if unclosed:
         found.append(Finding(path, unclosed, "a code fence or comment is never closed", "Close it"))
-    if stray := re.search(_NOT_UTF8, text):
+    # Encoding drops the bytes that could not be decoded, and is far quicker than a search.
+    is_sound = "\0" not in text and text.encode("utf-8", "ignore").decode() == text
+    if not is_sound and (stray := re.search(_NOT_UTF8, text)):
         number = text.count("\n", 0, stray.start()) + 1
         found.append(Finding(path, number, "the text is not UTF-8", "Save the file as UTF-8"))
     if "<<<<<<< " in text:

@@ -73,6 +73,11 @@ _NONE_WITH_REMARK = r"(?i)[\W_]*(?:none|nothing|n/a)(?: yet)? ?(?:[;,.(—–)*_
 #: The comma in `*.{ts,tsx}` is a part of the pattern.
 _BETWEEN_ITEMS = r";|,(?![^{}]{0,200}\})"
 _LOOKS_LIKE_PATH = r"[/*]|\.[A-Za-z]\w"
+#: Alone, one of these means the files that end with it. `.env` is a file's whole name.
+_SUFFIXES = frozenset(
+    """.c .cpp .cs .css .go .h .html .java .js .json .jsx .kt .lock .md .php .py .rb .rs .scss .sh
+    .sql .swift .tf .toml .ts .tsx .vue .yaml .yml""".split()
+)
 _WINDOWS_SEPARATOR = r"(?<=\w)\\(?=[\w*]|$)|(?<=^\.)\\|(?<=\*\*)\\"
 
 
@@ -208,6 +213,7 @@ class Record:
                 found += _paths_in_prose(item)
             else:
                 found.append(item.strip("'\""))
+        found = [f"*{pattern}" if pattern in _SUFFIXES else pattern for pattern in found]
         return [_with_forward_slashes(pattern) for pattern in found]
 
     def links(self, name: str) -> list[str]:
@@ -218,7 +224,9 @@ class Record:
             return []
         found = []
         for item in self.items(name):
-            ids = [canonical_id(match[0]) for match in re.finditer(ANY_ID, item)]
+            # Or `acme-dec-001` would be taken for this project's DEC-001.
+            spelled = item.upper() if re.fullmatch(ANY_ID, item.upper()) else item
+            ids = [canonical_id(match[0]) for match in re.finditer(ANY_ID, spelled)]
             found += ids or [item]
         return list(dict.fromkeys(found))
 

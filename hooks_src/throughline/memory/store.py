@@ -42,7 +42,8 @@ class Records:
         self._project = project
         self._loaded: dict[str, list[Record]] = {}
         self._problems: dict[str, list[Finding]] = {}
-        self._text_hashes: dict[str, int] = {}
+        self._texts: dict[str, str] = {}
+        self._lines: dict[str, list[str]] = {}
         self._by_id = _Lookup(_names_of)
         self._by_title = _Lookup(lambda record: {slug(record.title)})
 
@@ -100,7 +101,14 @@ class Records:
     def is_current(self, record: Record, text: str) -> bool:
         """Whether `record` was read from this very text of its file, so that its lines hold."""
         is_ours = record in self._loaded.get(record.kind, ())
-        return is_ours and self._text_hashes.get(record.path) == hash(text)
+        return is_ours and self._texts.get(record.path) == text
+
+    def comments(self, record: Record) -> list[str]:
+        """The lines of comment in a record and right below it, which its `text` leaves out."""
+        if record.path not in self._lines:
+            self._lines[record.path] = self._texts.get(record.path, "").split("\n")
+        lines = self._lines[record.path][record.line : record.end + 1]
+        return [line.strip() for line in lines if line.lstrip().startswith("<!--")]
 
     def edges(self) -> list[Edge]:
         """Every link from a record: to another record, to a file, or to a name that is neither."""
@@ -160,7 +168,7 @@ class Records:
             except OSError as error:
                 problems.append(_unreadable(path, error))
                 continue
-            self._text_hashes[path] = hash(text)
+            self._texts[path] = text
             found, findings = _read_text(text, kind, name, path)
             records += found
             problems += findings
@@ -213,7 +221,7 @@ class Records:
             return []
         if not text:
             return []
-        self._text_hashes[path] = hash(text)
+        self._texts[path] = text
         records, findings = reader.read_ledger(text, KINDS["decision"], path)
         problems += findings
         for record in records:

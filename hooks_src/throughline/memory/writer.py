@@ -16,7 +16,18 @@ from ..base.text import one_line, size, slug
 from . import reader
 from .fields import EXACT, sign_of_ending
 from .kinds import KINDS, LEGACY_LOG, PERSONAL, RULE_FIELDS, RULE_KINDS, Kind, is_legacy_log
-from .markdown import HEADING, LINT_OFF, PROSE_END, PROSE_START, as_code, mask, visible
+from .markdown import (
+    FENCE,
+    FENCED_MARK,
+    HEADING,
+    LINT_OFF,
+    PROSE_END,
+    PROSE_START,
+    as_code,
+    is_fenced_mark,
+    mask,
+    visible,
+)
 from .project import Project
 from .record import IN_FORCE, LINKS, PERSONAL_OWNER, Record, unsaved
 from .session import current_id
@@ -124,7 +135,7 @@ def update(project: Project, record: Record, fields: Fields) -> Record:
             f"Use `add decision … --supersedes {record.id}`."
         )
     is_set_active = _as_list(fields.get("status", ())) == ["active"]
-    if is_set_active and record.kind in RULE_KINDS and _seems_ended(record):
+    if is_set_active and record.kind in RULE_KINDS and _seems_ended(project, record):
         fields = {**fields, "status": [IN_FORCE]}
     new_lines = field_lines(fields)
 
@@ -254,7 +265,7 @@ def without_marks(lines: list[str], uid: str) -> list[str]:
     for line, previous in zip(lines, ["", *lines]):
         # A mark that is a paragraph of its own brought a blank line with it.
         came_with_mark = not line and previous == _mark(uid) and not (kept and kept[-1])
-        if line.strip() != _mark(uid) and not came_with_mark:
+        if line.strip() != _mark(uid) and not (came_with_mark or is_fenced_mark(line)):
             kept.append(line)
     return kept
 
@@ -395,11 +406,11 @@ def _with_fields_replaced(text: str, record: Record, names: list[str], new: list
     return "\n".join(lines[:start] + block + lines[record.end :])
 
 
-def _seems_ended(rule: Record) -> bool:
+def _seems_ended(project: Project, rule: Record) -> bool:
     """Whether anything but its `Status` says so."""
     bare = copy.copy(rule)
     bare.fields = {name: values for name, values in rule.fields.items() if name != "status"}
-    return rule.is_marked_as_ended or bool(sign_of_ending(bare))
+    return rule.is_marked_as_ended or bool(sign_of_ending(bare, project.records.comments(rule)))
 
 
 def _as_yaml(field_line: str) -> str:
@@ -493,11 +504,14 @@ def _marked(block: list[str], uid: str) -> list[str]:
     The marks are laid out as Prettier would have them.
     """
     last_with_uid = max(at for at, line in enumerate(block) if uid in line)
+    fences = _quoted_fences(block)
     lines: list[str] = []
-    for line in block[:last_with_uid]:
+    for at, line in enumerate(block[:last_with_uid]):
         recent = [*lines[-_MOST_UNMARKED_LINES:], line]
         if not any(uid in near for near in recent):
-            if not lines[-1]:
+            if at in fences:
+                lines.append(f"{fences[at]}{FENCED_MARK}{uid} -->")
+            elif not lines[-1]:
                 lines += [_mark(uid), ""]
             elif lines[-1].startswith(("- ", " ")):
                 # Indented, it belongs to the item above and does not end the list.
@@ -506,6 +520,21 @@ def _marked(block: list[str], uid: str) -> list[str]:
                 lines.append(_mark(uid))
         lines.append(line)
     return lines + block[last_with_uid:]
+
+
+def _quoted_fences(block: list[str]) -> dict[int, str]:
+    """For each line that continues a code fence in a quotation, what stands before that fence."""
+    quoted = [line[2:] if line.startswith("> ") else "" for line in block]
+    hidden, _ = mask(quoted)
+    found, margin = {}, ""
+    for at, line in enumerate(quoted):
+        if hidden[at] != FENCE:
+            margin = ""
+        elif margin:
+            found[at] = margin
+        else:
+            margin = "> " + line.removesuffix(line.lstrip())
+    return found
 
 
 @contextmanager
