@@ -128,6 +128,14 @@ def test_a_pack_is_pinned_and_blocks_and_a_refresh_shows_the_change(project, sou
     assert project.json("show", unnumbered)["superseded_by"] == ["DEC-002"]
 
 
+def test_a_pack_can_be_taken_at_an_earlier_commit(project, source):
+    earlier = git(source, "rev-parse", "HEAD")
+    (source / "DOCS/DECISIONS.md").write_text(LEDGER.replace("rejected", "active"), "utf-8")
+    git(source, "commit", "-qam", "Change")
+    pack = project.json("import", "pack", f"{source.as_uri()}#{earlier}")
+    assert (pack["commit"], pack["rules"]) == (earlier, 2)
+
+
 def test_a_local_decision_supersedes_a_packs_rule_and_nothing_else_changes_it(project, source):
     project.decide("Tabs")
     project.run("import", "pack", source, "--name", "org")
@@ -204,7 +212,7 @@ def test_written_records_move_to_files_and_back_byte_for_byte(project):
             "--affects",
             "src/**",
             "--body",
-            "a\n\nb\nc\nd\ne",
+            "a\n\n```\nb\nc\nd\ne\n```",
         ),
         *("+", "decision", "pnpm", "--why", "w", "--supersedes", "DEC-001"),
         *("+", "requirement", "Fast", "--accept", "a", "+", "lesson", "Read first"),
@@ -216,6 +224,14 @@ def test_written_records_move_to_files_and_back_byte_for_byte(project):
     assert "rewritten" not in project.run("check", code=None).stdout
     assert len(move_to(project, "ledger")["moved"]) == 4
     assert project.git("diff", "DOCS") == project.git("ls-files", "-o", "--exclude-standard") == ""
+
+
+def test_a_comment_that_closes_a_record_moves_with_it(project):
+    project.write("DOCS/DECISIONS.md", LEDGER.replace("install\n", "install\n<!-- ask first -->\n"))
+    move_to(project, "files")
+    assert "ask first" in project.read(project.json("show", "DEC-001")["path"])
+    move_to(project, "ledger")
+    assert "install\n<!-- ask first -->\n" in project.read("DOCS/DECISIONS.md")
 
 
 def test_a_typed_record_moves_unless_it_would_read_otherwise(project):

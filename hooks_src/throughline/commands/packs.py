@@ -101,13 +101,17 @@ def _read_source(project: Project, given: str, scratch: str) -> _Source:
 def _read_repository(url: str, ref: str, address: str, scratch: str) -> _Source:
     clone = os.path.join(scratch, "clone")
     options = ["--quiet", "--bare", "--no-local", "--depth=1", "--template="]
-    options += [f"--branch={ref}"] if ref else []
+    # `clone` takes a branch or a tag, and a commit has to be fetched.
+    is_commit = bool(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", ref))
+    options += [f"--branch={ref}"] if ref and not is_commit else []
     try:
         git.git(scratch, "clone", *options, "--", url, clone, env=_FETCHING)
+        if is_commit:
+            git.git(clone, "fetch", "--quiet", "--depth=1", "origin", ref, env=_FETCHING)
     except git.GitError as error:
         said = clip(one_line(re.sub(_CREDENTIALS, "", str(error))), 300)
         raise Refusal(f"{address} could not be fetched, so nothing was changed: {said}") from None
-    commit = git.commit(clone, "HEAD")
+    commit = git.commit(clone, ref if is_commit else "HEAD")
     sizes = {}
     for row in git.rows(clone, "ls-tree", "-rlz", commit) if commit else ():
         facts, _, path = row.partition("\t")

@@ -84,6 +84,7 @@ _SUBSTANCE = ("why", "chosen", "rejected", "quote")
 #: What `list` leaves out unless it is asked.
 _ENDED = (*ENDED, "satisfied", "fixed", "done", "dropped", "resumed")
 _HISTORY_KINDS = ("journal", "run", "change")
+_DAYS_IN = {"d": 1, "w": 7, "m": 31}
 #: From here on, scripts such as Chinese put no spaces between words.
 _FIRST_UNSPACED = "\u2e80"
 
@@ -131,7 +132,13 @@ class AddVerb(Verb):
                     records.append(_add(one, project))
         has_rule = any(record.is_rule for record in records)
         pairs = rivals.pairs(project.records.rules()) if has_rule else []
-        return _as_one_result([_announce(project, record, pairs) for record in records])
+        results = []
+        for number, record in enumerate(records, 1):
+            # Of two that come in one call, only the second hears of the other.
+            later = {one.uid for one in records[number:]}
+            own = [pair for pair in pairs if later.isdisjoint(one.uid for one in pair)]
+            results.append(_announce(project, record, own))
+        return _as_one_result(results)
 
 
 class SetVerb(Verb):
@@ -169,7 +176,9 @@ class ListVerb(Verb):
         parser.add_argument("kind", nargs="?", type=_singular, choices=[*KINDS, "rule", "inbox"])
         parser.add_argument("--all", action="store_true", help="include what has ended")
         parser.add_argument(
-            "--since", metavar="WHEN", help="recorded on or after a date, or in the last 7d or 2w"
+            "--since",
+            metavar="WHEN",
+            help="recorded on or after a date, or in the last 7d, 2w or 6m",
         )
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
@@ -287,6 +296,9 @@ class LayoutVerb(Verb):
         name = project.settings.get("record_layout", "ledger")
         moved, left = moves.to_layout(project)
         lines = [f"The layout is `{name}`. Records moved to it: {len(moved)}."]
+        if not (moved or left):
+            other = "ledger" if name == "files" else "files"
+            lines.append(f"To change it, first `throughline update --data record_layout={other}`.")
         lines += [
             f"{record.path}:{record.line}: {record.id} stays, as it would not read the same. "
             "Give it a heading with its id, and its own `Status`."
@@ -315,7 +327,7 @@ def _add(args: argparse.Namespace, project: Project) -> Record:
         raise UsageError(f"A {args.kind} needs --{missing}.{unverified}")
     if args.personal and args.kind not in RULE_KINDS:
         raise UsageError("Only a decision or a lesson can be personal. Record it as a lesson.")
-    _keep_personal_apart(project, draft)
+    keep_personal_apart(project, draft)
     evidence.require(project, draft)
     warn_of_secrets({**fields, "text": [args.title, args.body]})
     if args.personal:
@@ -358,7 +370,7 @@ def _set(record: Record, args: argparse.Namespace, project: Project) -> Record:
         _refuse_new_flaws(record, draft)
     changed = unsaved(record.kind, fields)
     changed.personal = record.personal
-    _keep_personal_apart(project, changed)
+    keep_personal_apart(project, changed)
     if "status" in fields:
         evidence.require(project, draft)
     if "model" in fields:
@@ -415,7 +427,7 @@ def _naming_record(number: int, count: int) -> Iterator[None]:
         raise type(error)(f"Nothing was recorded. Record {number} of {count}: {error}") from None
 
 
-def _keep_personal_apart(project: Project, draft: Record) -> None:
+def keep_personal_apart(project: Project, draft: Record) -> None:
     if draft.personal:
         ended = [r for name in _ENDING_LINKS for r in project.records.targets(draft, name)]
         if shared := next((record for record in ended if not record.personal), None):
@@ -436,12 +448,14 @@ def _keep_personal_apart(project: Project, draft: Record) -> None:
 
 
 def _first_day(when: str) -> str:
-    if span := re.fullmatch(r"(\d{1,4}) ?([dw])(?:ays?|eeks?)?(?: ago)?", when.strip().lower()):
-        days = int(span[1]) * (7 if span[2] == "w" else 1)
+    when = when.strip().lower()
+    when = {"today": "0d", "yesterday": "1d"}.get(when, when)
+    if span := re.fullmatch(r"(\d{1,4}) ?(d|days?|w|weeks?|m|months?)(?: ago)?", when):
+        days = int(span[1]) * _DAYS_IN[span[2][0]]
         return (date.today() - timedelta(days)).isoformat()
-    day, rest = split_date(when.strip())
+    day, rest = split_date(when)
     if not day or rest.strip():
-        raise UsageError("--since takes a date such as 2026-12-31, or a span such as 7d or 2w.")
+        raise UsageError("--since takes a date such as 2026-12-31, or a span such as 7d, 2w or 6m.")
     return day
 
 

@@ -17,6 +17,8 @@ from .project import Project
 from .record import ID, Record, canonical_id
 
 _JOURNAL = KINDS["journal"]
+#: A comment of one line that is not the next record's mark.
+_REMARK = r" *<!--(?! [0-9a-f]{6} -->).*--> *"
 #: The user's pages that cite records and hold none.
 _PAGES = ("CURRENT_STATE.md", "BUILD_TRACKER.md", "STATECHART.md")
 
@@ -61,7 +63,7 @@ def _to_files(
     already = set(map(_content, there))
     moved: list[Record] = []
     for record in records:
-        text = "\n".join(writer.without_marks(lines[record.line - 1 : record.end], record.uid))
+        text = "\n".join(writer.without_marks(_own_lines(lines, record), record.uid))
         if _content(record) not in already:
             if not _reads_the_same(text, kind, record):
                 continue
@@ -79,7 +81,7 @@ def _to_ledger(
     moved, blocks = [], []
     for record in reversed(records):
         text = files.read_text(project.path(writer.home_of(project, record)))
-        own = text.split("\n")[record.line - 1 : record.end]
+        own = _own_lines(text.split("\n"), record)
         is_whole_file = "\n".join(own).strip() == text.removeprefix(LINT_OFF).strip()
         block = "\n".join(writer.with_marks(own, record.uid)).strip("\n")
         # Without an id in its heading, it could pass for a part of the record above it.
@@ -96,6 +98,18 @@ def _to_ledger(
     for record in moved:
         writer.remove(project, writer.home_of(project, record))
     return moved
+
+
+def _own_lines(lines: list[str], record: Record) -> list[str]:
+    return lines[record.line - 1 : _end_with_comments(lines, record)]
+
+
+def _end_with_comments(lines: list[str], record: Record) -> int:
+    """The index after a record, and after the remarks that follow it with no blank line."""
+    end = record.end
+    while end < len(lines) and re.fullmatch(_REMARK, lines[end]):
+        end += 1
+    return end
 
 
 def _content(record: Record) -> tuple[str, ...]:
@@ -121,9 +135,10 @@ def _without(lines: list[str], records: list[Record]) -> str:
     """A ledger's text without these records, their marks and the blank line after each."""
     gone: set[int] = set()
     for record in records:
-        gone.update(range(writer.start_with_mark(lines, record.line - 1), record.end))
-        if record.end < len(lines) and not lines[record.end]:
-            gone.add(record.end)
+        end = _end_with_comments(lines, record)
+        gone.update(range(writer.start_with_mark(lines, record.line - 1), end))
+        if end < len(lines) and not lines[end]:
+            gone.add(end)
     return "\n".join(line for at, line in enumerate(lines) if at not in gone).rstrip("\n") + "\n"
 
 
@@ -141,7 +156,7 @@ def archive(project: Project) -> dict[str, int]:
         entries = _entries_of_past_years(project)
         for entry in reversed(entries):
             start = writer.start_with_mark(lines, entry.line - 1)
-            block = redact("\n".join(lines[start : entry.end]))
+            block = redact("\n".join(lines[start : _end_with_comments(lines, entry)]))
             by_year.setdefault(entry.date[:4], []).append(block)
         # The archives come first, so that a kill leaves an entry in two places and not in none.
         for year, blocks in by_year.items():
