@@ -94,6 +94,24 @@ def test_a_stash_of_everything_pops_after_a_prompt(project, in_worktree):
     assert here.git("show", "stash:a.py") == "older stash" and project.errors == ""
 
 
+def test_a_handoff_and_a_rollback_put_nothing_personal_into_git(project):
+    session = project.session()
+    session.prompt("From now on never use zebra tabs.")
+    session.stop("I will remember that.")
+    assert "zebra" in project.read(f"{RAW}/inbox.jsonl")
+    shared = project.decide("Use a queue")
+    mine = project.decide("No zebra mode", "--personal", "--pin", "--parent", shared)
+    project.write("queue.py", "size = 1\n")
+    project.commit()
+    parking = ("handoff", "--next", "go on", "--stopped")
+    assert "is personal" in project.run(*parking, f"see {mine}", code=1).stderr
+    assert project.json(*parking, "half done")["checkpoint"]
+    project.run("rollback", shared, "--apply")
+    project.commit()
+    history = project.git("log", "--all", "--patch", "--", "DOCS")
+    assert "zebra" not in history and mine not in history
+
+
 def test_a_stash_takes_no_transcript_that_has_no_copy(project):
     say(project, "one")
     opened = Opened(str(project.root))

@@ -14,7 +14,7 @@ from ..base.text import clip, one_line
 from ..handoff import checkpoint, parking
 from ..memory import writer
 from ..memory.project import Project
-from ..memory.record import Record
+from ..memory.record import Record, unsaved
 from ..proof import goal
 from ..rollback import decisions
 from ..rollback.plan import Journal, Outcome, Pending, Plan, back_to
@@ -67,6 +67,7 @@ class HandoffVerb(Verb):
         }
         if len(given["stopped"]) != 1 or len(given["next"]) != 1:
             raise UsageError("Give --stopped and --next once each, and neither of them empty.")
+        records.keep_personal_apart(project, unsaved("handoff", given))
         records.warn_of_secrets(given)
         note = parking.park(project, given, args.name)
 
