@@ -121,7 +121,8 @@ def warnings(project: Project) -> list[Finding]:
     from ..memory import rivals
     from ..rules import diff
 
-    return diff.conflicts(project) + rivals.warnings(project.records.rules())
+    found = diff.conflicts(project) + rivals.warnings(project.records.rules())
+    return found + records.ended_by_title(project.records.own("decision", "lesson"))
 
 
 def fix(project: Project) -> list[str]:
