@@ -30,8 +30,8 @@ def test_a_broken_step_is_named_once_and_the_others_run(guarded, session):
 
 
 def test_damage_that_the_start_would_not_meet_is_named_at_the_start(guarded, session):
-    replace(guarded, f"{CODE}/rules/matching.py", "def broken(:\n")
-    assert "rules/matching.py" in session.start().notice
+    replace(guarded, f"{CODE}/rollback/repo.py", "def broken(:\n")
+    assert "rollback/repo.py" in session.start().notice
 
 
 def test_a_step_that_breaks_during_a_session_is_named_then(guarded, session):
