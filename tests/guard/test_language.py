@@ -155,7 +155,8 @@ COMMANDS = [
     (
         rule(forbid_command="go test", unless=["-tags pure", "CI=1", "mise exec"]),
         ["go test ./...", "go test -tags other ./..."],
-        ["go test -tags pure .", "go test -tags=pure .", "CI=1 go test", "mise exec -- go test"],
+        ["go test -tags pure .", "go test -tags=pure .", "CI=1 go test", "mise exec -- go test"]
+        + ["export CI=1; go test", "mise exec -- sh -c 'go test'"],
     ),
     (rule(ask_command="git push", unless="--set-upstream"), ["git push"], ["git push -u a b"]),
     # Forbid command pattern
@@ -164,7 +165,8 @@ COMMANDS = [
         ["uvx ruff@latest", "cd a && bash -c 'npx x@latest'"],
         ["echo x@latest", "grep -r @latest .", "git commit -m 'drop @latest'", "ls # x@latest"]
         + ["bash -c 'echo x@latest'", "cat <<EOF\nx@latest\nEOF", "npx x@latest --help"]
-        + ["python3 .agents/throughline try -- uvx ruff@latest"],
+        + ["python3 .agents/throughline try -- uvx ruff@latest", "git grep x@latest"]
+        + ["git commit --message='no @latest'", "gh pr create -t 'Drop @latest'"],
     ),
     (
         rule(forbid_command_pattern=r"^(cat|sed -n) \S", unless="a.log"),
@@ -251,6 +253,7 @@ COMMANDS = [
         + ["sed -i.bak s/a/b/ .env", "yq eval .env a.yml", "jq --arg a b .key c.json"]
         + ["cat a | yq e .env", "git diff -- . ':!a.pem'", "diff -q .env .env.example"]
         + ["(cd secrets && ls) && cat a", "pushd secrets; popd; cat a", "cd secrets; cd -; cat a"]
+        + ["export $(grep -v '^#' .env | xargs)", "git diff -S .env", "rg -T py .env"]
         + ["sh -c 'cd secrets'; cat a", "pwsh -c 'Select-String -Pattern .env -Path a'"],
     ),
     (
@@ -274,6 +277,7 @@ def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
     passing += ["git worktree add w && cd w && git commit", "git merge --ff-only x"]
     (tmp_path / "trial").mkdir()
     passing += ["cd trial && git init && git commit", "GIT_DIR=/a/.git git commit"]
+    passing += ["git stash branch x && git commit", "git branch -m main x && git commit"]
     passing += ["git checkout x -- && git commit", "pwsh -c 'Push-Location /; git commit'"]
     assert wrongly_judged(tmp_path, rule(protect_branch="main"), denied, passing, "main") == []
 

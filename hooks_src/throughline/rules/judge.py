@@ -267,8 +267,11 @@ def _broken_by_file_use(
     from .matching import files_printed
 
     verdicts = []
+    # `export $(cat .env)` prints no more than `source .env` does.
+    loads_settings = any(call.words == ["export", "$"] for call in calls)
     for call, folder in located(calls, cwd):
-        for word in files_printed(call) if rules.unreadable() else ():
+        may_print = rules.unreadable() and not (loads_settings and call.subshells)
+        for word in files_printed(call) if may_print else ():
             for place in paths_from(folder, word):
                 verdicts += broken_by_read(project, rules, place)
         if folder and call.name in _EDITING and rules.generated():

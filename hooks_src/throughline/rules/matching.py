@@ -26,7 +26,7 @@ _VALUED_IN = {
     "helm": ("-n",),
     "gh": ("-R",),
     "grep": ("-e", "-A", "-B", "--regexp", "--include", "--exclude", "--exclude-dir"),
-    "rg": ("-e", "-A", "-B", "-g", "-t", "--regexp", "--glob", "--type"),
+    "rg": ("-e", "-A", "-B", "-g", "-t", "-T", "-r", "--regexp", "--glob", "--type", "--type-not"),
     "sed": ("-e",),
     "awk": ("-F", "-v"),
     "docker": ("-H", "-c"),
@@ -120,10 +120,13 @@ _GIT_NESTED = ("stash", "worktree", "remote", "submodule", "notes", "reflog", "c
 
 #: Programs whose arguments are only text to print or to look for, and options that take prose.
 _CARRYING_TEXT = ("echo", "printf", "grep", "egrep", "rg", "write-host", "write-output")
-_PROSE_OPTIONS = ("-m", "-am", "--message", "--title", "--body", "--grep")
+_PROSE_OPTIONS = {
+    "git": ("-m", "-am", "-qm", "-sm", "-qam", "--message", "--grep", "-S", "-G"),
+    "gh": ("-t", "-b", "--title", "--body", "--notes"),
+}
 
 _PRINTING = """
-cat tac head tail less more bat nl cut sort uniq paste fold rev tr xxd od hexdump strings base64
+cat tac head tail less more bat nl cut sort uniq paste fold rev xxd od hexdump strings base64
 diff zcat get-content gc
 """.split()
 #: The first operand of these is a script or a pattern, and no file.
@@ -196,7 +199,8 @@ def files_printed(call: Call) -> list[str]:
         _, args = split(args, ["-C", "-c"])
         if not args or args[0] not in _GIT_PRINTING or not set(args).isdisjoint(_GIT_SUMMARIES):
             return []
-        named = [word for word in args[1:] if not word.startswith(("-", ":!", ":^", ":(exclude"))]
+        operands = _Arguments([], _as_call(["git", *args], call), of_rule=False).operands
+        named = [word for word in operands[1:] if not word.startswith((":!", ":^", ":(exclude"))]
         return [word.rpartition(":")[2] for word in named]
     if name not in (*_PRINTING, *_PRINTING_AFTER_SCRIPT, *_PRINTING_THE_LAST):
         return []
@@ -280,7 +284,7 @@ def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
     if not exceptions:
         return False
     main = _spellings(call)[-1]
-    has = {*call.source.words, *_Arguments([], main, of_rule=False).options}
+    has = {*call.inherited, *call.source.words, *_Arguments([], main, of_rule=False).options}
     for word in call.args:
         has.update(word.split("=", 1))
     # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
@@ -311,7 +315,11 @@ def _is_only_text(words: list[str], offset: int, call: Call) -> bool:
         return False
     if call.name in _CARRYING_TEXT or (call.wraps and " " in words[at]):
         return True
-    return call.name in ("git", "gh") and words[at - 1] in _PROSE_OPTIONS
+    if call.name == "git" and call.args[:1] == ["grep"]:
+        return True
+    # The text follows its option, or is joined to it.
+    options = _PROSE_OPTIONS.get(call.name, ())
+    return words[at - 1] in options or words[at][:offset].startswith(options)
 
 
 def _may_omit_run(name: str, script: str) -> bool:

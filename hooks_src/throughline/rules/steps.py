@@ -316,8 +316,11 @@ def _is_in_temporary_repository(project: Project, step: Step) -> bool:
 
 def _switches_to(step: Step) -> str | None:
     """The branch that is checked out afterwards, "" if it is not known, and None if it stays."""
-    if step.name == "branch" and step.values("-m", "-M", "--move") and len(step.operands) == 1:
-        return step.operands[0]
+    if step.name == "branch" and step.values("-m", "-M", "--move") and step.operands:
+        # With two names, the one that is renamed may or may not be checked out.
+        return step.operands[0] if len(step.operands) == 1 else ""
+    if step.name == "stash" and step.operands[:1] == ["branch"]:
+        return "".join(step.operands[1:2])
     if step.name not in ("checkout", "switch"):
         return None
     if created := step.values(*_VALUED[step.name].split()):
@@ -338,7 +341,7 @@ def _goes_ahead(step: Step) -> bool:
 
 def _destinations(step: Step, current: str) -> list[str]:
     if step.name != "push":
-        upstreams = (f"/{current}", "@{u}", "@{upstream}")
+        upstreams = (f"/{current}", "@{u}", "@{upstream}", "FETCH_HEAD")
         only_catches_up = step.name == "merge" and all(o.endswith(upstreams) for o in step.operands)
         return [] if only_catches_up else [current]
     if step.values("--all", "--branches", "--mirror"):

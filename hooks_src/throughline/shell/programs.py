@@ -73,6 +73,8 @@ class Call(Command):
         self.source = source
         #: The `NAME=value` words before it.
         self.assigned: list[str] = []
+        #: What the line has exported by then, and the words of any shell that runs it.
+        self.inherited: list[str] = []
         self.powershell = powershell
         #: A command of only assignments or redirections does what the shell's `:` does.
         self.name = program(words[0]) if words else ":"
@@ -97,11 +99,15 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
         if command.piped and not command.stdin:
             command.stdin = _text_printed(previous)
     found = []
+    exported: list[str] = []
     last_calls: dict[Command | None, Call] = {}
     for command in commands:
         made = _unwrap(command.words, command, powershell, depth)
         for call in made:
             call.after = call.after or last_calls.get(command.after)
+            call.inherited += exported
+        if made[0].name == "export":
+            exported += made[0].args
         last_calls[command] = made[-1]
         found += made
     return found
@@ -219,6 +225,7 @@ def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> 
         found = calls(inner, is_powershell, depth + 1)
         for each in found:
             each.masked = each.masked or call.masked
+            each.inherited += source.words
             each.subshells = (*call.subshells, id(call), *each.subshells)
     else:
         found = _unwrap(inner, source, powershell, depth + 1)
