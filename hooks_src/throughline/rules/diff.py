@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import tempfile
@@ -10,7 +11,14 @@ from itertools import chain
 from ..base import Refusal, files
 from ..base.git import ask, blobs, commit, git, rows, texts_at
 from ..base.globs import Searcher
-from ..memory.kinds import ADR_PLACES, KINDS, PROSE_SUFFIXES, RULE_KINDS
+from ..memory.kinds import (
+    ADR_PLACES,
+    KINDS,
+    PROSE_SUFFIXES,
+    RULE_KINDS,
+    USUAL_ADR_PLACES,
+    named_adr_folders,
+)
 from ..memory.project import SETTINGS, Project
 from ..memory.record import LINKS, Finding, Record
 from ..proof import evidence
@@ -25,6 +33,8 @@ if TYPE_CHECKING:
 
 #: No client is waiting here, and a diff may hold thousands of files.
 _SECONDS_FOR_PATTERNS = 60
+#: The kinds of record that `versions` pairs.
+COMPARED = (*RULE_KINDS, "requirement", "failure")
 
 
 class RuleChange:
@@ -83,16 +93,12 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
 def rule_changes(project: Project, ref: str) -> list[RuleChange]:
     """What has happened to the team's rules since the working tree left `ref`."""
     base = fork_point(project, ref)
-    before = [rule for rule in _records_at(project, base) if rule.is_rule]
     now = [record for record in project.records.of(*RULE_KINDS) if not record.personal]
-    by_uid = {record.uid: record for record in now if record.uid}
     by_id = {record.id: record for record in now}
     found, kept = [], set()
-    for old in before:
-        new = by_uid.get(old.uid) or by_id.get(old.id)
-        if new and new.uid and old.uid and new.uid != old.uid:
-            # The id has gone to another rule.
-            new = None
+    for old, new in versions(project, base).items():
+        if not old.is_rule:
+            continue
         if not (new and new.is_rule):
             found += _ending(old, new, now)
         elif lost := language.lost(old, new):
@@ -104,6 +110,20 @@ def rule_changes(project: Project, ref: str) -> list[RuleChange]:
     for rule_id, why in _lifted_since(project, base).items():
         if rule_id in by_id:
             found.append(RuleChange("lifted", by_id[rule_id], why))
+    return found
+
+
+@functools.lru_cache(maxsize=1)
+def versions(project: Project, base: str) -> dict[Record, Record | None]:
+    """Each of the team's records at a commit, with what it now is; None if it was deleted."""
+    now = [record for record in project.records.of(*COMPARED) if not record.personal]
+    by_uid = {record.uid: record for record in now if record.uid}
+    by_id = {record.id: record for record in now}
+    found: dict[Record, Record | None] = {}
+    for old in _records_at(project, base):
+        new = by_uid.get(old.uid) or by_id.get(old.id)
+        id_has_gone_to_another = new and new.uid and old.uid and new.uid != old.uid
+        found[old] = None if id_has_gone_to_another else new
     return found
 
 
@@ -164,7 +184,7 @@ def _ending(old: Record, new: Record | None, now: list[Record]) -> list[RuleChan
 
 
 def _records_at(project: Project, base: str) -> list[Record]:
-    """The decisions and lessons of a commit, read from a copy of their files."""
+    """The numbered records of a commit, read from a copy of their files."""
     with tempfile.TemporaryDirectory() as copy:
 
         def fetch(paths: list[str]) -> None:
@@ -184,9 +204,13 @@ def _records_at(project: Project, base: str) -> list[Record]:
         skipped = tuple(f"{earlier.memory_dir}/{name}/" for name in others)
         adrs = [record.path for record in project.records.of("decision") if record.foreign]
         fetch([path for path in listed if path.endswith(".md") and not path.startswith(skipped)])
-        fetch(adrs)
+        # One that has been deleted since stood beside those that remain, or in a known place.
+        places = {*USUAL_ADR_PLACES, *named_adr_folders(earlier), *map(os.path.dirname, adrs)}
+        inside = sorted(place for place in places if place and ".." not in place.split("/"))
+        adrs += rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", *inside)
+        fetch(sorted({path for path in adrs if path.lower().endswith(PROSE_SUFFIXES)}))
         files.write(f"{folder}/{ADR_PLACES}", files.read_text(project.path(ADR_PLACES)))
-        return earlier.records.of(*RULE_KINDS)
+        return earlier.records.of(*COMPARED)
 
 
 def _lifted_since(project: Project, base: str) -> dict[str, str]:
@@ -250,13 +274,13 @@ def _in_commit_hook() -> bool:
 def fork_point(project: Project, ref: str) -> str:
     root = project.root
     if not project.checkout:
-        raise Refusal("--diff needs a git repository, and this project is not in one.")
+        raise Refusal("Comparing with a commit needs a git repository, and this is not in one.")
     if not ref.startswith("-") and (named := commit(root, ref)):
         return ask(root, "merge-base", named, "HEAD") or named
     if ref == "HEAD":
         # Before the first commit everything is new, so compare with the empty tree.
         return git(root, "hash-object", "-t", "tree", "--stdin").strip()
-    raise Refusal(f'--diff: "{ref}" names no commit here. Check the spelling, or fetch it first.')
+    raise Refusal(f'"{ref}" names no commit here. Check the spelling, or fetch it first.')
 
 
 def _changes_since(project: Project, base: str) -> list[Change]:
