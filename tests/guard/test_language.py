@@ -80,6 +80,11 @@ COMMANDS = [
     (rule(forbid_command="prisma db push"), ["npx prisma@latest db push"], ["npx prisma db pull"]),
     # A rule about the spelling itself leaves the other one open
     (rule(forbid_command="docker-compose"), ["docker-compose up"], ["docker compose up"]),
+    (
+        rule(forbid_command="docker-compose", instead="Use docker compose"),
+        ["docker-compose up"],
+        ["docker compose up"],
+    ),
     (rule(forbid_command="python3"), ["python3 a.py"], ["python a.py"]),
     (rule(forbid_command="python", instead="use `python3`"), ["python a.py"], ["python3 a.py"]),
     (rule("Use python3, not python", forbid_command="python"), ["python a.py"], ["python3 a.py"]),
@@ -313,6 +318,13 @@ def test_patterns_are_not_called_slow_once_the_time_for_trying_them_is_spent():
 
 def test_prose_that_opens_with_a_fields_word_is_no_flaw():
     assert compiler.flaws(rule(before="300 ms", unless="it rains", instead="walk")) == []
+    record = rule(require="two approvals", also_change="the README when you can", forbid_text="x")
+    record.id, record.fields["unless"] = "DEC-001", ["it is in a test"]
+    assert compiler.flaws(record) == [] and compiler.phrases(record) == ["forbids adding `x`"]
+
+
+def test_a_rule_with_no_reason_is_given_with_the_users_words():
+    assert "answer me in German" in compiler.line(rule("Language", quote="answer me in German"))
 
 
 def test_a_rule_is_said_in_plain_phrases():

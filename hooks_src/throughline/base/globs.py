@@ -252,7 +252,7 @@ class _Child:
 
 
 def _regex_compiler() -> Any:
-    """The part of `re` that compiles. The rest, with `enum` and `functools`, costs twice as much."""
+    """The part of `re` that compiles. The rest, with `enum`, costs twice as much to load."""
     if sys.version_info < (3, 11):
         return __import__("sre_compile")
     # Only the child is left with this empty package in the place of `re`.

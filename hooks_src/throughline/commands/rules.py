@@ -106,7 +106,8 @@ def reach(project: Project, record: Record) -> tuple[str, dict[str, object]]:
     if not fields.issubset((*_ON_FILES, "also change")) or "forbid read" in fields:
         recent = _recent_commands(project)
         hit = [line for line in recent if judge.broken_by_line(project, rules, line)]
-        parts.append(_count(hit, f"{len(recent):,} recent commands"))
+        if recent:
+            parts.append(_count(hit, f"{len(recent):,} recent commands"))
         data.update(commands=len(hit), commands_looked_at=len(recent))
         data.update(command_examples=hit[:_MOST_EXAMPLES])
     return (f"It would have hit {' and '.join(parts)}." if parts else ""), data

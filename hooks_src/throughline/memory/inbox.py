@@ -137,7 +137,7 @@ class Inbox:
             return file.read().decode("utf-8", "replace").split("\n")
 
     def _records_of(self, text: str) -> set[str]:
-        """The digests of the records that quote these words, or are plainly about the same thing."""
+        """The digests of the records that quote these words, or plainly say the same."""
         spoken, key = " ".join(words(text)), _key(text)
         records = self._project.records.of(*RECORDING_KINDS)
         return {record.digest for record in records if _says(record, spoken, key)}

@@ -98,7 +98,7 @@ def _line_as_written(record: Record) -> tuple[str, str]:
     if record.foreign:
         return f"- {title} ({record.path})", ""
     parts = [title]
-    reason = "why" if record.all("why") else "context"
+    reason = next((name for name in ("why", "context") if record.all(name)), "quote")
     for name in ("chosen", reason, "rejected", "affects", "instead"):
         if name in record.fields and (value := record.get(name).removesuffix(".")):
             parts.append(f"{name}: {value}")
@@ -184,7 +184,7 @@ def _blocking_rows(records: Iterable[Record]) -> Rows:
         rows[f"reason {key}"] = f"{name}: {_reason(rule)}"
         if instead := rule.get("instead"):
             rows[f"instead {key}"] = clip(one_line(instead), 200).rstrip(".")
-        for field in FIELDS:
+        for field in language.fields_of(rule):
             if rule.all(field):
                 _ADD_ROWS[field](rows, rule, field, key)
     for name in ("cues", "file cues", "guarded", "required names"):
@@ -221,6 +221,9 @@ def _add_commands(rows: Rows, rule: Record, field: str, key: str) -> None:
 
 def _advised_spellings(rule: Record, words: list[str]) -> list[str]:
     """`python3`, for a rule against `python` that says to use it. The way forward must be open."""
+    if len(words) == 1 and matching.main_spelling(words) != words:
+        # A rule against `docker-compose` covers no other name in the first place.
+        return []
     in_title = re.match(r"(?i)(?:always |only )?(?:use|prefer) ([^,;]*)", rule.title)
     advice = [rule.get("instead"), rule.get("chosen"), in_title[1] if in_title else ""]
     own = programs.program(words[0])

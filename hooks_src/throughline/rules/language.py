@@ -54,6 +54,7 @@ _SCOPED = ("forbid text", "forbid pattern", "also change", "require")
 #: What people type to leave a field empty.
 _FILLER = ("", "-", "none", "n/a", "N/A")
 _EVERYWHERE = ("all", "all files", "all code", "everything", "everywhere", "the whole project")
+_PROSE_WORDS = frozenset("a an the it is are of on in to by for from when you we one two".split())
 _STEP_WORDS = {"commit": "commit", "push": "push", "done": "done|finish|complet"}
 _STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 #: What parts one command from the next in a list, and a command from a remark about it.
@@ -74,7 +75,22 @@ Flaw = namedtuple("Flaw", ("field", "problem", "remedy"))  # noqa: PYI024
 
 def blocks(rule: Record) -> bool:
     """Whether a record has any field that blocks."""
-    return any(map(rule.fields.get, FIELDS))
+    return any(map(rule.fields.get, fields_of(rule)))
+
+
+def fields_of(rule: Record) -> list[str]:
+    """Those of `FIELDS` that a record has."""
+    return [name for name in FIELDS if name in rule.fields and not _is_prose(rule, name)]
+
+
+def _is_prose(rule: Record, name: str) -> bool:
+    """Whether a saved line only opens with a field's word, as "Require: two approvals" does."""
+    if not rule.id or name not in ("require", "unless", "also change"):
+        return False
+    if name == "require" and steps(rule):
+        return False
+    text = rule.get(name).lower().removesuffix(".")
+    return set("/*`.=").isdisjoint(text) and not _PROSE_WORDS.isdisjoint(text.split())
 
 
 def phrases(rule: Record) -> list[str]:
@@ -94,10 +110,10 @@ def _phrases(rule: Record) -> dict[str, str]:
     }
     unless = _listed([" ".join(words) for words in exceptions(rule)], "or")
     found = {}
-    for name, wording in FIELDS.items():
+    for name in fields_of(rule):
         if shown := _shown(rule, name):
             needs_all = name in ("require", "require message")
-            phrase = wording.format(_listed(shown, "and" if needs_all else "or"), **parts)
+            phrase = FIELDS[name].format(_listed(shown, "and" if needs_all else "or"), **parts)
             if unless and name in _QUALIFIED:
                 phrase += f", unless it has {unless}"
             found[name] = phrase
@@ -115,7 +131,7 @@ def flaws(rule: Record, searcher: Searcher | None = None) -> list[Flaw]:
     Many rules can share a `searcher`, which limits the time spent on finding slow patterns.
     """
     found = []
-    for name in [name for name in rule.fields if name in FIELDS]:
+    for name in fields_of(rule):
         if not values(rule, name):
             found.append(Flaw(name, f"its {_label(name)} is empty", "Fill it in, or remove it"))
         elif name in _COMMAND_FIELDS:
@@ -402,15 +418,16 @@ def _branch_flaws(rule: Record) -> Iterator[Flaw]:
 
 def _qualifier_flaws(rule: Record) -> Iterator[Flaw]:
     """`Before` and `Unless` are also plain words, with which a record's prose may open a line."""
-    if rule.all("require") and not steps(rule):
+    if rule.all("require") and not (steps(rule) or _is_prose(rule, "require")):
         remedy = "Add `Before`, with commit, push or done"
         yield Flaw("require", "its `Require` does not say before what", remedy)
     if rule.get("before").lower() in STEPS and not rule.all("require"):
         yield Flaw("before", "its `Before` requires nothing", "Add `Require`, with a command")
-    is_meant = blocks(rule) or rule.get("unless").startswith("-")
+    is_meant = blocks(rule) and not _is_prose(rule, "unless")
+    is_meant = is_meant or rule.get("unless").startswith("-")
     if rule.all("unless") and is_meant and not any(map(rule.all, _QUALIFIED)):
         remedy = "Add `Forbid command` or `Ask command`, or remove the line"
         yield Flaw("unless", "its `Unless` has no command to qualify", remedy)
-    scoped = [name for name in _SCOPED if rule.all(name)]
+    scoped = [name for name in fields_of(rule) if name in _SCOPED and rule.all(name)]
     if scoped and not any(map(can_match, scope(rule))):
         yield Flaw("affects", f"its `Affects` names no file for {_label(scoped[0])}", _PATH_REMEDY)

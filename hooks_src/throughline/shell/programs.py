@@ -53,6 +53,7 @@ _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _POWERSHELL_EVALS = ("iex", "invoke-expression")
 #: How many wrappers deep a call is followed.
 _DEEPEST = 12
+_MOST_INHERITED = 50
 #: Behind one dash, more letters than this are a long option's name, and not several options.
 _MOST_CLUSTERED = 4
 
@@ -107,7 +108,7 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
             call.after = call.after or last_calls.get(command.after)
             call.inherited += exported
         if made[0].name == "export":
-            exported += made[0].args
+            exported = (exported + made[0].args)[-_MOST_INHERITED:]
         last_calls[command] = made[-1]
         found += made
     return found
@@ -225,7 +226,7 @@ def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> 
         found = calls(inner, is_powershell, depth + 1)
         for each in found:
             each.masked = each.masked or call.masked
-            each.inherited += source.words
+            each.inherited += source.words[:_MOST_INHERITED]
             each.subshells = (*call.subshells, id(call), *each.subshells)
     else:
         found = _unwrap(inner, source, powershell, depth + 1)
