@@ -101,7 +101,7 @@ _IDIOMS = {
     r"var": (r"(?:^|[;({])\s*var \w", _SCRIPTS),
     r"enums?": (r"^\s*(?:export )?(?:const )?enum \w+ \{", _TYPESCRIPT),
     r"interfaces?": (r"^\s*(?:export )?interface \w", _TYPESCRIPT),
-    r"class(?:es)?": (r"^\s*(?:export |default |abstract )*class \w+.*\{", _SCRIPTS),
+    r"classes": (r"^\s*(?:export |default |abstract )*class \w+.*\{", _SCRIPTS),
     r"debugger": (r"^\s*debugger;?$", _SCRIPTS),
     r"eslint-disable": (r"(?://|/\*) *eslint-disable", _SCRIPTS),
     r"noqa": (r"# *noqa", LANGUAGES["python"]),
@@ -187,6 +187,7 @@ def unquoted(text: str) -> str:
     if is_idiom or text.lower() in (*_LIBRARIES, "print", "eval", "panic"):
         return text.lower()
     is_code = re.fullmatch(r"--[a-z-]+|@[\w-]+|[\w.]+(?:\(\)|!)|[a-z]+\.[a-z]\w\w+", text)
+    is_code = is_code or re.fullmatch(r"\w\w+\.[A-Z][a-z]\w+", text)
     is_path = re.fullmatch(r"[\w.*/-]+", text) and re.search(rf"{_FILE_ENDINGS}|/\**$", text)
     return text if is_code or is_path or re.fullmatch(_SCRIPT, text) else ""
 

@@ -224,7 +224,7 @@ _ALWAYS_SO = (
 _SCENE = r"(?:if|when|while) (?!.*\b(?:git|commit|rebas|push))"
 _EXCEPTION = (
     r"^(?:exceptions?|fine|ok|okay|allowed|skip (?:this|it)|ask (?:\w+ ){0,4}first)\b"
-    r"|\b(?:except\b|(?:an|only|one|sole) exception|exceptions? (?:is|are|for)\b|unless"
+    r"|\b(?:except\b|(?:is an|only|one|sole) exception|exceptions? (?:is|are|for)\b|unless"
     r"|only (?:if|when|valid|allowed|ok)|acceptable|not (?:needed|required|necessary) (?:for|if)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed|permitted)|(?:may|can) (?:use|be used|skip|be skipped)"
     r"|sparingly|if (?:you )?(?:must|need|have to|necessary|needed|unavoidable)|last resort"
