@@ -9,6 +9,8 @@ import pytest
 from support.other_sessions import as_guest
 from support.project import CLIENTS, OTHER_CLIENTS
 from throughline import clients, events
+from throughline.clients import history
+from throughline.memory.session import Session
 
 EVERY = [*CLIENTS, *OTHER_CLIENTS]
 BRIEF = "Throughline: this project's memory"
@@ -149,10 +151,11 @@ def test_copilots_autopilot_is_not_the_user_and_starts_no_session(project):
     assert project.transcript.partition("=====\n")[2].strip() == "Mend the cart."
 
 
-def test_a_cloud_agent_of_cursor_is_briefed_though_it_has_no_start(project):
-    session = project.session("cursor")
-    session.prompt("Build the cart.")
-    assert BRIEF in session.after_shell("ls").context
+@pytest.mark.parametrize("client", ["copilot", "gemini", "cursor"])
+def test_a_session_with_no_start_is_briefed_once(project, client):
+    session = project.session(client)
+    heard = session.prompt("Build the cart.").context + session.after_shell("ls").context
+    assert heard.count(BRIEF) == 1
 
 
 def test_copilots_start_and_first_prompt_give_one_brief_in_either_order(project):
@@ -185,6 +188,96 @@ def test_a_send_back_cannot_loop_even_if_the_client_forgets_it(project, client):
     assert "Another hook" not in project.transcript
     session.prompt(f"Why did it say this?\n{reason}")
     assert "Why did it say this?" in project.transcript
+
+
+def test_another_tools_reason_in_copilot_is_not_the_users(project):
+    session = project.session("copilot")
+    session.prompt("Mend the cart.")
+    session.edit("cart.py", "total = 2\n")
+    session.stop("Half way.", other_reason="Run the linter.")
+    session.prompt("Run the linter.")
+    assert "cart.py" in session.stop(CLAIM).block
+    session.stop(active=True)
+    session.prompt("Run the linter.")
+    assert project.transcript.count("Run the linter.") == 1
+
+
+@pytest.mark.parametrize(
+    ("edited", "last_logged", "waits"),
+    [
+        (False, {"type": "assistant.turn_start"}, False),
+        (True, {"type": "assistant.turn_start"}, True),
+        (True, {"type": "hook.start", "data": {"hookType": "agentStop"}}, False),
+    ],
+)
+def test_copilots_stop_waits_only_for_a_claim_that_is_yet_to_be_logged(
+    tmp_path, monkeypatch, edited, last_logged, waits
+):
+    log, naps = tmp_path / "events.jsonl", []
+    log.write_text(json.dumps(last_logged))
+
+    def catch_up(seconds):
+        naps.append(seconds)
+        log.write_text(json.dumps({"type": "assistant.message", "data": {"content": CLAIM}}))
+
+    monkeypatch.setattr("time.sleep", catch_up)
+    session = Session(None, "s1")
+    session.turn.edited = {"cart.py": 1.0} if edited else {}
+    event = decoded("copilot", {"hook_event_name": "Stop", "transcript_path": str(log)})
+    clients.load("copilot").follow(event, session)
+    assert (len(naps), event.text) == ((1, CLAIM) if waits else (0, ""))
+
+
+def test_geminis_terminal_tells_what_was_typed(project):
+    project.decide("Ask first", "--ask-command", "git push")
+    session = project.session("gemini")
+    session.type("/quit")
+    session.start("resume")
+    session.prompt("Sent with no terminal.")
+    session.stop()
+    session.prompt("And again.")
+    session.stop()
+    session.type("/ship staging")
+    session.prompt("Always deploy with care. Target: staging")
+    assert session.before_shell("git push").denial
+    session.stop()
+    session.prompt("Another tool's reason.")
+    assert session.before_shell("git push").denial
+    session.stop()
+    session.type("Yes.")
+    session.prompt("Yes.")
+    assert not session.before_shell("git push").denial
+    assert project.said == ["Sent with no terminal.", "And again.", "/ship staging", "Yes."]
+
+
+def test_a_send_back_in_geminis_terminal_does_not_import_its_prompt_twice(tmp_path):
+    sent_and_shown = [("Go.", "Go."), ("Lint first.", "Go."), ("Go.", "Go."), ("Ship it", "/ship")]
+    entries = [{"sessionId": "s1", "projectHash": "a"}]
+    for at, (sent, shown) in enumerate(sent_and_shown):
+        texts = {"content": [{"text": sent}], "displayContent": [{"text": shown}]}
+        entries.append({"id": str(at), "type": "user", **texts})
+    (tmp_path / ".project_root").write_text("/shop")
+    (tmp_path / "chats").mkdir()
+    log = tmp_path / "chats/s1.jsonl"
+    log.write_text("\n".join(map(json.dumps, entries)))
+    said = history.read(str(log), lambda folder: folder == "/shop")
+    assert [text for _, _, text in said] == ["Go.", "Go.", "/ship"]
+
+
+@pytest.mark.parametrize(
+    ("client", "failure"),
+    [
+        ("copilot", {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}),
+        ("cursor", {"hook_event_name": "postToolUseFailure", "failure_type": "permission_denied"}),
+    ],
+)
+def test_a_tool_that_never_ran_is_not_taken_to_have_written(client, failure):
+    event = decoded(client, failure)
+    assert (event.kind, event.takes_context) == ("aside", True)
+
+
+def test_cursor_tells_how_long_a_command_ran_without_the_wait_for_approval():
+    assert decoded("cursor", {"hook_event_name": "postToolUse", "duration": 1500}).duration == 1.5
 
 
 def test_a_subagent_of_copilot_ends_no_turn_and_is_not_the_user(project):

@@ -77,9 +77,12 @@ class Copilot(_Other):
         text = "<command started in background>" if code is None else f"{output}\n{last}"
         return {"tool_result": {"result_type": "success", "text_result_for_llm": text}}
 
-    def stop(self, message="ok", active=False):
+    def stop(self, message="ok", active=False, other_reason=""):
         self.write_log({"type": "assistant.message", "data": {"content": message}})
-        return self.send("Stop", transcript_path=str(self.log), stop_hook_active=active)
+        answer = self.send("Stop", transcript_path=str(self.log), stop_hook_active=active)
+        ended = {"hookType": "agentStop", "output": {"reason": other_reason}}
+        self.write_log({"type": "hook.end", "data": ended})
+        return answer
 
     def compact(self):
         self.write_log({"type": "session.compaction_complete", "data": {"success": True}})
@@ -93,6 +96,19 @@ class Gemini(_Other):
         "Stop": "AfterAgent",
     }
     shell, read, write, replace = "run_shell_command", "read_file", "write_file", "replace"
+
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.log = self.project.scratch / f"gemini/chats/{self.id}.jsonl"
+        self._typed = []
+
+    def type(self, line):
+        """What the terminal does with a line, before it sends a prompt."""
+        when = f"2026-01-05T10:00:{len(self._typed):02}.000Z"
+        self._typed.append({"sessionId": self.id, "message": line, "timestamp": when})
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        listing = self.log.parent.parent / "logs.json"
+        listing.write_text(json.dumps(self._typed, indent=2))
 
     def payload(self, event, **fields):
         return super().payload(event, transcript_path=str(self.log), **fields)

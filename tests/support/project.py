@@ -142,6 +142,11 @@ class Project:
         return path.read_bytes().decode() if path.exists() else ""
 
     @property
+    def said(self):
+        """The text of each message in the transcript."""
+        return [text.strip() for text in re.split(r"(?m)^===== .*\n", self.transcript)[1:]]
+
+    @property
     def errors(self):
         """What the hooks have logged."""
         path = self.memory / ".cache/errors.log"

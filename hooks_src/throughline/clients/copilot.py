@@ -9,6 +9,7 @@ from ..base import jsonio
 from . import Edit, Event, Reply, home, part, string
 from .hook_json import (
     HookJsonClient,
+    continue_turn,
     latest_entries,
     marked,
     newly_logged,
@@ -20,6 +21,7 @@ from .hook_json import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from ..memory.session import Session
@@ -29,7 +31,7 @@ _COMPACTED = b'{"type":"session.compaction_complete"'
 _PLAN_MODE = "[[PLAN]] "
 _SKILL_OPENS, _SKILL_CLOSES = 'The user explicitly invoked the "', "</skill-context>"
 _AUTOPILOT = "You have not yet marked the task as complete using the task_complete tool."
-#: The most seconds that Stop waits for the log to catch up.
+#: The log is written about a tenth of a second late. An event waits at most these seconds for it.
 _LOG_WAIT = 0.5
 
 
@@ -54,7 +56,10 @@ class Copilot(HookJsonClient):
         if event.kind == "prompt":
             event.text = _as_typed(event.text.removeprefix(_PLAN_MODE))
             event.from_user = event.from_user and not event.text.startswith(_AUTOPILOT)
-        elif event.name != "PostToolUseFailure":
+        elif event.name == "PostToolUseFailure":
+            # The tool could not run. A command that ran and failed is a PostToolUse.
+            event.kind = "aside"
+        else:
             _read_tool(event, payload)
         return event
 
@@ -63,9 +68,13 @@ class Copilot(HookJsonClient):
             return
         log = event.log or f"{home(self.name)}/session-state/{session.id}/events.jsonl"
         pass_over_echo(event, session)
+        if event.kind == "prompt" and session.last_kind == "stop" and _is_reason(event.text, log):
+            continue_turn(event, session)
         _start_once(event, session)
         if event.kind == "stop":
-            event.text = _last_words(log)
+            # Only a turn that may have changed files is worth a wait: its claim is checked.
+            has_worked = session.turn.edited or session.turn.windows
+            event.text = _last_words(log, _LOG_WAIT if has_worked else 0)
         elif event.takes_context and _was_compacted(newly_logged(log, session)):
             session.context.start_due = session.context.start_due or "compact"
 
@@ -147,24 +156,47 @@ def _start_once(event: Event, session: Session) -> None:
         notes.pop("started_by", None)
 
 
-def _last_words(log: str) -> str:
-    """Only the log has them, and it is written about a tenth of a second late."""
-    deadline = time.monotonic() + _LOG_WAIT
-    while (latest := _latest_step(log)) and time.monotonic() < deadline:
+def _last_words(log: str, seconds: float) -> str:
+    """Only the log has them. It has caught up once it ends in them, or in this Stop."""
+    for latest in _latest_steps(log, seconds):
+        if _is_stop(latest):
+            latest = next((step for step in _steps(log) if not _is_stop(step)), None)
+            return string(part(latest, "data"), "content")
         data = part(latest, "data")
         if latest["type"] == "assistant.message" and not part(data, "toolRequests"):
             return string(data, "content")
-        time.sleep(0.01)
     return ""
 
 
-def _latest_step(log: str) -> Any:
-    """The main agent's last entry in the conversation."""
-    steps = ("user.message", "assistant.turn_start", "assistant.message")
+def _is_reason(prompt: str, log: str) -> bool:
+    """Whether the prompt is what another tool's hook answered at the Stop just before it."""
+    for latest in _latest_steps(log, _LOG_WAIT):
+        if latest["type"] == "hook.end":
+            reason = string(part(part(latest, "data"), "output"), "reason")
+            return bool(reason) and reason in prompt
+    return False
+
+
+def _latest_steps(log: str, seconds: float) -> Iterator[Any]:
+    """The log's last step, read again and again for at most this long."""
+    deadline = time.monotonic() + seconds
+    while latest := next(_steps(log), None):
+        yield latest
+        if time.monotonic() >= deadline:
+            return
+        time.sleep(0.01)
+
+
+def _steps(log: str) -> Iterator[Any]:
+    """The main agent's messages and Stops, the last first."""
+    messages = ("user.message", "assistant.turn_start", "assistant.message")
     for entry in latest_entries(log, '"type"'):
-        if string(entry, "type") in steps and not entry.get("agentId"):
-            return entry
-    return None
+        if (string(entry, "type") in messages or _is_stop(entry)) and not entry.get("agentId"):
+            yield entry
+
+
+def _is_stop(entry: Any) -> bool:
+    return string(part(entry, "data"), "hookType") == "agentStop"
 
 
 def _was_compacted(logged: bytes) -> bool:

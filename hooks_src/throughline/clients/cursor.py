@@ -6,7 +6,15 @@ import os
 
 from ..base import jsonio
 from . import Edit, Event, Reply, part, string
-from .hook_json import KINDS, HookJsonClient, latest_entries, marked, pass_over_echo, valid
+from .hook_json import (
+    KINDS,
+    HookJsonClient,
+    latest_entries,
+    marked,
+    pass_over_echo,
+    start_unannounced,
+    valid,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +42,7 @@ class Cursor(HookJsonClient):
     # Its documentation does not say whose names the events have when it runs Claude Code's entries.
     kinds = KINDS | _KINDS
     shows_notices = False
-    harmless_tools = ("Grep",)
+    harmless_tools = ("Grep", "WebFetch", "WebSearch")
     # The first prompt does not wait for the start.
     patience = 6.0
     # Some versions are reported to deny a tool when its hook prints no JSON. This allows nothing.
@@ -45,6 +53,8 @@ class Cursor(HookJsonClient):
         event.session = string(payload, "conversation_id") or event.session
         event.takes_context = self.kinds.get(event.name) in ("start", "after_tool")
         event.continued = bool(payload.get("loop_count"))
+        if isinstance(payload.get("duration"), (int, float)):
+            event.duration = payload["duration"] / 1000
         if event.kind == "start":
             event.source = "startup"
         elif event.kind == "aside":
@@ -52,14 +62,18 @@ class Cursor(HookJsonClient):
         elif event.kind == "stop" and string(payload, "status") in ("aborted", "error"):
             # The user has stopped the agent, or it broke down: it must not be sent back.
             event.continued = True
-        elif string(payload, "failure_type") != "permission_denied":
+        elif string(payload, "failure_type") == "permission_denied":
+            # The tool never ran.
+            event.kind = "aside"
+        else:
             _read_tool(event, payload)
         return event
 
     def follow(self, event: Event, session: Session) -> None:
         notes = session.client_notes
-        # A cloud agent has no start event, and a compaction has one only before it.
-        if event.name == "preCompact" or not (session.last_kind or event.kind == "start"):
+        # A cloud agent has no start. Its brief follows its prompt, as after a compaction.
+        start_unannounced(event, session, "compact")
+        if event.name == "preCompact":
             session.context.start_due = "compact"
         if event.name == "afterAgentResponse":
             from ..base.secrets import redact

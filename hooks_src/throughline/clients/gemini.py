@@ -8,12 +8,14 @@ from ..base import jsonio
 from . import Edit, Event, Reply, part, string
 from .hook_json import (
     HookJsonClient,
+    continue_turn,
     latest_entries,
-    logged_lines,
+    log_tail,
     marked,
     newly_logged,
     note_answers,
     pass_over_echo,
+    start_unannounced,
     valid,
     without_additions,
 )
@@ -37,6 +39,8 @@ _MESSAGE = b'{"id":"'
 _REWIND, _REMOVAL = b'{"$rewindTo"', b'"removeIds":['
 _COMPACTION = b'{"$set":{"sessionId"'
 _BRIEF = b"<hook_context>Throughline: this project's memory"
+#: Bytes that are read from the end of the list of what the user has typed.
+_TYPED_TAIL = 100_000
 
 
 class Gemini(HookJsonClient):
@@ -59,12 +63,15 @@ class Gemini(HookJsonClient):
         return event
 
     def follow(self, event: Event, session: Session) -> None:
+        start_unannounced(event, session, "startup")
         pass_over_echo(event, session)
+        if event.kind == "prompt":
+            _compare_with_typed(event, session)
         if not event.takes_context:
             return
         # No event follows a compaction, a rewind, or a prompt that failed and was taken back.
         logged = newly_logged(event.log, session)
-        if (_REWIND in logged or _REMOVAL in logged) and not _holds_brief(logged_lines(event.log)):
+        if (_REWIND in logged or _REMOVAL in logged) and not _holds_brief(log_tail(event.log)):
             source = "compact" if _COMPACTION in logged else "clear"
             session.context.start_due = session.context.start_due or source
 
@@ -135,6 +142,29 @@ def _read_answers(event: Event, given: Any, result: str) -> None:
         note_answers(event, [(ask, string(answers, str(at))) for at, ask in enumerate(asked)])
 
 
+def _compare_with_typed(event: Event, session: Session) -> None:
+    """The terminal lists each line that is typed, before it expands or sends it.
+
+    A run with no terminal lists nothing, and there a prompt is taken as it comes.
+    """
+    listing = os.path.join(os.path.dirname(os.path.dirname(event.log)), "logs.json")
+    _, found, rest = log_tail(listing, _TYPED_TAIL).rpartition(b"\n  {\n")
+    try:
+        typed = jsonio.loads((b"[" + found + rest).decode())[0]
+    except (ValueError, IndexError):
+        return
+    notes, line, when = session.client_notes, string(typed, "message"), string(typed, "timestamp")
+    if when == notes.get("typed_at") and session.last_kind == "stop":
+        # Nothing has been typed since the turn began, so another tool's hook sent this.
+        continue_turn(event, session)
+        return
+    # Told by the time, since after `/clear` lines are still listed under the old session's id.
+    is_new = os.path.getmtime(listing) > session.last_at
+    if is_new and line.startswith("/"):
+        event.text = line
+    notes["typed_at"] = when if is_new and line == event.text.strip() else None
+
+
 def _last_words(log: str, whole_turn: str) -> str:
     """The payload has all that the agent said in the turn. The log has its last message."""
     for entry in latest_entries(log, '"type":"gemini"'):
@@ -143,10 +173,10 @@ def _last_words(log: str, whole_turn: str) -> str:
     return whole_turn
 
 
-def _holds_brief(log: list[bytes]) -> bool:
+def _holds_brief(log: bytes) -> bool:
     """Whether a message with the brief is left, after all that the log says was dropped."""
     has_brief: dict[str, bool] = {}
-    for line in log:
+    for line in log.split(b"\n"):
         if line.startswith(_MESSAGE):
             name = line[len(_MESSAGE) : line.find(b'"', len(_MESSAGE))].decode()
             has_brief[name] = _BRIEF in line

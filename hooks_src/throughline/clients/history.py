@@ -172,9 +172,16 @@ def _gemini(path: str, header: dict[str, Any], entries: Entries, ours: IsOurs) -
         return
     messages = _gemini_messages(entries)
     folder = files.read_text(os.path.join(os.path.dirname(path), "..", ".project_root")).strip()
+    last_shown = last_sent = ""
     for message in messages:
-        content = message.get("displayContent") or message.get("content")
-        text = string(content[0], "text") if content and isinstance(content, list) else ""
+        shown = _first_text(message.get("displayContent"))
+        sent = without_additions(_first_text(message.get("content")))
+        if shown and shown == last_shown and sent != last_sent:
+            # A hook's reason for a send-back is shown as the prompt that began its turn.
+            continue
+        text = shown or sent
+        if text:
+            last_shown, last_sent = text, sent
         if text.startswith("<session_context>"):
             # For a file that was copied from its place.
             named = re.search(r"Workspace Directories:\*\*\s+- (.+)", text)
@@ -182,6 +189,10 @@ def _gemini(path: str, header: dict[str, Any], entries: Entries, ours: IsOurs) -
         elif folder and ours(folder) and not text.startswith("System: Potential loop detected"):
             session = string(header, "sessionId")
             yield string(message, "timestamp"), session, without_additions(text)
+
+
+def _first_text(parts: Any) -> str:
+    return string(parts[0], "text") if parts and isinstance(parts, list) else ""
 
 
 def _gemini_messages(entries: Entries) -> list[dict[str, Any]]:

@@ -135,7 +135,19 @@ def pass_over_echo(event: Event, session: Session) -> None:
     """Our own reason, come back as a prompt, is not the user's and begins no turn."""
     awaited = session.turn.sent_back and session.turn.open
     if event.kind == "prompt" and awaited and SENT_BACK in event.text:
-        event.kind, event.takes_context = "aside", False
+        continue_turn(event, session)
+
+
+def continue_turn(event: Event, session: Session) -> None:
+    """The prompt is a hook's reason for sending the agent back, so the turn goes on."""
+    event.kind, event.takes_context = "aside", False
+    session.turn.open = True
+
+
+def start_unannounced(event: Event, session: Session, source: str) -> None:
+    """A session whose first event is no start is still owed its brief."""
+    if not session.last_kind and event.kind != "start":
+        session.context.start_due = source
 
 
 def read_patch(patch: str, event: Event) -> list[Edit]:
@@ -164,7 +176,7 @@ def latest_entries(log: str, *marks: str) -> Iterator[Any]:
     """
     wanted = [mark.encode("utf-8", "replace") for mark in marks]
     for size in _LOG_TAILS:
-        tail = _read_from(log, _size(log) - size)
+        tail = log_tail(log, size)
         for line in reversed(tail.split(b"\n")):
             if all(mark in line for mark in wanted):
                 try:
@@ -185,9 +197,9 @@ def newly_logged(log: str, session: Session) -> bytes:
     return gained
 
 
-def logged_lines(log: str) -> list[bytes]:
+def log_tail(log: str, size: int = _LOG_TAILS[-1]) -> bytes:
     """A client's log, or the end of a long one."""
-    return _read_from(log, _size(log) - _LOG_TAILS[-1]).split(b"\n")
+    return _read_from(log, _size(log) - size)
 
 
 def _size(log: str) -> int:
