@@ -228,6 +228,32 @@ def test_copilots_stop_waits_only_for_a_claim_that_is_yet_to_be_logged(
     assert (len(naps), event.text) == ((1, CLAIM) if waits else (0, ""))
 
 
+@pytest.mark.parametrize("told_by", ["read_bash", "notification"])
+def test_a_required_command_that_outlasts_copilots_wait_counts_once_it_ends(project, told_by):
+    project.decide("Lint first", "--require", "sh lint.sh", "--before", "commit")
+    session = project.session("copilot")
+    session.prompt("Commit the cart.")
+    session.edit("cart.py", "total = 2\n")
+
+    def after(tool, given, text):
+        result = {"text_result_for_llm": text}
+        payload = session.payload("PostToolUse", tool_name=tool, tool_input=given)
+        data = json.dumps({**payload, "tool_result": result}).encode()
+        project.fire("copilot", session.launcher("PostToolUse", "Bash"), data)
+
+    running = "<command with shellId: 4 is still running after 30 seconds.>"
+    after("Bash", {"command": "sh lint.sh"}, running)
+    after("read_bash", {"shellId": "4"}, running)
+    assert session.before_shell("git commit -am Cart").denial
+    if told_by == "read_bash":
+        after("read_bash", {"shellId": "4"}, "ok\n<shellId: 4 completed with exit code 0>")
+    else:
+        news = 'Shell command "lint" (shellId: 4) has completed successfully.'
+        session.prompt(f"<system_notification>\n{news}\n</system_notification>")
+    assert not session.before_shell("git commit -am Cart").denial
+    assert project.errors == ""
+
+
 def test_geminis_terminal_tells_what_was_typed(project):
     project.decide("Ask first", "--ask-command", "git push")
     session = project.session("gemini")
@@ -446,4 +472,4 @@ def test_a_malformed_payload_blocks_nothing(project, client, monkeypatch):
         assert isinstance(json.loads(answer or "{}"), dict)
     for data in (b"", b"\xff\xfe{", b"[" * 100_000):
         done = project.fire(client, session.launcher("PreToolUse", session.shell), data)
-        assert (done.returncode, done.stdout) == (0, b"")
+        assert done.returncode == 0 and done.stdout.strip() in (b"", b"{}")

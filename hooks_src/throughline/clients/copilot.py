@@ -56,6 +56,7 @@ class Copilot(HookJsonClient):
         if event.kind == "prompt":
             event.text = _as_typed(event.text.removeprefix(_PLAN_MODE))
             event.from_user = event.from_user and not event.text.startswith(_AUTOPILOT)
+            _read_notification(event)
         elif event.name == "PostToolUseFailure":
             # The tool could not run. A command that ran and failed is a PostToolUse.
             event.kind = "aside"
@@ -114,6 +115,13 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
         event.command = string(given, "command")
         event.dialect = "powershell" if os.name == "nt" else "sh"
         _read_outcome(event, result)
+        if event.exit_code is None:
+            # After half a minute the agent gets its turn back, while the command goes on.
+            event.call = _shell_id(result)
+    elif tool == "read_bash":
+        _read_outcome(event, result)
+        if event.exit_code is not None:
+            event.call = _shell_id(result)
     elif tool == "AskUserQuestion" and result.startswith(("User responded:", "User selected:")):
         question = string(given, "question") or string(given, "message")
         note_answers(event, [(question, result.partition(":")[2].strip())])
@@ -136,6 +144,19 @@ def _read_outcome(event: Event, result: str) -> None:
         event.output, event.exit_code = output, int(code)
     else:
         event.output = result
+
+
+def _read_notification(event: Event) -> None:
+    """The end of a command that went on, if the agent has not asked for it, comes as a prompt."""
+    if not event.from_user and event.text.startswith("<system_notification>\nShell command "):
+        event.call = _shell_id(event.text)
+        if event.text.endswith(") has completed successfully.\n</system_notification>"):
+            event.exit_code = 0
+
+
+def _shell_id(text: str) -> str:
+    _, found, rest = text.rpartition("shellId: ")
+    return rest.partition(" ")[0].rstrip(">)") if found else ""
 
 
 def _start_once(event: Event, session: Session) -> None:
