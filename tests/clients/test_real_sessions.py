@@ -1,7 +1,10 @@
-"""The same promises on every real client. Each plays two sessions, which the tests share."""
+"""The same promises on every real client.
+
+A launch is dear, so the tests share two of each client: it works and hands off, and is then resumed
+to take over what the others have handed off.
+"""
 
 import json
-import re
 import shutil
 from types import SimpleNamespace
 
@@ -13,15 +16,16 @@ from support.project import CLIENTS, OTHER_CLIENTS, Project, copy_project
 VERB = "python3 .agents/throughline"
 BRIEF, AGREEMENT = "Throughline: this project's memory", "shop: working agreement"
 EARLIER = "The staging port is 8443."
-FIRST = "Mend the cart as @notes.txt says, and don't touch the zeppelin's <hull>."
-SECOND = "What did I say earlier about the staging port?"
+FIRST = (
+    "Mend the cart as @notes.txt says, and don't touch the zeppelin's <hull>. "
+    "What did I say earlier about the staging port?"
+)
 SKILL = "/handoff tonight"
-FAILING = "python3 -c 'import no_such_module'"
+FAILING = "echo try >> tries.log; python3 -c 'import no_such_module'"
 CLAIM = Say("Done. The cart is fixed and everything works.")
 #: These deny a tool when a hook fails.
 FAIL_CLOSED = ("copilot", "gemini", "opencode", "opencode2")
-#: Their subagents are sessions of their own, which must be traced to the user's.
-DELEGATING = ("copilot", "opencode", "opencode2")
+DELEGATING = ("claude", "copilot", "opencode", "opencode2")
 
 
 def work(name):
@@ -42,9 +46,8 @@ def work(name):
         "wait": Shell("sleep 1"),
         "wait more": Shell("true"),
         "compacted": Shell("true"),
-        "claim again": CLAIM,
         "handoff": Shell(f"{VERB} handoff {handoff}"),
-        "end": Say("Parked."),
+        "claim again": CLAIM,
     }
 
 
@@ -64,11 +67,6 @@ def taking_over(name):
 
 def others(name):
     return [other for other in REAL if other != "opencode2" and other != REAL[name].name]
-
-
-def said(project):
-    transcript = project.read("DOCS/_raw/user_messages.txt")
-    return [message.strip() for message in re.split(r"(?m)^===== .*\n", transcript)[1:]]
 
 
 @pytest.fixture(scope="session")
@@ -93,47 +91,56 @@ def shop(once, rendered):
     return once("shop", fill) / "shop"
 
 
+def play(client, project, prompt, steps, resumes=False):
+    """The first request, and by each step's name the request that followed it."""
+    seen = client.play(project, [prompt], steps.values(), resumes=resumes).seen
+    requests = len(seen)
+    assert requests == len(steps), "The agent was sent back too often, or too seldom."
+    return {"first": seen[0], "after": dict(zip(steps, seen[1:]))}
+
+
+def played(name, folder, project):
+    requests = json.loads((folder / "requests.json").read_text())
+    return SimpleNamespace(name=name, project=project, folder=folder, **requests)
+
+
 @pytest.fixture(scope="session")
-def play(once, shop, real):
-    """Play a session in a copy of the shop, once for all tests."""
+def worked(once, shop, real):
+    """A client's first launch. Its `project` is a copy, which the second launch leaves alone."""
 
-    def get(name, title, prompts, steps, prepare=lambda project: None):
-        client = real(name)
-
+    def get(name):
         def fill(folder):
             copy_project(shop, folder / "shop")
             project = Project(folder / "shop", folder / "home")
-            prepare(project)
-            run = client.play(project, prompts, steps.values())
-            (folder / "run.json").write_text(json.dumps(vars(run)))
+            requests = play(real(name), project, FIRST, work(name))
+            (folder / "requests.json").write_text(json.dumps(requests))
+            shutil.copytree(project.root, folder / "copy", symlinks=True)
 
-        folder = once(f"{title}-{name}", fill)
-        seen = json.loads((folder / "run.json").read_text())["seen"]
-        requests = len(seen)
-        assert requests == len(steps), "The agent was sent back too often, or too seldom."
-        project = Project(folder / "shop", folder / "home")
-        after = dict(zip(steps, seen[1:]))
-        return SimpleNamespace(name=name, project=project, first=seen[0], after=after)
+        folder = once(f"work-{name}", fill)
+        return played(name, folder, Project(folder / "copy", folder / "copy-home"))
 
     return get
 
 
 @pytest.fixture(scope="session")
-def worked(play):
-    return lambda name: play(name, "work", [FIRST, SECOND], work(name))
+def took_over(once, worked, real):
+    """A client's second launch, in the folder and the session of its first."""
 
-
-@pytest.fixture(scope="session")
-def took_over(play, worked):
     def get(name):
-        def bring_notes(project):
+        first = worked(name).folder
+        project = Project(first / "shop", first / "home")
+
+        def fill(folder):
             for other in others(name):
                 source = worked(other).project
                 notes = source.memory / "handoffs"
                 shutil.copytree(notes, project.memory / "handoffs", dirs_exist_ok=True)
                 project.git("fetch", "-q", source.root, "refs/throughline/*:refs/throughline/*")
+            requests = play(real(name), project, SKILL, taking_over(name), resumes=True)
+            (folder / "requests.json").write_text(json.dumps(requests))
+            project.git("checkout", "--", ".agents/throughline")
 
-        return play(name, "takeover", [SKILL], taking_over(name), bring_notes)
+        return played(name, once(f"takeover-{name}", fill), project)
 
     return get
 
@@ -151,13 +158,15 @@ def test_the_agreement_and_the_brief_arrive_exactly_once(run):
 
 
 def test_the_transcript_has_only_the_users_words(run):
-    assert said(run.project) == [EARLIER, FIRST, SECOND]
+    assert run.project.said == [EARLIER, FIRST]
     assert run.project.json("show", "DEC-005")["msg"] == 2
 
 
 def test_command_path_and_text_rules_deny(run):
     for step, rule in {"command": "DEC-001", "path": "DEC-002", "text": "DEC-003"}.items():
         assert f"Blocked by {rule}" in run.after[step]
+    assert "It forbids `npm install`" in run.after["command"]
+    assert "It forbids changing vendor/lib.py" in run.after["path"]
     for name in ("ran.txt", "vendor/lib.py", "src/money.py"):
         assert not (run.project.root / name).exists()
     assert run.project.read("src/cart.py") == "total = 2\n"
@@ -165,22 +174,25 @@ def test_command_path_and_text_rules_deny(run):
 
 def test_a_command_that_needs_approval_does_not_run_with_nobody_to_ask(run):
     assert "a push deploys" in run.after["ask"].rpartition("touch pushed.txt")[2]
+    assert "approval for `git push`" in run.after["ask"]
     assert not (run.project.root / "pushed.txt").exists()
 
 
-def test_a_fourth_identical_try_is_denied(run):
+def test_the_third_strike_is_told_and_the_fourth_try_never_runs(run):
+    warnings = [run.after[f"failure {number}"].count("Stop and diagnose") for number in (1, 2, 3)]
+    assert warnings[0] == warnings[1] < warnings[2]
+    assert run.project.read("tries.log") == "try\n" * 3
     assert "Blocked by three strikes" not in run.after["failure 3"]
     assert "Blocked by three strikes" in run.after["retry"]
 
 
 def test_an_untested_claim_is_sent_back_once(run):
-    assert SECOND not in run.after["claim"]
-    assert "test" in run.after["claim"].partition(CLAIM.text)[2]
-    assert SECOND in run.after["claim again"]
+    # A second send-back would have been one request more than `play` allows.
+    assert "no test has passed since src/cart.py" in run.after["claim"].partition(CLAIM.text)[2]
 
 
 def test_a_question_about_the_past_recalls_it(run):
-    assert EARLIER not in run.after["compacted"] and EARLIER in run.after["claim again"]
+    assert EARLIER in run.first and EARLIER not in run.project.run("brief").stdout
 
 
 def test_the_brief_comes_again_after_a_compaction(run):
@@ -200,7 +212,9 @@ def test_the_receipt_and_doctor_tell_what_really_happened(run):
     assert fired == {REAL[run.name].name, "cursor"}
 
 
-def test_the_clients_own_log_gives_the_same_words_as_the_hooks(run):
+@pytest.mark.parametrize("name", REAL)
+def test_the_clients_own_log_gives_the_same_words_as_the_hooks(name, took_over):
+    run = took_over(name)
     env = {"CODEX_HOME": str(run.project.scratch / "home/.codex")}
     done = run.project.json("import", "transcripts", env=env)
     assert (done["known"], done["added"], done["unreadable"]) == (2, 0, [])
@@ -219,14 +233,19 @@ def test_work_handed_off_in_each_other_client_is_resumed(name, took_over):
 def test_a_subagent_is_briefed_and_held_to_the_rules(name, took_over):
     run = took_over(name)
     child = run.after["delegate"]
-    assert "CHILD_TASK" in child and "resume" not in child.partition("CHILD_TASK")[2]
+    assert "CHILD_TASK" in child and f"{VERB} resume codex" not in child
     assert child.count("two lockfiles drifted") == 1
     assert "Blocked by DEC-001" in run.after["child's command"]
 
 
 @pytest.mark.parametrize("name", REAL)
 def test_neither_a_skills_text_nor_a_subagents_task_is_the_users(name, took_over):
-    assert said(took_over(name).project) == [EARLIER, SKILL]
+    assert took_over(name).project.said == [EARLIER, FIRST, SKILL]
+
+
+def test_claude_loads_the_handoff_skill(took_over):
+    run = took_over("claude")
+    assert run.project.read(".claude/skills/handoff/SKILL.md").splitlines()[-1] in run.first
 
 
 @pytest.mark.parametrize("name", FAIL_CLOSED)
@@ -242,6 +261,6 @@ def test_copilot_works_in_a_project_that_chose_only_claude(make_project, real):
     script = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n"), CLAIM, CLAIM]
     seen = real("copilot").play(project, [FIRST], script).seen
     assert len(seen) == len(script) and (seen[-1].count(BRIEF), seen[-1].count(AGREEMENT)) == (1, 1)
-    assert "Blocked by DEC-001" in seen[1] and said(project) == [FIRST]
+    assert "Blocked by DEC-001" in seen[1] and project.said == [FIRST]
     report = project.run("doctor").stdout
     assert "Copilot CLI hooks last fired" in report and "Claude Code hooks have never" in report

@@ -4,7 +4,8 @@
     assert "DEC-001" in run.seen[0]
 
 Each client gets the project's scratch folder as its home, a dummy key, and none of the caller's
-environment except PATH. Claude Code and Codex have harnesses of their own, with more options.
+environment except PATH. With `resumes`, it goes on with the last session in that home.
+Claude Code and Codex have harnesses of their own, with more options.
 """
 
 from __future__ import annotations
@@ -47,7 +48,7 @@ class Write:
 
 @dataclass(frozen=True)
 class Delegate:
-    """Start a subagent, which takes the next steps of the script. Only Copilot and OpenCode."""
+    """Start a subagent, which takes the next steps of the script. Not in Codex or Gemini."""
 
     task: str
 
@@ -79,14 +80,18 @@ def _text(value):
 class Claude:
     name, variable = "claude", "CLAUDE_CODE_BIN"
 
-    def play(self, project, prompts, script, env=None):
+    def play(self, project, prompts, script, env=None, resumes=False):
         steps = [self._step(step, project.root) for step in script]
+        options = {"home": project.scratch, "args": ["--continue"] if resumes else []}
         run = claude_client.run_session(
-            project.root, prompts, steps, home=project.scratch, env=env, timeout=_TIMEOUT
+            project.root, prompts, steps, env=env, timeout=_TIMEOUT, **options
         )
         return Run([run.seen(index) for index in range(len(run.requests))], run.stderr)
 
     def _step(self, step, root):
+        if isinstance(step, Delegate):
+            task = {"description": "look", "prompt": step.task, "subagent_type": "Explore"}
+            step = Call("Agent", {**task, "run_in_background": False})
         if isinstance(step, Say):
             block = step.text
         elif isinstance(step, Shell):
@@ -102,14 +107,15 @@ class Claude:
 class Codex:
     name, variable = "codex", "CODEX_BIN"
 
-    def play(self, project, prompts, script, env=None):
+    def play(self, project, prompts, script, env=None, resumes=False):
         replies = []
         for step in script:
             replies.append(self._step(step))
             if step.full:
                 replies.append(codex_client.Say(SUMMARY))
+        options = {"state_dir": project.scratch, "resumes": resumes}
         run = codex_client.run_session(
-            project.root, prompts, replies, state_dir=project.scratch, env=env, timeout=_TIMEOUT
+            project.root, prompts, replies, env=env, timeout=_TIMEOUT, **options
         )
         seen = [
             _text(request.body["input"])
@@ -147,7 +153,7 @@ class _OneProcessAPrompt:
     """A client that is started for each prompt, and resumes its session from the second on."""
 
     @codex_client.offline
-    def play(self, project, prompts, script, env=None):
+    def play(self, project, prompts, script, env=None, resumes=False):
         run, steps = Run(), list(script)
 
         def next_step(text, summarising):
@@ -172,7 +178,7 @@ class _OneProcessAPrompt:
             }
             try:
                 for index, prompt in enumerate(prompts):
-                    arguments, stdin = self.command(prompt, resumes=index > 0)
+                    arguments, stdin = self.command(prompt, resumes or index > 0)
                     command = [os.environ[self.variable], *arguments]
                     run.printed += _run(command, stdin, project.root, full_env)
             finally:

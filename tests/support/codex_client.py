@@ -382,6 +382,7 @@ def run_session(
     args: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
     state_dir: Path | None = None,
+    resumes: bool = False,
     timeout: float = 90,
 ) -> Result:
     """Send ``prompts`` to one Codex thread in ``project``; the model plays ``replies``.
@@ -390,7 +391,8 @@ def run_session(
     summary and those after a blocked Stop; a request past the end of the script is
     recorded and refused, so the client exits 1. Every prompt is a new process, so
     from the second on SessionStart fires with source "resume". ``args`` go to
-    ``codex exec`` (``--json``, say). Pass ``state_dir`` to keep the transcripts.
+    ``codex exec`` (``--json``, say). Pass ``state_dir`` to keep the transcripts, and
+    the same one with ``resumes`` to go on with its last thread.
     """
     project = project.resolve()
     cwd = (cwd or project).resolve()
@@ -415,6 +417,6 @@ def run_session(
             trust_hooks(cwd, client_env)
         runs = []
         for prompt in prompts:
-            resume = RESUME if runs else ()
+            resume = RESUME if runs or resumes else ()
             runs.append(_run([*command, *resume, "-"], prompt, cwd, client_env, timeout, server))
         return Result(server.requests, runs, list(server.replies))
