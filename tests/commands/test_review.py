@@ -3,6 +3,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from support.project import Project
+
 
 @pytest.fixture
 def branch(project):
@@ -61,9 +63,11 @@ def test_a_formatters_pass_is_no_change_and_a_wrong_ref_is_refused(branch):
 
 
 def test_record_text_stays_text(branch):
-    hostile = "<img src=x onerror=y> ![a](b) [c](d) `<b>` \\[e](f) *g* ``h` <i>"
+    hostile = "<img src=x onerror=y> ![a](b) [c](d) `<b>` \\[e](f) *g* ``h` <i> https://j www.k"
     branch.decide(hostile, "--forbid-text", hostile, why=f"# {hostile}")
-    page = MarkdownIt("commonmark").render(branch.run("review", "main").stdout)
+    text = branch.run("review", "main").stdout
+    assert "https\\://j www\\.k" in text
+    page = MarkdownIt("commonmark").render(text)
     assert set(re.findall(r"<(\w+)", page)) <= {"h2", "h3", "ul", "li", "strong", "code"}
     assert "&lt;img src=x onerror=y&gt; ![a](b) [c](d)" in page
 
@@ -73,3 +77,44 @@ def test_a_rule_that_forbids_what_another_requires_is_a_warning(branch):
     assert "DEC-005 requires" in branch.json("review", "main")["warnings"][0]
     check = branch.json("check")
     assert check["ok"] and "DEC-005 requires" in check["warnings"][0]["problem"]
+
+
+def test_it_says_what_an_edit_changed_and_what_was_deleted(project):
+    adr = "# {0}. Use {1}\n\n## Status\n\n{2}\n\n## Decision\n\nWe use {1}.\n"
+    project.write("adr/0001-kafka.md", adr.format(1, "Kafka", "Accepted"))
+    project.write("adr/0002-redis.md", adr.format(2, "Redis", "Accepted"))
+    project.decide("Orders", "--chosen", "Postgres")
+    project.run("add", "requirement", "Refunds", "--accept", "within a day")
+    project.commit()
+    project.git("checkout", "-qb", "work")
+    project.append("adr/0001-kafka.md", "But only for orders.\n")
+    project.git("rm", "-q", "adr/0002-redis.md")
+    project.write("adr/0003-grpc.md", adr.format(3, "gRPC", "Proposed"))
+    project.write("DOCS/REQUIREMENTS.md", "# Requirements\n")
+    settings = ".agents/throughline/settings.json"
+    project.write(settings, project.read(settings).replace('"block"', '"off"'))
+    project.write("DOCS/DECISIONS.md", project.read("DOCS/DECISIONS.md").replace("Postgres", "CSV"))
+    project.commit()
+
+    review = project.json("review", "main")
+    assert {row["id"]: row["change"] for row in review["decisions"] + review["requirements"]} == {
+        "ADR-0001": "edited",
+        "ADR-0002": "deleted",
+        "ADR-0003": "added",
+        "DEC-001": "edited",
+        "REQ-001": "deleted",
+    }
+    text = project.run("review", "main").stdout
+    assert "**Ended:** ADR-0002" in text and "Chosen: Postgres → CSV" in text
+    assert "from block to off" in text.partition("###")[0]
+
+
+def test_a_shallow_clone_says_what_it_cannot_know(branch):
+    branch.decide("Cache for a minute")
+    branch.commit()
+    branch.git("commit", "-qm", "Later", "--allow-empty")
+    shallow = branch.scratch / "shallow"
+    branch.git("clone", "-q", "--depth=1", "--no-single-branch", branch.root.as_uri(), shallow)
+    review = Project(shallow, branch.scratch).json("review", "origin/main")
+    assert "--unshallow" in review["notices"][0]
+    assert [(row["id"], row["author"]) for row in review["decisions"]] == [("DEC-005", None)]

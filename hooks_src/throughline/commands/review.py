@@ -6,11 +6,11 @@ import argparse
 import re
 from typing import Any
 
-from ..base import git
+from ..base import git, jsonio
 from ..check import audits
-from ..memory import derived, reader
+from ..memory import derived
 from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.project import Project
+from ..memory.project import SETTINGS, Project
 from ..memory.record import Record
 from ..proof import evidence
 from ..rules import compiler, diff
@@ -19,13 +19,13 @@ from . import Result, Verb
 
 Row = dict[str, Any]
 
-_REVIEWED = (*RULE_KINDS, "requirement", "failure")
 #: What a reviewer must not miss comes first.
 _RULE_ORDER = ("ended", "weakened", "lifted", "added")
 _MOST_LISTED = 100
 #: Code with none of these signs in it can stay code. Anything else is escaped.
 _SAFE_CODE = r"(`[^`<>&]+`)"
-_MARKUP = r"[\\`*_\[\]|~#$!]"
+#: GitHub also makes a link of a bare address.
+_MARKUP = r"[\\`*_\[\]|~#$!]|:(?=//)|(?<=[Ww]{3})\."
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -44,6 +44,7 @@ class ReviewVerb(Verb):
         data = {
             "ref": args.ref,
             "base": branch.base,
+            "notices": branch.notices(),
             "rules": branch.rules(),
             "warnings": branch.warnings(),
             "decisions": branch.decisions(),
@@ -56,10 +57,31 @@ class ReviewVerb(Verb):
 class _Branch:
     def __init__(self, project: Project, base: str) -> None:
         self._project, self.base = project, base
-        self._homes = derived.homes(project, _REVIEWED)
         self._changes = diff.rule_changes(project, base)
+        versions = diff.versions(project, base)
+        self._earlier = {new: old for old, new in versions.items() if new}
+        self._deleted = [old for old, new in versions.items() if not new]
         self._changed = self._changed_records()
-        self._commits = self._commits_by_line()
+        self._has_commits = bool(git.commit(project.root, base))
+        self._is_joined = bool(git.ask(project.root, "merge-base", base, "HEAD"))
+        self._commits = self._commits_by_line() if self._is_joined else {}
+
+    def notices(self) -> list[str]:
+        """What bears on every rule, or on the whole review."""
+        project, found = self._project, []
+        if self._has_commits and not self._is_joined:
+            found.append(
+                "This clone does not show where the branch began, so the other branch's later work "
+                "may look deleted here, and no author is named. `git fetch --unshallow` mends that."
+            )
+        try:
+            settings = jsonio.loads(git.texts_at(project.root, self.base, [SETTINGS])[SETTINGS])
+            was, now = (each.get("enforcement", "block") for each in (settings, project.settings))
+        except (KeyError, ValueError, AttributeError):
+            return found
+        if was != now:
+            found.append(plain(f"Enforcement of all rules has gone from {was} to {now}."))
+        return found
 
     def rules(self) -> list[Row]:
         """A new rule that blocks nothing is only listed among the decisions."""
@@ -82,12 +104,11 @@ class _Branch:
         return [warning for warning in found if not any(name in warning for name in personal)]
 
     def decisions(self) -> list[Row]:
-        # ADRs and packs are not among `_changed`, as they have other homes.
-        added = {change.rule: "added" for change in self._changes if change.how == "added"}
         return [
             {
                 **_named(record),
                 "change": how,
+                "edits": self._edits(record),
                 "status": record.status,
                 "why": plain(record.get("why")),
                 "user_said": record.is_quoted_from_user,
@@ -95,14 +116,14 @@ class _Branch:
                 "pack": record.pack or None,
                 **self._commit_of(record, how),
             }
-            for record, how in {**added, **self._changed}.items()
+            for record, how in self._changed.items()
             if record.kind in RULE_KINDS
         ]
 
     def claims(self) -> list[Row]:
         """The requirements and failures that changed, or that gained a run."""
         project, rows = self._project, []
-        new_runs = self._touched([f"{project.memory_dir}/{KINDS['run'].folder}"])
+        new_runs = self._new_runs()
         for record in project.records.own("requirement", "failure"):
             runs = evidence.for_record(project, record) if new_runs else []
             if record not in self._changed and not any(run["path"] in new_runs for run in runs):
@@ -112,12 +133,17 @@ class _Branch:
                 {
                     **_named(record),
                     "change": self._changed.get(record, "run"),
+                    "edits": self._edits(record),
                     "status": record.status,
                     "evidence": runs or evidence.for_record(project, record),
                     "lacks": lack.missing if lack else None,
                     "failing": evidence.failing(project, record) or None,
                 }
             )
+        nothing: Row = {"edits": [], "evidence": [], "lacks": None, "failing": None}
+        for record in self._deleted:
+            if record.kind not in RULE_KINDS:
+                rows.append({**_named(record), "change": "deleted", "status": "deleted", **nothing})
         return rows
 
     def tree(self) -> list[Row]:
@@ -141,32 +167,38 @@ class _Branch:
                 waiting += reversed(below.children)
         return rows
 
-    def _touched(self, homes: list[str]) -> set[str]:
-        root = self._project.root
+    def _new_runs(self) -> set[str]:
+        root, folder = self._project.root, f"{self._project.memory_dir}/{KINDS['run'].folder}"
         listing = ("-z", "--name-only", "--relative", "--no-renames")
-        tracked = git.rows(root, "diff", *listing, self.base, "--", *homes)
-        return {*tracked, *git.rows(root, "ls-files", "-oz", "--exclude-standard", "--", *homes)}
+        tracked = git.rows(root, "diff", *listing, self.base, "--", folder)
+        return {*tracked, *git.rows(root, "ls-files", "-oz", "--exclude-standard", "--", folder)}
 
     def _changed_records(self) -> dict[Record, str]:
-        """Each as "added" or "edited". What is compared is their content, and not their form."""
-        paths = self._touched(self._homes)
-        before = {}
-        for path, text in git.texts_at(self._project.root, self.base, sorted(paths)).items():
-            for old in reader.read_ledger(text.replace("\r\n", "\n"), KINDS["decision"], path)[0]:
-                before[old.uid or old.id] = old.digest
+        """Each as "added", "edited" or "deleted"."""
         changed = {}
-        for record in self._project.records.own(*_REVIEWED):
-            name = record.uid or record.id
-            if record.path in paths and before.get(name) != record.digest:
-                changed[record] = "edited" if name in before else "added"
-        return changed
+        for record in self._project.records.of(*diff.COMPARED):
+            if record not in self._earlier and not record.personal:
+                changed[record] = "added"
+            elif self._edits(record):
+                changed[record] = "edited"
+        return {**changed, **dict.fromkeys(self._deleted, "deleted")}
+
+    def _edits(self, record: Record) -> list[Row]:
+        old = self._earlier.get(record)
+        if not old or old.text == record.text:
+            return []
+        before, after = _content(old), _content(record)
+        return [
+            {"field": plain(name), "before": plain(was), "after": plain(now)}
+            for name in {**before, **after}
+            if (was := before.get(name, "")) != (now := after.get(name, ""))
+        ]
 
     def _commits_by_line(self) -> dict[str, Row]:
         """The first of the branch's commits that added each line."""
         root = self._project.root
-        if not git.commit(root, self.base):
-            return {}
-        files = sorted({*self._homes, *(change.rule.path for change in self._changes)})
+        homes = derived.homes(self._project, RULE_KINDS)
+        files = sorted({*homes, *(record.path for record in self._changed)})
         inside = [path for path in files if not path.startswith("..")]
         listing = ("--reverse", "--no-show-signature", "--format=%x00%h %aN", "--relative")
         patch = ("-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
@@ -181,12 +213,28 @@ class _Branch:
         return found
 
     def _commit_of(self, record: Record, how: str) -> Row:
-        """A new record is known by the line with its uid, or else by its heading."""
-        lines = [line.strip() for line in record.text.split("\n") if line.strip()]
+        """By a new record's line with its uid, or its heading; by the lines that an edit added."""
+        lines = _lines(record)
         if how == "added":
             lines = [line for line in lines if record.uid and record.uid in line] + lines[:1]
+        elif how == "edited":
+            unchanged = _lines(self._earlier[record])
+            lines = [line for line in lines if line not in unchanged]
+        else:
+            lines = []
         known = (self._commits[line] for line in lines if line in self._commits)
         return next(known, {"commit": None, "author": None})
+
+
+def _content(record: Record) -> dict[str, str]:
+    """What it says, whatever its form."""
+    fields = {name: record.get(name) for name in record.fields}
+    parts = {"id": record.id, "title": record.title, **fields, "text": record.body}
+    return {name: " ".join(value.split()) for name, value in parts.items()}
+
+
+def _lines(record: Record) -> list[str]:
+    return [line.strip() for line in record.text.split("\n") if line.strip()]
 
 
 def _named(record: Record) -> Row:
@@ -202,6 +250,7 @@ def _markdown(data: Row) -> str:
         "The changed part of the tree": list(map(_tree_line, data["tree"])),
     }
     parts = [f"## The project's memory since {_text(data['ref'])}"]
+    parts += [f"**{_text(notice)}**" for notice in data["notices"]]
     for title, lines in sections.items():
         if len(lines) > _MOST_LISTED:
             lines[_MOST_LISTED:] = [f"- {len(lines) - _MOST_LISTED:,} more, which --json lists"]
@@ -220,8 +269,8 @@ def _rule_line(row: Row) -> str:
 
 
 def _decision_line(row: Row) -> str:
-    who = f"by {_text(row['author'])} in {row['commit']}" if row["commit"] else "not yet committed"
-    facts = [f"{row['change'].capitalize()}, {who}"]
+    who = f" by {_text(row['author'])} in {row['commit']}" if row["commit"] else ""
+    facts = [row["change"].capitalize() + who, *map(_edit_line, row["edits"])]
     if row["status"] != "active":
         facts.append(f"It is {_text(row['status'])}")
     if row["pack"]:
@@ -229,14 +278,22 @@ def _decision_line(row: Row) -> str:
     elif row["user_said"]:
         facts.append(f"The user said so: {_text(row['quote'] or 'no quote')}")
     else:
-        facts.append("No words of the user's back it")
+        facts.append("It does not quote the user")
     if row["why"]:
         facts.append(f"Why: {_text(row['why'].removesuffix('.'))}")
     return "\n".join([f"- {_title(row)}", *(f"  - {fact}" for fact in facts)])
 
 
+def _edit_line(edit: Row) -> str:
+    if edit["field"] == "text":
+        return "Its text has changed"
+    before, after = (_text(edit[side]) or "(nothing)" for side in ("before", "after"))
+    return f"{_text(edit['field'].capitalize())}: {before} → {after}"
+
+
 def _claim_line(row: Row) -> str:
     lines = [f"- {_title(row)}: {_text(row['status'])}"]
+    lines += [f"  - {_edit_line(edit)}" for edit in row["edits"]]
     if row["failing"]:
         lines.append(f"  - **Failing:** {_text(plain(row['failing']))}")
     elif row["lacks"]:
