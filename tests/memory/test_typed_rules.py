@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from throughline.check.records import ended_by_title
 from throughline.memory import fields, writer
 from throughline.memory.project import Project
 
@@ -109,6 +108,7 @@ def test_every_way_of_saying_that_a_rule_has_ended_ends_it(read, text):
         f"{HEAD}The old client was\nsuperseded by a new one.\n\n",
         f"{HEAD}Deprecated packages are not installed.\n\n",
         f"{HEAD}Deprecated: 2024 endpoints.\n\n",
+        f"{HEAD}**Deprecated**\n\n- moment\n- request\n\n",
         f"{HEAD}Superseded by DEC-002 for the web app only.\n\n",
         f"{HEAD}- Stats: 40% faster\n- Forbid text: print(a, b)\n",
         "## DEC-001 — Use ~~npm~~ pnpm\n\n",
@@ -169,12 +169,11 @@ def test_tagging_a_committed_title_ends_the_rule_and_is_no_rewrite(project):
     project.run("check")
 
 
-def test_a_written_rule_that_only_its_title_ends_draws_a_warning(read):
-    rule, _ = read(f"## DEC-001 — npm — DEPRECATED\n\n{RULE}{STAMP}")
-    (warning,) = ended_by_title([rule])
-    assert "does not block" in warning.problem
-    rule, _ = read(f"## DEC-001 — npm — DEPRECATED\n\n{RULE}- Status: retired\n{STAMP}")
-    assert ended_by_title([rule]) == []
+def test_a_written_rule_that_only_its_title_ends_draws_a_warning(project):
+    project.write("DOCS/DECISIONS.md", f"## DEC-001 — npm — DEPRECATED\n\n{RULE}{STAMP}")
+    assert "does not block" in project.run("check").stdout
+    project.run("set", "DEC-001", "--status", "active")
+    assert "Warning" not in project.run("check").stdout
 
 
 def test_prose_that_the_release_was_given_ends_nothing_and_is_no_slip(read):
@@ -225,6 +224,7 @@ def test_no_title_or_body_that_add_is_given_ends_the_new_rule(tmp_path):
         ("- Forbid text: ` x `", [" x "]),
         ("- Forbid text: .unwrap()", [".unwrap()"]),
         ("- Forbid text: —", ["—"]),
+        ("- Forbid text: /api/v1/", ["/api/v1/"]),
         ("- Forbid text: : any", [": any"]),
         ("- Forbid text: // eslint-disable", ["// eslint-disable"]),
         ("- Forbid text: ~~console.log~~", []),
@@ -243,6 +243,7 @@ def test_a_typed_value_is_read_as_it_is_meant(read, line, values):
     "typed, patterns",
     [
         ("src\\gen\\", ["src/gen/"]),
+        ("_gen_/", ["_gen_/", "*gen*/"]),
         (".ts, .env", ["*.ts", ".env"]),
         ("src\\gen\\**", ["src/gen/**"]),
         ("“gen/**”, “dist/”", ["gen/**", "dist/"]),

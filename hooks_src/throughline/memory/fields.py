@@ -200,7 +200,7 @@ _MARKUP = r"\]\(|<code>|^\[[\"'\w].*(?:, |[\"']).*\]$|^: \w+ \w"
 #: In typed text: a list, a remark, a sentence's end, marks round it, or a pattern.
 _MORE_THAN_TEXT = (
     r"\w[,;] \w(?![^(]*\))| (?:or|and|[-—–#|/→]|//|->) | \(\w+ .*\)$|\w\.\w+\.$"
-    r"|`|^[\"'].*[^\"']$|^([*/]|\*\*|_(?!_))[^\s*].*\1$"
+    r"|`|^[\"'].*[^\"']$|^(\*\*?|_(?!_))[^\s*].*\1$|^/[^\s*/][^/]*/[gi]*$"
     r"|\w[^\w -~\u0300-\u036f]|\\\.|\.\\?\*|\(\.\.\.\)"
 )
 #: In a typed command, up to a remark that the rules know: prose, or a sign that no shell uses.
@@ -324,7 +324,7 @@ class _TypedReader:
             line = lines[at].rstrip()
             if hidden[at] == COMMENT:
                 continue
-            if line and not hidden[at] and at in may_be_notes:
+            if line and not hidden[at] and at in may_be_notes and not _heads_list(lines, at, end):
                 self._heed_note(line)
             if not line:
                 self._take_blank()
@@ -416,6 +416,14 @@ class _TypedReader:
         else:
             return False
         return True
+
+
+def _heads_list(lines: list[str], at: int, end: int) -> bool:
+    """Whether a line is one word above a list of things, as `**Deprecated**` may be."""
+    if not lines[at].strip("*_ ").isalpha():
+        return False
+    below = next((line for line in lines[at + 1 : end] if line.strip()), "")
+    return bool(re.match(_BULLET, below)) and not field_in(below)
 
 
 def _match_field(line: str) -> re.Match[str] | None:
@@ -565,9 +573,9 @@ def _before_formatting(name: str, value: str) -> list[str]:
     earlier = unformatted(value)
     if name == "forbid text":
         return list(dict.fromkeys([value, re.sub(r"\\([][<#&])", r"\1", earlier)]))
-    # `src\*.py` is a Windows path, or `src*.py` with its star escaped.
-    if name in _PATHS and re.search(r"[^\W_]\\\*", value):
-        return [value, earlier]
+    # `src\*.py` is a Windows path, or `src*.py` with its star escaped; `_a_/` may be as typed.
+    if name in _PATHS and ("\\" not in value or re.search(r"[^\W_]\\\*", value)):
+        return list(dict.fromkeys([value, earlier]))
     return [earlier]
 
 
