@@ -237,9 +237,7 @@ def test_a_required_command_that_outlasts_copilots_wait_counts_once_it_ends(proj
 
     def after(tool, given, text):
         result = {"text_result_for_llm": text}
-        payload = session.payload("PostToolUse", tool_name=tool, tool_input=given)
-        data = json.dumps({**payload, "tool_result": result}).encode()
-        project.fire("copilot", session.launcher("PostToolUse", "Bash"), data)
+        session.send("PostToolUse", tool_name=tool, tool_input=given, tool_result=result)
 
     running = "<command with shellId: 4 is still running after 30 seconds.>"
     after("Bash", {"command": "sh lint.sh"}, running)

@@ -1,8 +1,6 @@
-"""On both real clients: a denied command and edit, the third strike, and the check at Stop."""
+"""On both real clients: what the session in tests/clients/test_real_sessions.py does not show."""
 
 import pytest
-
-FAILING = 'echo try >> tries.log; python3 -c "raise SystemExit(object())"'
 
 
 @pytest.fixture
@@ -46,37 +44,15 @@ def play(ruled, client, request):
     return run
 
 
-def test_a_denied_command_and_edit_never_run(ruled, play):
-    seen = play("ls && touch made.txt", ("vendor/new.js", "x"), ["I was stopped."])
-    assert "It forbids `touch`" in seen[1] and "It forbids changing vendor/new.js" in seen[2]
-    assert ruled.git("status", "--porcelain") == ""
-
-
-def test_the_third_strike_is_told_and_the_fourth_try_never_runs(ruled, play):
-    seen = play(*[FAILING] * 4, ["I am stuck."])
-    assert "Stop and diagnose" not in seen[2] and "Stop and diagnose" in seen[3]
-    assert "Blocked by three strikes" in seen[4]
-    assert ruled.read("tries.log") == "try\n" * 3
-
-
-def test_an_untested_claim_is_sent_back_once(play):
-    seen = play(("cart.py", "total = 1"), ["Done."], ["Done."])
-    assert "no test has passed since cart.py changed" in seen[2]
-
-
-def test_a_tested_claim_stands(play):
-    seen = play(("cart.py", "total = 1"), "python3 test_cart.py", ["Done."])
-    assert "no test has passed" not in seen[-1]
+def test_an_allowance_holds_and_a_tested_claim_stands(ruled, play):
+    allowed = ["python3 .agents/throughline allow DEC-001 --why agreed", "touch made.txt"]
+    seen = play(*allowed, ("cart.py", "total = 1"), "python3 test_cart.py", ["Done."])
+    assert (ruled.root / "made.txt").exists() and "no test has passed" not in seen[-1]
 
 
 def test_sed_on_a_protected_file_is_caught_at_stop(play):
     seen = play("sed -i s/one/two/ vendor/lib.js", ["Changed."], ["Sorry."])
     assert "A command in this turn broke DEC-001" in seen[2]
-
-
-def test_an_allowance_made_by_the_agent_holds(ruled, play):
-    play("python3 .agents/throughline allow DEC-001 --why agreed", "touch made.txt", ["Ok."])
-    assert (ruled.root / "made.txt").exists()
 
 
 def test_a_commit_is_held_until_the_required_step_passes(ruled, play):
@@ -91,10 +67,3 @@ def test_a_commit_is_held_until_the_required_step_passes(ruled, play):
     held = [text.count("requires `sh lint.sh` to pass before a commit, on the") for text in seen]
     assert 0 == held[1] < held[2] == held[3] < held[4] == held[7]
     assert ruled.read("tries.log") == "tried\n"
-
-
-def test_a_command_that_needs_approval_does_not_run_without_it(ruled, play):
-    ruled.decide("Ask first", "--ask-command", "mkdir")
-    seen = play("mkdir made", ["May I?"])
-    assert not (ruled.root / "made").exists()
-    assert "needs the user's approval for `mkdir`" in seen[1].replace("\\'", "'")

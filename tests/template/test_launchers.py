@@ -72,7 +72,7 @@ class Launch:
             self.argv, input=PAYLOAD, cwd=self.root / "src/deep", env=env, capture_output=True
         )
         assert (result.returncode, result.stderr) == (0, b"")
-        if not result.stdout:
+        if result.stdout.strip().decode() == clients.load(self.client).silence:
             return None
         args, isolated, no_site, via, stdin = json.loads(result.stdout)
         assert (args, isolated, no_site, stdin) == ([self.client], 1, 1, PAYLOAD.hex())
@@ -146,11 +146,17 @@ def test_a_broken_script_is_silent(launch, script):
 
 
 def test_the_other_clients_powershell_commands_are_those_tested_above(handlers):
-    claude, codex, copilot, gemini, _, cursor = (found[:1] for found in handlers.values())
+    claude, codex, copilot, gemini, *_ = (found[:1] for found in handlers.values())
     assert copilot[0]["powershell"] == codex[0]["commandWindows"].replace("codex", "copilot")
-    for name, (handler,) in {"gemini": gemini, "cursor": cursor}.items():
-        renamed = claude[0]["command"].replace("claude", name).replace("CLAUDE", name.upper())
-        assert handler["command"] == renamed
+    renamed = claude[0]["command"].replace("claude", "gemini").replace("CLAUDE", "GEMINI")
+    assert gemini[0]["command"] == renamed
+
+
+@pytest.mark.parametrize("launch", [("cursor", "command", "pwsh")], indirect=True)
+def test_cursors_command_answers_in_powershell_with_or_without_python(launch):
+    assert launch() is None
+    launch.interpreter("py")
+    assert launch() == "py"
 
 
 @pytest.mark.parametrize("shell", ["sh", "pwsh"])

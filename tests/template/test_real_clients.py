@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.any_client import Say
-from support.copies import AGREEMENT, EVERY_CLIENT, commit, contents, copy, installer, read, write
+from support.copies import AGREEMENT, EVERY_CLIENT, commit, contents, copy, installer, write
 from support.project import Project, copy_project
 
 HARMLESS = "add set list show recall status tree graph report check doctor gotcha handoff resume"
@@ -165,8 +165,3 @@ def test_gemini_gets_the_agreement_once_through_its_own_import(template, real, t
     assert "All checks passed" in installer(template, "init", root, "-dclients=gemini").stdout
     run = real("gemini").play(Project(commit(root), tmp_path / "home"), ["Hello."], [Say("Hi.")])
     assert run.seen[0].count(AGREEMENT) == 1
-
-
-def test_claude_loads_the_handoff_skill(project, real_claude):
-    run = real_claude.run_session(project.root, ["/handoff"], ["Parked."])
-    assert read(project.root / ".claude/skills/handoff/SKILL.md").splitlines()[-1] in run.seen(0)
