@@ -112,14 +112,17 @@ def _replaced(text: str, strict: bool) -> str:
 
 
 def _may_hold_one(text: str) -> bool:
-    if any(mark in text for mark in _MARKS) or ("://" in text and "@" in text):
+    # An id, a date or one short word. A page of the graph has thousands.
+    if len(text) < _SHORTEST_KEY and text.replace("-", "").isalnum():
+        return False
+    if _has_any(text, _MARKS) or ("://" in text and "@" in text):
         return True
     if " -p " in text and ("login " in text or "mongo" in text):
         return True
     if _may_hold_a_key(" ".join(word for word in text.split() if len(word) >= _SHORTEST_KEY)):
         return True
     lowered = text.lower()
-    if any(name in lowered for name in _FOREIGN_NAMES):
+    if _has_any(lowered, _FOREIGN_NAMES):
         return True
     for name in _NAMES:
         at = lowered.find(name)
@@ -131,8 +134,18 @@ def _may_hold_one(text: str) -> bool:
     return False
 
 
+def _has_any(text: str, parts: tuple[str, ...]) -> bool:
+    # `any` over a generator takes twice as long.
+    for part in parts:
+        if part in text:
+            return True
+    return False
+
+
 def _may_hold_a_key(long_words: str) -> bool:
-    for prefix in _PREFIXES if long_words else ():
+    if not (long_words and _has_any(long_words, _PREFIXES)):
+        return False
+    for prefix in _PREFIXES:
         at = long_words.find(prefix)
         while at >= 0:
             if at == 0 or long_words[at - 1] not in _NAME_LETTERS:

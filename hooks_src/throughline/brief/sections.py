@@ -14,7 +14,6 @@ from ..memory.codebase import Codebase, mentions
 from ..memory.derived import Built, Table
 from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.record import Finding
-from ..proof import evidence
 from ..rules import compiler
 from .delivery import BUDGET, MOST_LINES, Section
 
@@ -227,8 +226,13 @@ def _open_work(kind: str, records: list[Record], detail: str, rank: int) -> Sect
 
 
 def _failing(project: Project) -> list[str]:
+    claims = project.records.of("requirement", "failure")
+    if not any(record.status in ("satisfied", "fixed") for record in claims):
+        return []
+    from ..proof import evidence
+
     lines = []
-    for record in reversed(project.records.of("requirement", "failure")):
+    for record in reversed(claims):
         if command := evidence.failing(project, record):
             last_run = f"`{clip(one_line(command), 120)}` failed when it last ran"
             lines.append(f"- {record.id} {clip(record.title, 150)}: {last_run}")

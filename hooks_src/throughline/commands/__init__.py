@@ -54,6 +54,7 @@ VERBS = {
 }
 #: These first ask git whether decision records have appeared in a new place.
 _NEED_EVERY_ADR = ("check", "list", "show", "recall", "report", "rollback")
+_CHANGE_RULES = ("add", "set")
 _BAR_WIDTH = 24
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -122,6 +123,8 @@ def main(arguments: list[str]) -> int:
         _settle_private_files(project)
         result = command.run(args, project)
         _settle_private_files(project)
+        if verb in _CHANGE_RULES:
+            _prepare_rule_index(project)
     except KeyboardInterrupt:
         return 130
     except Exception as error:  # noqa: BLE001
@@ -167,6 +170,17 @@ def _settle_private_files(project: Project) -> None:
     with contextlib.suppress(OSError):
         if news := private.settle(project):
             print(news, file=sys.stderr)
+
+
+def _prepare_rule_index(project: Project) -> None:
+    """The records are parsed already, and the next hook would have to parse them again."""
+    from ..rules.index import RuleIndex
+
+    try:
+        RuleIndex(project)
+    except Exception:  # noqa: BLE001
+        # The record is written, so this must not make the verb fail.
+        project.log_error("preparing the rule index")
 
 
 def _explain(error: Exception, verb: str) -> str:

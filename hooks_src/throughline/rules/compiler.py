@@ -228,7 +228,7 @@ def _advised_spellings(rule: Record, words: list[str]) -> list[str]:
     advice = [rule.get("instead"), rule.get("chosen"), in_title[1] if in_title else ""]
     own = programs.program(words[0])
     found = []
-    for text in advice:
+    for text in filter(None, advice):
         opening = re.sub(r"(?i)^(?:use|run) ", "", text).replace("`", "").split()[:3]
         for call in programs.calls(" ".join(opening).rstrip(".,"))[:1]:
             if call.name != own and matching.matches(matching.main_spelling(words[:1]), call):
@@ -240,6 +240,8 @@ def _advised_spellings(rule: Record, words: list[str]) -> list[str]:
 def _advised_additions(rule: Record, words: list[str]) -> list[list[str]]:
     """The folder, wrapper or options with which `Instead` says to run the very same command."""
     advice = rule.get("instead")
+    if not advice:
+        return []
     lines = re.findall(r"`([^`]+)`", advice) or [re.sub(r"(?i)^(?:use|run) ", "", advice)]
     found = []
     for line in lines:

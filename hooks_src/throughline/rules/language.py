@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import shlex
 import sys
@@ -75,6 +76,8 @@ Flaw = namedtuple("Flaw", ("field", "problem", "remedy"))  # noqa: PYI024
 
 def blocks(rule: Record) -> bool:
     """Whether a record has any field that blocks."""
+    if FIELDS.keys().isdisjoint(rule.fields):
+        return False
     return any(map(rule.fields.get, fields_of(rule)))
 
 
@@ -101,7 +104,9 @@ def phrases(rule: Record) -> list[str]:
 def _phrases(rule: Record) -> dict[str, str]:
     if not blocks(rule):
         return {}
-    limits = [] if scope(rule) == ["*"] else rule.items("affects")
+    names = fields_of(rule)
+    is_limited = any(name in _SCOPED for name in names) and scope(rule) != ["*"]
+    limits = rule.items("affects") if is_limited else []
     affected = _listed(limits, "or")
     parts = {
         "where": f" in {affected}" if limits else "",
@@ -110,7 +115,7 @@ def _phrases(rule: Record) -> dict[str, str]:
     }
     unless = _listed([" ".join(words) for words in exceptions(rule)], "or")
     found = {}
-    for name in fields_of(rule):
+    for name in names:
         if shown := _shown(rule, name):
             needs_all = name in ("require", "require message")
             phrase = FIELDS[name].format(_listed(shown, "and" if needs_all else "or"), **parts)
@@ -158,7 +163,7 @@ def values(rule: Record, name: str) -> list[str]:
 
 def commands(rule: Record, name: str) -> list[list[str]]:
     """The words of each command that a field names."""
-    return [words for text in _command_texts(rule, name) for words in _read(text, name)]
+    return [words for value in values(rule, name) for words in _commands_in(value, name)]
 
 
 def spelled(words: list[str]) -> str:
@@ -199,6 +204,8 @@ def scope(rule: Record) -> list[str]:
 def steps(rule: Record) -> list[str]:
     """The keys of `STEPS` that `Before` names."""
     typed = rule.get("before").lower()
+    if not typed:
+        return []
     return [step for step, words in _STEP_WORDS.items() if re.search(rf"\b(?:{words})", typed)]
 
 
@@ -218,15 +225,23 @@ def can_match(pattern: str) -> bool:
 
 def _command_texts(rule: Record, name: str) -> list[str]:
     """Each command in a field, out of the list, the quotes and the remark that people add."""
+    return [text for value in values(rule, name) for text in _texts_in(value)]
+
+
+def _texts_in(value: str) -> list[str]:
+    value = _split_outside_quotes(_REMARK, value.translate(_STRAIGHT_QUOTES))[0].strip()
+    if re.search(r"[^\W\d_]\.$|[`'\"]\.$", value):
+        value = value.removesuffix(".")
     found = []
-    for value in values(rule, name):
-        value = _split_outside_quotes(_REMARK, value.translate(_STRAIGHT_QUOTES))[0].strip()
-        if re.search(r"[^\W\d_]\.$|[`'\"]\.$", value):
-            value = value.removesuffix(".")
-        for text in _split_outside_quotes(_BETWEEN_COMMANDS, value):
-            text = text.strip()
-            found.append(text[1:-1] if re.fullmatch(_QUOTED, text) else text)
+    for text in _split_outside_quotes(_BETWEEN_COMMANDS, value):
+        text = text.strip()
+        found.append(text[1:-1] if re.fullmatch(_QUOTED, text) else text)
     return [text.removeprefix("$ ") for text in found if text.strip()]
+
+
+@functools.cache
+def _commands_in(value: str, name: str) -> list[list[str]]:
+    return [words for text in _texts_in(value) for words in _read(text, name)]
 
 
 def _split_outside_quotes(separator: str, text: str) -> list[str]:
