@@ -72,6 +72,7 @@ def cases(project: Project, client: str) -> dict[str, Case]:
         "Stop": case(session, lambda: session.stop("Here it is.")),
         "Session end": case(starting, starting.end),
     }
+    found["After a command"].prepare = lambda: session.before_shell(command)
     found["Stop"].prepare = lambda: session.prompt("Make the header blue.")
     return found
 

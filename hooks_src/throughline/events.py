@@ -68,7 +68,6 @@ STEPS = {
         "work.activity:log_message",
         "rules.index:note_new_rules",
         "work.activity:note_window",
-        "rules.deny:keep_command",
         "rules.deny:note_spelled",
         "rules.deny:hear_user",
         "rules.deny:note_passes",
@@ -112,8 +111,11 @@ _ONLY_IF: dict[str, Callable[[Hook], object]] = {
     "proof.runs:note_background_test": lambda hook: hook.event.call,
     "proof.strikes:allow_retries": lambda hook: hook.session.is_stuck,
     "proof.strikes:check_retry": lambda hook: hook.session.is_stuck,
+    "proof.strikes:count_failure": lambda hook: hook.bears_on_strikes,
     "rules.deny:hear_user": lambda hook: hook.session.asked or hook.session.answered,
-    "rules.deny:note_passes": lambda hook: hook.event.command or hook.session.awaited,
+    "rules.deny:note_passes": lambda hook: hook.may_meet_a_requirement,
+    "rules.deny:note_spelled": lambda hook: hook.event.given,
+    "rules.index:note_new_rules": lambda hook: hook.event.edits or hook.verbs,
 }
 
 #: Bytes of context that one reply may add.

@@ -60,6 +60,18 @@ class Hook:
         return [call.verb for call in self.calls if call.verb]
 
     @property
+    def may_meet_a_requirement(self) -> bool:
+        """After a command: whether a rule may ask for it, or for one in the background."""
+        is_candidate = self.started is not None and self.started.get("may_be_required", True)
+        return is_candidate or bool(self.session.awaited)
+
+    @property
+    def bears_on_strikes(self) -> bool:
+        """After a tool: whether it failed, or may end a run of failures."""
+        failed = self.event.exit_code or self.failed_a_check
+        return bool(failed or self.session.context.strikes or self.session.is_stuck)
+
+    @property
     def may_send_back(self) -> bool:
         """The agent is sent back at most once in a turn, so that it can never loop."""
         if not (self.client.marks_continued or self.session.can_save):

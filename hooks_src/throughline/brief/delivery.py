@@ -13,9 +13,10 @@ from .. import clients
 from ..base import VENDORED, files
 from ..base.text import clip, size
 from ..handoff import cut_short, parking
-from ..memory import derived, transcript
+from ..memory import derived
 from ..memory.derived import Derived, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
+from ..memory.project import TRANSCRIPT
 from ..proof.runs import FAILED
 from ..rules.index import RuleIndex, note_given
 
@@ -284,7 +285,7 @@ def _opening(hook: Hook) -> str:
         f"Commands: `{project.command} VERB` (add, set, list, show, recall, run, status, check).",
     ]
     if project.keeps_transcript:
-        path = project.shared(transcript.NAME)
+        path = project.shared(TRANSCRIPT)
         lines.append(f"The user's exact words, numbered: {project.relative(path) or path}")
     rulebooks = project.settings.get("rulebooks")
     if rulebooks and hook.client.name and _lacks_agreement(hook, rulebooks):
@@ -315,7 +316,9 @@ def _lacks_agreement(hook: Hook, rulebooks: list[str]) -> bool:
 def _latest_requests(hook: Hook) -> list[Section]:
     if not hook.project.keeps_transcript:
         return []
-    said = transcript.Transcript(hook.project).latest(hook.session.id, _MOST_MESSAGES)
+    from ..memory.transcript import Transcript
+
+    said = Transcript(hook.project).latest(hook.session.id, _MOST_MESSAGES)
     # Answers to the agent's questions serve a request, and must not take its place.
     requests = [message for message in said if not message.text.startswith("[asked: ")]
     answers = said[: said.index(requests[0])] if requests else said

@@ -44,7 +44,7 @@ def warn_of_damage(hook: Hook) -> None:
     if hook.event.agent or hook.session.told_of_failure:
         return
     project = hook.project
-    paths = [os.path.join(project.root, name) for name in (MANIFEST, *hashes(project))]
+    paths = [f"{project.root}/{name}" for name in (MANIFEST, *hashes(project))]
     damaged = Derived(project, "code", f"{files.state_of(paths):x}", _find_damage).get("damaged")
     if damaged:
         more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""

@@ -137,7 +137,7 @@ def _files_hit(project: Project, record: Record, rules: RuleIndex) -> tuple[list
 
 
 def _recent_commands(project: Project) -> list[str]:
-    """The newest first, as `deny.keep_command` left them."""
+    """The newest first, as `activity.note_work` left them."""
     found: list[str] = []
     for each in session.recent(project):
         found += reversed(files.read_text(each.file("commands")).split("\0")[:-1])

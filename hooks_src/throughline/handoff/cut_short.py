@@ -9,7 +9,6 @@ import time
 from ..base import files
 from ..base.text import clip, one_line
 from ..memory.session import recent
-from ..memory.transcript import FORGOTTEN, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +90,8 @@ def _has_died(other: Session) -> bool:
 
 
 def _describe(project: Project, other: Session) -> str:
+    from ..memory.transcript import FORGOTTEN, Transcript
+
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(other.last_at))
     parts = [f"- {other.client}, {when}"]
     number = other.turn.message

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
         at: float
         cwd: str
         log_size: int
+        #: False if no rule asks for it, which spares the event that follows a look at the rules.
+        may_be_required: bool
 
     class Ran(TypedDict):
         """A command that has run. `exit` is None where the client did not say."""

@@ -11,6 +11,7 @@ import time
 
 from ..base import files, jsonio
 from ..base.secrets import redact
+from .project import TRANSCRIPT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from .project import Project
 
-NAME = "_raw/user_messages.txt"
+NAME = TRANSCRIPT
 FORGOTTEN = "[forgotten]"
 #: In characters: the longest message that is kept whole, and how much is kept of a longer one.
 MAX_MESSAGE = 2_000_000

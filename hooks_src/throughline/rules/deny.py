@@ -57,15 +57,6 @@ def hear_user(hook: Hook) -> None:
         session.answered, session.asked = session.asked, []
 
 
-def keep_command(hook: Hook) -> None:
-    """After a command: keep it, without its secrets, for trying a new rule against."""
-    session = hook.session
-    # Our own verbs may quote the user, whose words have one home.
-    if hook.event.command and hook.project.keeps_transcript and not hook.verbs:
-        for ran in session.turn.commands[-1:]:
-            files.append(session.file("commands"), f"{ran['command']}\0".encode("utf-8", "replace"))
-
-
 def note_spelled(hook: Hook) -> None:
     """After a tool that names no file: for Stop, the forbidden texts that it was given."""
     if hook.event.given and hook.project.enforcement != "off":
@@ -82,7 +73,7 @@ def note_passes(hook: Hook) -> None:
     if not (event.command and hook.started):
         return
     rules = index.current(hook)
-    if not index.has_any(event.command, rules.required_names()):
+    if not rules.may_be_required(event.command):
         return
     from .steps import note_outcomes
 

@@ -177,9 +177,9 @@ class RuleIndex:
     def companions(self) -> list[Companion]:
         return self._list("also change")
 
-    def required_names(self) -> list[str]:
-        """A line that holds none of these runs no required command."""
-        return self._list("required names")
+    def may_be_required(self, line: str) -> bool:
+        """False if the line surely runs no required command."""
+        return has_any(line, self._list("required names"))
 
     def requirements(self) -> list[Requirement]:
         return self._list("require")

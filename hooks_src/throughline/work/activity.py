@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from ..base import files
 from ..memory.session import Turn, prune
 
 TYPE_CHECKING = False
@@ -145,7 +146,13 @@ def head_log_size(project: Project) -> int:
 
 
 def _starting_now(hook: Hook) -> Started:
-    return {"at": time.time(), "cwd": hook.event.cwd, "log_size": head_log_size(hook.project)}
+    event, rules = hook.event, hook.rule_index
+    return {
+        "at": time.time(),
+        "cwd": event.cwd,
+        "log_size": head_log_size(hook.project),
+        "may_be_required": rules is None or rules.may_be_required(event.command),
+    }
 
 
 def _note_unknown_tool(hook: Hook) -> None:
@@ -192,3 +199,6 @@ def _note_command(hook: Hook) -> None:
     ran: Ran = {"command": command, "exit": event.exit_code, "at": time.time(), "verbs": verbs}
     turn.commands.append(ran)
     del turn.commands[:-_MOST_COMMANDS]
+    # These are kept for trying a new rule against. Our own verbs may quote the user.
+    if hook.project.keeps_transcript and not verbs:
+        files.append(hook.session.file("commands"), f"{command}\0".encode("utf-8", "replace"))
