@@ -78,12 +78,18 @@ def test_a_link_in_place_of_the_index_is_not_followed(project, tmp_path):
     assert ids(project, "pnpm") == ["DEC-001"] and outside.read_text() == "mine"
 
 
+def test_a_short_history_is_indexed_however_little_time_is_left(project):
+    (project.root / INDEX).unlink()
+    hurried = Search(Project(str(project.root)), "staging port", None, seconds=0).run(3)
+    assert hurried.found and hurried.notes == []
+
+
 def test_a_prompt_builds_a_slice_and_says_so_while_the_verb_waits_for_all(project):
-    say(project, *(f"filler {number}" for number in range(500)), "the zeppelin is late")
+    say(project, *(f"filler {number}" for number in range(1000)), "the zeppelin is late")
     (project.root / INDEX).unlink()
     hurried = Search(Project(str(project.root)), "pnpm", None, seconds=0).run(3)
     assert hurried.found and "not searched yet" in hurried.notes[0]
-    assert ids(project, "zeppelin")[0] == "msg 502"
+    assert ids(project, "zeppelin")[0] == "msg 1002"
 
 
 @pytest.mark.parametrize("python", PYTHONS)

@@ -53,16 +53,19 @@ def embedded(project):
 
 
 def test_login_finds_auth_until_it_is_disabled(project, minilm):
-    assert "DEC-001" in ask(project, "what did we decide about login?")
+    """By the command, which waits for the model. A prompt gives up on a busy machine."""
+    assert ids(project, "what did we decide about login?") == ["DEC-001"]
     assert ids(project, "login") == ["DEC-001"]
     assert ids(project, "what did we decide about the mascot?") == []
+    project.decide("Puppies are welcome in the office")
+    assert "DEC-004" in ids(project, "did we allow dogs at the workplace?")
     project.run("semantic", "disable")
     assert ids(project, "login") == [] and project.errors == ""
 
 
-def test_new_text_is_found_by_meaning_at_the_next_prompt(project, minilm):
-    project.decide("Puppies are welcome in the office")
-    assert "DEC-004" in ask(project, "did we allow dogs at the workplace?")
+def test_new_text_is_found_by_meaning_at_the_next_prompt(project, ollama):
+    project.decide("One car for the team")
+    assert "DEC-004" in ask(project, "what did we decide about the automobile?")
 
 
 def test_a_broken_environment_falls_back_on_keywords_and_says_so(project, minilm, shared_cache):

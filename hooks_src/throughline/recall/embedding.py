@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 import zlib
 
 from ..base import Refusal, files, jsonio
@@ -80,6 +81,7 @@ class Embedder:
         import threading
 
         child: Any = self._minilm
+        deadline = time.monotonic() + self._patience
         timer = threading.Timer(self._patience, child.kill)
         timer.start()
         try:
@@ -87,6 +89,8 @@ class Embedder:
             child.stdin.flush()
             return jsonio.loads(child.stdout.readline().decode())
         except (OSError, ValueError):
+            if time.monotonic() >= deadline:
+                raise Refusal(f"the model took over {self._patience:g} seconds") from None
             raise Refusal("the model does not answer; run `semantic enable` again") from None
         finally:
             timer.cancel()

@@ -28,6 +28,8 @@ MOST_POSTINGS = 1500
 _MOST_LONGER_TERMS = 4
 #: However long the records took to read, this many go in, or a large index would never fill.
 _LEAST_RECORDS = 1000
+#: So many bytes of new messages or episodes go in too, however busy the machine is.
+_LEAST_BYTES = 32_000
 _EPISODE_BYTES_SCANNED = 4_000_000
 _FINGERPRINT_BYTES = 65536
 #: SQLite's words for faults that a new index would have too.
@@ -179,9 +181,10 @@ class Index:
         """Add documents, each of which comes with the offset in `path` at which it ends."""
         highest = "SELECT max(key) FROM docs WHERE key >= ? AND key < ?"
         last_key = self._value(highest, source, source + SPAN) or -1
+        start, _ = self._progress(source)
         offset = 0
         for end, doc in docs:
-            if not self._in_time():
+            if end - start > _LEAST_BYTES and not self._in_time():
                 break
             if doc.key <= last_key:
                 self._delete(doc.key)

@@ -189,9 +189,9 @@ class _Vectors:
             self._attach()
 
     def pending(self, reach: int = _ALL) -> dict[int, int]:
-        """The mark of each document that has no vector yet, by its key. Records come first.
+        """The mark of each document that has no vector yet, by its key. Files come first.
 
-        Of the other sources, only the last `reach` documents are looked at.
+        Of messages and episodes, only the last `reach` documents are looked at.
         """
         found: dict[int, int] = {}
         for source in reversed(SOURCES):
@@ -220,9 +220,11 @@ class _Vectors:
         left = list(pending)
         try:
             with files.Locked(self._project.path(_LOCK), 0):
-                while left and time.monotonic() < deadline:
+                while left:
                     key = left.pop(0)
                     self._add(embed, {key: pending[key]})
+                    if time.monotonic() >= deadline:
+                        break
         except TimeoutError:
             return
         if left:
