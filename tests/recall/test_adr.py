@@ -94,6 +94,16 @@ def test_a_package_that_repeats_a_number_does_not_rename_the_projects_own(projec
         ("md", NYGARD.format(1, TITLE, "Accepted after review"), "active"),
         ("md", "# Queue on RabbitMQ\n\n## Status: Rejected\n", "rejected"),
         ("md", "Queue on RabbitMQ\n=====\n\nStatus\n------\n\nRejected\n", "rejected"),
+        ("md", NYGARD.format(1, TITLE, "Awaiting approval"), "proposed"),
+        ("md", NYGARD.format(1, TITLE, "Parked"), "proposed"),
+        ("md", NYGARD.format(1, TITLE, "Not accepted"), "rejected"),
+        ("md", NYGARD.format(1, TITLE, "Won't do"), "rejected"),
+        ("md", NYGARD.format(1, TITLE, "Retired"), "retired"),
+        ("md", NYGARD.format(1, TITLE, "Cancelled"), "retired"),
+        ("md", '+++\ntitle = "Queue on RabbitMQ"\nstatus = "draft"\n+++\n', "proposed"),
+        ("md", "# Queue on RabbitMQ\n\n| Date | Status |\n|--|--|\n| 2020 | Draft |", "proposed"),
+        ("md", "# Queue on RabbitMQ\n\n| Status | Draft |\n|--|--|\n| Date | 2020 |", "proposed"),
+        ("md", "# [ADR-0001] Queue on RabbitMQ\n", "active"),
         ("rst", RST, "rejected"),
         ("rst", ".. _adr-1:\n\nQueue on RabbitMQ\n#####\n\n:Status: Draft\n", "proposed"),
         ("adoc", "= 1. Queue on RabbitMQ\n\n== Status\n\nDeprecated\n", "superseded"),
@@ -103,6 +113,10 @@ def test_a_package_that_repeats_a_number_does_not_rename_the_projects_own(projec
 def test_title_and_status_are_read_as_people_write_them(suffix, text, status):
     record = adr.read(text, f"docs/adr/0001-queue.{suffix}")
     assert (record.id, record.title, record.status) == ("ADR-0001", TITLE, status)
+
+
+def test_a_title_keeps_the_id_of_another_record():
+    assert adr.read("# 9. Revert ADR-0003\n", "adr/0009-revert.md").title == "Revert ADR-0003"
 
 
 def test_a_file_saved_on_windows_is_read_the_same(project):
@@ -140,6 +154,7 @@ def test_a_pointer_quotes_the_outcome_with_its_reasons(project):
 def test_a_decision_about_templates_is_read_and_a_blank_form_is_not():
     forms = ["0000-template", "adr-template-bare", "CONTRIBUTING", "ACME-ADR-0000-template"]
     forms += ["template", "_template", "NNNN-template", "0007-adr-template", "decision-template"]
+    forms += ["NNNN-title-with-dashes", "YYYYMMDD-title", "adr-xxx", "0000-skeleton"]
     assert [name for name in forms if adr.is_adr(f"{name}.md")] == []
     assert adr.is_adr("0022-template-engine.md") and adr.is_adr("0023-email-template.md")
 

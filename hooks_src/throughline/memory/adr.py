@@ -36,14 +36,15 @@ _NOT_A_DECISION = (
     r"(?i)(?:readme|_?index|toc|summary|contributing|changelog|licen[cs]e|agents"
     r"|(?:\w+[-_])?(?:adr[-_]?)?(?:0+|x+|n+)[-_](?:adr[-_])?template[\w-]*"
     r"|_?(?:\d+[-_])?(?:(?:\w+[-_])?m?adr[-_]|decision[-_](?:record[-_])?)?template"
-    r"|(?:adr[-_])?template[\w-]*)$"
+    r"|(?:adr[-_])?template[\w-]*|(?:adr[-_])?(?:nnn+|xxx+|yyyy[mdy-]*)(?:[-_][\w-]*)?"
+    r"|(?:0+[-_])?skeleton)$"
 )
 _OTHER_FORMATS = (".txt", ".org", ".tex", ".html", ".pdf", ".doc", ".docx", ".odt")
 #: The number that a name starts with, unless that is the year of a date.
 _NUMBER = r"(?i)(?:adr[-_ ]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
 #: As in `ACME-ADR-Billing-0007`.
 _OWN_ID = r"(?i)(?:\w+-)?adr-(?:[a-z]+-)?\d{1,5}(?!\d)"
-_ID_BEFORE_TITLE = rf"{_OWN_ID}[.:]?[\s—–-]*|^(?:adr ?\d+[.:]?|\d+[.:])[\s—–-]*"
+_ID_BEFORE_TITLE = r"(?i)^\[?(?:(?:\w+-)?adr[- ]?(?:[a-z]+-)?\d+\]?[.:]?|\d+[.:])[\s—–-]*"
 _TITLE_OF_THE_FORM = r"(?i)(?:^|[-:] )architecture decision record(?: template)?$"
 _PART_OF_A_DECISION = r"(?i)\W*(?:status|context|decision|consequences|rationale|alternatives)\W*$"
 #: A line that holds a status, and at most a date beside it.
@@ -52,15 +53,18 @@ _STATUS_LINE = (
     r"|deprecated|obsolete|super[sc]eded)\b(?:[\W\d]|on\b)*$"
 )
 _UNDECIDED = (
-    r"(?i)\W*(?:(?:in|under|for|needs|on|to be|not yet)[ -])?(?:tbd|hold|review|discussion|wip|rfc"
-    r"|proposal|deferred|postponed|undecided|consideration)\b|\W*(?:to be|not yet) "
+    r"(?i)\W*(?:(?:in|for|on) ?-?)?(?:tbd|tbc|to ?do|hold|review|discussion|wip|rfc|proposal|open"
+    r"|idea|tentative|exploring|deferred|postponed|parked|paused|suspended|undecided|consideration"
+    r"|under|needs|awaiting|waiting|to be|not yet)\b"
 )
+_TURNED_DOWN = r"(?i)\W*(?:not (?:accepted|approved|adopted)|won\W?t|will not)\b"
 #: What comes before a line or a clause that opens with "superseded by".
 _BEFORE_SUPERSEDED_BY = (
     r"(?im)(?:^\W*|[,;(] ?(?:but |now |later )?)(?=(?:super[sc]eded|replaced) by\b)"
 )
 _RELATIONS = {"superseded by": "(?:super[sc]eded|replaced)[ _-]by", "supersedes": "super[sc]edes"}
-_REJECTED_WORDS = ("rejected", "withdrawn", "declined", "abandoned")
+#: Two of these in a table's first row show that its labels run across, and not down.
+_COLUMN = r"(?i)\W*(?:status|date|authors?|owners?|deciders?|id)\W*$"
 #: How far down a file its date and status are looked for.
 _HEADER_LINES = 30
 #: The characters that underline a heading, from the highest level down.
@@ -328,8 +332,9 @@ def _id(name: str) -> str:
 
 
 def _after_front_matter(lines: list[str]) -> int:
-    if lines[0] == "---" and "---" in lines[1:]:
-        return lines.index("---", 1) + 1
+    """YAML stands between dashes, and TOML between plus signs."""
+    if lines[0] in ("---", "+++") and lines[0] in lines[1:]:
+        return lines.index(lines[0], 1) + 1
     return 0
 
 
@@ -372,19 +377,31 @@ def _status_word(status: str) -> str:
         status = history[-1][1]
     if re.match(_UNDECIDED, status):
         return "proposed"
-    word = status_word("decision", status)
-    if word in _REJECTED_WORDS:
+    if re.match(_TURNED_DOWN, status):
         return "rejected"
+    word = status_word("decision", status)
     # An ADR with no status, or one of its own such as "partly superseded", still stands.
-    return word if word in ("proposed", "superseded") else "active"
+    return word if word in KINDS["decision"].statuses else "active"
 
 
 def _labelled(lines: list[str], label: str) -> str:
     """A value from the front matter, or from the list or the table under the title."""
-    for line in lines[:_HEADER_LINES]:
-        if match := re.match(rf"(?i)[-*_|#:\s]*{label}[*_ ]*[:|][*_\s\"':|]*(.*)", line):
+    header = lines[:_HEADER_LINES]
+    for line in [*_columns_as_labels(header), *header]:
+        if match := re.match(rf"(?i)[-*_|#:\s]*{label}[*_ ]*[:|=][*_\s\"':|]*(.*)", line):
             return match[1]
     return ""
+
+
+def _columns_as_labels(lines: list[str]) -> list[str]:
+    """`Status: Rejected`, from a table of one row that has its labels at the top."""
+    for at in range(1, len(lines) - 1):
+        if "|" in lines[at] and "-" in lines[at] and not lines[at].strip("|-: "):
+            labels, values = (row.strip("| ").split("|") for row in (lines[at - 1], lines[at + 1]))
+            has_one_row = "|" not in "".join(lines[at + 2 : at + 3])
+            if has_one_row and sum(bool(re.match(_COLUMN, label)) for label in labels) > 1:
+                return [f"{label}: {value.strip()}" for label, value in zip(labels, values)]
+    return []
 
 
 # Telling them apart
