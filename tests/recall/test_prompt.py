@@ -122,9 +122,11 @@ def test_continuing_gets_the_last_turn_and_parked_work(project):
 def test_an_answer_outranks_the_question_that_it_answered(project):
     question = "Should invalid names raise in v3?"
     project.run("handoff", "--stopped", "parser", "--next", "write the docs", "--open", question)
-    project.session().prompt("Invalid names will not raise, they return None.")
+    session = project.session()
+    session.prompt("Invalid names will not raise, they return None.")
+    session.stop("Noted.")
     pointers = ask(project, "what did we decide about raising on invalid names?").split("\n")[1:]
-    assert "return None" in pointers[0]
+    assert pointers[0].startswith("- msg 1") and "return None" in pointers[0]
     assert sum(question in pointer for pointer in pointers) <= 1
 
 

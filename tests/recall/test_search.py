@@ -34,6 +34,9 @@ def test_any_prose_in_the_memory_is_found(project):
     project.append("DOCS/GIT_RUNBOOK.md", "\nTags are signed with the walrus key.\n")
     homes = {"worker leaks": "LESSONS.md", "invoices": "DECISIONS.md", "zeppelin": "notes/ops.txt"}
     homes |= {"balloon": "FAILURE_REGISTRY.md", "walrus": "GIT_RUNBOOK.md"}
+    project.append("DOCS/CURRENT_STATE.md", "\nThe meerkat job is paused.\n")
+    project.write("DOCS/heron.md", "# Heron service\n\n## Ports\n\nIt listens on 8123.\n")
+    homes |= {"meerkat": "CURRENT_STATE.md", "heron": "heron.md"}
     for question, home in homes.items():
         best = project.json("recall", question)["hits"][0]
         assert best["answers"] and best["path"] == f"DOCS/{home}"

@@ -56,8 +56,12 @@ _MANUALS = (
     "STARTUP_MESSAGE.md",
     "STATECHART.md",
 )
-#: The section of CURRENT_STATE.md that every project starts with.
-_LEGEND = "Evidence levels"
+_LEDGERS = [kind.ledger for kind in kinds.KINDS.values() if kind.ledger]
+#: The pages that come with their headings, to be filled in.
+_FORMS = ("CURRENT_STATE.md", "BUILD_TRACKER.md", *_LEDGERS)
+#: How the paragraph opens that every CURRENT_STATE.md starts out with.
+_LEGEND = "E0 described"
+_TEXT_SUFFIXES = (*kinds.PROSE_SUFFIXES, ".txt", ".org")
 _LONGEST_PASSAGE = 1500
 
 
@@ -196,7 +200,7 @@ def of_written(project: Project) -> list[Doc]:
         in_records = taken.get(path, set())
         spare = ["" if at in in_records else line for at, line in enumerate(text.split("\n"))]
         if any(spare):
-            docs += _of_prose(path, spare, is_manual=own in _MANUALS)
+            docs += _of_prose(path, spare, own or "")
     return docs
 
 
@@ -257,15 +261,17 @@ def _pages(project: Project) -> list[str]:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(f"{folder}{entry.name}/")
-            elif entry.name.lower().endswith((*kinds.PROSE_SUFFIXES, ".txt")) and entry.is_file():
+            elif entry.name.lower().endswith(_TEXT_SUFFIXES) and entry.is_file():
                 found.append(folder + entry.name)
     return sorted(found)
 
 
-def _of_prose(path: str, lines: list[str], is_manual: bool) -> Iterator[Doc]:
-    for count, (heading, line, text) in enumerate(_passages(lines)):
+def _of_prose(path: str, lines: list[str], name_in_memory: str) -> Iterator[Doc]:
+    is_manual = name_in_memory in _MANUALS
+    is_ours = is_manual or name_in_memory in _FORMS
+    for count, (heading, line, text) in enumerate(_passages(lines, is_ours)):
         # A ledger opens by saying how to add to it.
-        if heading == _LEGEND or (count == 0 and VENDORED in text):
+        if text.startswith(_LEGEND) or (count == 0 and VENDORED in text):
             continue
         name = zlib.crc32(path.encode("utf-8", "replace"))
         content = zlib.crc32(f"{heading}\n{text}".encode("utf-8", "replace"))
@@ -279,10 +285,10 @@ def _of_prose(path: str, lines: list[str], is_manual: bool) -> Iterator[Doc]:
         )
 
 
-def _passages(lines: list[str]) -> list[tuple[str, int, str]]:
+def _passages(lines: list[str], is_ours: bool) -> list[tuple[str, int, str]]:
     """Each paragraph, list item and table row: the heading above it, its line and its text.
 
-    A heading that has nothing below it is a passage too.
+    A heading with no text right below it is a passage too, unless the page came with it.
     """
     from ..memory.markdown import COMMENT, HEADING, mask
 
@@ -299,8 +305,8 @@ def _passages(lines: list[str]) -> list[tuple[str, int, str]]:
         elif not hidden[at] and (match := HEADING.match(line)):
             heading, goes_on = match[2].strip("# "), False
             below = next((other for other in lines[at + 1 : at + 5] if other.strip()), "#")
-            # The page's own title, and the empty sections of a new page, say nothing.
-            if below.startswith("#") and len(match[1]) > 1 and len(heading.split()) > 2:
+            came_with_page = is_ours and (len(match[1]) == 1 or len(heading.split()) <= 2)
+            if below.startswith("#") and not came_with_page:
                 found.append((heading, at + 1, ""))
         else:
             is_item = line.startswith(("- ", "* ", "+ ", "|")) or line.partition(". ")[0].isdigit()

@@ -111,7 +111,7 @@ _DECIDING = {"decide", "decided", "decisions", "agree", "agreed"}
 _RULES = frozenset(terms("rules instructions preferences conventions constraints guidelines"))
 #: What is asked of rules, as in "which rules are in force for this project?"
 _ABOUT_RULES = frozenset(
-    terms("give set follow record apply force active current stand project repo")
+    terms("give set follow record apply force active current stand project repo far")
 )
 _ABOUT_SOMETHING = {"it", "that", "this", "about", "why", "how"}
 

@@ -203,6 +203,8 @@ class Search:
         below_records = 0.99 * min(answering, default=float("inf"))
         is_settled = any(hit.answers and not hit.only_asks for hit in hits)
 
+        said = {hit.doc.msg: hit for hit in hits if hit.answers and hit.doc.source == MESSAGES}
+
         def rank(hit: Hit) -> float:
             score = hit.score * standing[hit.doc.source]
             # The agent already has what this session said.
@@ -211,7 +213,13 @@ class Search:
             # Among messages, the weight of asked words already puts the answer first.
             if hit.only_asks and is_settled and hit.doc.source != MESSAGES:
                 score *= 0.1
-            return min(score, below_records) if hit.doc.source == EPISODES else score
+            if hit.doc.source != EPISODES:
+                return score
+            # An episode only retells its message, so the user's own answer comes first.
+            message = said.get(hit.doc.msg)
+            if message and not message.only_asks:
+                score = min(score, 0.99 * rank(message))
+            return min(score, below_records)
 
         return sorted((hit for hit in hits if hit.score > 0), key=rank, reverse=True)
 
