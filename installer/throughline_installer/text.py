@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import tempfile
 from pathlib import Path
 
@@ -36,7 +37,15 @@ def merge(mine: bytes, base: bytes, new: bytes) -> bytes:
         )
         if status > 127:
             raise Refusal(f"An edited file cannot be merged ({error}). Save it as UTF-8 text.")
+        if status and _wording(mine) == _wording(base):
+            # Only a formatter has been over it, so nothing of the user's is lost.
+            return ending_like(mine, new)
         return ending_like(mine, Path(scratch, "mine").read_bytes())
+
+
+def _wording(markdown: bytes) -> bytes:
+    """Without what formatters change: spaces, escapes, a table's rules and marks of emphasis."""
+    return re.sub(rb"[\s\\*_-]", b"", markdown)
 
 
 def nearest(mine: bytes, candidates: list[bytes]) -> bytes:

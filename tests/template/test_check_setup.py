@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from support.copies import EVERY_CLIENT, append, check, findings, load, read, replace, run, write
+from throughline.check import setup
+from throughline.memory.project import Project
 
 
 @pytest.fixture
@@ -60,9 +62,24 @@ def test_unfilled_placeholder_is_named_with_its_line(made, blank):
     assert f"DOCS/CURRENT_STATE.md:4: {blank} is not filled in" in complaint(made)
 
 
-def test_conflict_left_by_an_update_is_named(made):
-    replace(made / "DOCS/GIT_RUNBOOK.md", "\n", "\n<<<<<<< before updating\n")
-    assert "DOCS/GIT_RUNBOOK.md:2: an update left a conflict" in complaint(made)
+@pytest.mark.parametrize("name", ["DOCS/GIT_RUNBOOK.md", ".claude/skills/handoff/SKILL.md"])
+def test_conflict_left_by_an_update_is_named(made, name):
+    replace(made / name, "\n", "\n<<<<<<< before updating\n")
+    assert f"{name}:2: an update left a conflict" in complaint(made)
+
+
+def test_a_moved_memory_is_named_before_its_missing_files(project):
+    project.git("mv", "DOCS", "notes")
+    assert "update --data memory_dir=notes" in complaint(project.root).split("\n")[0]
+
+
+@pytest.mark.parametrize("name", [".claude/settings.json", "DOCS/DECISIONS.md"])
+def test_an_ignored_file_that_a_clone_needs_is_a_warning_until_it_is_tracked(project, name):
+    project.write(".gitignore", name.split("/")[0] + "/\n")
+    assert setup.warnings(Project(str(project.root))) == []
+    project.git("rm", "-q", "--cached", name)
+    (warning,) = setup.warnings(Project(str(project.root)))
+    assert str(warning).startswith(".gitignore:1: ") and f"git add --force {name}" in str(warning)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +195,10 @@ def test_an_agreement_past_the_limit_is_named_and_the_brief_stands_in(project):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the disk must tell the two names apart")
-@pytest.mark.parametrize(("name", "ours"), [("docs/api.md", "DOCS"), ("agents.md", "AGENTS.md")])
+@pytest.mark.parametrize(
+    ("name", "ours"),
+    [("docs/api.md", "DOCS"), ("agents.md", "AGENTS.md"), ("claude.md", "CLAUDE.md")],
+)
 def test_a_later_name_that_differs_only_by_case_is_named(project, name, ours):
     finding = f"{name.split('/')[0]}:1: differs from {ours} only by case"
     path = project.write(name, "Ours.\n")

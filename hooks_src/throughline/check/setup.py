@@ -7,10 +7,10 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import clients
-from ..base import VENDORED, files, git
+from ..base import VENDORED, Refusal, files, git
 from ..memory.project import SETTINGS, Project
 from ..memory.record import Finding
 from . import guest, manifest
@@ -45,19 +45,41 @@ _BLOCK_END = "<!-- throughline:end -->"
 _RESTORE = "Restore it from git, or run `throughline init` to put back what is missing"
 
 
+class _IgnoreLine(NamedTuple):
+    path: str
+    number: int
+    pattern: str
+
+
 def findings(project: Project) -> list[Finding]:
     if not project.settings:
         return [Finding(SETTINGS, 1, "is missing or empty", _RESTORE)]
     chosen = list(clients.chosen(project.settings).values())
     rulebooks = _rulebooks(project, chosen)
-    found = [*_documents(project, rulebooks), *_code(project), *_ignored_by_git(project)]
-    found += [*_exposed(project), *_case_clashes(project, rulebooks)]
+    found = [*_moved_memory(project), *_documents(project, rulebooks), *_code(project)]
+    found += [*_ignored_by_git(project), *_exposed(project)]
+    names = [*rulebooks, *(client["rulebook"] for client in chosen), "START_HERE.md"]
+    found += _case_clashes(project, [name for name in names if _read(project, name)])
     for client in chosen:
         if client["settings"]:
             found += _unregistered(project, client)
         else:
             found += _no_plugin(project, client)
         found += _undelivered(project, client, rulebooks)
+    return found
+
+
+def warnings(project: Project) -> list[Finding]:
+    """What git keeps from a clone, though the hooks need it. Some projects want that."""
+    losses = {f"{project.memory_dir}/DECISIONS.md": "the decisions"}
+    for client in clients.chosen(project.settings).values():
+        losses[client["settings"] or client["plugin"]] = f"the hooks for {client['label']}"
+    found = []
+    for name, loss in losses.items():
+        if line := _line_that_ignores(project, name):
+            problem = f"`{line.pattern}` makes git ignore {name}, so a clone would lack {loss}"
+            remedy = f"To share it, narrow that line or run `git add --force {name}`"
+            found.append(Finding(line.path, line.number, problem, remedy))
     return found
 
 
@@ -99,6 +121,15 @@ def _rulebooks(project: Project, chosen: list[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _moved_memory(project: Project) -> Iterator[Finding]:
+    """It comes first, as putting each missing file back would start a second, empty memory."""
+    try:
+        project.require_memory()
+    except Refusal as refusal:
+        problem, _, remedy = str(refusal).removesuffix(".").partition(". ")
+        yield Finding(SETTINGS, 1, problem, remedy)
+
+
 def _documents(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
     homes = _STANDARD if project.settings.get("tier") == "standard" else _BASIC
     documents = [*rulebooks, *(f"{project.memory_dir}/{name}.md" for name in homes)]
@@ -110,6 +141,10 @@ def _documents(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
             yield from _gutted(name, _read(project, name))
         yield from _leftovers(project, name, filled=name in filled_in)
     yield from _leftovers(project, "START_HERE.md", filled=True)
+    yield from _leftovers(project, SETTINGS, filled=False)
+    for folder in dict.fromkeys(client["skills"] for client in clients.facts().values()):
+        for skill in sorted(Path(project.root).glob(f"{folder}/*/SKILL.md")):
+            yield from _leftovers(project, project.relative(str(skill)), filled=False)
 
 
 def _code(project: Project) -> Iterator[Finding]:
@@ -130,17 +165,21 @@ def _code(project: Project) -> Iterator[Finding]:
 
 
 def _ignored_by_git(project: Project) -> Iterator[Finding]:
-    """Only a shared .gitignore counts: .git/info/exclude is how to use Throughline alone."""
     # The folder's own .gitignore frees its files from every pattern but one for a folder above.
-    answer = git.ask(project.root, "check-ignore", "--no-index", "--verbose", _HOOK)
+    if line := _line_that_ignores(project, _HOOK, "--no-index"):
+        problem = f"`{line.pattern}` makes git ignore {VENDORED}, so a clone would lack the hooks"
+        remedy = f"Remove that line, or add `!.agents/` and `!**/{VENDORED}/` after it"
+        yield Finding(line.path, line.number, problem, remedy)
+
+
+def _line_that_ignores(project: Project, name: str, *options: str) -> _IgnoreLine | None:
+    """Only a shared .gitignore counts: .git/info/exclude is how to use Throughline alone."""
+    answer = git.ask(project.root, "check-ignore", *options, "--verbose", name)
     found = re.match(r"((?:.*/)?\.gitignore):(\d+):([^!].*)\t", answer)
     if not found or os.path.isabs(found[1]) or not project.checkout:
-        return
-    source, line, pattern = found.groups()
-    name = Path(os.path.relpath(os.path.join(project.checkout.top, source), project.root))
-    problem = f"`{pattern}` makes git ignore {VENDORED}, so a clone would lack the hooks"
-    remedy = f"Remove that line, or add `!.agents/` and `!**/{VENDORED}/` after it"
-    yield Finding(name.as_posix(), int(line), problem, remedy)
+        return None
+    path = Path(os.path.relpath(os.path.join(project.checkout.top, found[1]), project.root))
+    return _IgnoreLine(path.as_posix(), int(found[2]), found[3])
 
 
 def _exposed(project: Project) -> Iterator[Finding]:
@@ -159,9 +198,9 @@ def _exposed(project: Project) -> Iterator[Finding]:
         yield Finding(forced.name, 1, problem, remedy)
 
 
-def _case_clashes(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
+def _case_clashes(project: Project, names: list[str]) -> Iterator[Finding]:
     """Where the disk has already merged two spellings, only git's index still has both."""
-    ours = list(dict.fromkeys([project.memory_dir, *rulebooks]))
+    ours = list(dict.fromkeys([project.memory_dir, *names]))
     tracked = git.ask(project.root, "ls-files", "-z", "--", *(f":(icase,literal){n}" for n in ours))
     present = set(tracked.split("\0"))
     for name in ours:
