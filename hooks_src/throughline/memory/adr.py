@@ -44,7 +44,10 @@ _OTHER_FORMATS = (".txt", ".org", ".tex", ".html", ".pdf", ".doc", ".docx", ".od
 _NUMBER = r"(?i)(?:adr[-_ ]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
 #: As in `ACME-ADR-Billing-0007`.
 _OWN_ID = r"(?i)(?:\w+-)?adr-(?:[a-z]+-)?\d{1,5}(?!\d)"
-_ID_BEFORE_TITLE = r"(?i)^\[?(?:(?:\w+-)?adr[- ]?(?:[a-z]+-)?\d+\]?[.:]?|\d+[.:])[\s—–-]*"
+#: A title's own id opens it, or follows the project's name. Elsewhere an id is another record's.
+_ID_BEFORE_TITLE = (
+    r"(?i)(?:(?:^\[?|(?<=- ))(?:(?:\w+-)?adr-(?:[a-z]+-)?|adr ?)\d+\]?[.:]?|^\d+[.:])[\s—–-]*"
+)
 _TITLE_OF_THE_FORM = r"(?i)(?:^|[-:] )architecture decision record(?: template)?$"
 _PART_OF_A_DECISION = r"(?i)\W*(?:status|context|decision|consequences|rationale|alternatives)\W*$"
 #: A line that holds a status, and at most a date beside it.
