@@ -120,8 +120,10 @@ def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
     from ..memory import rivals
     from ..rules import diff
+    from . import setup
 
     found = diff.conflicts(project) + rivals.warnings(project.records.rules())
+    found += setup.warnings(project)
     return found + records.ended_by_title(project.records.own("decision", "lesson"))
 
 

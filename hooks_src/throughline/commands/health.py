@@ -59,6 +59,7 @@ class DoctorVerb(Verb):
         if args.session is not None:
             return _receipt(project, args.session or sessions.current_id())
         lines = [("problem", str(finding)) for finding in setup.findings(project)]
+        lines += [("note", str(warning)) for warning in setup.warnings(project)]
         lines += doctor.firing(project) + doctor.machine(project)
         for ok, text in (index.health(project), embedding.health(project)):
             lines.append(("ok" if ok else "problem", text))

@@ -207,12 +207,22 @@ def _on_path(program: str) -> str:
 
 def _read_settings(root: str) -> dict[str, Any]:
     try:
-        settings = jsonio.loads(files.read_text(os.path.join(root, SETTINGS)) or "{}")
+        text = files.read_text(os.path.join(root, SETTINGS))
+        settings = jsonio.loads(_as_before_updating(text) or "{}")
     except ValueError:
         settings = None
     if not isinstance(settings, dict) or not isinstance(settings.get("memory_dir", ""), str):
         raise Refusal(f"{SETTINGS} is not valid JSON. Restore it from git, or mend it.")
     return settings
+
+
+def _as_before_updating(text: str) -> str:
+    """The user's side of each conflict that Copier has left, so that the rules still hold."""
+    kept, *conflicts = text.split("<<<<<<< before updating\n")
+    for conflict in conflicts:
+        kept += conflict.partition("=======\n")[0]
+        kept += conflict.partition(">>>>>>> after updating")[2]
+    return kept
 
 
 def vendored_root() -> str:

@@ -105,6 +105,8 @@ class Turn:
         #: The messages that were quoted to the agent, and whether the prompt plainly looked back.
         self.recalled: list[int] = []
         self.looked_back = False
+        #: A message was forgotten while it ran.
+        self.forgot = False
         #: The number of the turn's episode, once it has one.
         self.episode = 0
 

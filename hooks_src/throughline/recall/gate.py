@@ -38,7 +38,7 @@ _ADVICE = tuple(
 _HERE, _PROJECT = ("this", "these", "those", "here"), ("project", "repo", "codebase", "app")
 _WE = ("we", "i", "weve", "ive")
 #: Verbs of saying and deciding, as they follow "did we", and as they follow "we".
-_SAY = "decide agree discuss say tell mention choose pick settle conclude reject".split()
+_SAY = "decide agree discuss say mention choose pick settle conclude".split()
 _SAID = "decided agreed discussed said told mentioned chose chosen picked settled concluded".split()
 _SAID += "rejected ruled talked gave given specified".split()
 _RULING = "decision decisions policy convention rule rules stance verdict conclusion".split()
@@ -54,7 +54,7 @@ ASKING = (
 #: Phrases that ask for the work as it was left.
 RESUMING = (
     " left off | leave off | where were we | where we were | where we stopped | catch me up "
-    "| continue from last time "
+    "| continue from last time | what was i working on | what were we working on "
 ).split("|")
 _EARLIER = (
     " as last time| like last time| from last time| same as before | way we did | one we used "
@@ -218,7 +218,7 @@ def _reports_a_saying(said: list[str], asks: bool) -> bool:
     """As in "did we ever decide", "the port I gave you", and "what is our policy"."""
     for at, word in enumerate(said):
         before, after = said[at - 1] if at else "", said[at + 1 : at + 3]
-        if word in _WE and before in _PAST and (set(after) & set(_SAY) or after == ["go", "with"]):
+        if word in _WE and before in _PAST and _is_a_saying(after):
             return True
         # At the start of a statement, "we decided" tells and does not ask.
         if word in _WE and (at or asks) and set(after) & set(_SAID):
@@ -228,6 +228,14 @@ def _reports_a_saying(said: list[str], asks: bool) -> bool:
         if asks and word in ("decided", "agreed") and before in _PAST:
             return True
     return False
+
+
+def _is_a_saying(after: list[str]) -> bool:
+    """Of the two words after "did we". To "pick up" or to "tell the client" is about the code."""
+    pair = " ".join(after)
+    if pair in ("go with", "tell you", "tell u", "ever tell", "already tell", "not tell"):
+        return True
+    return pair != "pick up" and not set(after).isdisjoint(_SAY)
 
 
 def _is_about_the_past(said: list[str], line: str) -> bool:

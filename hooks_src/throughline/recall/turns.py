@@ -46,7 +46,7 @@ def note_episode(hook: Hook) -> None:
     numbers = list(dict.fromkeys(turn.messages[:4] + turn.messages[-1:]))
     said = [message.text for message in map(Transcript(hook.project).get, numbers) if message]
     # The agent's closing words may well quote what was just forgotten.
-    if FORGOTTEN in said or any("forget" in ran["verbs"] for ran in turn.commands):
+    if turn.forgot or FORGOTTEN in said or any("forget" in ran["verbs"] for ran in turn.commands):
         return
     closing, commands = _closing(hook, episodes), _commands(turn)
     if not (closing or said or turn.edited or commands):
