@@ -38,8 +38,10 @@ _SHORT = (
     "status affects pin tags level test recorded date source entry model entity formerly".split()
 )
 KNOWN = (*_PROSE, *RULE_FIELDS, *LINKS, *_SHORT, "superseded by", "imported from", "imported text")
+#: Fields whose values are matched against what an agent does.
+_MATCHED = frozenset((*RULE_FIELDS, "affects"))
 #: Fields of exact text, which may be set in backticks.
-EXACT = frozenset((*RULE_FIELDS, "affects", "test", "entry", "imported from", "imported text"))
+EXACT = _MATCHED | {"test", "entry", "imported from", "imported text"}
 _PATHS = ("affects", "forbid path", "forbid edit", "forbid read", "also change")
 _REGEXES = ("forbid pattern", "forbid command pattern", "require message", "forbid message")
 
@@ -105,8 +107,8 @@ _WRITTEN_STAMP = re.compile(
     r" · uid (?P<uid>[0-9a-z]{6})"
 )
 
-#: A value with no mark that a person or a formatter could have added, as most are.
-_UNMARKED = re.compile(r"(?:[A-Za-z0-9./,@=:( -]|\*(?!\*\w))*")
+#: What a person or a formatter may have added to a value. Most values have none of it.
+_ADDED_MARK = re.compile(r"[\\_~<\"'“„‘«]|\*\*\w")
 
 # Only text typed by hand needs these, so they are left for `re` to compile on use.
 _BULLET = r"[ \t]*(?:[-*+•–]|\d{1,3}[.)])[ \t\xa0]+"
@@ -409,7 +411,7 @@ class _TypedReader:
         values = self._record.fields[self._open]
         if is_inside and bullet:
             values.append(line[bullet.end() :])
-        elif is_inside and self._opened_empty and self._open in (*RULE_FIELDS, "affects"):
+        elif is_inside and self._opened_empty and self._open in _MATCHED:
             values.append(line.strip())
         elif is_inside or (self._open in _PROSE and not bullet):
             values[-1] = f"{values[-1]} {line.strip()}".strip()
@@ -532,14 +534,15 @@ def _read_exact_values(record: Record) -> list[Finding]:
                 value = re.sub(_CLOSING_COMMENT, "", value)
             if spans := code_spans(value):
                 values += spans
-            elif name not in (*RULE_FIELDS, "affects"):
+            elif name not in _MATCHED:
                 values.append(value)
             else:
                 # The writer puts no field below `Recorded`.
                 is_typed = not record.uid or record.lines[name][-1] > record.lines["recorded"][0]
                 readings = _readings(name, value, is_typed)
                 values += readings
-                if readings[:1] == [value] and _is_in_doubt(record, name, value, is_typed):
+                may_be_in_doubt = (is_typed or name in _REGEXES) and readings[:1] == [value]
+                if may_be_in_doubt and _is_in_doubt(record, name, value, is_typed):
                     problem = f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
                     remedy = "Put exactly what is meant in backticks, one value to a line"
                     findings.append(record.finding(problem, remedy, name))
@@ -553,7 +556,7 @@ def _read_exact_values(record: Record) -> list[Finding]:
 
 def _readings(name: str, value: str, is_typed: bool) -> list[str]:
     """What a value outside backticks means. Where that is one of two things, it means both."""
-    if _UNMARKED.fullmatch(value):
+    if not _ADDED_MARK.search(value):
         return [value]
     if not without_struck(value).strip() and (is_typed or name != "forbid text"):
         return []
@@ -581,8 +584,6 @@ def _before_formatting(name: str, value: str) -> list[str]:
 
 def _is_in_doubt(record: Record, name: str, value: str, is_typed: bool) -> bool:
     """Whether a value outside backticks may hold more than what should be matched."""
-    if not is_typed and name not in _REGEXES:
-        return False
     # In a record that does not block, these are plain words and may head any prose.
     if name in ("affects", "unless", "before") and record.fields.keys().isdisjoint(BLOCKING):
         return False
