@@ -36,7 +36,7 @@ def test_a_rule_that_a_cherry_pick_brought_along_is_left_for_the_user_to_delete(
     base, _, second = commit_rules(project)
     project.git("switch", "-qc", "release", base)
     project.git("cherry-pick", second)
-    assert "Delete lines" in project.run("check", "--fix", code=1).stdout
+    assert "Delete the record" in project.run("check", "--fix", code=1).stdout
     assert in_force(project) == ["No yarn", "No npm"]
     ledger = project.read("DOCS/DECISIONS.md")
     project.write("DOCS/DECISIONS.md", ledger.replace("No npm\n", "No npm\n\n- Amended: kept\n"))

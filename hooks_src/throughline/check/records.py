@@ -301,7 +301,7 @@ def leftovers(code: Codebase, records: list[Record]) -> list[Finding]:
         record, cause = leftover.record, leftover.cause
         mend = "Run `check --fix` to end it"
         if leftover.is_alive_elsewhere:
-            mend = f"Delete lines {record.line} to {record.end} and amend that commit"
+            mend = "Delete the record, with its comment lines, and amend that commit"
         remedy = f"{mend} or, to keep it, add `- Amended: kept on purpose`"
         found.append(record.finding(f"was kept by `merge=union`, though {cause}", remedy))
     return found

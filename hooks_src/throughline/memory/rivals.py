@@ -107,6 +107,8 @@ def warnings(rules: list[Record]) -> list[Finding]:
 
 
 def remedy(one: Record, other: Record) -> str:
+    if one.id == other.id and one.number:
+        return "Give them two ids with `check --fix`, then supersede one or link them"
     if one.foreign or one.pack:
         return "Supersede one or, if both hold, name one in the other's text"
     if one.personal != other.personal:
@@ -206,7 +208,9 @@ def _are_apart(one: Record, other: Record) -> bool:
 
 
 def _names(source: Record, target: Record) -> bool:
-    names = {canonical_id(match[0]) for match in re.finditer(ANY_ID, source.text)} - {source.id}
+    # A record that was renumbered after a merge once had the id of its rival.
+    own_ids = {source.id, *source.links("formerly")}
+    names = {canonical_id(match[0]) for match in re.finditer(ANY_ID, source.text)} - own_ids
     names.update(name for field in LINKS for name in source.links(field))
     is_linked_adr = target.foreign and target.path.rpartition("/")[2] in source.text
     return is_linked_adr or target.uid in source.refs or target.id in names
