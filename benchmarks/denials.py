@@ -19,7 +19,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 from throughline.memory.project import Project
 from throughline.memory.record import unsaved
 from throughline.rules import compiler, judge, steps
-from throughline.rules.index import has_any
 from throughline.shell.programs import calls
 
 RULES = (
@@ -65,7 +64,7 @@ def denials(sessions: Path, root: Path) -> tuple[int, dict[str, list[str]]]:
             line = act["command"].replace("/project", str(root))
             for key in {each.key for each in judge.broken_by_line(project, rules, line, "topic")}:
                 denied[names[key]].append(act["command"])
-            if has_any(line, rules.required_names()):
+            if rules.may_be_required(line):
                 ending = (act["exit"], act.get("output", ""))
                 steps.note_outcomes(project, rules.requirements(), calls(line), str(root), *ending)
     return count, denied

@@ -27,14 +27,12 @@ class Finder:
         place = os.sep.join([__path__[0], *parts])
         is_folder = len(parts) == 1 and os.path.isdir(place)
         source = f"{place}{os.sep}__init__.py" if is_folder else f"{place}.py"
-        spec: ModuleSpec
-        if os.path.isfile(source):
-            spec = new_spec(name, new_loader(name, source), origin=source)
-            spec.has_location = True
-        elif is_folder:
-            spec = new_spec(name, None)
-        else:
+        has_source = os.path.isfile(source)
+        if not (has_source or is_folder):
             return None
+        spec: ModuleSpec = new_spec(name, new_loader(name, source) if has_source else None)
+        if has_source:
+            spec.origin, spec.has_location = source, True
         if is_folder:
             spec.submodule_search_locations = [place]
         return spec
