@@ -97,7 +97,7 @@ def test_a_message_forgotten_during_its_turn_leaves_no_episode(project):
 
 
 @pytest.mark.parametrize(
-    "door", [".agents/throughline", '".agents/throughline"', ".agents/throughline/"]
+    "door", [".agents/throughline", '".agents/throughline"', ".agents/throughline/", "$DOOR"]
 )
 def test_closing_words_do_not_bring_back_what_the_agent_forgot(project, door):
     turn(project, "the vault phrase is plum zeppelin", "Kept.")

@@ -30,6 +30,7 @@ SHAPES = {
         "what's our policy on retries",
         "waht did we deicde on caching",
         "what was decided about the cache?",
+        "what did I tell you about the cache?",
         "¿qué decidimos sobre los precios?",
     ],
     gate.CITES: [
@@ -82,6 +83,7 @@ def test_only_a_plain_question_about_the_past_hears_of_no_match(project):
     project.decide("pnpm only")
     prompts = ["why does it reconnect twice", "the run failed, any idea why?", "y"]
     prompts += ["why did the build fail?", "did we break the login?", "use the port I gave you"]
+    prompts += ["did we pick up the new variable?", "did we tell the client to retry?"]
     assert [ask(project, prompt) for prompt in prompts] == [""] * len(prompts)
     assert "No match found for kafka" in ask(project, "what did we decide about kafka?")
 

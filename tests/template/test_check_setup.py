@@ -68,6 +68,14 @@ def test_conflict_left_by_an_update_is_named(made, name):
     assert f"{name}:2: an update left a conflict" in complaint(made)
 
 
+def test_a_conflict_in_the_settings_is_named_and_the_rules_hold(project):
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    sides = '<<<<<<< before updating\n"a": [1],\n=======\n"a": [\n>>>>>>> after updating\n'
+    replace(project.root / ".agents/throughline/settings.json", "{\n", "{\n" + sides)
+    assert "settings.json:2: an update left a conflict" in complaint(project.root)
+    assert "DEC-001" in project.session().before_shell("npm install").denial
+
+
 def test_a_moved_memory_is_named_before_its_missing_files(project):
     project.git("mv", "DOCS", "notes")
     assert "update --data memory_dir=notes" in complaint(project.root).split("\n")[0]

@@ -216,11 +216,14 @@ def _scrub_sessions(project: Project, message: Message, quotes: Callable[[str], 
         if session.id == message.session or quotes(files.read_text(commands).replace("\0", " ")):
             files.remove(commands)
         state = jsonio.loads(session.peek().dumps())
-        if session.id == message.session or _scrubbed(state, quotes) != state:
+        is_working = session.turn.open
+        if is_working or session.id == message.session or _scrubbed(state, quotes) != state:
             # Read again under the lock, as a hook may have saved since.
             session.restore(_scrubbed(jsonio.loads(session.open().dumps()), quotes))
             if message.number in session.turn.messages:
                 session.turn.commands = []
+            # The turn's closing words may quote the message, however this verb was started.
+            session.turn.forgot = session.turn.open
             session.save()
 
 
