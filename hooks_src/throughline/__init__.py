@@ -25,7 +25,8 @@ class Finder:
         own: Any = __spec__
         new_spec, new_loader = type(own), type(own.loader)
         place = os.sep.join([__path__[0], *parts])
-        is_folder = len(parts) == 1 and os.path.isdir(place)
+        # An update can leave a folder of old bytecode that has a module's name, as `events/`.
+        is_folder = len(parts) == 1 and os.path.isdir(place) and not os.path.isfile(f"{place}.py")
         source = f"{place}{os.sep}__init__.py" if is_folder else f"{place}.py"
         has_source = os.path.isfile(source)
         if not (has_source or is_folder):
