@@ -195,3 +195,13 @@ def test_a_new_decision_leaves_the_older_lines_of_the_timeline_in_place(forked):
     forked.decide("One more")
     session.stop()
     assert full.stat().st_ino == file and "DEC-006]" in full.read_text("utf-8")
+
+
+def test_a_long_history_is_drawn_over_several_turns(project):
+    entry = "===== [2026-06-01 10:00:00] session=old msg={0} =====\nsaid {0}\n\n"
+    project.write("DOCS/_raw/user_messages.txt", "".join(map(entry.format, range(1, 25_011))))
+    session, drawn = project.session(), []
+    for _ in range(2):
+        session.stop()
+        drawn.append(project.read("DOCS/decision_tree_FULL.txt").count("said "))
+    assert drawn == [25_000, 25_010]

@@ -41,6 +41,18 @@ def write(path: str, content: str | bytes, durable: bool = False) -> None:
         raise
 
 
+def overwrite(path: str, text: str) -> None:
+    """Write a small derived file in place. A kill may damage it, so its reader must not mind.
+
+    Some file systems flush a file that replaces another, which costs more than the rest of a step.
+    """
+    fd = _open(path, os.O_WRONLY)
+    try:
+        os.ftruncate(fd, os.write(fd, text.encode("utf-8", "surrogateescape")))
+    finally:
+        os.close(fd)
+
+
 def replace(source: str, target: str) -> None:
     """Rename over a file. Windows refuses that for as long as a reader has the file open."""
     for pause in _PAUSES:

@@ -85,24 +85,40 @@ def symbols_in(line: str) -> list[str]:
     return found
 
 
+#: Indexing every path costs about as much as searching through them this many times.
+_SEARCHES_BEFORE_INDEXING = 40
+
+
 class Paths:
     """A set of paths that can be searched by pattern."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.all = set(paths) - {""}
         self._anchored: dict[str, list[str]] = {}
+        self._is_indexed = False
+
+    def _under(self, anchor: str) -> list[str]:
+        """The paths that have an anchor, in order."""
+        if self._is_indexed or anchor in self._anchored:
+            return self._anchored.get(anchor, [])
+        if len(self._anchored) < _SEARCHES_BEFORE_INDEXING and anchor != "*":
+            near = [path for path in self.all if anchor.removeprefix("*") in path]
+            self._anchored[anchor] = sorted(p for p in near if anchor in globs.anchors(p))
+            return self._anchored[anchor]
+        self._anchored, self._is_indexed = {}, True
         for path in sorted(self.all):
-            for anchor in globs.anchors(path):
-                self._anchored.setdefault(anchor, []).append(path)
+            for key in globs.anchors(path):
+                self._anchored.setdefault(key, []).append(path)
+        return self._anchored.get(anchor, [])
 
     def covered(self, *patterns: str) -> Iterable[str]:
         anchors = map(globs.anchor, patterns)
-        near = dict.fromkeys(path for key in anchors for path in self._anchored.get(key, ()))
+        near = dict.fromkeys(path for key in anchors for path in self._under(key))
         return (path for path in near if globs.covers(list(patterns), path))
 
     def named(self, path: str) -> list[str]:
         """A path from the root or, failing that, the paths that end with it."""
-        near = self._anchored.get(path.rpartition("/")[2], ())
+        near = self._under(path.rpartition("/")[2])
         return [path] if path in self.all else [p for p in near if p.endswith("/" + path)]
 
 

@@ -64,7 +64,7 @@ class Table:
         try:
             with open(project.path(self._file), "rb") as file:
                 header = file.readline(_LONGEST_HEADER).decode("ascii", "replace")
-                lines = file.read(_LARGEST_TABLE)
+                lines = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_TABLE))
         except OSError:
             return
         saved_stamp, _, length = header.rstrip("\n").rpartition(" ")

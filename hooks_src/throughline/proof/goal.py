@@ -69,12 +69,14 @@ def weigh_turn(hook: Hook) -> None:
     if status == "DRIFTING" and aims.get("set to work") and turn.from_user:
         drift["told"] = True
     if drift != before:
-        files.write(project.path(_DRIFT_FILE), jsonio.dumps(drift))
+        files.overwrite(project.path(_DRIFT_FILE), jsonio.dumps(drift))
 
     old_page = files.read_text(project.path(NAME))
     page = f"# Goal status: {status}\n\n{reason}\n\n{CAVEAT}\n"
-    if page != old_page:
+    if not old_page:
         files.write(project.path(NAME), page)
+    elif page != old_page:
+        files.overwrite(project.path(NAME), page)
     was_blocked, is_blocked = "BLOCKED" in old_page.partition("\n")[0], status == "BLOCKED"
     if project.enforcement == "off":
         return

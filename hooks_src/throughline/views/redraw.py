@@ -52,7 +52,7 @@ _STYLE = (
 )
 
 
-def redraw(project: Project, status: str, timeline: Timeline) -> Built:
+def redraw(project: Project, status: str, timeline: Timeline, most_pictures: int | None) -> Built:
     """Draw the tree's views, and cut the timeline back to the first line whose tag has changed.
 
     The rows are `tags` and `pictures`, which give each cited message's decisions and a checksum
@@ -76,7 +76,7 @@ def redraw(project: Project, status: str, timeline: Timeline) -> Built:
     elif retagged := tags.items() ^ old_tags.items():
         timeline.rewind(min(int(number) for number, _ in retagged), old_tags)
 
-    pictures = _draw_pictures(project, tree, cited, old_pictures)
+    pictures = _draw_pictures(project, tree, cited, old_pictures, most_pictures)
     # A legacy project's file of this name is a source, until `import legacy` has moved it.
     if not is_legacy_log(files.read_text(project.path(LEGACY_LOG))):
         _update(project, LEGACY_LOG, json_lines(tree))
@@ -154,17 +154,25 @@ def _clear(project: Project, message: Message) -> None:
 
 
 def _draw_pictures(
-    project: Project, tree: Tree, cited: dict[int, list[Node]], drawn: dict[str, int]
+    project: Project,
+    tree: Tree,
+    cited: dict[int, list[Node]],
+    drawn: dict[str, int],
+    most: int | None,
 ) -> dict[str, int]:
-    """Draw each picture that is missing or would differ, and return the checksums of all."""
+    """Draw what is missing or would differ, the newest first. Return the checksums of all drawn."""
     present = set(files.names(project.path(_PICTURES)))
-    checksums = {}
-    for number, nodes in cited.items():
+    checksums, count = {}, 0
+    for number, nodes in sorted(cited.items(), reverse=True):
         shown = [(_above(tree, n), n.id, n.title, n.state, n.chosen, n.rejected) for n in nodes]
-        checksum = checksums[str(number)] = zlib.crc32(ascii(shown).encode())
+        checksum = zlib.crc32(ascii(shown).encode())
         name = f"msg_{number}.svg"
         if name not in present or drawn.get(str(number)) != checksum:
+            if count == most:
+                continue
+            count += 1
             _update(project, f"{_PICTURES}/{name}", _Picture(tree, number, nodes).svg())
+        checksums[str(number)] = checksum
     return checksums
 
 

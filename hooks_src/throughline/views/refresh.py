@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from ..memory.project import Project
     from ..step import Hook
 
+#: What one Stop draws of a long history. Later turns go on from there, and `tree` draws it all.
+_MESSAGES_A_TURN, _PICTURES_A_TURN = 25_000, 500
+
 
 def refresh_views(hook: Hook) -> None:
     refresh(hook.project, hook.goal_status or goal.assess(hook.project)[0])
@@ -31,7 +34,7 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
     def redraw_tree(project: Project) -> Built:
         from .redraw import redraw
 
-        return redraw(project, status, timeline)
+        return redraw(project, status, timeline, None if force else _PICTURES_A_TURN)
 
     with locked(project):
         timeline = Timeline(project)
@@ -40,7 +43,8 @@ def refresh(project: Project, status: str, force: bool = False) -> None:
             timeline.discard()
             Table(project, "tree").discard()
         version = f"{status} {stamp(project, RULE_KINDS, ('CURRENT_STATE.md',))}"
-        timeline.extend(Derived(project, "tree", version, redraw_tree))
+        tree = Derived(project, "tree", version, redraw_tree)
+        timeline.extend(tree, None if force else _MESSAGES_A_TURN)
 
 
 def keep_graph(project: Project, draw: Callable[[Project], object]) -> None:

@@ -94,8 +94,8 @@ class Timeline:
                 self._offset = message.start
         self.discard()
 
-    def extend(self, tree: Derived) -> None:
-        """Add a line for each new message."""
+    def extend(self, tree: Derived, most: int | None) -> None:
+        """Add a line for each new message, or for the `most` oldest of them."""
         if self._size and self._offset == self._transcript.size():
             return
         if not self._size:
@@ -104,7 +104,9 @@ class Timeline:
         cited = tree.get("last cited", 0) > self._number
         tags = tree.get("tags", {}) if cited else {}
         lines = []
-        for message in self._transcript.messages(self._offset):
+        for count, message in enumerate(self._transcript.messages(self._offset)):
+            if count == most:
+                break
             lines.append(_encoded(message, tags))
             self._number, self._offset = message.number, message.end
             if len(lines) == _BATCH:
@@ -116,7 +118,7 @@ class Timeline:
 
     def _save(self) -> None:
         end = {"size": self._size, "number": self._number, "offset": self._offset}
-        files.write(self._project.path(_TIMELINE_END), jsonio.dumps(end))
+        files.overwrite(self._project.path(_TIMELINE_END), jsonio.dumps(end))
 
 
 def _encoded(message: Message, tags: dict[str, str]) -> bytes:
