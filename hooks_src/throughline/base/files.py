@@ -23,6 +23,16 @@ def read_text(path: str, limit: int = MAX_FILE) -> str:
         return ""
 
 
+def read_from(path: str, start: int) -> bytes:
+    """The rest of a file, or b"" if it is absent. A negative `start` counts from the end."""
+    # Opening a pipe would wait for ever.
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        file.seek(start if start >= 0 else max(0, os.path.getsize(path) + start))
+        return file.read()
+
+
 def write(path: str, content: str | bytes, durable: bool = False) -> None:
     """Replace a file in one step, so that a kill or a full disk leaves the old one whole."""
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content

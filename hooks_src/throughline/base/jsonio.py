@@ -30,6 +30,15 @@ def loads(text: str) -> Any:
         raise ValueError("not valid JSON") from error
 
 
+def loads_object(text: str | bytes) -> Any:
+    """The dict in `text`. It is empty for anything else, such as a line that a kill cut short."""
+    try:
+        value = loads(text if isinstance(text, str) else text.decode())
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def dumps(value: object) -> str:
     """One line of ASCII. An object is written as its attributes."""
     return "".join(_encode(value, 0))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..base import jsonio
+from ..base import files, jsonio
 from . import Client, Edit, Event, Reply, string
 
 TYPE_CHECKING = False
@@ -178,18 +178,16 @@ def latest_entries(log: str, *marks: str) -> Iterator[Any]:
     for size in _LOG_TAILS:
         tail = log_tail(log, size)
         for line in reversed(tail.split(b"\n")):
-            if all(mark in line for mark in wanted):
-                try:
-                    yield jsonio.loads(line.decode())
-                except ValueError:
-                    continue
+            if all(mark in line for mark in wanted) and (entry := jsonio.loads_object(line)):
+                yield entry
         if len(tail) < size:
             return
 
 
 def newly_logged(log: str, session: Session) -> bytes:
     """The whole lines that a client's log has gained since this was last asked."""
-    size, known = _size(log), session.client_notes.get("log_read", 0)
+    size = os.path.getsize(log) if os.path.isfile(log) else 0
+    known = session.client_notes.get("log_read", 0)
     start = max(known if known <= size else 0, size - _LOG_TAILS[-1])
     gained = _read_from(log, start)
     gained = gained[: gained.rfind(b"\n") + 1]
@@ -199,20 +197,11 @@ def newly_logged(log: str, session: Session) -> bytes:
 
 def log_tail(log: str, size: int = _LOG_TAILS[-1]) -> bytes:
     """A client's log, or the end of a long one."""
-    return _read_from(log, _size(log) - size)
-
-
-def _size(log: str) -> int:
-    return os.path.getsize(log) if os.path.isfile(log) else 0
+    return _read_from(log, -size)
 
 
 def _read_from(log: str, start: int) -> bytes:
-    # Opening a pipe would wait for ever.
-    if not os.path.isfile(log):
-        return b""
     try:
-        with open(log, "rb") as file:
-            file.seek(max(0, start))
-            return file.read()
+        return files.read_from(log, start)
     except OSError:
         return b""

@@ -114,12 +114,8 @@ def digest_number(episode_number: int) -> int:
 
 
 def _parsed(line: bytes) -> Episode | None:
-    try:
-        entry: Any = jsonio.loads(line.decode())
-        whole = all(isinstance(entry[key], form) for form, keys in _TYPES.items() for key in keys)
-    except (ValueError, TypeError, KeyError):
-        return None
-    if not whole:
+    entry = jsonio.loads_object(line)
+    if not all(isinstance(entry.get(key), form) for form, keys in _TYPES.items() for key in keys):
         return None
     entry.setdefault("looked_back", False)
     episode: Episode = entry

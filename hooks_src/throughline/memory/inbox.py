@@ -129,12 +129,8 @@ class Inbox:
         return is_repeated
 
     def _latest_instructions(self) -> list[str]:
-        path = self._project.shared(_INSTRUCTIONS)
-        if not os.path.isfile(path):
-            return []
-        with open(path, "rb") as file:
-            file.seek(max(0, os.path.getsize(path) - _SEARCHED))
-            return file.read().decode("utf-8", "replace").split("\n")
+        latest = files.read_from(self._project.shared(_INSTRUCTIONS), -_SEARCHED)
+        return latest.decode("utf-8", "replace").split("\n")
 
     def _records_of(self, text: str) -> set[str]:
         """The digests of the records that quote these words, or plainly say the same."""
@@ -185,16 +181,8 @@ def _sessions_with(key: set[str], lines: list[str]) -> set[str]:
 
 
 def _rows(text: str) -> list[Any]:
-    """A line that was cut short is left out."""
-    found = []
-    for line in text.split("\n"):
-        try:
-            row = jsonio.loads(line or "0")
-        except ValueError:
-            continue
-        if isinstance(row, dict) and "msg" in row:
-            found.append(row)
-    return found
+    rows = map(jsonio.loads_object, filter(None, text.split("\n")))
+    return [row for row in rows if "msg" in row]
 
 
 def _lines(rows: list[Any]) -> str:

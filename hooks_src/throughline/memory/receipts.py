@@ -59,8 +59,7 @@ def since(project: Project, moment: float = 0) -> list[Receipt]:
     found = []
     for path in _months(project):
         if os.path.getmtime(path) >= moment:
-            with open(path, "rb") as file:
-                found += _parsed(file.readlines())
+            found += _parsed(files.read_from(path, 0).splitlines())
     return [receipt for receipt in found if receipt["at"] >= moment]
 
 
@@ -92,9 +91,9 @@ def used_lately(project: Project) -> set[str]:
     """The ids of the records that have mattered in the last months. It is quick at any size."""
     lines: list[bytes] = []
     for path in _months(project)[-_LATELY_MONTHS:]:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.path.getsize(path) - _LATELY_BYTES))
-            lines += [line for line in file if b'"SessionStart"' not in line]
+        latest = files.read_from(path, -_LATELY_BYTES).splitlines()
+        # A receipt that only briefed is long, and need not be parsed to see that nothing mattered.
+        lines += [line for line in latest if line.count(b'"did"') > line.count(b'"briefed"')]
     return {name for name, counts in tally(_parsed(lines)).items() if has_mattered(counts)}
 
 
@@ -105,13 +104,4 @@ def _months(project: Project) -> list[str]:
 
 
 def _parsed(lines: list[bytes], keys: set[str] = _KEYS) -> list[Receipt]:
-    """A line that was cut short is left out."""
-    found: list[Receipt] = []
-    for line in lines:
-        try:
-            receipt = jsonio.loads(line.decode())
-            if receipt.keys() >= keys:
-                found.append(receipt)
-        except (ValueError, AttributeError):
-            continue
-    return found
+    return [receipt for receipt in map(jsonio.loads_object, lines) if receipt.keys() >= keys]

@@ -103,7 +103,7 @@ def log(project: Project, run: Run) -> None:
 
 
 def logged(project: Project) -> list[Run]:
-    """Oldest first."""
+    """Oldest first. A damaged log gives none, as the run that is lost may have failed."""
     try:
         return [jsonio.loads(line) for line in files.read_text(project.path(_LOG)).splitlines()]
     except ValueError:
@@ -162,10 +162,7 @@ def note_evidence(project: Project, effects: Effects, exit_code: int | None, out
 
 
 def failed(project: Project) -> dict[str, Failed]:
-    try:
-        return dict(jsonio.loads(files.read_text(project.path(FAILED)) or "{}"))
-    except (ValueError, TypeError):
-        return {}
+    return dict(jsonio.loads_object(files.read_text(project.path(FAILED))))
 
 
 def name_of(project: Project, call: Call, folder: str) -> str:
