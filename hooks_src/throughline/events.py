@@ -6,7 +6,7 @@ import os
 import time
 
 from . import clients
-from .base import VENDORED, Refusal, git, jsonio
+from .base import RESTORE, Refusal, git, jsonio
 from .clients import Client, Event, Reply
 from .memory.project import Project, vendored_root
 from .memory.session import Session
@@ -123,7 +123,6 @@ _BRIEF_BUDGET, _BUDGET = 6000, 1000
 #: Bytes of context that may wait for an event that can carry it.
 _WAITING_BUDGET = 2500
 _PASS_ON = "Throughline cannot show the user this, so pass it on in your next message:"
-_RESTORE = f"Run `throughline update`, or restore {VENDORED} from git."
 
 
 def answer(client_name: str, payload: bytes) -> str:
@@ -142,8 +141,9 @@ def answer(client_name: str, payload: bytes) -> str:
         encoded = client.encode(event, _reply(client, event))
     except Exception as error:  # noqa: BLE001
         _log_unanswered()
+        # The client's adapter may be what is damaged, so a start is known by its usual name.
         if _is_damage(error) and b'"SessionStart"' in payload:
-            return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {_RESTORE}"})
+            return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {RESTORE}."})
         return silence
     return jsonio.dumps(encoded) if encoded else silence
 
@@ -284,7 +284,7 @@ def _tell_of_failure(error: Exception, hook: Hook) -> None:
         return
     session.told_of_failure = True
     if _is_damage(error):
-        cause, remedy = f"its code is damaged ({error})", _RESTORE
+        cause, remedy = f"its code is damaged ({error})", f"{RESTORE}."
     elif isinstance(error, git.GitError):
         cause, remedy = str(error), "Until git works, what has changed is not checked."
     else:

@@ -16,9 +16,8 @@ from .base.text import clip, one_line
 from .memory import plans, reader, writer
 from .memory.kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
 from .memory.moves import renumber
-from .memory.project import Project
+from .memory.project import TRANSCRIPT, Project
 from .memory.record import Record, canonical_id
-from .memory.transcript import NAME as TRANSCRIPT
 from .memory.transcript import Transcript
 
 ARCHIVE = "archive/legacy"

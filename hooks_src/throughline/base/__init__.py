@@ -2,6 +2,8 @@
 
 #: Where this code is, from a project's root.
 VENDORED = ".agents/throughline"
+#: What to do when this code is damaged.
+RESTORE = f"Run `throughline update`, or restore {VENDORED} from git"
 
 
 class Refusal(Exception):

@@ -16,7 +16,7 @@ from ..handoff import cut_short, parking
 from ..memory import derived
 from ..memory.derived import Derived, stamp
 from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.project import TRANSCRIPT
+from ..memory.project import INBOX, TRANSCRIPT
 from ..proof.runs import FAILED
 from ..rules.index import RuleIndex, note_given
 
@@ -155,7 +155,7 @@ def offer_parked(hook: Hook) -> None:
 
 def offer_inbox(hook: Hook) -> None:
     """What the user said should last, and nobody has recorded."""
-    project, path = hook.project, hook.project.shared("_raw/inbox.jsonl")
+    project, path = hook.project, hook.project.shared(INBOX)
     if project.keeps_transcript and os.path.exists(path):
         # The day is a part of it, as entries expire.
         records = stamp(project, (*RULE_KINDS, "requirement", "fact"))

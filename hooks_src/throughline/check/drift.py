@@ -11,7 +11,7 @@ from ..base.text import clip
 from ..memory import facts
 from ..memory import plans as tracker
 from ..memory.codebase import Codebase, mentions
-from ..memory.kinds import KINDS, PACKS, RULE_KINDS
+from ..memory.kinds import GUIDES, KINDS, PACKS, RULE_KINDS
 from ..memory.markdown import split_date, visible
 from ..memory.project import UNTRACKED
 from ..memory.record import Finding
@@ -33,21 +33,7 @@ _INDEX = "INDEX.md"
 _OTHERS = "## Other files"
 #: The pages that need no link: the entry points, and the template's guides, which an index that
 #: the project already had does not know.
-_ROOTS = (
-    _INDEX,
-    "README.md",
-    "RULEBOOK.md",
-    "CURRENT_STATE.md",
-    "ALLOWANCES.md",
-    tracker.TRACKER,
-    "ANTI_DRIFT_PROTOCOL.md",
-    "BOOTSTRAP_PROMPT.md",
-    "CHANGE_POLICY.md",
-    "CHANGE_RECORD_TEMPLATE.md",
-    "GIT_RUNBOOK.md",
-    "HANDOVER_RUNBOOK.md",
-    "STARTUP_MESSAGE.md",
-)
+_ROOTS = (_INDEX, "README.md", "CURRENT_STATE.md", "ALLOWANCES.md", tracker.TRACKER, *GUIDES)
 #: What was true on its day is not held to the present.
 _HISTORY = ("PROJECT_LOG.md", "archive/", "handoffs/", "changes/", "runs/")
 

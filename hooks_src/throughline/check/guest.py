@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import Refusal, globs
-from ..memory.project import UNTRACKED
+from ..memory.project import TRANSCRIPT, UNTRACKED
 
 #: One private file of each kind, to try a tool's patterns on.
 _SAMPLES = (
-    "_raw/user_messages.txt",
+    TRANSCRIPT,
     "_raw/handoffs/note.md",
     ".cache/session.json",
     "decision_tree.txt",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..base import VENDORED, files, jsonio
+from ..base import RESTORE, VENDORED, files, jsonio
 from ..memory.derived import Derived
 
 TYPE_CHECKING = False
@@ -15,15 +15,11 @@ if TYPE_CHECKING:
     from ..step import Hook
 
 MANIFEST = f"{VENDORED}/manifest.json"
-RESTORE = f"Run `throughline update`, or restore {VENDORED} from git"
 
 
 def hashes(project: Project) -> dict[str, str]:
     """The SHA-256 of each file, by its path from the root. Empty if the manifest is unreadable."""
-    try:
-        listed = dict(jsonio.loads(files.read_text(os.path.join(project.root, MANIFEST))))
-    except (ValueError, TypeError):
-        return {}
+    listed = jsonio.loads_object(files.read_text(os.path.join(project.root, MANIFEST)))
     return {f"{VENDORED}/{name}": digest for name, digest in listed.items()}
 
 

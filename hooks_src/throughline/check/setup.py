@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import clients
-from ..base import VENDORED, Refusal, files, git
+from ..base import RESTORE, VENDORED, Refusal, files, git
 from ..memory.project import SETTINGS, Project
 from ..memory.record import Finding
 from . import guest, manifest
@@ -42,7 +42,7 @@ _CODE_OR_COMMENT = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)')
 _MOST_LOADED = 200
 _BLOCK_END = "<!-- throughline:end -->"
-_RESTORE = "Restore it from git, or run `throughline init` to put back what is missing"
+_PUT_BACK = "Restore it from git, or run `throughline init` to put back what is missing"
 
 
 class _IgnoreLine(NamedTuple):
@@ -53,7 +53,7 @@ class _IgnoreLine(NamedTuple):
 
 def findings(project: Project) -> list[Finding]:
     if not project.settings:
-        return [Finding(SETTINGS, 1, "is missing or empty", _RESTORE)]
+        return [Finding(SETTINGS, 1, "is missing or empty", _PUT_BACK)]
     chosen = list(clients.chosen(project.settings).values())
     rulebooks = _rulebooks(project, chosen)
     found = [*_moved_memory(project), *_documents(project, rulebooks), *_code(project)]
@@ -136,7 +136,7 @@ def _documents(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
     filled_in = [*rulebooks, *(f"{project.memory_dir}/{name}.md" for name in _FILLED_IN)]
     for name in documents:
         if not os.path.isfile(os.path.join(project.root, name)):
-            yield Finding(name, 1, "is missing", _RESTORE)
+            yield Finding(name, 1, "is missing", _PUT_BACK)
         elif name in rulebooks:
             yield from _gutted(name, _read(project, name))
         yield from _leftovers(project, name, filled=name in filled_in)
@@ -150,14 +150,14 @@ def _documents(project: Project, rulebooks: list[str]) -> Iterator[Finding]:
 def _code(project: Project) -> Iterator[Finding]:
     listed = manifest.hashes(project)
     if not listed:
-        yield Finding(manifest.MANIFEST, 1, "is missing or unreadable", manifest.RESTORE)
+        yield Finding(manifest.MANIFEST, 1, "is missing or unreadable", RESTORE)
         return
     for name in manifest.altered(project):
         if os.path.isfile(os.path.join(project.root, name)):
             problem = "is generated, and differs from its manifest"
-            yield Finding(name, 1, problem, manifest.RESTORE)
+            yield Finding(name, 1, problem, RESTORE)
         else:
-            yield Finding(name, 1, "is missing", _RESTORE)
+            yield Finding(name, 1, "is missing", _PUT_BACK)
     for path in sorted(Path(project.root, VENDORED).rglob("*.py")):
         name = path.relative_to(project.root).as_posix()
         if name not in listed:

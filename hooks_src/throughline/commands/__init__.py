@@ -15,7 +15,7 @@ import os
 import sys
 from typing import NoReturn
 
-from ..base import VENDORED, Refusal, UsageError, git
+from ..base import RESTORE, VENDORED, Refusal, UsageError, git
 from ..memory import private
 from ..memory.project import Project, vendored_root
 
@@ -190,8 +190,7 @@ def _explain(error: Exception, verb: str) -> str:
         advice = " In a sandbox, run it again with approval." if error.errno in _DENIED else ""
         return f"{error}. Nothing was lost.{advice}"
     if isinstance(error, (ImportError, SyntaxError)):
-        remedy = f"Run `throughline update`, or restore {VENDORED} from git."
-        return f"the code is damaged ({error}). {remedy}"
+        return f"the code is damaged ({error}). {RESTORE}."
     Project(vendored_root()).log_error(verb)
     return f"unexpected {type(error).__name__}: {error}. `doctor` shows the details."
 

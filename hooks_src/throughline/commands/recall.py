@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..base import Refusal, UsageError, files, jsonio
 from ..base.text import clip, words
-from ..memory import episodes, private, transcript, writer
+from ..memory import episodes, private, writer
 from ..memory.episodes import Episodes, digest_number
 from ..memory.inbox import Inbox
-from ..memory.project import Project
+from ..memory.project import TRANSCRIPT, Project
 from ..memory.session import Session, current_id, recent
 from ..memory.transcript import FORGOTTEN, Message, Transcript
 from ..recall import embedding, index, meaning
@@ -107,7 +107,7 @@ def _as_json(hit: Hit, project: Project) -> dict[str, object]:
     doc = hit.doc
     if doc.kind == "message":
         text = doc.text if len(doc.text) <= _JSON_BYTES else hit.passage
-        path, status = f"{project.memory_dir}/{transcript.NAME}", None
+        path, status = f"{project.memory_dir}/{TRANSCRIPT}", None
     else:
         text = ": ".join(filter(None, (clip(doc.title, _JSON_BYTES), hit.passage)))
         path = doc.path or f"{project.memory_dir}/{episodes.NAME}"

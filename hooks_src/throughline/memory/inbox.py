@@ -13,6 +13,7 @@ from ..base import files, jsonio
 from ..base.secrets import redact
 from ..base.text import clip, words
 from ..base.words import EVERYDAY, terms
+from .project import INBOX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
         older: list[str]
 
 
-NAME = "_raw/inbox.jsonl"
 _INSTRUCTIONS = "_raw/instructions.jsonl"
 DAYS_KEPT = 30
 #: An instruction that has come in this many sessions is taken for a rule.
@@ -102,7 +102,7 @@ class Inbox:
     def forget(self, msg: int) -> None:
         """Leave no word of a message."""
         with self._locked():
-            for name in (NAME, _INSTRUCTIONS):
+            for name in (INBOX, _INSTRUCTIONS):
                 rows = _rows(files.read_text(self._project.shared(name)))
                 if any(row["msg"] == msg for row in rows):
                     kept = [row for row in rows if row["msg"] != msg]
@@ -139,12 +139,12 @@ class Inbox:
         return {record.digest for record in records if _says(record, spoken, key)}
 
     def _entries(self) -> list[Entry]:
-        rows = _rows(files.read_text(self._project.shared(NAME)))
+        rows = _rows(files.read_text(self._project.shared(INBOX)))
         return [row for row in rows if row.keys() >= {"text", "date", "why", "closed"}]
 
     def _save(self, entries: list[Entry]) -> None:
-        files.write(self._project.shared(NAME), _lines(entries[-_MOST_ENTRIES:]))
-        os.chmod(self._project.shared(NAME), 0o600)
+        files.write(self._project.shared(INBOX), _lines(entries[-_MOST_ENTRIES:]))
+        os.chmod(self._project.shared(INBOX), 0o600)
 
     def _locked(self) -> files.Locked:
         return files.Locked(self._project.shared("_raw/.inbox.lock"), wait=0.5)

@@ -80,6 +80,17 @@ BLOCKING = (
 )
 #: With those that only say when a rule blocks. Nothing may rewrite these, not even redaction.
 RULE_FIELDS = (*BLOCKING, "before", "unless")
+#: The pages that come with Throughline, and tell how to work.
+GUIDES = (
+    "ANTI_DRIFT_PROTOCOL.md",
+    "BOOTSTRAP_PROMPT.md",
+    "CHANGE_POLICY.md",
+    "CHANGE_RECORD_TEMPLATE.md",
+    "GIT_RUNBOOK.md",
+    "HANDOVER_RUNBOOK.md",
+    "RULEBOOK.md",
+    "STARTUP_MESSAGE.md",
+)
 #: The pages that are derived from the records' links, and the kinds that they show.
 GRAPH = "GRAPH.md"
 CATALOG = "CATALOG.md"

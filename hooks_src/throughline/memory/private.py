@@ -14,7 +14,7 @@ from __future__ import annotations
 import os
 
 from ..base import VENDORED, files, git
-from .project import UNTRACKED
+from .project import INBOX, TRANSCRIPT, UNTRACKED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     Listing = dict[str, tuple[int, int]]
 
 FOLDER = "_raw"
-_TRANSCRIPT = "user_messages.txt"
+_TRANSCRIPT, _INBOX = os.path.basename(TRANSCRIPT), os.path.basename(INBOX)
 #: Beside the transcript, these quote messages. With `transcript: off`, none has a second copy.
-_LOGS = ("episodes.jsonl", "inbox.jsonl", "instructions.jsonl")
+_LOGS = ("episodes.jsonl", _INBOX, "instructions.jsonl")
 #: git deletes single files too, so these come back. To erase one, the user empties it.
-_IRREPLACEABLE = (_TRANSCRIPT, "personal.md", "inbox.jsonl")
+_IRREPLACEABLE = (_TRANSCRIPT, "personal.md", _INBOX)
 #: Messages wait here only until the transcript's lock is free.
 _NOT_KEPT = "waiting"
 _MARK = ".kept-"
@@ -109,7 +109,7 @@ def discard_copy(project: Project) -> None:
 def stashes(project: Project) -> list[str]:
     """The stashes that hold a transcript, as `git stash --all` makes them."""
     names = git.ask(project.root, "stash", "list", "--format=%gd").split()
-    path = f"{project.prefix}{project.memory_dir}/{FOLDER}/{_TRANSCRIPT}"
+    path = f"{project.prefix}{project.memory_dir}/{TRANSCRIPT}"
     # A stash's third parent has the files that were not tracked.
     asked = "".join(f"{name}^3:{path}\n" for name in names)
     answers = git.ask(project.root, "cat-file", "--batch-check", stdin=asked).splitlines()
@@ -209,7 +209,7 @@ def _strays(project: Project, is_marked: bool) -> list[str]:
     if not checkout:
         return []
     if checkout.has_stand_in and project.root != project.main_root:
-        if os.path.exists(project.path(f"{FOLDER}/{_TRANSCRIPT}")):
+        if os.path.exists(project.path(TRANSCRIPT)):
             found.append(project.path(FOLDER))
     if is_marked:
         return found

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SETTINGS = f"{VENDORED}/settings.json"
 TRANSCRIPT = "_raw/user_messages.txt"
+INBOX = "_raw/inbox.jsonl"
 ERROR_LOG = ".cache/errors.log"
 #: Every memory folder starts with this file.
 _LANDMARK = "CURRENT_STATE.md"

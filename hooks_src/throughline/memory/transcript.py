@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from .project import Project
 
-NAME = TRANSCRIPT
 FORGOTTEN = "[forgotten]"
 #: In characters: the longest message that is kept whole, and how much is kept of a longer one.
 MAX_MESSAGE = 2_000_000
@@ -54,7 +53,7 @@ class Message:
 class Transcript:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.path = project.shared(NAME)
+        self.path = project.shared(TRANSCRIPT)
 
     def locked(self, wait: float = _COMMAND_WAIT) -> files.Locked:
         return files.Locked(self._project.shared("_raw/.lock"), wait)

@@ -10,6 +10,7 @@ from ..base.secrets import redact
 from ..base.words import terms
 from ..memory import derived, kinds
 from ..memory.episodes import FOLD
+from ..memory.kinds import GUIDES
 from ..memory.transcript import FORGOTTEN
 from . import gate
 
@@ -44,18 +45,7 @@ _UNFOLLOWED_LINKS = ("supersedes", "restores", "parent")
 #: A field that holds what is not settled, with or without a question mark.
 _OPEN_QUESTION = "Open: "
 #: The pages that come with Throughline. They tell how to work, and not what this project decided.
-_MANUALS = (
-    "ANTI_DRIFT_PROTOCOL.md",
-    "BOOTSTRAP_PROMPT.md",
-    "CHANGE_POLICY.md",
-    "CHANGE_RECORD_TEMPLATE.md",
-    "GIT_RUNBOOK.md",
-    "HANDOVER_RUNBOOK.md",
-    "INDEX.md",
-    "RULEBOOK.md",
-    "STARTUP_MESSAGE.md",
-    "STATECHART.md",
-)
+_MANUALS = (*GUIDES, "INDEX.md", "STATECHART.md")
 _LEDGERS = [kind.ledger for kind in kinds.KINDS.values() if kind.ledger]
 #: The pages that come with their headings, to be filled in.
 _FORMS = ("CURRENT_STATE.md", "BUILD_TRACKER.md", *_LEDGERS)
