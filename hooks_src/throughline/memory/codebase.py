@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
+from .. import clients
 from ..base import VENDORED, git, globs
 from ..base.files import within
 
@@ -42,6 +43,21 @@ def is_large(checkout: Checkout) -> bool:
     """Whether it has too many files to look at them all in a moment."""
     index = os.path.join(checkout.git_dir, "index")
     return os.path.exists(index) and os.path.getsize(index) > _LARGEST_INDEX_SEARCHED
+
+
+def tooling() -> list[str]:
+    """Patterns, from the root, for Throughline's files and the clients'. They are not the code."""
+    patterns = [
+        VENDORED,
+        "START_HERE.md",
+        ".copier-answers*.y*ml",
+        ".adr-dir",
+        ".github/workflows/throughline.yml",
+    ]
+    for client in clients.facts().values():
+        patterns += client["owned"]
+        patterns += [rulebook for choices in client["reads"] for rulebook in choices]
+    return patterns
 
 
 def mentions(record: Record) -> list[tuple[str, str, int]]:

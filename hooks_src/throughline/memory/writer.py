@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
-from .. import clients
-from ..base import VENDORED, Refusal, files, git, globs
+from ..base import Refusal, files, git, globs
 from ..base.secrets import redact, redact_field
 from ..base.text import one_line, size, slug
 from . import reader
+from .codebase import tooling
 from .fields import EXACT, sign_of_ending
 from .kinds import KINDS, LEGACY_LOG, PERSONAL, RULE_FIELDS, RULE_KINDS, Kind, is_legacy_log
 from .markdown import (
@@ -452,11 +452,7 @@ def _count_uncommitted(project: Project) -> int:
     except git.GitError:
         # `git.head` has already noted the failure.
         return 0
-    # A rollback leaves the hooks, the clients' settings and the rulebooks alone.
-    kept = [VENDORED, "START_HERE.md", ".copier-answers*"]
-    for client in clients.facts().values():
-        kept += [*client["owned"], *(name for choices in client["reads"] for name in choices)]
-    anchored = [f"/{pattern}" for pattern in kept]
+    anchored = [f"/{pattern}" for pattern in tooling()]
     return sum(not (project.in_memory(path) or globs.covers(anchored, path)) for path in paths)
 
 

@@ -11,17 +11,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import clients
-from ..base import VENDORED, Refusal, files, git, jsonio
+from ..base import Refusal, files, git, jsonio
+from ..memory.codebase import tooling
 from ..memory.project import SETTINGS, Project
 
-#: Like the memory and the clients' files, these are never rolled back.
-_PROTECTED = (
-    VENDORED,
-    "START_HERE.md",
-    ".copier-answers*.y*ml",
-    ".adr-dir",
-    ".github/workflows/throughline.yml",
-)
 #: How the entry for a path begins, which is its mode and then its object.
 _ABSENT = "000000"
 _PLAIN_FILE = "100"
@@ -270,11 +263,10 @@ def check_out(repo: Repo, changes: list[Change]) -> None:
 
 
 def _protected_patterns(project: Project) -> list[str]:
-    patterns = [_escaped(project.memory_dir), *_PROTECTED]
+    """What is never rolled back: the memory, the tooling, a linked rulebook and the ADRs."""
+    patterns = [_escaped(project.memory_dir), *tooling()]
     root = os.path.realpath(project.root)
     for client in clients.facts().values():
-        patterns += client["owned"]
-        patterns += [rulebook for choices in client["reads"] for rulebook in choices]
         rulebook = os.path.join(project.root, client["rulebook"])
         if os.path.islink(rulebook) and files.within(root, rulebook):
             target = os.path.relpath(os.path.realpath(rulebook), root)
