@@ -18,7 +18,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 from throughline.memory.project import Project
 from throughline.memory.record import unsaved
-from throughline.rules import compiler, judge, steps
+from throughline.rules import compiler, judge, language, steps
 from throughline.shell.programs import calls
 
 RULES = (
@@ -50,7 +50,7 @@ def denials(sessions: Path, root: Path) -> tuple[int, dict[str, list[str]]]:
     project = Project(str(root))
     records = [unsaved("decision", fields, "A rule") for fields in RULES]
     rules = compiler.index_of(project, records)
-    names = {f"NEW-{n}": "; ".join(compiler.phrases(each)) for n, each in enumerate(records, 1)}
+    names = {f"NEW-{n}": "; ".join(language.phrases(each)) for n, each in enumerate(records, 1)}
     count, denied = 0, defaultdict(list)
     for row in sessions.read_text(encoding="utf-8").splitlines():
         for act in json.loads(row)["acts"]:

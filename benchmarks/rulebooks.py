@@ -19,14 +19,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
 from throughline.memory.project import Project
 from throughline.memory.record import unsaved
-from throughline.rules import compiler, judge, prose, rulebooks
+from throughline.rules import compiler, judge, language, prose, rulebooks
 
 
 def score(case: dict[str, Any], project: Project, verbose: bool) -> Counter[str]:
     heading = f"## {case['heading']}\n\n" if case["heading"] else ""
     reading = prose.Reading(rulebooks.Rulebook(case["path"], heading + case["text"]))
     drafts = [unsaved("decision", rule.fields, rule.title) for rule in reading.rules]
-    records = [draft for draft in drafts if not compiler.flaws(draft)]
+    records = [draft for draft in drafts if not language.flaws(draft)]
     rules = compiler.index_of(project, records)
     counts = Counter(cases=1)
     counts["compiled" if records else "listed" if reading.unclear else "passed over"] += 1
@@ -35,7 +35,7 @@ def score(case: dict[str, Any], project: Project, verbose: bool) -> Counter[str]
             if "command" in action:
                 verdicts = judge.broken_by_line(project, rules, action["command"], branch="work")
             else:
-                verdicts = judge.broken_by_write(project, rules, action["path"], action["text"])
+                verdicts = judge.broken_by_write(rules, action["path"], action["text"])
             counts[kind] += 1
             counts[f"{kind} denied"] += bool(verdicts)
             if verbose and bool(verdicts) == (kind == "allowed"):

@@ -24,7 +24,7 @@ def rule(title="A rule", **fields):
 
 def wrongly_judged(root, record, denied, passing, branch="topic"):
     project = Project(str(root))
-    assert compiler.flaws(record) == []
+    assert language.flaws(record) == []
     rules = compiler.index_of(project, [record])
     return [
         line
@@ -308,19 +308,19 @@ def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
     ],
 )
 def test_a_rule_that_cannot_work_says_what_to_write(fields, remedy):
-    (flaw,) = compiler.flaws(rule(**fields))
+    (flaw,) = language.flaws(rule(**fields))
     assert remedy in flaw.remedy
 
 
 def test_patterns_are_not_called_slow_once_the_time_for_trying_them_is_spent():
-    assert compiler.flaws(rule(forbid_pattern="(a+)+b"), globs.Searcher(seconds=0)) == []
+    assert language.flaws(rule(forbid_pattern="(a+)+b"), globs.Searcher(seconds=0)) == []
 
 
 def test_prose_that_opens_with_a_fields_word_is_no_flaw():
-    assert compiler.flaws(rule(before="300 ms", unless="it rains", instead="walk")) == []
+    assert language.flaws(rule(before="300 ms", unless="it rains", instead="walk")) == []
     record = rule(require="two approvals", also_change="the README when you can", forbid_text="x")
     record.id, record.fields["unless"] = "DEC-001", ["it is in a test"]
-    assert compiler.flaws(record) == [] and compiler.phrases(record) == ["forbids adding `x`"]
+    assert language.flaws(record) == [] and language.phrases(record) == ["forbids adding `x`"]
 
 
 def test_a_rule_with_no_reason_is_given_with_the_users_words():
@@ -335,7 +335,7 @@ def test_a_rule_is_said_in_plain_phrases():
         before="commit, done",
         affects="api/**",
     )
-    assert compiler.phrases(record) == [
+    assert language.phrases(record) == [
         "forbids `uv run` or `pip`, unless it has `--frozen`",
         "requires `make gen` to pass before a commit or the work is called done, "
         "if `api/**` changed",

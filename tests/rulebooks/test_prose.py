@@ -6,7 +6,7 @@ import pytest
 
 from throughline.memory.project import Project
 from throughline.memory.record import unsaved
-from throughline.rules import compiler, judge, prose, rulebooks
+from throughline.rules import compiler, judge, language, prose, rulebooks
 
 #: A rulebook, an action that it forbids, and the nearest that it allows. A write is a pair.
 PLAIN = [
@@ -174,11 +174,11 @@ def denies(tmp_path_factory):
 
     def ask(reading, action):
         records = [unsaved("decision", rule.fields, rule.title) for rule in reading.rules]
-        assert not any(map(compiler.flaws, records))
+        assert not any(map(language.flaws, records))
         rules = compiler.index_of(project, records)
         if isinstance(action, str):
             return bool(judge.broken_by_line(project, rules, action, branch="work"))
-        return bool(judge.broken_by_write(project, rules, *action))
+        return bool(judge.broken_by_write(rules, *action))
 
     return ask
 
@@ -253,7 +253,7 @@ def test_any_text_is_read_and_gives_only_sound_rules():
         text = chance.choice([" ", " ", ""]).join(pieces)
         for rule in read(text).rules:
             record = unsaved("decision", rule.fields, rule.title)
-            assert compiler.blocks(record) and not compiler.flaws(record), text
+            assert language.blocks(record) and not language.flaws(record), text
             assert 1 <= rule.passage.line <= text.replace("\r", "\n").count("\n") + 1
             compiled += 1
     assert compiled > 100

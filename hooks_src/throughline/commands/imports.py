@@ -18,7 +18,7 @@ from ..memory.kinds import RULE_FIELDS, RULE_KINDS
 from ..memory.project import Project
 from ..memory.record import Record, unsaved
 from ..memory.transcript import FORGOTTEN, Transcript, within_limit
-from ..rules import compiler, phrases, prose, rulebooks
+from ..rules import language, phrases, prose, rulebooks
 from ..rules.prose import MAX_RULES
 from ..rules.rulebooks import CITATION, CITED_TEXT, Passage, Rulebook
 from . import ProgressBar, Result, Verb
@@ -148,7 +148,7 @@ class _RulesPlan:
                 self._passages[record] = passage
             elif record.is_rule and (whole or rulebooks.cited_path(record) in read):
                 self.gone.append(record)
-        self._by_effect = {_effect(each.fields): each for each in standing if compiler.blocks(each)}
+        self._by_effect = {_effect(each.fields): each for each in standing if language.blocks(each)}
         self._effects_seen: set[str] = set()
         for book in books:
             self._add(prose.Reading(book))
@@ -163,7 +163,7 @@ class _RulesPlan:
         unclear = list(reading.unclear)
         for rule in reading.rules:
             effect = _effect(rule.fields)
-            if compiler.flaws(unsaved("decision", rule.fields)):
+            if language.flaws(unsaved("decision", rule.fields)):
                 unclear.append((rule.passage, rule.title))
             elif effect not in self._effects_seen:
                 self._effects_seen.add(effect)
@@ -212,7 +212,7 @@ class _RulesPlan:
         for rule in self.new:
             lines.append(f"{rule.passage.citation}  {rule.title}")
             name = f"{self.ids[rule]} " if applied else ""
-            for phrase in compiler.phrases(unsaved("decision", _abridged(rule.fields))):
+            for phrase in language.phrases(unsaved("decision", _abridged(rule.fields))):
                 lines.append(f"    {name}{clip(phrase, _LONGEST_FIELD_SHOWN)}")
         for record in self.gone:
             lines.append(f"{record.get(CITATION)}  has changed or gone")

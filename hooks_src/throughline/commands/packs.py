@@ -20,7 +20,7 @@ from ..memory.markdown import LINT_OFF, as_code, code_spans
 from ..memory.project import SETTINGS, Project
 from ..memory.reader import reads_as_ended
 from ..memory.record import ANY_ID, IN_FORCE, PERSONAL_OWNER, Record
-from ..rules import compiler
+from ..rules import language
 from . import Result
 
 MOST_RULES = 2000
@@ -196,7 +196,7 @@ def _rules_of(source: _Source, folder: str) -> tuple[list[Record], list[str]]:
             f"1 to {MOST_RULES:,}. Nothing was changed."
         )
     for rule in rules:
-        if flaws := compiler.flaws(rule):
+        if flaws := language.flaws(rule):
             raise Refusal(
                 f"{rule.id} of {source.address} cannot be used: {flaws[0].problem}. Mend it there. "
                 "Nothing was changed."
@@ -237,7 +237,9 @@ def _origin(pack_text: str) -> str:
 def _pin(source: _Source) -> str:
     if not source.commit:
         return "no commit, as the folder is not in git"
-    return f"commit {source.commit}" + (", with uncommitted changes" * source.is_uncommitted)
+    if source.is_uncommitted:
+        return f"commit {source.commit}, with uncommitted changes"
+    return f"commit {source.commit}"
 
 
 def _pack_text(name: str, source: _Source, rules: list[Record]) -> str:

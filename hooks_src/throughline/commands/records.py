@@ -23,7 +23,7 @@ from ..memory.project import Project
 from ..memory.record import ENDED, ID, LINKS, PERSONAL_OWNER, Record, status_word, unsaved
 from ..memory.transcript import Transcript
 from ..proof import evidence
-from ..rules import compiler
+from ..rules import language
 from . import Result, Verb
 
 #: In the order in which a record shows them.
@@ -338,7 +338,7 @@ def _add(args: argparse.Namespace, project: Project) -> Record:
 def _announce(project: Project, record: Record, pairs: list[tuple[Record, Record]]) -> Result:
     lines, data = [f"Recorded {record.id} in {record.path}: {record.title}"], record.as_json()
     lines += [f"Source: {source}" for source in record.all("source")]
-    if compiler.blocks(record):
+    if language.blocks(record):
         from .rules import reach
 
         hits, data["reach"] = reach(project, record)
@@ -496,14 +496,14 @@ def _read_fields(args: argparse.Namespace, project: Project, kind: str) -> dict[
 
 
 def _refuse_flaws(draft: Record) -> None:
-    if flaws := compiler.flaws(draft):
+    if flaws := language.flaws(draft):
         _, problem, remedy = flaws[0]
         raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
 
 
 def _refuse_new_flaws(record: Record, changed: Record) -> None:
     """A typed rule with two flaws can be mended one at a time."""
-    if set(compiler.flaws(changed)) - set(compiler.flaws(record)):
+    if set(language.flaws(changed)) - set(language.flaws(record)):
         _refuse_flaws(changed)
 
 

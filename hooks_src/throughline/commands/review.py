@@ -13,7 +13,7 @@ from ..memory.kinds import KINDS, RULE_KINDS
 from ..memory.project import SETTINGS, Project
 from ..memory.record import Record
 from ..proof import evidence
-from ..rules import compiler, diff
+from ..rules import diff, language
 from ..views.tree import Node, Tree, plain
 from . import Result, Verb
 
@@ -85,14 +85,14 @@ class _Branch:
 
     def rules(self) -> list[Row]:
         """A new rule that blocks nothing is only listed among the decisions."""
-        changes = [c for c in self._changes if c.how != "added" or compiler.blocks(c.rule)]
+        changes = [c for c in self._changes if c.how != "added" or language.blocks(c.rule)]
         changes.sort(key=lambda change: _RULE_ORDER.index(change.how))
         return [
             {
                 **_named(change.rule),
                 "change": change.how,
                 "detail": plain(change.detail, 600),
-                "blocks": compiler.blocks(change.earlier or change.rule),
+                "blocks": language.blocks(change.earlier or change.rule),
                 "superseded_by": [later.id for later in change.successors],
             }
             for change in changes

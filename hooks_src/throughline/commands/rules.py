@@ -15,7 +15,7 @@ from ..memory import session
 from ..memory.project import Project
 from ..memory.record import Record
 from ..memory.writer import rewrite
-from ..rules import compiler, deny, judge
+from ..rules import compiler, deny, judge, language
 from ..rules.index import ALLOWANCES, PRIVATE_ALLOWANCES, RuleIndex
 from ..shell import programs
 from ..work.changes import is_in_scope
@@ -81,7 +81,7 @@ class AllowVerb(Verb):
         if not args.why.strip():
             raise UsageError("--why is empty. Say why the user lifts the rule.")
         rule = project.records.get(args.id)
-        if not (rule.is_rule and compiler.blocks(rule)):
+        if not (rule.is_rule and language.blocks(rule)):
             cause = "is only advice" if rule.is_rule else f"is a {rule.kind}, {rule.status}"
             raise Refusal(f"{rule.id} {cause}, so it blocks nothing and there is nothing to lift.")
         session_id = session.current_id() or _latest_session(project)
@@ -93,14 +93,14 @@ class AllowVerb(Verb):
 
 def reach(project: Project, record: Record) -> tuple[str, dict[str, object]]:
     """What a rule would have hit, so that one that is too wide shows at once."""
-    if not (record.is_rule and compiler.blocks(record)):
+    if not (record.is_rule and language.blocks(record)):
         return "", {}
     rules = compiler.index_of(project, [record])
     parts = []
     data: dict[str, object] = {}
-    fields = {name for name in compiler.FIELDS if record.all(name)}
+    fields = {name for name in language.FIELDS if record.all(name)}
     if project.checkout and not fields.isdisjoint((*_ON_FILES, "also change")):
-        hit, looked_at = _files_hit(project, record, rules)
+        hit, looked_at = _files_hit(project, rules)
         parts.append(_count(hit, f"{looked_at:,} tracked files"))
         data.update(files=len(hit), files_looked_at=looked_at, file_examples=hit[:_MOST_EXAMPLES])
     if not fields.issubset((*_ON_FILES, "also change")) or "forbid read" in fields:
@@ -113,7 +113,7 @@ def reach(project: Project, record: Record) -> tuple[str, dict[str, object]]:
     return (f"It would have hit {' and '.join(parts)}." if parts else ""), data
 
 
-def _files_hit(project: Project, record: Record, rules: RuleIndex) -> tuple[list[str], int]:
+def _files_hit(project: Project, rules: RuleIndex) -> tuple[list[str], int]:
     """The tracked files that a rule guards or that hold its text, and how many were looked at."""
     tracked = [path for path in git.ask(project.root, "ls-files", "-z").split("\0") if path]
     guarded = [rule["patterns"] for rule in rules.unreadable() + rules.generated()]
@@ -131,7 +131,7 @@ def _files_hit(project: Project, record: Record, rules: RuleIndex) -> tuple[list
         elif on_file:
             read += 1
             text = judge.content(os.path.join(project.root, path), _LARGEST_FILE_READ)
-            if judge.broken_by_write(project, rules, path, text):
+            if judge.broken_by_write(rules, path, text):
                 hit.append(path)
     return hit, len(tracked) - unread
 

@@ -14,7 +14,6 @@ from ..memory.receipts import used_lately
 from ..shell import programs
 from . import language, matching
 from .index import RuleIndex
-from .language import FIELDS, blocks, flaws, phrases
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from ..memory.record import Record
 
     Rows = dict[str, Any]
-
-__all__ = ["FIELDS", "blocks", "build", "flaws", "index_of", "line", "phrases", "ranked"]
 
 _LONGEST_LINE = 700
 _MOST_LISTED = 60
@@ -77,8 +74,12 @@ def ranked(project: Project) -> list[Record]:
 
     def rank(rule: Record) -> tuple[bool, int, bool, str, int]:
         is_users = rule.is_quoted_from_user or rule.personal
-        weight = 4 * is_users + 2 * blocks(rule) + (rule.id in used) + (rule.kind == "lesson")
-        return rule.pinned, weight, not rule.foreign, rule.date, rule.number
+        merits = sum([rule.id in used, rule.kind == "lesson"])
+        if language.blocks(rule):
+            merits += 2
+        if is_users:
+            merits += 4
+        return rule.pinned, merits, not rule.foreign, rule.date, rule.number
 
     return sorted(rules, key=rank, reverse=True)
 
@@ -102,7 +103,7 @@ def _line_as_written(record: Record) -> tuple[str, str]:
     for name in ("chosen", reason, "rejected", "affects", "instead"):
         if name in record.fields and (value := record.get(name).removesuffix(".")):
             parts.append(f"{name}: {value}")
-    blocked = "".join(f" | {phrase}" for phrase in phrases(record))
+    blocked = "".join(f" | {phrase}" for phrase in language.phrases(record))
     if record.body and (record.kind == "lesson" or (len(parts) == 1 and not blocked)):
         parts.append(record.body)
     text = one_line(" | ".join(parts))
@@ -169,7 +170,7 @@ def _term_weights(rule: Record) -> dict[str, float]:
 def _blocking_rows(records: Iterable[Record]) -> Rows:
     rows: Rows = {"blocking": [], "cues": [], "file cues": [], "guarded": [], "texts": {}}
     for number, rule in enumerate(records, 1):
-        if not blocks(rule):
+        if not language.blocks(rule):
             continue
         key = rule.id or f"NEW-{number}"
         name = f"{key} ({clip(rule.title, 120)})"

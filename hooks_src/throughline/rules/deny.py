@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..memory.project import Project
     from ..step import Hook
     from ..work.changes import Changes
-    from .index import FileRule, RuleIndex
+    from .index import RuleIndex
     from .judge import Change, Verdict
 
 
@@ -205,11 +205,15 @@ def _count_texts(hook: Hook, rules: RuleIndex) -> None:
 
 def _spelled_in(script: str, texts: dict[str, list[str]]) -> list[str]:
     """The forbidden texts in a script, and the patterns of which it has a telling word."""
+    # An empty needle stands for a pattern that has no such word.
     return [
-        text
-        for text, needles in texts.items()
-        if (all(needles) and index.has_any(script, needles) if needles else text in script)
+        text for text, needles in texts.items() if all(needles) and _may_hold(script, text, needles)
     ]
+
+
+def _may_hold(content: str, text: str, needles: list[str]) -> bool:
+    """With needles, the forbidden `text` is a regular expression, which is not tried here."""
+    return index.has_needle(content, needles) if needles else text in content
 
 
 def _only_looks(line: str) -> bool:
@@ -330,7 +334,8 @@ def _broken_in_turn(
         if not needs_text(rules, path):
             continue
         after = content(place)
-        if any(_may_hold(after, rule) for rule in rules.on_file(path) if rule["text"]):
+        on_text = [rule for rule in rules.on_file(path) if rule["text"]]
+        if any(_may_hold(after, rule["text"], rule["needles"]) for rule in on_text):
             counts = hook.session.turn.texts_before.get(path, {})
             change.after = after
             change.counted = {text: counts.get(text, 0) + moved.get(text, 0) for text in texts}
@@ -345,10 +350,6 @@ def _broken_in_turn(
             if change.path and path not in old_texts:
                 change.old_path = ""
     return broken_by_changes(judged, rules)
-
-
-def _may_hold(content: str, rule: FileRule) -> bool:
-    return index.has_any(content, rule["needles"]) if rule["needles"] else rule["text"] in content
 
 
 def _copies_moved(hook: Hook, rules: RuleIndex) -> dict[str, int]:

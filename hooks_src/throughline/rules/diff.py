@@ -58,7 +58,7 @@ def findings(project: Project) -> list[Finding]:
     unusable = [
         rule.finding(f"cannot be used: {flaw.problem}", flaw.remedy, flaw.field)
         for rule in project.records.rules()
-        for flaw in compiler.flaws(rule, searcher)
+        for flaw in language.flaws(rule, searcher)
     ]
     unbacked = []
     for record in project.records.of("requirement", "failure"):

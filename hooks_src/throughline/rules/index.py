@@ -145,11 +145,11 @@ class RuleIndex:
 
     def may_bear_on(self, line: str, cwd: str) -> bool:
         """Whether a shell line is worth reading. Most are nowhere near a rule."""
-        if has_any(line, self._list("cues")):
+        if has_needle(line, self._list("cues")):
             return True
         names = self._list("file cues")
         # The line may name a file by a wildcard, or from within a folder that a rule names.
-        return bool(names) and has_any(f"{cwd} {line}", [*names, "*"])
+        return bool(names) and has_needle(f"{cwd} {line}", [*names, "*"])
 
     def texts(self) -> dict[str, list[str]]:
         """Every forbidden text, with its needles if it is a regular expression."""
@@ -179,7 +179,7 @@ class RuleIndex:
 
     def may_be_required(self, line: str) -> bool:
         """False if the line surely runs no required command."""
-        return has_any(line, self._list("required names"))
+        return has_needle(line, self._list("required names"))
 
     def requirements(self) -> list[Requirement]:
         return self._list("require")
@@ -226,7 +226,7 @@ class RuleIndex:
         self, pattern: str, needles: list[str], text: str, by_line: bool = False
     ) -> list[tuple[int, int]]:
         """Where a regular expression matches. Most texts are ruled out without it."""
-        if not has_any(text, needles):
+        if not has_needle(text, needles):
             return []
         if self.searcher is None:
             self.searcher = globs.Searcher()
@@ -241,7 +241,8 @@ class RuleIndex:
         return str(self._table.get(f"ended {rule_id}", removed))
 
 
-def has_any(text: str, needles: list[str]) -> bool:
+def has_needle(text: str, needles: list[str]) -> bool:
+    """Whether a text, in any letter case, holds one of a rule's lower-case needles."""
     lowered = text.lower()
     return any(needle in lowered for needle in needles)
 

@@ -76,7 +76,7 @@ def broken_by_line(
     return broken_by_calls(project, rules, calls(line), project.root, branch)
 
 
-def broken_by_write(project: Project, rules: RuleIndex, path: str, text: str) -> list[Verdict]:
+def broken_by_write(rules: RuleIndex, path: str, text: str) -> list[Verdict]:
     """An edit tool that makes a new file. `path` is from the project's root."""
     return broken_by_edits([Change("", path, after=text)], rules)
 

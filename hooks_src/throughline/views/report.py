@@ -21,7 +21,7 @@ from ..memory.project import Project
 from ..memory.record import ANY_ID, LINKS, Record, canonical_id
 from ..memory.transcript import Transcript
 from ..proof import evidence
-from ..rules import compiler
+from ..rules import language
 from .graph import diagram
 from .redraw import WITH_TRANSCRIPT
 from .tree import Node, Tree, plain
@@ -49,7 +49,7 @@ class Report:
         self._anchors = _anchors(self._records)
         self._by_id = {record.id: record for record in reversed(self._records)}
         self._failing = {r: cmd for r in self._records if (cmd := evidence.failing(project, r))}
-        self._blocking = [r for r in self._records if r.is_rule and compiler.blocks(r)]
+        self._blocking = [r for r in self._records if r.is_rule and language.blocks(r)]
         self._edges = [edge for edge in project.records.edges() if not edge.source.personal]
         self._links: dict[Record, list[str]] = {}
         for edge in self._edges:
@@ -167,7 +167,7 @@ class Report:
         newest_first = self._blocking[::-1]
         for rule in sorted(newest_first, key=lambda r: -self._usage.stops(r.id)):
             lines = [
-                _with_code(phrase[0].upper() + phrase[1:]) for phrase in compiler.phrases(rule)
+                _with_code(phrase[0].upper() + phrase[1:]) for phrase in language.phrases(rule)
             ]
             if rule.get("instead"):
                 lines.append(_labelled("Instead", _with_code(redact(rule.get("instead")))))

@@ -11,7 +11,7 @@ from ..base.text import clip
 from ..memory import receipts
 from ..memory.project import Project
 from ..memory.receipts import DEEDS, STOPS
-from ..rules import compiler, index
+from ..rules import index, language
 
 #: What stood in an agent's way without citing a rule, by the step that did it.
 _OWN_CHECKS = {
@@ -64,7 +64,7 @@ class Usage:
                 {
                     "id": name,
                     "title": self._titles.get(name, ""),
-                    "blocks": name in self._rules and compiler.blocks(self._rules[name]),
+                    "blocks": name in self._rules and language.blocks(self._rules[name]),
                     **self.counts[name],
                     "injected": self.counts[name]["briefed"] + self.counts[name]["reminded"],
                 }
