@@ -1,4 +1,4 @@
-"""Matching by users' patterns, so that none can hang a hook.
+"""Matching by users' globs and regular expressions, so that none can hang a hook.
 
 Globs follow gitignore's rules, and are matched without `re` and without exponential backtracking.
 Regular expressions are searched in a child process. On Windows that is this file, run as a script,
@@ -23,6 +23,9 @@ _SECONDS_FOR_ALL = 3.0
 _MOST_OPEN_FILES = 1024
 #: The value of `re.MULTILINE`.
 _MULTILINE = 8
+
+
+# Globs
 
 
 def covers(patterns: list[str], path: str) -> bool:

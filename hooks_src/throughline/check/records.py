@@ -1,4 +1,9 @@
-"""Do the records hold together, and do they still say what they said when they were committed?"""
+"""The audits of the records themselves. Those that hold them to the code are in `drift.py`.
+
+As they stand           Can each be read, and do its fields, links and statuses agree?
+Against their history   Does each decision still say what it said when it was committed?
+After `merge=union`     Has git kept a record that should have gone, or dropped a line of one?
+"""
 
 from __future__ import annotations
 
@@ -39,6 +44,9 @@ _NUMBERED = [kind for kind in KINDS.values() if kind.prefix]
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})"
 
 
+# As they stand
+
+
 def unread_or_clashing(code: Codebase, records: list[Record]) -> list[Finding]:
     """What the reader could not read, and each record whose id an earlier one has."""
     found = code.project.records.problems()
@@ -63,36 +71,6 @@ def unsound(code: Codebase, records: list[Record]) -> list[Finding]:
         found += _misplaced_rules(record)
         if record.successors:
             found += _succession(record)
-    return found
-
-
-def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
-    """Committed decisions that were changed or removed, where they should have been superseded."""
-    originals = _originals(code)
-    if not originals:
-        return []
-    now: dict[str, list[Record]] = {}
-    for record in records:
-        if record.kind == "decision" and not (record.personal or record.pack):
-            for key in {record.uid, record.id, _plain(record.title)} - {""}:
-                now.setdefault(key, []).append(record)
-    found, removed = [], {}
-    for original in originals:
-        old = original.record
-        same = now.get(old.uid) or now.get(old.id, []) + now.get(_plain(old.title), [])
-        lost = [_lost_part(old, record) for record in same]
-        source = f"`git show {original.version}:./{old.path}`"
-        if not same and not original.reverted:
-            removed[old] = source
-        elif same and all(lost) and not same[0].all("amended"):
-            problem = f"was rewritten, not superseded: its {lost[0]} changed"
-            remedy = f"Restore it from {source} and supersede it; for a typo, add `- Amended: why`"
-            found.append(same[0].finding(problem, remedy))
-    unwanted = {leftover.record for leftover in _leftovers(code, list(removed))}
-    for old, source in removed.items():
-        if old not in unwanted:
-            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
-            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
     return found
 
 
@@ -192,6 +170,39 @@ def _succession(record: Record) -> list[Finding]:
     return []
 
 
+# Against their history
+
+
+def rewritten(code: Codebase, records: list[Record]) -> list[Finding]:
+    """Committed decisions that were changed or removed, where they should have been superseded."""
+    originals = _originals(code)
+    if not originals:
+        return []
+    now: dict[str, list[Record]] = {}
+    for record in records:
+        if record.kind == "decision" and not (record.personal or record.pack):
+            for key in {record.uid, record.id, _plain(record.title)} - {""}:
+                now.setdefault(key, []).append(record)
+    found, removed = [], {}
+    for original in originals:
+        old = original.record
+        same = now.get(old.uid) or now.get(old.id, []) + now.get(_plain(old.title), [])
+        lost = [_lost_part(old, record) for record in same]
+        source = f"`git show {original.version}:./{old.path}`"
+        if not same and not original.reverted:
+            removed[old] = source
+        elif same and all(lost) and not same[0].all("amended"):
+            problem = f"was rewritten, not superseded: its {lost[0]} changed"
+            remedy = f"Restore it from {source} and supersede it; for a typo, add `- Amended: why`"
+            found.append(same[0].finding(problem, remedy))
+    unwanted = {leftover.record for leftover in _leftovers(code, list(removed))}
+    for old, source in removed.items():
+        if old not in unwanted:
+            problem = f'{old.id} "{clip(redact(old.title), 80)}" was removed, not superseded'
+            found.append(Finding(old.path, 1, problem, f"Restore it from {source}"))
+    return found
+
+
 class _Original:
     """A decision as it first stood, at the commit `version`."""
 
@@ -265,9 +276,9 @@ def _committed(code: Codebase, kind: Kind, path: str, commit: str) -> list[Recor
     return records
 
 
-# What `merge=union` has done to the ledgers. It settles every conflict by keeping both sides, so a
-# revert may leave its record standing, a commit that is rebased or cherry-picked may bring its
-# neighbours along, and a merge may drop lines.
+# After `merge=union`. It settles every conflict in a ledger by keeping both sides, so a revert may
+# leave its record standing, a commit that is rebased or cherry-picked may bring its neighbours
+# along, and a merge may drop lines.
 
 
 class _Commit:

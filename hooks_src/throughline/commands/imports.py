@@ -1,4 +1,8 @@
-"""`import`: the verb that brings in what was written elsewhere."""
+"""`import`: the verb that brings in what was written elsewhere.
+
+A rulebook's rules and past sessions are brought in here, a pack in `packs.py`, and a project of
+the PowerShell template in `legacy.py`.
+"""
 
 from __future__ import annotations
 
@@ -228,7 +232,9 @@ class _RulesPlan:
             lines += [f"{passage.citation}  {text}" for passage, text in shown]
             if more := len(self.unclear) - len(shown):
                 lines.append(f"And {more:,} more: --json lists them all.")
-        return [*lines, *([""] if lines else []), self._summary(applied)]
+        if lines:
+            lines.append("")
+        return [*lines, self._summary(applied)]
 
     def _summary(self, applied: bool) -> str:
         if not self._books and not self.gone:

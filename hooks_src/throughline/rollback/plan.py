@@ -1,4 +1,8 @@
-"""The plan of a rollback or of its undoing, and the `Journal`, which alone carries one out."""
+"""A rollback, or its undoing, in two parts.
+
+A `Plan` says which files and decisions would change, and making one changes nothing. The `Journal`
+alone carries one out. It is a log of rollbacks in git's folder, and not the project's journal.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +30,9 @@ _REQUEST_NUMBER = re.compile(r"\(#\d+\)$")
 _MOST_COMMITS_BEFORE = 100
 #: How many rollbacks `--undo` can take back.
 _MOST_KEPT = 50
+
+
+# Making a plan
 
 
 class Commit(NamedTuple):
@@ -137,11 +144,9 @@ def _without_commits_of(repo: Repo, record: Record, family: set[Record]) -> Plan
     merged: set[str] = set()
     # The short ids that earlier rollbacks list. One that was itself undone no longer counts.
     undone: set[str] = set()
-    oldest = (
-        ""
-        if is_lost or not record.commit
-        else repo.commit(f"{record.commit}~{_MOST_COMMITS_BEFORE}")
-    )
+    oldest = ""
+    if record.commit and not is_lost:
+        oldest = repo.commit(f"{record.commit}~{_MOST_COMMITS_BEFORE}")
     span = f"{oldest}..{repo.head}" if oldest else repo.head
     for commit in _log(repo, "-i", "--grep=^[[:space:]*-]*decision", f"--grep=^{UNDOES}", span):
         if short(commit.id) not in undone:
@@ -237,6 +242,9 @@ def _commit_is_lost(repo: Repo, record: Record) -> Refusal:
             f"run `rollback {record.id} --to {record.commit}`."
         )
     return Refusal("\n".join(lines))
+
+
+# Carrying it out
 
 
 class Done(TypedDict):

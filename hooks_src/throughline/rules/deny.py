@@ -1,4 +1,9 @@
-"""Holding the agent to the rules: deny a tool before it runs, and review the turn at Stop."""
+"""Holding the agent to the rules. `judge.py` says what breaks one, and these steps act on it.
+
+Before a tool     deny it, ask the user, or warn
+Notes for later   the user's answer, the required commands that passed, the forbidden texts seen
+At Stop           send the agent back for what its commands broke, or what it has left undone
+"""
 
 from __future__ import annotations
 
@@ -33,6 +38,9 @@ _MOST_REMEMBERED = 200
 _UNDO = "Undo what your command changed there and keep the user's own edits, or tell the user."
 
 
+# Before a tool
+
+
 def hold_to_rules(hook: Hook) -> None:
     event, session = hook.event, hook.session
     if not (event.command or event.edits or event.read):
@@ -48,39 +56,6 @@ def hold_to_rules(hook: Hook) -> None:
     if event.command and not hook.reply.block:
         _count_texts(hook, rules)
     index.tell_of_slow_patterns(hook)
-
-
-def hear_user(hook: Hook) -> None:
-    """Once the user has spoken, what was denied for them to decide can run, until they next do."""
-    session = hook.session
-    if hook.event.from_user:
-        session.answered, session.asked = session.asked, []
-
-
-def note_spelled(hook: Hook) -> None:
-    """After a tool that names no file: for Stop, the forbidden texts that it was given."""
-    if hook.event.given and hook.project.enforcement != "off":
-        turn, texts = hook.session.turn, index.current(hook).texts()
-        turn.spelled = sorted({*turn.spelled, *_spelled_in(hook.event.given, texts)})
-
-
-def note_passes(hook: Hook) -> None:
-    """After a command, or word of one in the background: whether a required one has passed."""
-    event, project = hook.event, hook.project
-    for name, mark in hook.session.awaited.pop(event.call, {}).items():
-        if event.exit_code == 0:
-            files.write(project.path(name), mark)
-    if not (event.command and hook.started):
-        return
-    rules = index.current(hook)
-    if not rules.may_be_required(event.command):
-        return
-    from .steps import note_outcomes
-
-    requirements, line, cwd = rules.requirements(), hook.calls, hook.started["cwd"]
-    awaited = note_outcomes(project, requirements, line, cwd, event.exit_code, event.output)
-    if awaited and event.call:
-        hook.session.awaited[event.call] = awaited
 
 
 def _verdicts(hook: Hook, rules: RuleIndex) -> list[Verdict]:
@@ -174,6 +149,42 @@ def _apply(edit: Edit, change: Change) -> None:
         change.before = "\n".join([change.before, *not_found])
 
 
+# Notes for later
+
+
+def hear_user(hook: Hook) -> None:
+    """Once the user has spoken, what was denied for them to decide can run, until they next do."""
+    session = hook.session
+    if hook.event.from_user:
+        session.answered, session.asked = session.asked, []
+
+
+def note_passes(hook: Hook) -> None:
+    """After a command, or word of one in the background: whether a required one has passed."""
+    event, project = hook.event, hook.project
+    for name, mark in hook.session.awaited.pop(event.call, {}).items():
+        if event.exit_code == 0:
+            files.write(project.path(name), mark)
+    if not (event.command and hook.started):
+        return
+    rules = index.current(hook)
+    if not rules.may_be_required(event.command):
+        return
+    from .steps import note_outcomes
+
+    requirements, line, cwd = rules.requirements(), hook.calls, hook.started["cwd"]
+    awaited = note_outcomes(project, requirements, line, cwd, event.exit_code, event.output)
+    if awaited and event.call:
+        hook.session.awaited[event.call] = awaited
+
+
+def note_spelled(hook: Hook) -> None:
+    """After a tool that names no file: for Stop, the forbidden texts that it was given."""
+    if hook.event.given and hook.project.enforcement != "off":
+        turn, texts = hook.session.turn, index.current(hook).texts()
+        turn.spelled = sorted({*turn.spelled, *_spelled_in(hook.event.given, texts)})
+
+
 def _count_texts(hook: Hook, rules: RuleIndex) -> None:
     """For Stop: count the forbidden texts in a command, and in the files that it names.
 
@@ -231,7 +242,7 @@ def _file_names(line: str) -> list[str]:
     return names[:_MOST_COUNTED_FILES]
 
 
-# At Stop: the rules that the turn's tools broke, and what it has left undone
+# At Stop
 
 
 def review_changes(hook: Hook) -> None:
