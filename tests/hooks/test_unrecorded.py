@@ -63,6 +63,13 @@ def test_a_likely_rule_gets_one_short_line_and_no_record(project, session):
     assert project.json("list", "inbox") == [] and project.json("list", "decision") == []
 
 
+def test_a_question_about_what_was_said_is_no_rule_but_a_reproach_may_be(session):
+    for question in ("What did I tell you never to do?", "remind me what I said to never use"):
+        assert "add decision" not in session.prompt(question).context
+    for reproach in ("Didn't I tell you never to use npm?", "Why did you push when I said not to?"):
+        assert "add decision" in session.prompt(reproach).context
+
+
 def test_an_unrecorded_rule_is_asked_for_once_and_then_quoted_until_it_is_recorded(
     project, session
 ):

@@ -75,6 +75,11 @@ _SAID_BEFORE = (
     "i told you|i ve told you|i already told|i said|how many times|you keep|you forgot|you always|"
     "you never|are you still|you re still|why did you|why didn t you|why are you|so you remember"
 ).split("|")
+#: These complain in the form of a question, and so may well restate a rule.
+_REPROACHES = (
+    "how many times|why did you|why didn t you|why are you|are you still|didn t i|didnt i|"
+    "haven t i|did i not|have i not"
+).split("|")
 _WRITING = ("add", "update", "put", "write", "create", "document", "note", "save")
 #: "Don't write code" asks for talk first, and sets no rule.
 _ONE_OFF = (
@@ -148,6 +153,13 @@ class Sentence:
         return limits and not self._has(_REPORTING)
 
     @property
+    def asks_what_was_said(self) -> bool:
+        """As in "What did I tell you never to do?", which has the words of a rule and is none."""
+        from ..recall import gate
+
+        return gate.shape(self.text) == gate.ASKS_WHAT_WAS_SAID and not self._has(_REPROACHES)
+
+    @property
     def promises_to_remember(self) -> bool:
         if self.text.endswith("?"):
             return False
@@ -191,8 +203,10 @@ def hear(hook: Hook) -> None:
     said = sentences(event.text)
     asked = [sentence.text for sentence in said if sentence.asks_to_remember]
     typed = said if len(event.text) <= _LONGEST_TYPED else []
-    likely = [sentence.text for sentence in typed if sentence.may_state_rule]
-    instructions = [sentence.text for sentence in typed if sentence.is_instruction]
+    likely = [each.text for each in typed if each.may_state_rule and not each.asks_what_was_said]
+    instructions = [
+        each.text for each in typed if each.is_instruction and not each.asks_what_was_said
+    ]
     turn.asked_to_remember = turn.asked_to_remember or bool(asked)
 
     repeated = False
