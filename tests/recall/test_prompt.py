@@ -28,6 +28,8 @@ SHAPES = {
         "what did we decide about pricing three months ago?",
         "wasn’t there a rule about emails",
         "what's our policy on retries",
+        "what was the rule about emails?",
+        "what was the rule that we had for emails?",
         "waht did we deicde on caching",
         "what was decided about the cache?",
         "what did I tell you about the cache?",
@@ -84,6 +86,7 @@ def test_only_a_plain_question_about_the_past_hears_of_no_match(project):
     prompts = ["why does it reconnect twice", "the run failed, any idea why?", "y"]
     prompts += ["why did the build fail?", "did we break the login?", "use the port I gave you"]
     prompts += ["did we pick up the new variable?", "did we tell the client to retry?"]
+    prompts += ["what was the rule that eslint complained about?", "what was the policy s3 wanted?"]
     assert [ask(project, prompt) for prompt in prompts] == [""] * len(prompts)
     assert "No match found for kafka" in ask(project, "what did we decide about kafka?")
 

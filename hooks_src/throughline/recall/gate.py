@@ -42,6 +42,8 @@ _SAY = "decide agree discuss say mention choose pick settle conclude".split()
 _SAID = "decided agreed discussed said told mentioned chose chosen picked settled concluded".split()
 _SAID += "rejected ruled talked gave given specified".split()
 _RULING = "decision decisions policy convention rule rules stance verdict conclusion".split()
+_TOOLS_HAVE_TOO = ("policy", "rule", "rules")
+_BEFORE_A_TOPIC = "about on for regarding around against with re again".split()
 
 #: Phrases that ask for something to be remembered. Their words are never its subject.
 ASKING = (
@@ -223,11 +225,21 @@ def _reports_a_saying(said: list[str], asks: bool) -> bool:
         # At the start of a statement, "we decided" tells and does not ask.
         if word in _WE and (at or asks) and set(after) & set(_SAID):
             return True
-        if asks and word in _RULING and (before == "our" or not set(said[:at]).isdisjoint(_PAST)):
+        if asks and word in _RULING and (before == "our" or _is_a_past_ruling(said, at)):
             return True
         if asks and word in ("decided", "agreed") and before in _PAST:
             return True
     return False
+
+
+def _is_a_past_ruling(said: list[str], at: int) -> bool:
+    """As in "what was the rule about emails", and not "the rule that eslint complained about"."""
+    if set(said[:at]).isdisjoint(_PAST):
+        return False
+    following = said[at + 1 : at + 2]
+    if said[at] not in _TOOLS_HAVE_TOO or not following or following[0] in _BEFORE_A_TOPIC:
+        return True
+    return not set(said).isdisjoint((*_WE, "our", "my", "there"))
 
 
 def _is_a_saying(after: list[str]) -> bool:
