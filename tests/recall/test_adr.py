@@ -159,6 +159,18 @@ def test_a_decision_about_templates_is_read_and_a_blank_form_is_not():
     assert adr.is_adr("0022-template-engine.md") and adr.is_adr("0023-email-template.md")
 
 
+def test_a_file_named_like_a_form_is_read_once_it_is_filled_in(project):
+    project.write("adr/template-engine.md", NYGARD.format(1, "Template engine", "Accepted"))
+    project.write("adr/template-queue.md", MADR.format("accepted"))
+    project.write("adr/template-short.md", NYGARD.format(1, "{Short title}", "Accepted"))
+    project.write("adr/template-long.md", NYGARD.format(1, "A choice", "Proposed | Accepted"))
+    project.write("adr/template-bare.md", NYGARD.format(1, "ADR template", "Proposed"))
+    log = "# Decisions\n\n## Template cache\n\nStatus: accepted\n\n## Template to copy\n\nStatus:\n"
+    project.write("DECISIONS.md", log)
+    titles = {record.title for record in Project(str(project.root)).records.of("decision")}
+    assert titles == {"Template engine", TITLE, "Template cache"}
+
+
 def test_one_file_of_decisions_gives_a_record_for_each(project):
     log = "# Decisions\n\nOur log.\n\n## ADR-12: Queue on RabbitMQ\n\n### Status\n\nRejected\n\n"
     project.write("DECISIONS.md", f"{log}## 2024-05-06 — One binary\n\nIt is easier to ship.\n")

@@ -39,6 +39,9 @@ _NOT_A_DECISION = (
     r"|(?:adr[-_])?template[\w-]*|(?:adr[-_])?(?:nnn+|xxx+|yyyy[mdy-]*)(?:[-_][\w-]*)?"
     r"|(?:0+[-_])?skeleton)$"
 )
+#: `template-short.md` is a form, and `template-engine.md` may be a decision. Only the text tells.
+_FORM_OR_TOPIC = r"(?i)(?:adr[-_])?template[\w-]+$"
+_BLANK_IN_TITLE = r"(?i)[\[{<]|\b(?:title|n{3,}|x{3,})\b|\btemplate\W*$"
 _OTHER_FORMATS = (".txt", ".org", ".tex", ".html", ".pdf", ".doc", ".docx", ".odt")
 #: The number that a name starts with, unless that is the year of a date.
 _NUMBER = r"(?i)(?:adr[-_ ]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
@@ -77,7 +80,18 @@ _SETTING = f"`adr_folders` in {VENDORED}/settings.json"
 
 
 def is_adr(name: str) -> bool:
+    """Whether a file's name is neither that of a form nor that of a list of the records."""
     return not re.match(_NOT_A_DECISION, file_stem(name))
+
+
+def holds_a_record(project: Project, path: str) -> bool:
+    """By the file's name or, where that could be a form's, by whether it is filled in."""
+    if not re.match(_FORM_OR_TOPIC, file_stem(path)):
+        return is_adr(path)
+    try:
+        return _is_filled_in(_as_markdown(text_of(project, path), path))
+    except OSError:
+        return False
 
 
 def file_stem(path: str) -> str:
@@ -128,7 +142,8 @@ def read_all(project: Project) -> tuple[list[Record], list[Finding]]:
 
 def paths(project: Project) -> list[str]:
     """The files that hold ADRs, each once, however many links or spellings lead to it."""
-    found = [path for path in adr_files(project) if is_adr(path) and "/templates/" not in path]
+    found = [path for path in adr_files(project) if "/templates/" not in path]
+    found = [path for path in found if holds_a_record(project, path)]
     if not found:
         return []
     kind = KINDS["decision"]
@@ -236,6 +251,15 @@ def _has_the_parts_of_one(project: Project, path: str) -> bool:
     return has_status and ("decision" in parts or "decision outcome" in parts)
 
 
+def _is_filled_in(text: str) -> bool:
+    """A form has a blank in its title, or a choice of statuses, or none."""
+    lines = visible(text)
+    start = _after_front_matter(lines)
+    status = sections(text).get("status") or _labelled(lines, "status")
+    title = _title(lines[:start], lines[start:], "template")
+    return len(re.findall(_STATUS_LINE, status)) == 1 and not re.search(_BLANK_IN_TITLE, title)
+
+
 def _identity(path: str) -> tuple[int, int] | str:
     if not os.path.exists(path):
         return path
@@ -296,7 +320,9 @@ def _read_log(text: str, path: str) -> list[Record]:
     for at, _, title in (head for head in heads if head[1] == level):
         end = next((line for line, depth, _ in heads if line > at and depth <= level), len(lines))
         section = "\n".join(lines[at:end])
-        if is_adr(slug(title)) and section.partition("\n")[2].strip():
+        name = slug(title)
+        is_record = _is_filled_in(section) if re.match(_FORM_OR_TOPIC, name) else is_adr(name)
+        if is_record and section.partition("\n")[2].strip():
             date, rest = split_date(title)
             record = _read(section, path, title if re.match(r"(?i)adr\W?\d", title) else "")
             record.line, record.end = at + 1, end

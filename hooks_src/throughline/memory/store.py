@@ -181,7 +181,8 @@ class Records:
             return names
         for name in self._listed(kind.folder, kind.name):
             # A folder of numbered records may have an index or a template, as one of ADRs does.
-            if not kind.prefix or adr.is_adr(name):
+            path = f"{self._project.memory_dir}/{kind.folder}/{name}"
+            if not kind.prefix or adr.holds_a_record(self._project, path):
                 names.append(f"{kind.folder}/{name}")
         return names
 
