@@ -316,7 +316,8 @@ def _read_log(text: str, path: str) -> list[Record]:
     level = min((level for _, level, _ in entries), default=0)
     if any(split_date(title)[1].strip() == "" for _, depth, title in entries if depth == level):
         # A bare date groups the decisions below it, if they have headings.
-        level += any(depth == level + 1 for _, depth, _ in heads)
+        if any(depth == level + 1 for _, depth, _ in heads):
+            level += 1
     for at, _, title in (head for head in heads if head[1] == level):
         end = next((line for line, depth, _ in heads if line > at and depth <= level), len(lines))
         section = "\n".join(lines[at:end])

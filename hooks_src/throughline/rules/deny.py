@@ -319,11 +319,11 @@ def _review(hook: Hook, rules: RuleIndex, changes: Changes, paths: list[str]) ->
             recorded_at = turn.recorded.get(verdict.rule_id)
             if recorded_at is None or changes.is_ours(verdict.path, since=recorded_at):
                 ours.append(verdict)
-        elif verdict.path not in turn.edited and _mark(verdict) not in session.shown:
+        elif verdict.path not in turn.edited and _breach_name(verdict) not in session.shown:
             others.append(verdict)
 
     if others:
-        session.shown = [*session.shown, *map(_mark, others)][-_MOST_REMEMBERED:]
+        session.shown = [*session.shown, *map(_breach_name, others)][-_MOST_REMEMBERED:]
         opening = "Throughline: a change that cannot be tied to this session's tools breaks"
         hook.reply.tell_user(f"{opening} {explain(others, rules)}")
     if ours:
@@ -383,5 +383,5 @@ def _is_surely_new(hook: Hook, verdict: Verdict, moved: dict[str, int]) -> bool:
     return text in turn.spelled or verdict.path in turn.texts_before or text in moved
 
 
-def _mark(verdict: Verdict) -> str:
+def _breach_name(verdict: Verdict) -> str:
     return f"{verdict.key} {verdict.path}"
