@@ -43,3 +43,8 @@ def clip(text: str, limit: int) -> str:
     """At most `limit` bytes, ending in an ellipsis where something was cut."""
     data = text[: limit + 1].encode("utf-8", "replace")
     return text if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore") + "…"
+
+
+def both_ends(text: str, start: int, end: int) -> str:
+    """So many characters from each end. A writer's own words stand before or after a paste."""
+    return text if len(text) <= start + end else f"{text[:start]}\n{text[-end:]}"

@@ -7,6 +7,7 @@ import zlib
 
 from ..base import VENDORED, files
 from ..base.secrets import redact
+from ..base.text import both_ends
 from ..base.words import terms
 from ..memory import derived, kinds
 from ..memory.episodes import FOLD
@@ -132,7 +133,7 @@ def episode_key(kind: str, number: int) -> int:
 
 
 def of_message(message: Message) -> Doc:
-    text = "" if message.text == FORGOTTEN else _both_ends(message.text)
+    text = "" if message.text == FORGOTTEN else _searched_part(message.text)
     # A leading label, such as a speaker's name or "Billing:", serves as a title.
     label, colon, _ = text[:24].partition(": ")
     return Doc(
@@ -218,7 +219,7 @@ def of_record(record: Record) -> Doc:
     doc = Doc(
         _record_key(record),
         title=redact(record.title[:_LONGEST_TITLE]),
-        text=redact(_both_ends("\n".join([*fields, record.body]).strip())),
+        text=redact(_searched_part("\n".join([*fields, record.body]).strip())),
         gist=redact(_gist(record)[:_LONGEST_TITLE]),
         when=record.date,
         files=record.globs(),
@@ -270,7 +271,7 @@ def _of_prose(path: str, lines: list[str], name_in_memory: str) -> Iterator[Doc]
             kind="manual" if is_manual else "note",
             id=f"{path.rpartition('/')[2]}:{line}",
             title=redact(heading[:_LONGEST_TITLE]),
-            text=redact(_both_ends(text)),
+            text=redact(_searched_part(text)),
             path=path,
         )
 
@@ -343,6 +344,5 @@ def _without_look_backs(text: str) -> list[str]:
     return [sentence for sentence in gate.sentences(text) if not gate.only_asks(sentence)]
 
 
-def _both_ends(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n{text[-half:]}"
+def _searched_part(text: str) -> str:
+    return both_ends(text, _LONGEST_TEXT // 2, _LONGEST_TEXT // 2)

@@ -6,7 +6,7 @@ only sets how good an answer must be before the agent is given it.
 
 from __future__ import annotations
 
-from ..base.text import words
+from ..base.text import both_ends, words
 
 # Word lists are split strings, as a formatter gives each item of a list its own line.
 # ruff: noqa: SIM905
@@ -118,7 +118,7 @@ def sentences(text: str) -> list[str]:
 
 def request(text: str) -> list[str]:
     """The user's own sentences: those at the two ends of a long paste, without quoted code."""
-    text = text if len(text) <= 1200 else f"{text[:600]}\n{text[-600:]}"
+    text = both_ends(text, 600, 600)
     found = [part for part in sentences("\n".join(text.split("```")[::2])) if part.strip()]
     return found if len(found) <= 8 else found[:4] + found[-4:]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..base.text import size
+from ..base.text import both_ends, size
 from . import index
 
 TYPE_CHECKING = False
@@ -91,7 +91,7 @@ class _Bearing:
     """The rules that surely bear on a prompt, that it hints at, and that it is about."""
 
     def __init__(self, hook: Hook, rules: RuleIndex) -> None:
-        text = _both_ends(hook.event.text)
+        text = both_ends(hook.event.text, _PASTE_START, _PASTE_END)
         self.sure = _named_in(text, hook, rules)
         self.hints: list[str] = []
         self.topics: list[str] = []
@@ -195,12 +195,6 @@ def _has_faded(hook: Hook, digest: str) -> bool:
     context = hook.session.context
     is_old = context.prompts - context.reminded.get(digest, 0) >= _FADED_AFTER
     return is_old and index.id_of(digest) not in hook.reply.cited
-
-
-def _both_ends(text: str) -> str:
-    if len(text) <= _PASTE_START + _PASTE_END:
-        return text
-    return f"{text[:_PASTE_START]}\n{text[-_PASTE_END:]}"
 
 
 def _matching(text: str, rules: RuleIndex) -> list[tuple[str, list[float]]]:

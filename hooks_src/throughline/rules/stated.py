@@ -10,7 +10,7 @@ import os
 
 from .. import clients
 from ..base import globs
-from ..base.text import words
+from ..base.text import both_ends, words
 from ..memory import derived
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 #: A longer prompt is mostly pasted text, in which only a plain request to remember counts.
 _LONGEST_TYPED = 1200
-_LONGEST_READ = 4000
+_READ_AT_EACH_END = 2000
 #: In words.
 _LONGEST_RULE, _LONGEST_INSTRUCTION = 70, 25
 #: A request as short as "Remember this." points at the sentences beside it.
@@ -181,9 +181,7 @@ class Sentence:
 
 def sentences(text: str) -> list[Sentence]:
     """Without blocks of code, and lines that are quoted or pasted."""
-    if len(text) > _LONGEST_READ:
-        # What the writer has to say stands before or after what they pasted.
-        text = f"{text[: _LONGEST_READ // 2]}\n{text[-_LONGEST_READ // 2 :]}"
+    text = both_ends(text, _READ_AT_EACH_END, _READ_AT_EACH_END)
     found = []
     for outside_code in text.split("```")[::2]:
         for line in outside_code.split("\n"):

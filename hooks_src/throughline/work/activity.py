@@ -22,8 +22,6 @@ _MOST_TARGETS = 50
 #: Characters kept of a command. More are searched for secrets, so that none is cut in half.
 _COMMAND_KEPT = 200
 _COMMAND_SEARCHED = 2000
-#: Characters kept of a message that is over the transcript's limit.
-_MESSAGE_KEPT = 20_000
 #: Seconds that may pass between the end of a command and the event that tells of it.
 _EVENT_DELAY = 2
 _LARGE_PRIME = 2**64 - 59
@@ -65,15 +63,11 @@ def log_message(hook: Hook) -> None:
     event, project = hook.event, hook.project
     if not (event.from_user and event.text and project.keeps_transcript):
         return
-    from ..memory.transcript import MAX_MESSAGE, Transcript
+    from ..memory.transcript import Transcript, over_limit, within_limit
 
-    text = event.text
-    if len(text) > MAX_MESSAGE:
-        note = f"{len(text):,} characters, over the limit of {MAX_MESSAGE:,}"
-        whole_words = text[:_MESSAGE_KEPT].rpartition(" ")[0]
-        text = f"{whole_words}\n[only the start is kept: {note}]"
-        hook.reply.tell_user(f"Throughline logged only the start of this message: {note}.")
-    number = Transcript(project).log(text, hook.session.id)
+    if excess := over_limit(event.text):
+        hook.reply.tell_user(f"Throughline logged only the start of this message: {excess}.")
+    number = Transcript(project).log(within_limit(event.text), hook.session.id)
     hook.session.turn.messages.append(number)
     project.keep_untracked()
 
