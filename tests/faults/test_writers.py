@@ -4,30 +4,39 @@ import subprocess
 
 import pytest
 
+# Each write reads its whole ledger, so the writers race through three ledgers, one after another.
+# The kind, how many each writer adds, and the field that it needs.
+ROUNDS = [("requirement", 50, "--accept"), ("failure", 50, "--symptom"), ("decision", 25, "--why")]
 WRITERS = """
-import contextlib, io, os, sys
+import contextlib, io, sys
 sys.path.insert(0, ".agents")
 from throughline.commands import main
-for n in range(125):
+kind, count, needed, writer = sys.argv[1:]
+for n in range(int(count)):
     with contextlib.redirect_stdout(io.StringIO()):
-        assert main(["add", "decision", f"writer {sys.argv[1]} write {n}", "--why", "w"]) == 0
+        assert main(["add", kind, f"writer {writer} write {n}", needed, "w"]) == 0
 """
 # Each child is killed at a chosen call or return, counted from where the writer takes over.
 KILLS = """
 import os, random, signal, sys
 sys.path.insert(0, ".agents")
 from throughline.commands import main
+from throughline.memory import writer
+
+rewrite = writer.rewrite
 
 def add(title, kill_at):
     steps = 0
     def count(frame, event, argument):
         nonlocal steps
-        ours = frame.f_code.co_filename.endswith(("writer.py", "files.py"))
-        if ours and (steps or frame.f_code.co_name == "rewrite"):
+        if frame.f_code.co_filename.endswith(("writer.py", "files.py")):
             steps += 1
             if steps == kill_at:
                 os.kill(os.getpid(), signal.SIGKILL)
-    sys.setprofile(count)
+    def watched_rewrite(*args):
+        sys.setprofile(count)
+        return rewrite(*args)
+    writer.rewrite = watched_rewrite
     main(["add", "decision", title, "--why", "the whole reason", "--chosen", "the last field"])
     sys.setprofile(None)
     return steps
@@ -52,14 +61,20 @@ def without_git(project):
 
 def test_16_writers_make_2000_records_with_none_lost_or_repeated(without_git):
     project = without_git
-    writers = [
-        subprocess.Popen([project.python, "-c", WRITERS, str(n)], cwd=project.root, env=project.env)
-        for n in range(16)
-    ]
-    assert [writer.wait() for writer in writers] == [0] * 16
-    records = project.json("list", "decision")
-    assert sorted(int(record["id"][4:]) for record in records) == list(range(1, 2001))
-    assert len({record["title"] for record in records}) == 2000
+    for kind, count, needed in ROUNDS:
+        command = [project.python, "-c", WRITERS, kind, str(count), needed]
+        writers = [
+            subprocess.Popen([*command, str(n)], cwd=project.root, env=project.env)
+            for n in range(16)
+        ]
+        assert [writer.wait() for writer in writers] == [0] * 16
+    total = 0
+    for kind, count, _ in ROUNDS:
+        records = project.json("list", kind)
+        numbers = sorted(int(record["id"].partition("-")[2]) for record in records)
+        assert numbers == list(range(1, 16 * count + 1))
+        total += len({record["title"] for record in records})
+    assert total == 2000
 
 
 def test_500_kills_during_a_write_damage_no_record(without_git):
