@@ -3,12 +3,11 @@
 import itertools
 import os
 import random
-import shutil
 import subprocess
 
 import pytest
 
-from support.project import Project
+from support.project import Project, copy_project
 from support.rollback import code, everything, in_force, sources
 
 # Dies just before the given one of its steps that change git's files or the project's.
@@ -34,7 +33,8 @@ sys.exit(main(["rollback", "DEC-002", "--apply"]))
 def test_after_a_kill_at_any_step_the_next_call_finishes(built, tmp_path):
     before, rules = code(built), in_force(built)
     for step in itertools.count():
-        project = Project(shutil.copytree(built.root, tmp_path / f"copy{step}"), built.scratch)
+        copy_project(built.root, tmp_path / f"copy{step}")
+        project = Project(tmp_path / f"copy{step}", built.scratch)
         command = [project.python, "-c", KILLED, str(step)]
         if not subprocess.run(
             command, cwd=project.root, env=project.env, capture_output=True
