@@ -12,6 +12,8 @@ from pathlib import Path
 
 import copier
 
+from . import warm_python
+
 REPO = Path(__file__).resolve().parents[2]
 CLIENTS = ("claude", "codex")
 #: Most behaviour is tested on the two above. These are held to it in tests/clients.
@@ -29,6 +31,8 @@ _ROOT_VARIABLES = {
     "gemini": ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"],
     "cursor": ["CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR"],
 }
+#: Tests call these by the thousand, to set up records and to look at them.
+_WARM_VERBS = ("add", "set", "list", "show")
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -61,6 +65,7 @@ def _first_commit(folder, message):
     git(folder, "init", "-qb", "main")
     for sample in folder.glob(".git/hooks/*.sample"):
         sample.unlink()
+    git(folder, "config", "maintenance.auto", "false")
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", message)
     git(folder, "repack", "-adqn")
@@ -185,13 +190,12 @@ class Project:
     def run(self, *args, code=0, session="", env=None, cwd=None):
         """Run a verb. `session` makes it the agent's call; `code=None` accepts any exit code."""
         env = self.env | ({"CLAUDE_CODE_SESSION_ID": session} if session else {}) | (env or {})
-        done = subprocess.run(
-            [self.python, str(self.root / ".agents/throughline"), *map(str, args)],
-            cwd=cwd or self.root,
-            env=env,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        command = [self.python, str(self.root / ".agents/throughline"), *map(str, args)]
+        cwd = cwd or self.root
+        if args and args[0] in _WARM_VERBS and warm_python.can_run(self.python, env):
+            done = warm_python.run(command, cwd, env)
+        else:
+            done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
         assert code in (None, done.returncode), done.stdout + done.stderr
         assert "unexpected" not in done.stderr and "Traceback" not in done.stderr, self.errors
         return done
