@@ -44,7 +44,7 @@ def work(name):
         "fill": Shell("true", full=True),
         # Some clients compact beside the turn, or tell of it only in their log.
         "wait": Shell("sleep 1"),
-        "wait more": Shell("true"),
+        "wait more": Shell("sleep 1"),
         "compacted": Shell("true"),
         "handoff": Shell(f"{VERB} handoff {handoff}"),
         "claim again": CLAIM,
@@ -258,7 +258,9 @@ def test_copilot_works_in_a_project_that_chose_only_claude(make_project, real):
     project = make_project(agent="claude")
     project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
     project.write("test_cart.py", "def test_total():\n    pass\n")
-    script = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n"), CLAIM, CLAIM]
+    writes = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n")]
+    # The claim is read from Copilot's log, which lags behind a model that answers at once.
+    script = [*writes, Shell("sleep 1"), CLAIM, CLAIM]
     seen = real("copilot").play(project, [FIRST], script).seen
     assert len(seen) == len(script) and (seen[-1].count(BRIEF), seen[-1].count(AGREEMENT)) == (1, 1)
     assert "Blocked by DEC-001" in seen[1] and project.said == [FIRST]
