@@ -258,9 +258,7 @@ def test_copilot_works_in_a_project_that_chose_only_claude(make_project, real):
     project = make_project(agent="claude")
     project.decide("No floats", "--forbid-text", "float(", why="cents were lost")
     project.write("test_cart.py", "def test_total():\n    pass\n")
-    writes = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n")]
-    # The claim is read from Copilot's log, which lags behind a model that answers at once.
-    script = [*writes, Shell("sleep 1"), CLAIM, CLAIM]
+    script = [Write("money.py", "float(1)\n"), Write("cart.py", "total = 2\n"), CLAIM, CLAIM]
     seen = real("copilot").play(project, [FIRST], script).seen
     assert len(seen) == len(script) and (seen[-1].count(BRIEF), seen[-1].count(AGREEMENT)) == (1, 1)
     assert "Blocked by DEC-001" in seen[1] and project.said == [FIRST]

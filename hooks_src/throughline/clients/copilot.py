@@ -73,9 +73,10 @@ class Copilot(HookJsonClient):
             continue_turn(event, session)
         _start_once(event, session)
         if event.kind == "stop":
-            # Only a turn that may have changed files is worth a wait: its claim is checked.
-            has_worked = session.turn.edited or session.turn.windows
-            event.text = _last_words(log, _LOG_WAIT if has_worked else 0)
+            # It is worth a wait only where a claim, or a promise to remember, is to be expected.
+            turn = session.turn
+            is_awaited = turn.edited or turn.windows or turn.nudged
+            event.text = _last_words(log, _LOG_WAIT if is_awaited else 0)
         elif event.takes_context and _was_compacted(newly_logged(log, session)):
             session.context.start_due = session.context.start_due or "compact"
 
@@ -191,6 +192,8 @@ def _last_words(log: str, seconds: float) -> str:
 
 def _is_reason(prompt: str, log: str) -> bool:
     """Whether the prompt is what another tool's hook answered at the Stop just before it."""
+    if next(_steps(log), None) is None:
+        return False
     for latest in _latest_steps(log, _LOG_WAIT):
         if latest["type"] == "hook.end":
             reason = string(part(part(latest, "data"), "output"), "reason")
@@ -201,8 +204,9 @@ def _is_reason(prompt: str, log: str) -> bool:
 def _latest_steps(log: str, seconds: float) -> Iterator[Any]:
     """The log's last step, read again and again for at most this long."""
     deadline = time.monotonic() + seconds
-    while latest := next(_steps(log), None):
-        yield latest
+    while True:
+        if latest := next(_steps(log), None):
+            yield latest
         if time.monotonic() >= deadline:
             return
         time.sleep(0.01)

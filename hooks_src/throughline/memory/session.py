@@ -90,6 +90,8 @@ class Turn:
         #: The user plainly asked for something to be remembered, or the agent promised to.
         self.asked_to_remember = False
         self.promised = False
+        #: The agent was asked whether the prompt states a rule.
+        self.nudged = False
 
         # Proof
         #: When a test last passed, and when each test in the background started, by tool call.

@@ -219,7 +219,7 @@ def hear(hook: Hook) -> None:
         nudge = _NUDGE.format(command=hook.project.command)
         if len(nudge.encode("utf-8", "replace")) > _LONGEST_NUDGE:
             nudge = _NUDGE.replace("{command} ", "")
-        hook.reply.tell_agent(nudge)
+        turn.nudged = hook.reply.tell_agent(nudge)
 
 
 def hold_to_promise(hook: Hook) -> None:
