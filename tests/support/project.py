@@ -31,8 +31,8 @@ _ROOT_VARIABLES = {
     "gemini": ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"],
     "cursor": ["CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR"],
 }
-#: Tests call these by the thousand, to set up records and to look at them.
-_WARM_VERBS = ("add", "set", "list", "show")
+#: Tests call each of these by the hundred.
+_WARM_VERBS = ("add", "set", "list", "show", "check", "recall", "rollback", "import", "handoff")
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",

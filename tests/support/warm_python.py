@@ -54,8 +54,10 @@ def _server():
 def _warm_up():
     """Our modules are forgotten again. What they imported, and the cache of `re`, stay."""
     sys.path.insert(0, str(SOURCE))
-    for name in ("commands.records", "rules.index", "rules.compiler"):
-        importlib.import_module(f"throughline.{name}")
+    for path in SOURCE.glob("throughline/*/[a-z]*.py"):
+        importlib.import_module(f"throughline.{path.parent.name}.{path.stem}")
+    # These patterns are compiled on first use.
+    sys.modules["throughline.base.secrets"].redact_strictly("The password is: none. A token=x")
     del sys.path[0]
     for name in list(sys.modules):
         if name.partition(".")[0] == "throughline":
