@@ -16,8 +16,8 @@ from collections import defaultdict
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
-from throughline.memory.project import Project
-from throughline.memory.record import unsaved
+from throughline.project.project import Project
+from throughline.records.record import unsaved
 from throughline.rules import compiler, judge, language, steps
 from throughline.shell.programs import calls
 

@@ -17,8 +17,8 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
-from throughline.memory.project import Project
-from throughline.memory.record import unsaved
+from throughline.project.project import Project
+from throughline.records.record import unsaved
 from throughline.rules import compiler, judge, language, prose, rulebooks
 
 

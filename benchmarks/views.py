@@ -26,8 +26,8 @@ def quiet_turn(project: Project) -> tuple[Case, Case]:
     """Stop after a turn with no decision, with the views and in a copy that leaves them out."""
     root = shutil.copytree(project.root, project.root.with_name("without"))
     without = harness.support.Project(root, project.scratch, project.python)
-    events = ".agents/throughline/events.py"
-    without.write(events, without.read(events).replace('"views.refresh:refresh_views",', ""))
+    events = ".agents/throughline/hooks/__init__.py"
+    without.write(events, without.read(events).replace('"render_decision_tree",', ""))
     return stop(project), stop(without)
 
 

@@ -8,116 +8,22 @@ import time
 from . import clients
 from .base import RESTORE, Refusal, git, jsonio
 from .clients import Client, Event, Reply
-from .memory.project import Project, vendored_root
-from .memory.session import Session
-from .step import Hook
+from .hooks import SCRIPTS
+from .project.project import Project, vendored_root
+from .session.hook import Hook
+from .session.state import Session
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-#: Each step is `module:function`, and the function takes a `Hook`. A step is imported only when
-#: its turn comes, so one that is broken stops no other.
-STEPS = {
-    # A session or a subagent starts, or a context has been compacted.
-    "start": (
-        "memory.private:mind",
-        "work.activity:open_session",
-        "brief.notices:mind_model",
-        "rules.index:watch",
-        "brief.delivery:offer_records",
-        "brief.delivery:offer_parked",
-        "brief.delivery:offer_inbox",
-        "brief.delivery:offer_other_branches",
-        "brief.delivery:offer_cut_short",
-        "brief.delivery:offer_facts",
-        "brief.delivery:offer_audit",
-        "brief.delivery:give_brief",
-        "check.manifest:warn_of_damage",
-    ),
-    # A prompt arrives: from the user, or from the client for a task or a parent agent.
-    "prompt": (
-        "work.activity:begin_turn",
-        "memory.private:mind",
-        "work.activity:log_message",
-        "proof.strikes:allow_retries",
-        "proof.runs:note_background_test",
-        "rules.index:watch",
-        "rules.deny:hear_user",
-        "rules.deny:note_passes",
-        "rules.stated:hear",
-        "memory.private:mind",
-        "recall.turns:recall",
-        "rules.reminders:announce",
-        "rules.reminders:remind",
-        "handoff.cut_short:note_client",
-        "brief.notices:nudge_handoff",
-        "brief.notices:mind_model",
-    ),
-    "before_tool": (
-        "rules.deny:hold_to_rules",
-        "proof.strikes:check_retry",
-        "work.activity:note_start",
-        "rules.reminders:remind_of_files",
-        "brief.notices:mind_model",
-    ),
-    # A tool has run, well or badly. The user's answer to a question also arrives here.
-    "after_tool": (
-        "memory.private:mind",
-        "work.activity:note_work",
-        "work.activity:log_message",
-        "rules.index:note_new_rules",
-        "work.activity:note_window",
-        "rules.deny:note_spelled",
-        "rules.deny:hear_user",
-        "rules.deny:note_passes",
-        "proof.runs:note_test",
-        "proof.strikes:count_failure",
-        "brief.notices:mind_model",
-        "brief.notices:remind_of_flows",
-    ),
-    # The agent ends its turn.
-    "stop": (
-        "rules.deny:review_changes",
-        "proof.done:ask_for_tests",
-        "rules.stated:hold_to_promise",
-        "proof.goal:weigh_turn",
-        "recall.turns:note_episode",
-        "views.refresh:refresh_views",
-        "views.refresh:refresh_graph",
-        "brief.notices:mind_model",
-        "handoff.parking:keep_handoffs",
-        "memory.private:mind",
-        "work.activity:end_turn",
-    ),
-    # The session ends. Clients allow this about a second.
-    "end": (
-        "work.activity:close_session",
-        "brief.delivery:prepare_brief",
-    ),
+#: For each kind of event, the function that a script has for it.
+_ENTRY_POINTS = {
+    "start": "on_start",
+    "prompt": "on_prompt",
+    "before_tool": "before_tool",
+    "after_tool": "after_tool",
+    "stop": "on_stop",
+    "end": "on_end",
     # Something that only the client's adapter has to note.
-    "aside": (),
+    "aside": "",
 }
-
-#: Loading modules is most of what an event costs, so these steps are loaded only if there is
-#: something for them to do.
-_ONLY_IF: dict[str, Callable[[Hook], object]] = {
-    "brief.notices:mind_model": lambda hook: hook.event.model or hook.session.model,
-    "brief.notices:nudge_handoff": lambda hook: "hand" in hook.event.text.lower(),
-    "brief.notices:remind_of_flows": lambda hook: hook.event.edits,
-    "handoff.cut_short:note_client": lambda hook: hook.session.process is None,
-    "handoff.parking:keep_handoffs": lambda hook: hook.project.root != hook.project.main_root,
-    "proof.done:ask_for_tests": lambda hook: hook.session.turn.edited or hook.session.turn.windows,
-    "proof.runs:note_background_test": lambda hook: hook.event.call,
-    "proof.strikes:allow_retries": lambda hook: hook.session.is_stuck,
-    "proof.strikes:check_retry": lambda hook: hook.session.is_stuck,
-    "proof.strikes:count_failure": lambda hook: hook.bears_on_strikes,
-    "rules.deny:hear_user": lambda hook: hook.session.asked or hook.session.answered,
-    "rules.deny:note_passes": lambda hook: hook.may_meet_a_requirement,
-    "rules.deny:note_spelled": lambda hook: hook.event.given,
-    "rules.index:note_new_rules": lambda hook: hook.event.edits or hook.verbs,
-}
-
 #: Bytes of context that one reply may add.
 _BRIEF_BUDGET, _BUDGET = 6000, 1000
 #: Bytes of context that may wait for an event that can carry it.
@@ -136,7 +42,7 @@ def answer(client_name: str, payload: bytes) -> str:
         if client.name != client_name and clients.has_own_entries(client.name, vendored_root()):
             return silence
         event = client.decode(fields)
-        if event.kind not in STEPS:
+        if event.kind not in _ENTRY_POINTS:
             return silence
         encoded = client.encode(event, _reply(client, event))
     except Exception as error:  # noqa: BLE001
@@ -152,9 +58,7 @@ def brief(project: Project) -> Reply:
     """The brief for an agent that has no hooks, and so no session to keep."""
     reply, start = Reply(_BRIEF_BUDGET), Event("start", "", project.root)
     hook = Hook(Client(), start, project, Session(project, ""), reply)
-    for step in STEPS["start"]:
-        if step.startswith("brief.delivery:"):
-            _run(step, hook)
+    _run("inject_context", hook)
     return reply
 
 
@@ -199,8 +103,8 @@ def _take_steps(hook: Hook) -> None:
             return
     elif event.takes_context and session.context.start_due:
         _start_late(hook)
-    for step in STEPS[event.kind]:
-        _run(step, hook)
+    for script in SCRIPTS.get(_ENTRY_POINTS[event.kind], ()):
+        _run(script, hook)
 
 
 def _start_late(hook: Hook) -> None:
@@ -211,8 +115,8 @@ def _start_late(hook: Hook) -> None:
     start.source, context.start_due = context.start_due, ""
     hook.reply.room = _BRIEF_BUDGET
     starting = Hook(hook.client, start, hook.project, hook.session, hook.reply)
-    for step in STEPS["start"]:
-        _run(step, starting)
+    for script in SCRIPTS["on_start"]:
+        _run(script, starting)
     hook.acts += starting.acts
     hook.reply.room = _BUDGET
 
@@ -241,26 +145,24 @@ def _carry_context(hook: Hook) -> None:
             reply.left_out += 1
 
 
-def _run(step: str, hook: Hook) -> None:
-    module, _, function = step.partition(":")
+def _run(name: str, hook: Hook) -> None:
     reply = hook.reply
     cited, said = len(reply.cited), (reply.block, reply.question, len(reply.notices))
     try:
-        if step in _ONLY_IF and not _ONLY_IF[step](hook):
-            return
         # `importlib` would cost more to load than the module that it fetched.
-        loaded = __import__(f"{__package__}.{module}", fromlist=[function])
-        getattr(loaded, function)(hook)
+        script = __import__(f"{__package__}.hooks.{name}", fromlist=["*"])
+        getattr(script, _ENTRY_POINTS[hook.event.kind])(hook)
     except Exception as error:  # noqa: BLE001
-        hook.project.log_error(f"{hook.event.name}: {function}")
+        hook.project.log_error(f"{hook.event.name}: {name}")
         _tell_of_failure(error, hook)
         return
     ids = list(dict.fromkeys(reply.cited[cited:]))
     if ids or said[:2] != (reply.block, reply.question):
-        hook.acts.append({"did": _deed(step, hook, said), "step": function, "ids": ids})
+        did = _deed(hook, said, getattr(script, "DEED", "reminded"))
+        hook.acts.append({"did": did, "step": name, "ids": ids})
 
 
-def _deed(step: str, hook: Hook, said_before: tuple[str, str, int]) -> str:
+def _deed(hook: Hook, said_before: tuple[str, str, int], usual: str) -> str:
     """What a step has just done, as one of `receipts.DEEDS`."""
     block, question, notices = said_before
     if hook.reply.block != block:
@@ -269,9 +171,7 @@ def _deed(step: str, hook: Hook, said_before: tuple[str, str, int]) -> str:
         return "asked"
     if len(hook.reply.notices) != notices:
         return "warned"
-    if hook.event.kind == "start" or ":announce" in step:
-        return "briefed"
-    return "recalled" if step.startswith("recall.") else "reminded"
+    return "briefed" if hook.event.kind == "start" else usual
 
 
 def _tell_of_failure(error: Exception, hook: Hook) -> None:
@@ -310,7 +210,7 @@ def _keep_receipt(hook: Hook) -> None:
     said = "\n".join([*reply.context, reply.block or reply.question]).strip()
     if not (said or reply.left_out or hook.acts):
         return
-    from .memory import receipts
+    from .history import receipts
 
     receipt: receipts.Receipt = {
         "at": time.time(),

@@ -30,9 +30,6 @@ def _answer(payload: bytes) -> str:
     # Last on the path, so that nothing beside the package can shadow the standard library.
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     try:
-        from throughline import Finder
-
-        sys.meta_path.insert(0, Finder())
         from throughline.events import answer
     except Exception:  # noqa: BLE001
         return _DAMAGED if b'"SessionStart"' in payload else ""

@@ -13,12 +13,12 @@ from typing import Any
 from .base import Refusal, files, git
 from .base.secrets import redact
 from .base.text import clip, one_line
-from .memory import plans, reader, writer
-from .memory.kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
-from .memory.moves import renumber
-from .memory.project import TRANSCRIPT, Project
-from .memory.record import Record, canonical_id
-from .memory.transcript import Transcript
+from .history.transcript import Transcript
+from .project.kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
+from .project.project import TRANSCRIPT, Project
+from .records import plans, reader, store, writer
+from .records.moves import renumber
+from .records.record import Record, canonical_id
 
 ARCHIVE = "archive/legacy"
 #: A line of the legacy log.
@@ -183,7 +183,7 @@ def _free_their_ids(project: Project, kind: Kind, source: str) -> list[str]:
     taken.discard(0)
     done = []
     with project.writing():
-        while clashing := [own for own in project.records.of(kind.name) if own.number in taken]:
+        while clashing := [own for own in store.load(project).of(kind.name) if own.number in taken]:
             done.append(renumber(project, clashing[0], above=max(taken)))
     return done
 
@@ -248,7 +248,7 @@ def _merge_entry(project: Project, name: str, entry: Entry) -> Record:
     title = str(entry.get("title") or name)
     fields = _fields_of(project, entry)
     keeps_id = _OUR_ID.fullmatch(name)
-    if keeps_id and (found := project.records.named(name)):
+    if keeps_id and (found := store.load(project).named(name)):
         missing = _missing_from(found[0], title, fields)
         return writer.update(project, found[0], missing) if missing else found[0]
     title = clip(title, _LONGEST_TITLE)
@@ -303,7 +303,7 @@ def _supply_reasons(project: Project) -> list[str]:
     """The legacy form had no `Why`, which `check` asks of every decision."""
     bare = [
         record
-        for record in project.records.of("decision")
+        for record in store.load(project).of("decision")
         if record.all("chosen") and not (record.all("why") or record.all("context") or record.body)
     ]
     for record in bare:

@@ -13,7 +13,7 @@ from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED
 from .plan import Plan
 from .reconcile import remove_unless_edited
 from .source import Source
-from .vendored import Project, Refusal, private
+from .vendored import Project, Refusal, backup
 
 
 def uninstall(source: Source, root: Path, dry_run: bool) -> int:
@@ -26,7 +26,7 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     if not dry_run:
         # Broken settings are no reason to stay. This first puts back what `git clean` took.
         with contextlib.suppress(Refusal):
-            private.discard_copy(Project(str(root)))
+            backup.discard_copy(Project(str(root)))
     for name in CLIENT_SETTINGS:
         remove_entries(plan, name)
     for name in RULEBOOKS:

@@ -15,8 +15,8 @@ sys.path.insert(0, str(_TEMPLATE / "hooks_src"))
 from throughline.base import Refusal  # noqa: E402
 from throughline.check import guest  # noqa: E402
 from throughline.check.setup import blank_comments  # noqa: E402
-from throughline.memory import private  # noqa: E402
-from throughline.memory.project import Project  # noqa: E402
+from throughline.history import backup  # noqa: E402
+from throughline.project.project import Project  # noqa: E402
 
 Client = dict[str, Any]
 #: Each client's facts, by its name.
@@ -24,4 +24,4 @@ CLIENTS: dict[str, Client] = json.loads(
     (_TEMPLATE / "hooks_src/throughline/clients/clients.json").read_bytes()
 )
 
-__all__ = ["CLIENTS", "Client", "Project", "Refusal", "blank_comments", "guest", "private"]
+__all__ = ["CLIENTS", "Client", "Project", "Refusal", "blank_comments", "guest", "backup"]

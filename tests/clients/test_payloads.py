@@ -10,7 +10,7 @@ from support.other_sessions import as_guest
 from support.project import CLIENTS, OTHER_CLIENTS
 from throughline import clients, events
 from throughline.clients import history
-from throughline.memory.session import Session
+from throughline.session.state import Session
 
 EVERY = [*CLIENTS, *OTHER_CLIENTS]
 BRIEF = "Throughline: this project's memory"

@@ -153,12 +153,6 @@ def test_a_rules_own_text_is_never_redacted(project):
     project.run("check")
 
 
-def test_of_two_rivals_in_one_call_only_the_second_is_told(project):
-    first, second = (("decision", f"The timeout is {n} seconds", "--why", "w") for n in (30, 60))
-    added = project.json("add", *first, "+", *second)
-    assert [record["may_contradict"] for record in added] == [[], ["DEC-001"]]
-
-
 def test_list_since_takes_a_date_or_a_span(project):
     project.write("DOCS/LESSONS.md", "## 2020-01-05 — Old\n- Why: w\n\n## Undated\n- Why: w\n")
     project.decide("New")

@@ -58,18 +58,6 @@ def test_renumbering_carries_the_references_that_meant_the_record(project):
     assert (records["ours"]["status"], records["theirs"]["status"]) == ("active", "superseded")
 
 
-def test_rivals_from_two_clones_are_still_named_once_one_is_renumbered(project):
-    theirs = project.clone("theirs")
-    project.decide("The timeout is 30 seconds")
-    theirs.decide("The timeout is 60 seconds")
-    pull(project, theirs)
-    assert "may contradict" in project.run("check", code=1).stdout
-    project.run("check", "--fix")
-    assert "--supersedes DEC-00" in project.run("check").stdout
-    project.run("set", "DEC-002", "--relates-to", "DEC-001")
-    assert "may contradict" not in project.run("check").stdout
-
-
 def test_two_successors_of_one_decision_are_reported(project):
     project.decide("Use MySQL")
     project.commit()

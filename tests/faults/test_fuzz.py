@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from support.project import Answer
 from throughline.base import jsonio
 from throughline.base.secrets import redact
-from throughline.memory import adr, fields, reader, writer
-from throughline.memory.kinds import KINDS
-from throughline.memory.project import Project
-from throughline.memory.transcript import Transcript
+from throughline.history.transcript import Transcript
+from throughline.project.kinds import KINDS
+from throughline.project.project import Project
+from throughline.records import adr, fields, reader, writer
 
 PIECES = [
     "## ",

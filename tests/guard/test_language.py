@@ -9,8 +9,8 @@ import pytest
 
 from support.guard import attempt, shell
 from throughline.base import globs
-from throughline.memory.project import Project
-from throughline.memory.record import unsaved
+from throughline.project.project import Project
+from throughline.records.record import unsaved
 from throughline.rules import compiler, diff, judge, language
 
 HERE_DOCUMENT = "git commit -m \"$(cat <<'EOF'\n{}\nEOF\n)\""

@@ -24,8 +24,8 @@ from support.copies import (
     write,
 )
 from support.project import git
-from throughline.memory import private
-from throughline.memory.project import Project
+from throughline.history import backup
+from throughline.project.project import Project
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +147,7 @@ def test_own_files_are_all_kept_through_install_update_and_uninstall(template, l
     update(commit(project))
     assert git(project, "status", "--porcelain") == ""
     memory = contents(write(project / "DOCS", {"_raw/user_messages.txt": "private"}))
-    private.settle(Project(str(project)))
+    backup.settle(Project(str(project)))
     assert list(project.glob(".git/throughline/**/user_messages.txt"))
 
     tool(later, "uninstall", project)

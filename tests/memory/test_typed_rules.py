@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from throughline.memory import fields, writer
-from throughline.memory.project import Project
+from throughline.project.project import Project
+from throughline.records import fields, writer
 
 RULE = "- Why: w\n- Forbid command: npm install\n"
 HEAD = "## DEC-001 — Use pnpm\n\n"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from support.recall import ask, ids
-from throughline.memory import adr
-from throughline.memory.project import Project
+from throughline.project.project import Project
+from throughline.records import adr
 
 NYGARD = "# {0}. {1}\n\nDate: 2020-01-0{0}\n\n## Status\n\n{2}\n\n## Decision\n\nWe will do so.\n"
 MADR = """---

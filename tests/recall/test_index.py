@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from support.recall import ask, ids, say
-from throughline.memory.project import Project
+from throughline.project.project import Project
 from throughline.recall import index
 from throughline.recall.search import Search
 

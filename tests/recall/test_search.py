@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.recall import ask, ids, say
-from throughline.memory.project import Project
+from throughline.project.project import Project
 from throughline.recall.search import Search, pointer
 
 

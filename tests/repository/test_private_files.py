@@ -6,16 +6,16 @@ import shutil
 import pytest
 
 from support.project import Project, git
-from throughline.memory import private
-from throughline.memory.project import Project as Opened
-from throughline.memory.transcript import Transcript
+from throughline.history import backup
+from throughline.history.transcript import Transcript
+from throughline.project.project import Project as Opened
 
 RAW = "DOCS/_raw"
 TRANSCRIPT = f"{RAW}/user_messages.txt"
 
 
 def settle(project):
-    return private.settle(Opened(str(project.root)))
+    return backup.settle(Opened(str(project.root)))
 
 
 def say(project, *texts):
@@ -116,9 +116,9 @@ def test_a_stash_takes_no_transcript_that_has_no_copy(project):
     say(project, "one")
     opened = Opened(str(project.root))
     opened.keeps_transcript = False
-    private.settle(opened)
+    backup.settle(opened)
     project.git("stash", "-a")
-    private.settle(opened)
+    backup.settle(opened)
     project.git("stash", "pop")
     assert "one" in project.transcript
 
@@ -156,7 +156,7 @@ def test_a_buried_stash_loses_no_message_and_revives_none(project, overwrites):
     for log in logs:
         log.write_text("")
     project.run("forget", "--msg", 1)
-    assert private.stashes(Opened(str(project.root))) == ["stash@{0}"]
+    assert backup.stashes(Opened(str(project.root))) == ["stash@{0}"]
     if overwrites:
         project.git("clean", "-fdX", "DOCS", ".agents/throughline")
     project.git("stash", "pop", check=overwrites)
@@ -234,10 +234,10 @@ def test_no_hidden_copy_outlasts_the_setting_or_the_install(project):
     say(project, "the zebra plan")
     opened = Opened(str(project.root))
     opened.keeps_transcript = False
-    private.settle(opened)
+    backup.settle(opened)
     assert holders(project, "zebra") == [project.root / TRANSCRIPT]
     settle(project)
     project.git("clean", "-fdx")
-    private.discard_copy(Opened(str(project.root)))
+    backup.discard_copy(Opened(str(project.root)))
     assert holders(project, "zebra") == [project.root / TRANSCRIPT]
     assert not (project.root / ".git/throughline").exists()

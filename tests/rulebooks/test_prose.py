@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from throughline.memory.project import Project
-from throughline.memory.record import unsaved
+from throughline.project.project import Project
+from throughline.records.record import unsaved
 from throughline.rules import compiler, judge, language, prose, rulebooks
 
 #: A rulebook, an action that it forbids, and the nearest that it allows. A write is a pair.

@@ -20,7 +20,7 @@ from copier._cli import CopierApp
 from plumbum import local
 
 from throughline.check import audits
-from throughline.memory.project import Project
+from throughline.project.project import Project
 from throughline_installer import cli, source
 
 from .project import git

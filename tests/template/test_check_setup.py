@@ -8,7 +8,7 @@ import pytest
 
 from support.copies import EVERY_CLIENT, append, check, findings, load, read, replace, run, write
 from throughline.check import setup
-from throughline.memory.project import Project
+from throughline.project.project import Project
 
 
 @pytest.fixture

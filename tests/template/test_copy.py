@@ -26,7 +26,7 @@ from support.copies import (
     write,
 )
 from support.project import REPO, git
-from throughline.memory.project import UNTRACKED
+from throughline.project.project import UNTRACKED
 
 GUIDES = [
     *("ANTI_DRIFT_PROTOCOL.md", "CHANGE_POLICY.md", "CHANGE_RECORD_TEMPLATE.md", "GIT_RUNBOOK.md"),

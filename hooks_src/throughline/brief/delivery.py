@@ -12,20 +12,19 @@ import time
 from .. import clients
 from ..base import VENDORED, files
 from ..base.text import clip, size
-from ..handoff import cut_short, parking
-from ..memory import derived
-from ..memory.derived import Derived, stamp
-from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.project import INBOX, TRANSCRIPT
+from ..handoff import parking
+from ..project import derived
+from ..project.derived import Derived, stamp
+from ..project.kinds import KINDS, RULE_KINDS
+from ..project.project import INBOX, TRANSCRIPT
 from ..proof.runs import FAILED
 from ..rules.index import RuleIndex, note_given
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..base.git import Checkout
-    from ..memory.project import Project
-    from ..memory.transcript import Message
-    from ..step import Hook
+    from ..history.transcript import Message
+    from ..project.project import Project
+    from ..session.hook import Hook
 
 _AGREEMENT = """\
 Working agreement (read {rulebook} in full before you change anything): record each \
@@ -163,35 +162,8 @@ def offer_inbox(hook: Hook) -> None:
         hook.offered += _sections(Derived(project, "inbox", version, "brief.sections:inbox_table"))
 
 
-def offer_other_branches(hook: Hook) -> None:
-    """The rules that the user stated on the clone's other branches and in its other worktrees."""
-    project = hook.project
-    if not project.checkout or hook.event.agent:
-        return
-    if version := _stamp_of_other_branches(project, project.checkout):
-        table = Derived(project, "elsewhere", version, "brief.sections:other_branches_table")
-        hook.offered += _sections(table)
-
-
-def offer_cut_short(hook: Hook) -> None:
-    if not hook.event.agent:
-        title = "Automatic note, not a handoff: an earlier session ended in the middle of a turn."
-        notes = cut_short.notes(hook.event, hook.project, hook.session)
-        hook.offered.append(Section(title, notes, rank=18, share=900))
-
-
 def offer_facts(hook: Hook) -> None:
     hook.offered += _sections(_facts_table(hook.project))
-
-
-def offer_audit(hook: Hook) -> None:
-    """One line, if `check` has findings."""
-    project = hook.project
-    count = _audit_table(project).get("findings", 0) + _facts_table(project).get("stale", 0)
-    if count:
-        noun = "finding" if count == 1 else "findings"
-        line = f"The memory has {count} {noun}: run `{project.command} check`."
-        hook.offered.append(Section("Audit:", [line], rank=25, share=400))
 
 
 def give_brief(hook: Hook) -> None:
@@ -216,10 +188,6 @@ def prepare_brief(hook: Hook) -> None:
     _records_table(project)
     RuleIndex(project)
     _facts_table(project)
-    audit = _audit_table(project)
-    if audit.get("carried"):
-        # No record is new to it any more, so this audits the whole memory.
-        audit.rebuild()
 
 
 def _records_table(project: Project) -> Derived:
@@ -229,25 +197,6 @@ def _records_table(project: Project) -> Derived:
 
 def _facts_table(project: Project) -> Derived:
     return Derived(project, "facts", stamp(project, ("fact",)), "brief.sections:facts_table")
-
-
-def _audit_table(project: Project) -> Derived:
-    version = stamp(project, tuple(KINDS), derived.written_names(project))
-    return Derived(project, "audit", version, "brief.sections:audit_table")
-
-
-def _stamp_of_other_branches(project: Project, checkout: Checkout) -> str:
-    """It stays the same over this branch's commits, and is "" where there can be no other."""
-    heads = f"{checkout.common}/refs/heads"
-    head = files.read_text(f"{checkout.git_dir}/HEAD").strip()
-    own = os.path.normpath(f"{checkout.common}/{head.removeprefix('ref: ')}")
-    paths = [f"{checkout.common}/packed-refs", f"{checkout.common}/reftable/tables.list"]
-    paths += [f"{folder}/{name}" for folder, _, names in os.walk(heads) for name in names]
-    for root in project.roots():
-        if root != project.root:
-            paths += [f"{root}/{home}" for home in derived.homes(project, RULE_KINDS)]
-    paths = [path for path in paths if os.path.normpath(path) != own and os.path.exists(path)]
-    return f"{files.state_of([*paths, f'{checkout.git_dir}/HEAD']):x}" if paths else ""
 
 
 def _sections(table: Derived) -> list[Section]:
@@ -316,7 +265,7 @@ def _lacks_agreement(hook: Hook, rulebooks: list[str]) -> bool:
 def _latest_requests(hook: Hook) -> list[Section]:
     if not hook.project.keeps_transcript:
         return []
-    from ..memory.transcript import Transcript
+    from ..history.transcript import Transcript
 
     said = Transcript(hook.project).latest(hook.session.id, _MOST_MESSAGES)
     # Answers to the agent's questions serve a request, and must not take its place.

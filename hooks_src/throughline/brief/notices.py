@@ -2,49 +2,17 @@
 
 from __future__ import annotations
 
-import os
-
-from ..base.text import words
-from ..memory.derived import Derived, stamp
+from ..project.derived import Derived, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..step import Hook
+    from ..session.hook import Hook
 
 _MOST_EDITS = 50
 _MOST_FLOWS = 4
 _HANDOFF_WORDS = ("handoff", "handover")
 #: A longer prompt says more than the word.
 _LONGEST_HANDOFF = 40
-
-
-def mind_model(hook: Hook) -> None:
-    """Tell the agent, once, if the top plan pins another model than the session runs on."""
-    event, project, session = hook.event, hook.project, hook.session
-    if event.agent:
-        return
-    # A client may name its model only in some events. A new start may be on another one.
-    restarted = event.kind == "start" and event.source != "compact"
-    known = "" if restarted else session.model
-    model = session.model = event.model or known
-    # A model heard at Stop must wait for a prompt. At a tool, only a new one is worth a look.
-    if not model or event.kind == "stop":
-        return
-    if event.kind not in ("start", "prompt") and model == known:
-        return
-    if not os.path.isdir(project.path("plans")):
-        return
-    version = stamp(project, ("plan",), ("BUILD_TRACKER.md",))
-    table = Derived(project, "pin", version, "brief.sections:model_table")
-    accepted = table.get("models")
-    if not accepted or any(_is_model(model, wanted) for wanted in accepted):
-        return
-    notice = (
-        f"Throughline: {table.get('pin')}. This session runs on {model[:80]}: ask the user "
-        "whether to switch or go on."
-    )
-    if notice != session.model_notice and hook.reply.tell_agent(notice):
-        session.model_notice = notice
 
 
 def remind_of_flows(hook: Hook) -> None:
@@ -86,14 +54,3 @@ def nudge_handoff(hook: Hook) -> None:
             f"`{hook.project.command} handoff --stopped WHERE --why REASON --next ONE_ACTION "
             "[--open QUESTION] [--runs JOBS]` and show the block that it prints."
         )
-
-
-def _is_model(model: str, wanted: str) -> bool:
-    """`opus` is any Opus. A name with a version may be followed only by a date or a size."""
-    name = " ".join(words(wanted))
-    _, found, rest = f" {' '.join(words(model))} ".partition(f" {name} ")
-    if not found:
-        return False
-    if not any(character.isdigit() for character in name):
-        return True
-    return all(len(word) > 1 and word[0].isdigit() for word in rest.split())

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import threading
 import time
 
-from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..memory import derived, facts, plans
-from ..memory.codebase import Codebase, mentions
-from ..memory.derived import Built, Table
-from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.record import Finding
+from ..project.derived import Built
+from ..records import facts, plans, store
+from ..records.codebase import Codebase, mentions
+from ..records.record import Finding
 from ..rules import compiler
 from .delivery import BUDGET, MOST_LINES, Section
 
@@ -22,8 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
 
 #: A slow git must not cost the brief, for which the client waits ten seconds. All that asks git
 #: has four of them, from when this module is first needed.
@@ -39,7 +36,7 @@ _LEADING_STALE = 3
 
 def records_table(project: Project) -> dict[str, Any]:
     """`sections`: all that follows from the memory's files alone."""
-    records = project.records
+    records = store.load(project)
     problems = records.problems()
     try:
         state = _state(project)
@@ -87,7 +84,7 @@ def parked_table(project: Project) -> dict[str, Any]:
 
 
 def inbox_table(project: Project) -> dict[str, Any]:
-    from ..memory.inbox import Inbox
+    from ..history.inbox import Inbox
 
     waiting = Inbox(project).waiting()
     lines = [f'- msg {each["msg"]}: "{clip(one_line(each["text"]), 250)}"' for each in waiting]
@@ -100,26 +97,9 @@ def inbox_table(project: Project) -> dict[str, Any]:
     return {"sections": [section]}
 
 
-def other_branches_table(project: Project) -> Built:
-    from ..memory import elsewhere
-
-    def build() -> Built:
-        lines = [
-            f"- {clip(redact(rule.title), 200)} ({place})"
-            for rule, place in elsewhere.stated_rules(project)
-        ]
-        title = "The user stated these rules elsewhere in this clone. Unmerged, they do not block:"
-        # A merge, or recording one of them here, takes it off the list.
-        watched = derived.homes(project, RULE_KINDS) if lines else []
-        section = Section(title, lines, rank=42, share=500)
-        return Built({"sections": [section]}, watched, complete=not git.failures)
-
-    return _in_time(build) or Built({}, complete=False)
-
-
 def facts_table(project: Project) -> Built:
     """`sections`: the facts. `stale`: how many of them are."""
-    if not project.records.of("fact"):
+    if not store.load(project).of("fact"):
         return Built({})
 
     def with_stale_marks() -> Built:
@@ -131,42 +111,13 @@ def facts_table(project: Project) -> Built:
     return _in_time(with_stale_marks) or Built({"sections": [_facts(project, [])]}, complete=False)
 
 
-def audit_table(project: Project) -> Built:
-    """See `audits.count_for_brief` for the rows."""
-    from ..check import audits
-
-    homes = {home for kind in KINDS.values() for home in (kind.ledger, kind.folder)}
-    pages = tuple(name for name in derived.written_names(project) if name not in homes)
-    last, pages_stamp = Table(project, "audit"), derived.stamp(project, (), pages)
-    # Parsed here, as later steps use the records while a slow audit still runs.
-    project.records.of()
-    counted = _in_time(lambda: audits.count_for_brief(project, last, pages_stamp))
-    return counted or Built({}, complete=False)
-
-
 def flow_table(project: Project) -> dict[str, Any]:
     """By a file's name: each path with that name in a flow, and the flow's title."""
     rows: dict[str, Any] = {}
-    for flow in project.records.of("flow"):
+    for flow in store.load(project).of("flow"):
         for path in dict.fromkeys(path for path, _, _ in mentions(flow)):
             rows.setdefault(path.rpartition("/")[2], []).append((path, clip(flow.title, 120)))
     return rows
-
-
-def model_table(project: Project) -> dict[str, Any]:
-    """`models`: those that the top plan accepts. `pin`: a sentence that says so."""
-    plan = plans.top(project)
-    if not plan:
-        return {}
-    typed = redact(plan.get("model"))
-    # People add their reason after the name.
-    models = re.split(r"[—–(,;]| - | because ", typed)[0].strip()
-    if models.lower() in ("", "-", "none", "any"):
-        return {}
-    pin = f'The top plan, "{clip(redact(plan.title), 100)}", pins the model {clip(typed, 250)}'
-    if plan.all("why"):
-        pin += f" ({clip(redact(plan.get('why')), 250)})"
-    return {"models": models.split(" or "), "pin": pin}
 
 
 def _in_time(work: Callable[[], Built]) -> Built | None:
@@ -226,7 +177,7 @@ def _open_work(kind: str, records: list[Record], detail: str, rank: int) -> Sect
 
 
 def _failing(project: Project) -> list[str]:
-    claims = project.records.of("requirement", "failure")
+    claims = store.load(project).of("requirement", "failure")
     if not any(record.status in ("satisfied", "fixed") for record in claims):
         return []
     from ..proof import evidence
@@ -273,7 +224,7 @@ def _entry(entry: Record) -> str:
 
 def _facts(project: Project, stale: list[Record]) -> Section:
     """A few stale facts, then the others from the newest, then the rest of the stale."""
-    fresh = [fact for fact in reversed(project.records.of("fact")) if fact not in stale]
+    fresh = [fact for fact in reversed(store.load(project).of("fact")) if fact not in stale]
     lines = []
     for fact in (*stale[:_LEADING_STALE], *fresh, *stale[_LEADING_STALE:]):
         said = facts.description(fact)

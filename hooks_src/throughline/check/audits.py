@@ -5,17 +5,18 @@ from __future__ import annotations
 import zlib
 
 from ..base.secrets import redact_record
-from ..memory import adr, derived
-from ..memory.codebase import Codebase
-from ..memory.derived import Built, Table
+from ..project import derived
+from ..project.derived import Built, Table
+from ..records import adr, store
+from ..records.codebase import Codebase
 from . import drift, records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..memory.project import Project
-    from ..memory.record import Finding, Record
+    from ..project.project import Project
+    from ..records.record import Finding, Record
 
 #: With more new records than this, all are audited again.
 _MOST_ADDED = 20
@@ -58,7 +59,7 @@ def _fix_setup(project: Project) -> list[str]:
 
 
 def _renumber(project: Project) -> list[str]:
-    from ..memory import moves
+    from ..records import moves
 
     return moves.renumber_clashes(project)
 
@@ -110,7 +111,7 @@ AUDITS = (
 
 
 def findings(project: Project) -> list[Finding]:
-    code, everything = Codebase(project), project.records.of()
+    code, everything = Codebase(project), store.load(project).of()
     found = [finding for audit in AUDITS for finding in audit.find(code, everything)]
     # This one lists the whole repository, so it is no part of the brief's count.
     return found + adr.unread(project)
@@ -118,13 +119,12 @@ def findings(project: Project) -> list[Finding]:
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
-    from ..memory import rivals
     from ..rules import diff
     from . import setup
 
-    found = diff.conflicts(project) + rivals.warnings(project.records.rules())
+    found = diff.conflicts(project)
     found += setup.warnings(project)
-    return found + records.ended_by_title(project.records.own("decision", "lesson"))
+    return found + records.ended_by_title(store.load(project).own("decision", "lesson"))
 
 
 def fix(project: Project) -> list[str]:
@@ -139,7 +139,7 @@ def count_for_brief(project: Project, last: Table, pages: str) -> Built:
     `carried` is true if only new records were audited. `pages` is the stamp of the memory's files
     that hold no records.
     """
-    code, everything = Codebase(project), project.records.of()
+    code, everything = Codebase(project), store.load(project).of()
     audits = [audit for audit in AUDITS if audit is not _STALE_FACTS]
     if derived.is_large(project) or derived.has_large_repository(project):
         audits = [audit for audit in audits if audit.quick]
@@ -149,7 +149,7 @@ def count_for_brief(project: Project, last: Table, pages: str) -> Built:
     if watched and added:
         code.opened.update(watched.opened)
         code.sought.update(watched.sought)
-        replaced = [old for new in added for old in project.records.targets(new, "supersedes")]
+        replaced = [old for new in added for old in store.load(project).targets(new, "supersedes")]
         count = last.get("findings")
         count += sum(len(audit.find(code, added + replaced)) for audit in audits if audit.by_record)
     else:
@@ -179,7 +179,7 @@ def _added_since(project: Project, last: Table, pages: str) -> list[Record]:
     except ValueError:
         return []
     added, others = [], []
-    for record in project.records.of():
+    for record in store.load(project).of():
         if record.uid and record.uid not in known:
             added.append(record)
         else:
@@ -196,12 +196,12 @@ def _added_since(project: Project, last: Table, pages: str) -> list[Record]:
 
 def _needs_whole_audit(project: Project, record: Record) -> bool:
     """Whether a new record holds something that only an audit of the whole memory looks at."""
-    shares_id = bool(record.number) and len(project.records.named(record.id)) > 1
+    shares_id = bool(record.number) and len(store.load(project).named(record.id)) > 1
     has_link = "](" in record.text or "[[" in record.text
     return shares_id or has_link or redact_record(record.text) != record.text
 
 
 def _checksum(project: Project, audited: list[Record]) -> int:
     texts = [record.text for record in audited]
-    texts += [problem.problem for problem in project.records.problems()]
+    texts += [problem.problem for problem in store.load(project).problems()]
     return zlib.crc32("\0".join(texts).encode("utf-8", "replace"))

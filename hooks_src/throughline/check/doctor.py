@@ -9,10 +9,10 @@ import time
 
 from .. import clients
 from ..base import files, git
-from ..memory import session as sessions
-from ..memory.private import copy_folder
-from ..memory.project import ERROR_LOG, Project
-from ..memory.transcript import Transcript
+from ..history.backup import copy_folder
+from ..history.transcript import Transcript
+from ..project.project import ERROR_LOG, Project
+from ..session import state as sessions
 
 Line = tuple[str, str]
 

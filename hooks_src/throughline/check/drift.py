@@ -8,18 +8,18 @@ import re
 from ..base import VENDORED, files, globs
 from ..base.secrets import redact, redact_record
 from ..base.text import clip
-from ..memory import facts
-from ..memory import plans as tracker
-from ..memory.codebase import Codebase, mentions
-from ..memory.kinds import GUIDES, KINDS, PACKS, RULE_KINDS
-from ..memory.markdown import split_date, visible
-from ..memory.project import UNTRACKED
-from ..memory.record import Finding
+from ..project.kinds import GUIDES, KINDS, PACKS
+from ..project.project import UNTRACKED
+from ..records import facts, store
+from ..records import plans as tracker
+from ..records.codebase import Codebase, mentions
+from ..records.markdown import split_date, visible
+from ..records.record import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
 
 #: The kinds that are held to the code as it is now, and those in which any path is a claim.
 _LIVING = ("decision", "lesson", "requirement", "fact", "runbook", "flow")
@@ -84,10 +84,7 @@ def near_duplicates(code: Codebase, records: list[Record]) -> list[Finding]:
     for kind in _COMPARED:
         if kind not in kinds:
             continue
-        for later, first in facts.twins(_in_force(code.project.records.of(kind), (kind,))):
-            # "Commit lockfiles" and "Never commit lockfiles" have a warning of their own.
-            if kind in RULE_KINDS and _are_rivals(first, later):
-                continue
+        for later, first in facts.twins(_in_force(store.load(code.project).of(kind), (kind,))):
             # Two people may well want the same, and a link between the two would be a leak.
             if later.personal == first.personal and (later in audited or first in audited):
                 remedy = (
@@ -107,13 +104,6 @@ def undated_entries(_: Codebase, records: list[Record]) -> list[Finding]:
         if date == "":
             found.append(entry.finding("has no date", "Head it `## 2026-12-31 — Title`"))
     return found
-
-
-def _are_rivals(one: Record, other: Record) -> bool:
-    # Its patterns are slow to compile, and the brief's audit seldom gets here.
-    from ..memory import rivals
-
-    return bool(rivals.pairs([one, other]))
 
 
 def _in_force(records: list[Record], kinds: tuple[str, ...]) -> list[Record]:
@@ -209,14 +199,14 @@ def plans(code: Codebase, _: list[Record]) -> list[Finding]:
             found.append(Finding(board, line, "a merge conflict", "Keep both sides, unmarked"))
     for plan in _unlisted(project, rows):
         found.append(plan.finding(f"is not listed in {tracker.TRACKER}", run_fix))
-    for plan in project.records.of("plan"):
+    for plan in store.load(project).of("plan"):
         if plan.status == "active" and not tracker.items(plan):
             found.append(plan.finding("has no checkable item", "Write each as `- [ ] …`"))
     return found
 
 
 def fix_plans(project: Project) -> list[str]:
-    from ..memory import writer
+    from ..records import writer
 
     done = []
     for plan in _overdue(tracker.rows(project)).values():
@@ -242,7 +232,7 @@ def _overdue(rows: list[tracker.Row]) -> dict[int, Record]:
 def _unlisted(project: Project, rows: list[tracker.Row]) -> list[Record]:
     """A plan that has ended may leave the board."""
     listed = {row.plan for row in rows}
-    return [p for p in project.records.of("plan") if p not in listed and not _has_ended(p)]
+    return [p for p in store.load(project).of("plan") if p not in listed and not _has_ended(p)]
 
 
 # The memory's files as documents
@@ -301,7 +291,7 @@ def _link_unreached(project: Project) -> list[str]:
     """Link from the index each file that nothing links to."""
     from urllib.parse import quote
 
-    from ..memory import writer
+    from ..records import writer
 
     code = Codebase(project)
     texts, _ = _read_documents(code)
@@ -380,7 +370,7 @@ def _dangling_links(code: Codebase, path: str, text: str) -> list[Finding]:
         if line.startswith((">", "- Quote:", "- Forbid", "- Require")):
             continue
         prose = re.sub("`[^`]*`", "", line[:_LONGEST_LINE])
-        dangling = [n for n in re.findall(_NAMED, prose) if not code.project.records.named(n)]
+        dangling = [n for n in re.findall(_NAMED, prose) if not store.load(code.project).named(n)]
         dangling += [target for target in _targets(prose) if _is_missing(code, path, target)]
         for target in dangling:
             problem = f"a dangling link to {redact(target)}"
@@ -414,7 +404,9 @@ def _is_missing(code: Codebase, source: str, target: str) -> bool:
 
 def _unreached(project: Project, texts: dict[str, str]) -> list[str]:
     """A record is reached by its kind's index, and any file by a reached one that names it."""
-    roots = {record.path.removeprefix(f"{project.memory_dir}/") for record in project.records.of()}
+    roots = {
+        record.path.removeprefix(f"{project.memory_dir}/") for record in store.load(project).of()
+    }
     roots.update(_ROOTS, (kind.ledger for kind in KINDS.values()))
     # A folder's README describes the folder, and the legacy archive is only kept.
     roots.update(n for n in texts if n.endswith("/README.md") or n.startswith("archive/legacy/"))

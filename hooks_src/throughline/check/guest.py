@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import Refusal, globs
-from ..memory.project import TRANSCRIPT, UNTRACKED
+from ..project.project import TRANSCRIPT, UNTRACKED
 
 #: One private file of each kind, to try a tool's patterns on.
 _SAMPLES = (

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from ..base import RESTORE, VENDORED, files, jsonio
-from ..memory.derived import Derived
+from ..project.derived import Derived
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..memory.project import Project
-    from ..step import Hook
+    from ..project.project import Project
+    from ..session.hook import Hook
 
 MANIFEST = f"{VENDORED}/manifest.json"
 

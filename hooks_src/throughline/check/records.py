@@ -13,17 +13,17 @@ import time
 from ..base import files
 from ..base.secrets import redact
 from ..base.text import clip, words
-from ..memory import fields, reader
-from ..memory.codebase import Codebase
-from ..memory.kinds import BLOCKING, KINDS, RULE_KINDS
-from ..memory.markdown import mask, visible
-from ..memory.record import ENDED, ID, LINKS, Finding, status_word
+from ..project.kinds import BLOCKING, KINDS, RULE_KINDS
+from ..records import fields, reader, store
+from ..records.codebase import Codebase
+from ..records.markdown import mask, visible
+from ..records.record import ENDED, ID, LINKS, Finding, status_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.kinds import Kind
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.kinds import Kind
+    from ..project.project import Project
+    from ..records.record import Record
 
 #: These may name something that is not a record, such as "the release".
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
@@ -49,7 +49,7 @@ _REVERTS = r"This reverts commit ([0-9a-f]{7,64})"
 
 def unread_or_clashing(code: Codebase, records: list[Record]) -> list[Finding]:
     """What the reader could not read, and each record whose id an earlier one has."""
-    found = code.project.records.problems()
+    found = store.load(code.project).problems()
     first: dict[tuple[str, str], Record] = {}
     for record in records:
         twin = first.setdefault((record.kind, record.id), record)
@@ -96,7 +96,7 @@ def _unresolved(project: Project, record: Record) -> list[Finding]:
         if field not in record.fields:
             continue
         for name in record.links(field):
-            targets = project.records.named(name)
+            targets = store.load(project).named(name)
             if targets and not record.personal and all(target.personal for target in targets):
                 problem = f"links to {name}, which is personal and so missing for everyone else"
                 found.append(record.finding(problem, "Remove the link", field))
@@ -144,7 +144,7 @@ def _two_statuses(record: Record) -> list[Finding]:
 def _perhaps_ended(project: Project, record: Record) -> list[Finding]:
     if record.pack or record.fields.keys().isdisjoint(BLOCKING) or not record.is_rule:
         return []
-    sign = fields.sign_of_ending(record, project.records.comments(record))
+    sign = fields.sign_of_ending(record, store.load(project).comments(record))
     if not sign:
         return []
     problem = f'still blocks, though "{clip(redact(sign), 60)}" suggests that it has ended'
@@ -319,10 +319,10 @@ def leftovers(code: Codebase, records: list[Record]) -> list[Finding]:
 
 
 def end_leftovers(project: Project) -> list[str]:
-    from ..memory import writer
+    from ..records import writer
 
     done = []
-    for leftover in _leftovers(Codebase(project), project.records.of()):
+    for leftover in _leftovers(Codebase(project), store.load(project).of()):
         record, cause = leftover.record, leftover.cause
         if not leftover.is_alive_elsewhere:
             retired = f"retired on {time.strftime('%Y-%m-%d')}: {cause}"

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from .. import clients
 from ..base import RESTORE, VENDORED, Refusal, files, git
-from ..memory.project import SETTINGS, Project
-from ..memory.record import Finding
+from ..project.project import SETTINGS, Project
+from ..records.record import Finding
 from . import guest, manifest
 
 _HOOK = f"{VENDORED}/hook.py"

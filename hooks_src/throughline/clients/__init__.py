@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..memory.session import Session
+    from ..session.state import Session
 
 
 class Edit:

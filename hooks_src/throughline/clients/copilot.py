@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from ..memory.session import Session
+    from ..session.state import Session
 
 _COMPACTED = b'{"type":"session.compaction_complete"'
 #: What the client puts before a prompt, around a skill, and in a prompt of its own.

@@ -24,7 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..memory.session import Session
+    from ..session.state import Session
 
 _KINDS = {
     "SessionStart": "start",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from ..memory.session import Session
+    from ..session.state import Session
 
 KINDS = {
     "SessionStart": "start",

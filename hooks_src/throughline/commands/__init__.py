@@ -16,8 +16,8 @@ import sys
 from typing import NoReturn
 
 from ..base import RESTORE, VENDORED, Refusal, UsageError, git
-from ..memory import private
-from ..memory.project import Project, vendored_root
+from ..history import backup
+from ..project.project import Project, vendored_root
 
 #: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
 VERBS = {
@@ -159,7 +159,7 @@ def _project(verb: str) -> Project:
     with contextlib.suppress(OSError):
         project.keep_untracked()
     if verb in _NEED_EVERY_ADR:
-        from ..memory import adr
+        from ..records import adr
 
         adr.look_around(project)
     return project
@@ -168,7 +168,7 @@ def _project(verb: str) -> Project:
 def _settle_private_files(project: Project) -> None:
     # In a sandbox, the hook that follows the command sees to the copy in `.git`.
     with contextlib.suppress(OSError):
-        if news := private.settle(project):
+        if news := backup.settle(project):
             print(news, file=sys.stderr)
 
 

@@ -8,11 +8,11 @@ import time
 from .. import events
 from ..base import Refusal, UsageError
 from ..check import audits, doctor, setup
-from ..memory import receipts
-from ..memory import session as sessions
-from ..memory.project import Project
+from ..history import receipts
+from ..project.project import Project
 from ..recall import embedding, index
 from ..rules import diff
+from ..session import state as sessions
 from ..views import usage
 from . import Result, Verb
 

@@ -16,15 +16,15 @@ from typing import Any
 from ..base import Refusal, UsageError, files
 from ..base.secrets import redact
 from ..base.text import clip
-from ..memory import session as sessions
-from ..memory import writer
-from ..memory.kinds import RULE_FIELDS, RULE_KINDS
-from ..memory.project import Project
-from ..memory.record import Record, unsaved
-from ..memory.transcript import FORGOTTEN, Transcript, within_limit
+from ..history.transcript import FORGOTTEN, Transcript, within_limit
+from ..project.kinds import RULE_FIELDS, RULE_KINDS
+from ..project.project import Project
+from ..records import store, writer
+from ..records.record import Record, unsaved
 from ..rules import language, phrases, prose, rulebooks
 from ..rules.prose import MAX_RULES
 from ..rules.rulebooks import CITATION, CITED_TEXT, Passage, Rulebook
+from ..session import state as sessions
 from . import ProgressBar, Result, Verb
 
 _MOST_UNCLEAR_SHOWN = 60
@@ -144,7 +144,7 @@ class _RulesPlan:
         self.gone: list[Record] = []
 
         # A rule that the user has ended still cites its line, and so is not imported again.
-        records = project.records.of(*RULE_KINDS)
+        records = store.load(project).of(*RULE_KINDS)
         standing = [each for each in records if each.is_rule or each.get(CITED_TEXT)]
         read = [book.path for book in books]
         for record, passage in rulebooks.traced(project, standing, books):

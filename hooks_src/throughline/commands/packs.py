@@ -14,12 +14,12 @@ import zlib
 
 from ..base import Refusal, UsageError, files, git
 from ..base.text import clip, one_line
-from ..memory import writer
-from ..memory.kinds import KINDS, PACKS, RULE_FIELDS, RULE_KINDS
-from ..memory.markdown import LINT_OFF, as_code, code_spans
-from ..memory.project import SETTINGS, Project
-from ..memory.reader import reads_as_ended
-from ..memory.record import ANY_ID, IN_FORCE, PERSONAL_OWNER, Record
+from ..project.kinds import KINDS, PACKS, RULE_FIELDS, RULE_KINDS
+from ..project.project import SETTINGS, Project
+from ..records import store, writer
+from ..records.markdown import LINT_OFF, as_code, code_spans
+from ..records.reader import reads_as_ended
+from ..records.record import ANY_ID, IN_FORCE, PERSONAL_OWNER, Record
 from ..rules import language
 from . import Result
 
@@ -189,7 +189,7 @@ def _rules_of(source: _Source, folder: str) -> tuple[list[Record], list[str]]:
             problem = "has a merge conflict, or is not UTF-8"
             raise Refusal(f"{name} of {source.address} {problem}. Nothing was changed.")
         files.write(copy.path(name), text)
-    rules = copy.records.rules()
+    rules = store.load(copy).rules()
     if not 0 < len(rules) <= MOST_RULES:
         raise Refusal(
             f"{source.address} has {len(rules):,} decisions and lessons in force, and a pack holds "
@@ -201,7 +201,7 @@ def _rules_of(source: _Source, folder: str) -> tuple[list[Record], list[str]]:
                 f"{rule.id} of {source.address} cannot be used: {flaws[0].problem}. Mend it there. "
                 "Nothing was changed."
             )
-    problems = copy.records.problems(*RULE_KINDS)
+    problems = store.load(copy).problems(*RULE_KINDS)
     return rules, [str(problem).removeprefix(f"{copy.memory_dir}/") for problem in problems]
 
 
@@ -268,7 +268,7 @@ def _pack_text(name: str, source: _Source, rules: list[Record]) -> str:
 
 def _rules_in_pack(project: Project, name: str) -> dict[str, Record]:
     project.reload()
-    return {rule.id: rule for rule in project.records.of(*RULE_KINDS) if rule.pack == name}
+    return {rule.id: rule for rule in store.load(project).of(*RULE_KINDS) if rule.pack == name}
 
 
 def _differences(before: dict[str, Record], after: dict[str, Record]) -> list[str]:

@@ -17,11 +17,12 @@ from typing import IO, TYPE_CHECKING, Any
 from ..base import UsageError, git
 from ..base.secrets import redact_strictly
 from ..base.text import clip, one_line
-from ..memory.plans import State
-from ..memory.project import Project
-from ..memory.record import Record
+from ..project.project import Project
 from ..proof import evidence, goal, runs
 from ..proof.evidence import Snapshot
+from ..records import store
+from ..records.plans import State
+from ..records.record import Record
 from ..shell.effects import Effects, is_question
 from ..shell.programs import assignments, calls
 from . import Result, Verb
@@ -63,7 +64,7 @@ class RunVerb(Verb):
         words = args.command[1:] if args.command[:1] == ["--"] else args.command
         if not words or not words[0].strip():
             raise UsageError("Nothing to run. Put the command after `--`.")
-        targets = [project.records.get(name) for name in args.ids or ()]
+        targets = [store.load(project).get(name) for name in args.ids or ()]
 
         line, exit_code, output = _execute(words, _STDERR if args.json else _STDOUT)
         ended = time.time()
@@ -106,7 +107,7 @@ class StatusVerb(Verb):
         lines = [f"{status}: {reason}", goal.CAVEAT, "", f"ROOT goal: {root or 'not set'}"]
         data: dict[str, Any] = {"status": status, "reason": reason, "goal": root}
         for kind in ("requirement", "failure"):
-            records = [r for r in project.records.of(kind) if r.status != "superseded"]
+            records = [r for r in store.load(project).of(kind) if r.status != "superseded"]
             rows = [_status_row(project, record) for record in records]
             data[f"{kind}s"] = rows
             if rows:

@@ -8,21 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from ..base import Refusal, UsageError, files, jsonio
 from ..base.text import clip, words
-from ..memory import episodes, private, writer
-from ..memory.episodes import Episodes, digest_number
-from ..memory.inbox import Inbox
-from ..memory.project import TRANSCRIPT, Project
-from ..memory.session import Session, current_id, recent
-from ..memory.transcript import FORGOTTEN, Message, Transcript
+from ..history import backup, episodes
+from ..history.episodes import Episodes, digest_number
+from ..history.inbox import Inbox
+from ..history.transcript import FORGOTTEN, Message, Transcript
+from ..project.project import TRANSCRIPT, Project
 from ..recall import embedding, index, meaning
 from ..recall.documents import episode_key
 from ..recall.ranking import Hit
 from ..recall.search import Search, not_found, pointer
+from ..records import store, writer
+from ..session.state import Session, current_id, recent
 from ..views import redraw
 from . import ProgressBar, Result, Verb
 
 if TYPE_CHECKING:
-    from ..memory.episodes import Episode
+    from ..history.episodes import Episode
 
 #: So many of a message's words in a row are a quotation of it.
 _QUOTED_WORDS = 4
@@ -129,10 +130,10 @@ def _as_json(hit: Hit, project: Project) -> dict[str, object]:
 
 
 def _delete_fact(name: str, project: Project) -> Result:
-    facts = project.records.named(f"fact:{name}")
-    if not facts and (others := project.records.named(name)):
+    facts = store.load(project).named(f"fact:{name}")
+    if not facts and (others := store.load(project).named(name)):
         raise Refusal(f"{others[0].id} is a {others[0].kind}, and only a fact can be deleted.")
-    record = project.records.get(f"fact:{name}")
+    record = store.load(project).get(f"fact:{name}")
     files.remove(project.path(writer.home_of(project, record)))
     return Result(f"Deleted {record.path}.", record.as_json())
 
@@ -146,9 +147,9 @@ def _forget_message(number: int, project: Project) -> Result:
     Inbox(project).forget(number)
     redraw.forget(project, message)
     cited = f"msg {number}@{transcript.tag()}"
-    quoting = [record.id for record in project.records.of() if cited in record.get("source")]
+    quoting = [record.id for record in store.load(project).of() if cited in record.get("source")]
     lines = [f"Forgot message {number}."]
-    if held := private.stashes(project):
+    if held := backup.stashes(project):
         lines.append(
             f"A stash ({', '.join(held)}) holds an older transcript. Popping it does not bring the "
             "message back; drop it to erase that copy."

@@ -19,14 +19,14 @@ from itertools import takewhile
 from ..base import Refusal, UsageError
 from ..base.secrets import redact, redact_field
 from ..base.text import clip, one_line, words
-from ..memory import rivals, shapes, writer
-from ..memory.inbox import Inbox
-from ..memory.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
-from ..memory.markdown import split_date
-from ..memory.project import Project
-from ..memory.record import ENDED, ID, LINKS, PERSONAL_OWNER, Record, status_word, unsaved
-from ..memory.transcript import Transcript
+from ..history.inbox import Inbox
+from ..history.transcript import Transcript
+from ..project.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
+from ..project.project import Project
 from ..proof import evidence
+from ..records import shapes, store, writer
+from ..records.markdown import split_date
+from ..records.record import ENDED, ID, LINKS, PERSONAL_OWNER, Record, status_word, unsaved
 from ..rules import language
 from . import Result, Verb
 
@@ -137,15 +137,7 @@ class AddVerb(Verb):
             for number, one in enumerate(args.records, 1):
                 with _naming_record(number, count):
                     records.append(_add(one, project))
-        has_rule = any(record.is_rule for record in records)
-        pairs = rivals.pairs(project.records.rules()) if has_rule else []
-        results = []
-        for number, record in enumerate(records, 1):
-            # Of two that come in one call, only the second hears of the other.
-            later = {one.uid for one in records[number:]}
-            own = [pair for pair in pairs if later.isdisjoint(one.uid for one in pair)]
-            results.append(_announce(project, record, own))
-        return _as_one_result(results)
+        return _as_one_result([_announce(project, record) for record in records])
 
 
 def _split_at_separators(arguments: list[str]) -> list[list[str]]:
@@ -194,7 +186,7 @@ def _add(args: argparse.Namespace, project: Project) -> Record:
     return shapes.add(project, args.kind, args.title, fields, args.body, redact(args.name))
 
 
-def _announce(project: Project, record: Record, pairs: list[tuple[Record, Record]]) -> Result:
+def _announce(project: Project, record: Record) -> Result:
     lines, data = [f"Recorded {record.id} in {record.path}: {record.title}"], record.as_json()
     lines += [f"Source: {source}" for source in record.all("source")]
     if language.blocks(record):
@@ -202,12 +194,6 @@ def _announce(project: Project, record: Record, pairs: list[tuple[Record, Record
 
         hits, data["reach"] = reach(project, record)
         lines += [hits] if hits else []
-    # Of one day's records, a new one need not sort last.
-    others = [b for pair in pairs for a, b in (pair, pair[::-1]) if a.uid == record.uid]
-    data["may_contradict"] = [other.id for other in others]
-    for other in others[:1]:
-        remedy = rivals.remedy(record, other)
-        lines.append(f'{other.id} "{clip(other.title, 80)}" is on the same subject. {remedy}.')
     return Result("\n".join(lines), data)
 
 
@@ -231,7 +217,7 @@ class SetVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         with writer.all_or_none(project):
-            records = [_set(project.records.get(name), args, project) for name in args.ids]
+            records = [_set(store.load(project).get(name), args, project) for name in args.ids]
         return _as_one_result(
             [Result(f"Updated {r.id} ({r.status}): {r.title}", r.as_json()) for r in records]
         )
@@ -367,7 +353,7 @@ def _checked_status(kind: str, typed: str) -> str:
 def _checked_links(project: Project, field: str, targets: list[str]) -> list[str]:
     for target in targets:
         must_exist = field in _LINKS_TO_RECORDS or ID.fullmatch(target)
-        if must_exist and not project.records.named(target):
+        if must_exist and not store.load(project).named(target):
             raise Refusal(f'{_flag(field)}: no record is called "{target}".')
     return targets
 
@@ -400,7 +386,7 @@ def _quote_source(project: Project, quote: str) -> str:
 
 def keep_personal_apart(project: Project, draft: Record) -> None:
     if draft.personal:
-        ended = [r for name in _ENDING_LINKS for r in project.records.targets(draft, name)]
+        ended = [r for name in _ENDING_LINKS for r in store.load(project).targets(draft, name)]
         if shared := next((record for record in ended if not record.personal), None):
             raise Refusal(
                 f"{shared.id} holds for the whole team, so a personal rule cannot replace it. "
@@ -410,7 +396,7 @@ def keep_personal_apart(project: Project, draft: Record) -> None:
     texts = [draft.title, draft.body, *(draft.get(name) for name in draft.fields)]
     names = re.findall(rf"\b{PERSONAL_OWNER}(?:DEC|LES)-\d+", " ".join(texts))
     for name in (*names, *(target for link in LINKS for target in draft.links(link))):
-        found = project.records.named(name)
+        found = store.load(project).named(name)
         if found and all(record.personal for record in found):
             raise Refusal(
                 f"{found[0].id} is personal, so a record that goes into git cannot name it. "
@@ -454,7 +440,7 @@ class ListVerb(Verb):
         if args.kind == "inbox":
             return _list_inbox(project, "" if args.since is None else _first_day(args.since))
         kinds = _kinds_to_list(args)
-        records = [record for kind in kinds for record in reversed(project.records.of(kind))]
+        records = [record for kind in kinds for record in reversed(store.load(project).of(kind))]
         if args.kind == "rule" and not args.all:
             records = [record for record in records if record.is_rule]
         elif not args.all:
@@ -467,7 +453,7 @@ class ListVerb(Verb):
         lines = [_list_line(record) for record in records] or ["No records."]
         if undated:
             lines.append(f"Left out, as they have no date: {undated}.")
-        if problems := project.records.problems(*kinds):
+        if problems := store.load(project).problems(*kinds):
             lines.append(f"{len(problems)} more could not be read in full: see `check`.")
         return Result("\n".join(lines), [record.as_json() for record in records])
 
@@ -530,7 +516,7 @@ class ShowVerb(Verb):
                 raise Refusal(f"This clone's transcript has no message {args.msg}.")
             data = {"msg": message.number, "when": message.when, "text": message.text}
             return Result(f"msg {message.number}, {message.when}\n{message.text}", data)
-        record = project.records.get(args.id)
+        record = store.load(project).get(args.id)
         footer = f"{record.path}:{record.line} · {record.status}"
         if record.successors:
             footer += f" by {', '.join(later.id for later in record.successors)}"
@@ -566,9 +552,9 @@ class GotchaVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if not 0 < len(args.text.strip()) <= MAX_GOTCHA:
             raise UsageError(f"A gotcha is a sentence or two: 1 to {MAX_GOTCHA:,} characters.")
-        if not project.records.named(f"runbook:{args.runbook}"):
+        if not store.load(project).named(f"runbook:{args.runbook}"):
             raise Refusal(f'No runbook is called "{args.runbook}". `list runbook` shows them.')
-        runbook = project.records.get(f"runbook:{args.runbook}")
+        runbook = store.load(project).get(f"runbook:{args.runbook}")
         warn_of_secrets({"text": [args.text]})
         entry = shapes.add_gotcha(project, runbook, args.text)
         data = {"id": runbook.id, "path": runbook.path, "gotcha": entry.removeprefix("- ")}
@@ -581,7 +567,7 @@ class ArchiveVerb(Verb):
     example = "archive"
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        from ..memory import moves
+        from ..records import moves
 
         moved, lines = {}, []
         for home, count in moves.archive(project).items():
@@ -601,7 +587,7 @@ class LayoutVerb(Verb):
     example = "layout"
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        from ..memory import moves
+        from ..records import moves
 
         name = project.settings.get("record_layout", "ledger")
         moved, left = moves.to_layout(project)

@@ -8,11 +8,12 @@ from typing import Any
 
 from ..base import git, jsonio
 from ..check import audits
-from ..memory import derived
-from ..memory.kinds import KINDS, RULE_KINDS
-from ..memory.project import SETTINGS, Project
-from ..memory.record import Record
+from ..project import derived
+from ..project.kinds import KINDS, RULE_KINDS
+from ..project.project import SETTINGS, Project
 from ..proof import evidence
+from ..records import store
+from ..records.record import Record
 from ..rules import diff, language
 from ..views.tree import Node, Tree, plain
 from . import Result, Verb
@@ -99,7 +100,7 @@ class _Branch:
         ]
 
     def warnings(self) -> list[str]:
-        personal = [record.id for record in self._project.records.rules() if record.personal]
+        personal = [record.id for record in store.load(self._project).rules() if record.personal]
         found = map(str, audits.warnings(self._project))
         return [warning for warning in found if not any(name in warning for name in personal)]
 
@@ -124,7 +125,7 @@ class _Branch:
         """The requirements and failures that changed, or that gained a run."""
         project, rows = self._project, []
         new_runs = self._new_runs()
-        for record in project.records.own("requirement", "failure"):
+        for record in store.load(project).own("requirement", "failure"):
             runs = evidence.for_record(project, record) if new_runs else []
             if record not in self._changed and not any(run["path"] in new_runs for run in runs):
                 continue
@@ -176,7 +177,7 @@ class _Branch:
     def _changed_records(self) -> dict[Record, str]:
         """Each as "added", "edited" or "deleted"."""
         changed = {}
-        for record in self._project.records.of(*diff.COMPARED):
+        for record in store.load(self._project).of(*diff.COMPARED):
             if record not in self._earlier and not record.personal:
                 changed[record] = "added"
             elif self._edits(record):

@@ -11,14 +11,15 @@ from ..base import Refusal, UsageError, files, git, globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..clients import Edit
-from ..memory import session
-from ..memory.project import Project
-from ..memory.record import Record
-from ..memory.writer import rewrite
+from ..project.project import Project
+from ..records import store
+from ..records.record import Record
+from ..records.writer import rewrite
 from ..rules import compiler, deny, judge, language
 from ..rules.index import ALLOWANCES, PRIVATE_ALLOWANCES, RuleIndex
+from ..session import state
+from ..session.changes import is_in_scope
 from ..shell import programs
-from ..work.changes import is_in_scope
 from . import Result, Verb
 
 _ALLOWANCES_HEAD = "# Allowances\n\nRules lifted with `allow`, each for one session only.\n\n"
@@ -49,7 +50,7 @@ class TryVerb(Verb):
             raise UsageError("--text needs --path, as rules on text depend on the file.")
         rules = RuleIndex(project)
         verdicts = {(each.key, each.what): each for each in _tried(args, project, rules)}.values()
-        lifted = session.Session(project, session.current_id()).peek().lifted
+        lifted = state.Session(project, state.current_id()).peek().lifted
         found = [
             {
                 "id": verdict.rule_id,
@@ -80,11 +81,11 @@ class AllowVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if not args.why.strip():
             raise UsageError("--why is empty. Say why the user lifts the rule.")
-        rule = project.records.get(args.id)
+        rule = store.load(project).get(args.id)
         if not (rule.is_rule and language.blocks(rule)):
             cause = "is only advice" if rule.is_rule else f"is a {rule.kind}, {rule.status}"
             raise Refusal(f"{rule.id} {cause}, so it blocks nothing and there is nothing to lift.")
-        session_id = session.current_id() or _latest_session(project)
+        session_id = state.current_id() or _latest_session(project)
         _add_allowance(project, rule, session_id, args.why)
         path = f"{project.memory_dir}/{PRIVATE_ALLOWANCES if rule.personal else ALLOWANCES}"
         text = f"Lifted {rule.id} ({rule.title}) for session {session_id} only. Recorded in {path}."
@@ -139,7 +140,7 @@ def _files_hit(project: Project, rules: RuleIndex) -> tuple[list[str], int]:
 def _recent_commands(project: Project) -> list[str]:
     """The newest first, as `activity.note_work` left them."""
     found: list[str] = []
-    for each in session.recent(project):
+    for each in state.recent(project):
         found += reversed(files.read_text(each.file("commands")).split("\0")[:-1])
         if len(found) >= _MOST_COMMANDS:
             break
@@ -191,7 +192,7 @@ def _add_allowance(project: Project, rule: Record, session_id: str, why: str) ->
 
 def _latest_session(project: Project) -> str:
     """The session that a person at a terminal means: the last one active in this checkout."""
-    for found in session.recent(project):
+    for found in state.recent(project):
         if found.peek().root == project.root and not found.ended:
             return found.id
     raise Refusal("No session is running here. Start one first, or supersede the rule for good.")

@@ -6,10 +6,11 @@ import argparse
 import sys
 
 from ..base import Refusal, files, globs
-from ..memory.project import Project
-from ..memory.store import Edge
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
+from ..project.project import Project
 from ..proof import goal
+from ..records import store
+from ..records.store import Edge
 from ..views import graph, refresh
 from ..views.redraw import REPORT
 from ..views.report import Report
@@ -76,7 +77,7 @@ class GraphVerb(Verb):
         if args.id is None:
             counts = f"{len(whole['nodes'])} nodes and {len(whole['links'])} links"
             return Result(f"Drew {counts} in {project.memory_dir}/GRAPH.md and CATALOG.md.", whole)
-        records = project.records.named(args.id)
+        records = store.load(project).named(args.id)
 
         def touches(edge: Edge) -> bool:
             if edge.source in records or edge.record:
@@ -84,7 +85,7 @@ class GraphVerb(Verb):
             covers = edge.kind == "file" and not records and globs.covers([edge.target], args.id)
             return covers or edge.target.lower() == args.id.lower()
 
-        near = list(filter(touches, project.records.edges()))
+        near = list(filter(touches, store.load(project).edges()))
         if not records and not near:
             raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
         nodes = graph.nodes(project, records, near)

@@ -12,10 +12,10 @@ from ..base import Refusal, UsageError, git
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..handoff import checkpoint, parking
-from ..memory import writer
-from ..memory.project import Project
-from ..memory.record import Record, unsaved
+from ..project.project import Project
 from ..proof import goal
+from ..records import writer
+from ..records.record import Record, unsaved
 from ..rollback import decisions
 from ..rollback.plan import Journal, Outcome, Pending, Plan, back_to
 from ..rollback.repo import (

@@ -12,8 +12,8 @@ from ..base import Refusal, secrets
 from ..base.git import Checkout, ask, commit, git, rows, texts_at, uncommitted
 from ..base.secret_patterns import looks_random
 from ..base.text import slug
-from ..memory.project import Project
-from ..memory.record import Record
+from ..project.project import Project
+from ..records.record import Record
 
 REFS = "refs/throughline/handoffs/"
 _MOST_COMMITS = 500

@@ -11,12 +11,12 @@ import time
 from ..base import Refusal, files
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..memory.project import Project
+from ..project.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.record import Record
-    from ..step import Hook
+    from ..records.record import Record
+    from ..session.hook import Hook
 
 NOTES = "handoffs"
 #: Private copies, which outlive a note's worktree or branch and tell all that it was resumed.
@@ -30,8 +30,8 @@ class Note:
     """One copy of a handoff: `home` is its file in the memory of `worktree`."""
 
     def __init__(self, worktree: Project, home: str) -> None:
-        from ..memory import plans, reader
-        from ..memory.kinds import KINDS
+        from ..project.kinds import KINDS
+        from ..records import plans, reader
 
         self.worktree = worktree
         self.home = home
@@ -184,7 +184,7 @@ def park(project: Project, given: dict[str, list[str]], name: str) -> Record:
 
     The same handoff given again, as after a sandbox's approval, only updates the note.
     """
-    from ..memory import writer
+    from ..records import writer
 
     stopped = one_line(redact(given["stopped"][0]))
     next_step = one_line(redact(given["next"][0]))
@@ -211,7 +211,7 @@ def unpark(project: Project, note: Note) -> None:
     """Mark the note itself where that can be written, and a private copy in any case."""
     import contextlib
 
-    from ..memory import writer
+    from ..records import writer
 
     if not note.is_private:
         with contextlib.suppress(OSError):
@@ -227,11 +227,12 @@ def unpark(project: Project, note: Note) -> None:
 
 def decisions_since(project: Project, note: Note) -> list[str]:
     """The decisions that have ended, and those that are new, since the note was written."""
-    from ..memory.record import ID, canonical_id
+    from ..records import store
+    from ..records.record import ID, canonical_id
 
     matches = (ID.match(line.lstrip("-* ")) for line in note.record.body.split("\n"))
     settled = {canonical_id(match[0]) for match in matches if match}
-    decisions = project.records.of("decision")
+    decisions = store.load(project).of("decision")
     # The note lists the newest decisions of its day, so a higher number is a later one.
     newest = max((record.number for record in decisions if record.id in settled), default=0)
     lines = []
@@ -254,6 +255,8 @@ def _was_deleted(copy: Note, by_branch: dict[str, Project]) -> bool:
 
     A stash or a reset takes the journal entry away with the note. Deleting the note leaves it.
     """
+    from ..records import store
+
     worktree = by_branch.get(copy.record.get("branch"))
     if not worktree:
         return False
@@ -261,7 +264,7 @@ def _was_deleted(copy: Note, by_branch: dict[str, Project]) -> bool:
         # It was typed by hand, so it never had an entry.
         return True
     title = _journal_title(copy.name, copy.record.date)
-    return any(entry.title == title for entry in worktree.records.of("journal"))
+    return any(entry.title == title for entry in store.load(worktree).of("journal"))
 
 
 def _journal_title(name: str, date: str) -> str:
@@ -279,7 +282,9 @@ def _is_part_of(part: str, name: str) -> bool:
 
 def _already_settled(project: Project) -> str:
     # The note is tracked, so it shows nothing personal.
-    rules = [rule for rule in project.records.rules() if not rule.personal]
+    from ..records import store
+
+    rules = [rule for rule in store.load(project).rules() if not rule.personal]
     pinned = [rule for rule in rules if rule.pinned][-_MOST_SETTLED:]
     decisions = [rule for rule in rules if rule.kind == "decision" and not rule.pack]
     listed = dict.fromkeys(reversed(pinned + decisions[-_MOST_SETTLED:]))

@@ -8,8 +8,8 @@ from ..base.text import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.project import Project
-    from ..step import Hook
+    from ..project.project import Project
+    from ..session.hook import Hook
 
 #: A project is taken to have tests if none is found among this many files.
 _MOST_FILES_SEARCHED = 20_000
@@ -142,8 +142,8 @@ def _last_good_run(project: Project) -> float:
 
 
 def _has_tests(hook: Hook) -> bool:
-    from ..memory.session import recent
-    from ..work.changes import walk
+    from ..session.changes import walk
+    from ..session.state import recent
 
     project, session = hook.project, hook.session
     if session.last_test or any(_holds_tests(project, path) for path in session.turn.edited):
@@ -156,8 +156,8 @@ def _has_tests(hook: Hook) -> bool:
 
 def _holds_tests(project: Project, path: str) -> bool:
     from ..base import files
+    from ..session.changes import is_code
     from ..shell.effects import is_named_for_tests
-    from ..work.changes import is_code
 
     if not is_code(project, path):
         return False
@@ -175,7 +175,7 @@ def _holds_tests(project: Project, path: str) -> bool:
 
 def _changed_code(hook: Hook) -> dict[str, float]:
     """When the agent last changed each file that needs a test."""
-    from ..work.changes import Changes, needs_test
+    from ..session.changes import Changes, needs_test
 
     project, turn = hook.project, hook.session.turn
     changed = {path: at for path, at in turn.edited.items() if needs_test(project, path)}

@@ -10,13 +10,14 @@ import sys
 from typing import Any, NamedTuple
 
 from ..base import Refusal, files, git
-from ..memory.codebase import Paths
-from ..memory.project import Project
-from ..memory.record import Record
-from ..memory.store import Records
+from ..project.project import Project
+from ..records import store
+from ..records.codebase import Paths
+from ..records.record import Record
+from ..records.store import Records
+from ..session import changes
 from ..shell.effects import Effects, does_work
 from ..shell.programs import calls
-from ..work import changes
 from . import runs as run_log
 
 #: For each kind of record, the status that needs evidence.
@@ -114,7 +115,7 @@ def failing(project: Project, record: Record) -> str:
 
 def commands_table(project: Project) -> dict[str, Any]:
     """The names of the commands that back a record, for the hooks to know one when it fails."""
-    records = project.records.of(*_CLAIMS)
+    records = store.load(project).of(*_CLAIMS)
     lines = {line for record in records for line in _own_commands(project, record)}
     return {name: 1 for line in lines for name in _names(project, line)}
 
@@ -177,13 +178,13 @@ def _contradicts(failure: Record, passed: Record) -> bool:
 
 def _is_stale(project: Project, run: Record) -> bool:
     """Whether the files that a run covered have changed since."""
-    now = _snapshot(project, project.records)
+    now = _snapshot(project, store.load(project))
     return not now.is_known or run.get("files") != now.digest(run.globs("covers"))
 
 
 def _runs(project: Project, record: Record) -> list[Record]:
     """Newest first. A run whose exit code was hidden is left out, as it shows nothing."""
-    by_target = _runs_by_target(project.records)
+    by_target = _runs_by_target(store.load(project))
     found = set(by_target.get(record.uid, []))
     for run in by_target.get(record.id, []):
         # Two records may share an id, so where both sides have a uid, only that counts.

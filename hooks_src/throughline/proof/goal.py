@@ -5,17 +5,17 @@ from __future__ import annotations
 from ..base import files, jsonio
 from ..base.text import clip
 from ..base.words import EVERYDAY, distinct_terms
-from ..memory.derived import Derived, stamp
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
+from ..project.derived import Derived, stamp
 from . import runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ..memory.project import Project
-    from ..memory.record import Record
-    from ..step import Hook
+    from ..project.project import Project
+    from ..records.record import Record
+    from ..session.hook import Hook
 
     class Drift(TypedDict):
         """How far the work has strayed. It is state: the records cannot give it back."""
@@ -180,9 +180,10 @@ def _aims(project: Project) -> Derived:
 
 
 def _build_aims(project: Project) -> dict[str, Any]:
-    from ..memory.plans import State, finished
+    from ..records import store
+    from ..records.plans import State, finished
 
-    records, state = project.records, State(project)
+    records, state = store.load(project), State(project)
     wanted = [record for record in records.of("requirement") if record.status != "superseded"]
     unmet = [record for record in wanted if record.status != "satisfied"]
     plans = [plan for plan in records.of("plan") if plan.status == "active"]
@@ -216,9 +217,11 @@ def _describe_progress(project: Project, wanted: list[Record]) -> str:
 
 
 def _describe_blockers(project: Project) -> str:
+    from ..records import store
+
     blockers = [
         clip(f"{failure.id} ({clip(failure.title, 80)}) blocks {failure.get('blocks')}", 200)
-        for failure in project.records.of("failure")
+        for failure in store.load(project).of("failure")
         if failure.status == "open" and failure.links("blocks")
     ]
     if not blockers:

@@ -11,11 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
+    from ..session.hook import Hook
     from ..shell.effects import Check, Effects, Scope
     from ..shell.programs import Call
-    from ..step import Hook
 
     class Failed(TypedDict):
         """A command that backs a claim, as it last failed."""
@@ -112,7 +112,7 @@ def logged(project: Project) -> list[Run]:
 
 def record(project: Project, run: Run, target: Record, covers: list[str]) -> Record:
     """Keep a run as evidence for `target`. `covers` are the patterns of the files in its digest."""
-    from ..memory import writer
+    from ..records import writer
 
     moment = time.gmtime(run["at"])
     milliseconds = int(run["at"] % 1 * 1000)
@@ -167,8 +167,8 @@ def failed(project: Project) -> dict[str, Failed]:
 
 def name_of(project: Project, call: Call, folder: str) -> str:
     """The same for `pytest a.py` and `python -m pytest -q ./a.py`, if run in the same folder."""
+    from ..session.activity import fingerprint
     from ..shell.effects import launched
-    from ..work.activity import fingerprint
 
     operands = [word.removeprefix("./").rstrip("/") for word in launched(call) if word[:1] != "-"]
     return fingerprint(project.relative(folder), *operands)
@@ -227,7 +227,7 @@ def _has(wide: Failed, narrow: Failed) -> bool:
 
 
 def _backs_a_claim(project: Project, name: str) -> bool:
-    from ..memory.derived import Derived, stamp
+    from ..project.derived import Derived, stamp
 
     sources = stamp(project, ("requirement", "failure"), (FOLDER,))
     return bool(Derived(project, "proofs", sources, "proof.evidence:commands_table").raw(name))

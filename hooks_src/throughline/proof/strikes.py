@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import time
 
-from ..work.activity import fingerprint, head_log_size
+from ..session.activity import fingerprint, head_log_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..clients import Event
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
+    from ..session.hook import Hook
     from ..shell.effects import Effects
     from ..shell.programs import Call
-    from ..step import Hook
 
 _STRIKES = 3
 _MOST_COMMANDS = 30
@@ -122,15 +122,15 @@ def _count(hook: Hook, cwd: str, effects: Effects) -> None:
 
 def _stamp(project: Project) -> str:
     """It changes when a failure is recorded or HEAD moves. Either earns the command another try."""
-    from ..memory.derived import stamp
+    from ..project.derived import stamp
 
     return f"{stamp(project, ('failure',))} {head_log_size(project)}"
 
 
 def _has_changed_elsewhere(hook: Hook, since: float) -> bool:
     """Whether another session, or the user in an editor, has changed something since then."""
-    from ..memory.session import recent
-    from ..work.changes import Changes, is_project_work
+    from ..session.changes import Changes, is_project_work
+    from ..session.state import recent
 
     project = hook.project
     for other in recent(project)[:_MOST_OTHER_SESSIONS]:
@@ -244,10 +244,11 @@ def _ask_for_diagnosis(hook: Hook, times: int) -> None:
 def _likeliest_failure(event: Event, project: Project) -> Record | None:
     """The recorded failure that shares most words with the output, or has this test command."""
     from ..base.words import terms
+    from ..records import store
 
     printed = set(terms(_both_ends(event.output)))
     scores: dict[Record, int] = {}
-    for record in project.records.of("failure"):
+    for record in store.load(project).of("failure"):
         if event.command.strip() in record.all("test"):
             scores[record] = 0
         for text in (record.get("symptom"), record.title):

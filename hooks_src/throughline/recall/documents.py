@@ -9,10 +9,11 @@ from ..base import VENDORED, files
 from ..base.secrets import redact
 from ..base.text import both_ends
 from ..base.words import terms
-from ..memory import derived, kinds
-from ..memory.episodes import FOLD
-from ..memory.kinds import GUIDES
-from ..memory.transcript import FORGOTTEN
+from ..history.episodes import FOLD
+from ..history.transcript import FORGOTTEN
+from ..project import derived, kinds
+from ..project.kinds import GUIDES
+from ..records import store
 from . import gate
 
 TYPE_CHECKING = False
@@ -20,10 +21,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from ..memory.episodes import Episode
-    from ..memory.project import Project
-    from ..memory.record import Record
-    from ..memory.transcript import Message
+    from ..history.episodes import Episode
+    from ..history.transcript import Message
+    from ..project.project import Project
+    from ..records.record import Record
 
 #: A key is the start of its source's range plus a number, so messages in a row have keys in a row.
 SPAN = 1 << 48
@@ -174,10 +175,10 @@ def written_stamp(project: Project) -> str:
 
 def of_written(project: Project) -> list[Doc]:
     """The records, and each passage of the same files and of the other pages that is in none."""
-    from ..memory import adr
+    from ..records import adr
 
     taken: dict[str, set[int]] = {}
-    for record in project.records.of():
+    for record in store.load(project).of():
         taken.setdefault(record.path, set()).update(range(record.line - 1, record.end))
     docs = of_records(project)
     pages = {f"{project.memory_dir}/{name}": name for name in _pages(project)}
@@ -197,12 +198,12 @@ def of_written(project: Project) -> list[Doc]:
 
 def of_records(project: Project) -> list[Doc]:
     links: dict[int, list[int]] = {}
-    for edge in project.records.edges():
+    for edge in store.load(project).edges():
         if edge.record and edge.link not in _UNFOLLOWED_LINKS:
             start, end = _record_key(edge.source), _record_key(edge.record)
             links.setdefault(start, []).append(end)
             links.setdefault(end, []).append(start)
-    docs = [of_record(record) for record in project.records.of()]
+    docs = [of_record(record) for record in store.load(project).of()]
     for doc in docs:
         doc.links = links.get(doc.key, [])[:_MOST_LINKS]
     return docs
@@ -281,7 +282,7 @@ def _passages(lines: list[str], is_ours: bool) -> list[tuple[str, int, str]]:
 
     A heading with no text right below it is a passage too, unless the page came with it.
     """
-    from ..memory.markdown import COMMENT, HEADING, mask
+    from ..records.markdown import COMMENT, HEADING, mask
 
     hidden, _ = mask(lines)
     found: list[tuple[str, int, str]] = []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypedDict
 
-    from ..memory.project import Project
+    from ..project.project import Project
 
     class Setting(TypedDict, total=False):
         model: str

@@ -10,9 +10,9 @@ import time
 import zlib
 
 from ..base import files, jsonio
-from ..memory.episodes import Episodes
-from ..memory.project import Project
-from ..memory.transcript import Transcript
+from ..history.episodes import Episodes
+from ..history.transcript import Transcript
+from ..project.project import Project
 from . import documents
 from .documents import EPISODES, MESSAGES, RECORDS, SOURCES, SPAN, Doc
 

@@ -13,7 +13,7 @@ from operator import mul
 
 from ..base import Refusal, files, jsonio
 from ..base.words import terms
-from ..memory.project import Project
+from ..project.project import Project
 from . import embedding, index
 from .documents import MESSAGES, RECORDS, SOURCES, SPAN, source_of
 from .embedding import Embedder

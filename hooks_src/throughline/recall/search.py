@@ -7,9 +7,10 @@ import time
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..base.words import terms
-from ..memory.codebase import Codebase, Names
-from ..memory.episodes import Episodes
-from ..memory.transcript import Transcript
+from ..history.episodes import Episodes
+from ..history.transcript import Transcript
+from ..records import store
+from ..records.codebase import Codebase, Names
 from . import documents, embedding, gate, index
 from .documents import EPISODES, MESSAGES, PROSE, RECORDS, SOURCES
 from .index import Index, Scan
@@ -18,8 +19,8 @@ from .ranking import FEW, Hit, Ranking
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.project import Project
-    from ..memory.session import Session
+    from ..project.project import Project
+    from ..session.state import Session
     from .documents import Doc
 
 #: Records hold exact values, messages what was said, episodes only stories.
@@ -139,13 +140,13 @@ class Search:
         """The rules; or the decisions or the turns of the time asked about, newest first."""
         project, period = self._project, self.query.period
         if self.query.asks_for_rules:
-            rules = project.records.rules()
+            rules = store.load(project).rules()
             rules.sort(key=lambda rule: (rule.pinned, not rule.foreign, rule.date, rule.number))
             docs = [documents.of_record(rule) for rule in reversed(rules[-count:])]
             if len(rules) > count:
                 self.notes.append(f"{len(rules) - count} more: `{project.command} list rules`")
         elif self.query.about_decisions:
-            decisions = reversed(project.records.of("decision"))
+            decisions = reversed(store.load(project).of("decision"))
             timely = [each for each in decisions if not period or period.includes(each.date)]
             docs = [documents.of_record(decision) for decision in timely[:count]]
         else:
@@ -153,7 +154,7 @@ class Search:
             turns = map(documents.of_episode, reversed(noted))
             docs = [doc for doc in turns if doc.text and (not period or period.includes(doc.when))]
             if self.query.resumes:
-                notes = reversed(project.records.of("handoff"))
+                notes = reversed(store.load(project).of("handoff"))
                 parked = [documents.of_record(note) for note in notes if note.status == "parked"]
                 docs = docs[:1] + parked
         hits = [Hit(doc) for doc in docs[:count]]

@@ -9,13 +9,13 @@ import time
 
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..memory.transcript import FORGOTTEN, Transcript
+from ..history.transcript import FORGOTTEN, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.episodes import Episodes
-    from ..memory.session import Turn
-    from ..step import Hook
+    from ..history.episodes import Episodes
+    from ..session.hook import Hook
+    from ..session.state import Turn
     from .ranking import Hit
     from .search import Search
 
@@ -40,7 +40,7 @@ def recall(hook: Hook) -> None:
 
 
 def note_episode(hook: Hook) -> None:
-    from ..memory.episodes import Episodes
+    from ..history.episodes import Episodes
 
     turn, episodes = hook.session.turn, Episodes(hook.project)
     numbers = list(dict.fromkeys(turn.messages[:4] + turn.messages[-1:]))
@@ -75,7 +75,7 @@ def _answer(hook: Hook, shape: int) -> None:
     search = _searched(hook, shape)
     is_plain = shape == gate.ASKS_WHAT_WAS_SAID
     if is_plain and not search.found:
-        from ..memory import adr
+        from ..records import adr
 
         if adr.look_around(hook.project):
             hook.project.reload()

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ..base import Refusal
 from ..base.text import clip, size
-from ..memory import writer
-from ..memory.kinds import KINDS
-from ..memory.project import Project
-from ..memory.record import Record
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
+from ..project.kinds import KINDS
+from ..project.project import Project
+from ..records import store, writer
+from ..records.record import Record
 from .repo import Repo
 
 #: The field that makes a decision the note of a rollback. It holds the rollback's mark.
@@ -45,7 +45,7 @@ class Trailers:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._records = repo.project.records
+        self._records = store.load(repo.project)
         self._by_former_id: dict[str, list[Record]] = {}
         for record in self._records.of("decision"):
             for name in record.links("formerly"):
@@ -70,7 +70,7 @@ class Trailers:
 
 
 def named(project: Project, name: str) -> Record:
-    record = project.records.get(name)
+    record = store.load(project).get(name)
     if record.kind != "decision":
         raise Refusal(f"{record.id} is a {record.kind}. Name a decision: `tree` shows them.")
     if _is_apart(record):
@@ -91,21 +91,21 @@ def of_message(project: Project, number: int) -> list[Record]:
 
 def with_mark(project: Project, mark: str) -> list[Record]:
     """The notes that one rollback wrote."""
-    return [record for record in project.records.of("decision") if record.get(MARK) == mark]
+    return [record for record in store.load(project).of("decision") if record.get(MARK) == mark]
 
 
 def family(project: Project, roots: list[Record]) -> set[Record]:
     """These decisions, and all their descendants."""
     children: dict[Record, list[Record]] = {}
     for record in own(project):
-        for parent in project.records.targets(record, "parent"):
+        for parent in store.load(project).targets(record, "parent"):
             children.setdefault(parent, []).append(record)
     return _reachable(roots, children)
 
 
 def own(project: Project) -> list[Record]:
     """The decisions that a rollback may end: not this person's private ones, and no pack's."""
-    return [record for record in project.records.of("decision") if not _is_apart(record)]
+    return [record for record in store.load(project).of("decision") if not _is_apart(record)]
 
 
 def later(repo: Repo, first: Record, base: str) -> set[Record]:
@@ -165,7 +165,7 @@ def to_supersede(project: Project, reached: set[Record]) -> list[Record]:
     reached = {r for r in reached if not r.get(MARK) and r.written_status != "rejected"}
     outside = [
         record
-        for record in project.records.of("decision", "lesson")
+        for record in store.load(project).of("decision", "lesson")
         if record not in reached and not _is_apart(record)
     ]
     predecessors: dict[Record, list[Record]] = {}
@@ -173,13 +173,13 @@ def to_supersede(project: Project, reached: set[Record]) -> list[Record]:
         for successor in record.successors:
             predecessors.setdefault(successor, []).append(record)
     settled = _reachable(outside, predecessors)
-    return [r for r in project.records.of("decision") if r in reached and r not in settled]
+    return [r for r in store.load(project).of("decision") if r in reached and r not in settled]
 
 
 def replaced_by(project: Project, superseded: list[Record]) -> dict[Record, list[Record]]:
     """For each decision that the rollback supersedes, the older rules that it had replaced."""
     found: dict[Record, list[Record]] = {record: [] for record in superseded}
-    for older in project.records.of("decision", "lesson"):
+    for older in store.load(project).of("decision", "lesson"):
         if older in found or older.personal:
             continue
         for successor in older.successors:
@@ -208,7 +208,7 @@ def dead_ends(
     if keep:
         title, parents = f"Dead end: the work after {what}", [subject]
     else:
-        title, parents = f"Dead end: {what}", project.records.targets(subject, "parent")[:1]
+        title, parents = f"Dead end: {what}", store.load(project).targets(subject, "parent")[:1]
     # Later decisions on other matters end with the code, but were not found wanting.
     kin = family(project, [subject])
     tried = [r for r in superseded if r is subject or (r in kin and not r.successors)]
@@ -246,7 +246,7 @@ def _in_parts(replaced: dict[Record, list[Record]]) -> list[list[Record]]:
 
 def _links(project: Project, records: list[Record]) -> list[str]:
     # A bare id that two records share would link to both.
-    names = dict.fromkeys(project.records.unique_name(record) for record in records)
+    names = dict.fromkeys(store.load(project).unique_name(record) for record in records)
     return [", ".join(names)]
 
 

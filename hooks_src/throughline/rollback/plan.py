@@ -13,8 +13,8 @@ from typing import NamedTuple, TypedDict
 
 from ..base import Refusal, files, jsonio
 from ..base.git import GitError
-from ..memory import writer
-from ..memory.record import Record
+from ..records import store, writer
+from ..records.record import Record
 from . import decisions
 from .decisions import DeadEnd, Trailers
 from .repo import Change, Repo, check_out, index_locked, require_nothing_in_the_way, short
@@ -72,7 +72,9 @@ def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str, t
         reached = decisions.family(project, [first])
         plan = _at_commit_of(repo, first, to)
         later = decisions.later(repo, first, plan.base) - reached
-        plan.pinned = [rule for rule in project.records.rules() if rule in later and rule.pinned]
+        plan.pinned = [
+            rule for rule in store.load(project).rules() if rule in later and rule.pinned
+        ]
         reached |= {record for record in later if not record.pinned}
         plan.warnings += _work_of_others(repo, plan.commits, reached | later | set(roots))
     if (uncommitted := _UNCOMMITTED.search(first.get("recorded"))) and plan.changes and not to:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from .. import clients
 from ..base import Refusal, files, git, jsonio
-from ..memory.codebase import tooling
-from ..memory.project import SETTINGS, Project
+from ..project.project import SETTINGS, Project
+from ..records import store
+from ..records.codebase import tooling
 
 #: How the entry for a path begins, which is its mode and then its object.
 _ABSENT = "000000"
@@ -272,7 +273,7 @@ def _protected_patterns(project: Project) -> list[str]:
             target = os.path.relpath(os.path.realpath(rulebook), root)
             patterns.append(_escaped(target.replace(os.sep, "/")))
     adrs = set()
-    for record in project.records.of("decision"):
+    for record in store.load(project).of("decision"):
         if record.foreign:
             folder, _, name = record.path.rpartition("/")
             # Its neighbours of the same kind are records too, unless it lies at the root.

@@ -9,8 +9,9 @@ from ..base import globs
 from ..base.secrets import redact
 from ..base.text import clip, one_line, size
 from ..base.words import EVERYDAY, distinct_terms, terms
-from ..memory.kinds import RULE_KINDS
-from ..memory.receipts import used_lately
+from ..history.receipts import used_lately
+from ..project.kinds import RULE_KINDS
+from ..records import store
 from ..shell import programs
 from . import language, matching
 from .index import RuleIndex
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
 
     Rows = dict[str, Any]
 
@@ -44,7 +45,7 @@ _FEW_SHARING, _MOST_SHARING = 3, 24
 def build(project: Project) -> Rows:
     """The rows that `index.RuleIndex` reads."""
     rules = {rule.digest: rule for rule in ranked(project)}
-    rows = _blocking_rows(project.records.of(*RULE_KINDS))
+    rows = _blocking_rows(store.load(project).of(*RULE_KINDS))
     rows["standing"] = {"digests": list(rules), "blocking": rows.pop("blocking")}
     for digest, rule in rules.items():
         # Secrets are replaced in the few lines that are used, which is far quicker than in all.
@@ -69,7 +70,7 @@ def ranked(project: Project) -> list[Record]:
 
     That is the pinned, then by what the user said, what blocks and what is used, then the newest.
     """
-    rules = project.records.rules()
+    rules = store.load(project).rules()
     used = used_lately(project) if len(rules) > _FEW_RULES else set()
 
     def rank(rule: Record) -> tuple[bool, int, bool, str, int]:

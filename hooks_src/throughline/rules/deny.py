@@ -15,9 +15,9 @@ from . import index
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..clients import Edit
-    from ..memory.project import Project
-    from ..step import Hook
-    from ..work.changes import Changes
+    from ..project.project import Project
+    from ..session.changes import Changes
+    from ..session.hook import Hook
     from .index import RuleIndex
     from .judge import Change, Verdict
 
@@ -251,7 +251,7 @@ def review_changes(hook: Hook) -> None:
     rules = index.current(hook)
     if not (rules.guarded() or rules.companions() or rules.requirements()):
         return
-    from ..work.changes import Changes
+    from ..session.changes import Changes
 
     turn, changes = hook.session.turn, Changes(hook)
     if rules.guarded() and (turn.windows or _someone_else_wrote(hook, rules, changes)):
@@ -272,7 +272,7 @@ def _ask_for_the_rest(hook: Hook, rules: RuleIndex, changes: Changes) -> None:
         required = required if claims_done(hook.event.text) else []
     if not (required or rules.companions()):
         return
-    from ..work.changes import is_in_scope
+    from ..session.changes import is_in_scope
     from .judge import broken_by_omission, cited, explain, unmet
 
     project, session, changed = hook.project, hook.session, changes.made_by_agent()
@@ -294,7 +294,7 @@ def _ask_for_the_rest(hook: Hook, rules: RuleIndex, changes: Changes) -> None:
 
 def _someone_else_wrote(hook: Hook, rules: RuleIndex, changes: Changes) -> bool:
     """A glance at the files' times, which spares most turns the cost of asking git."""
-    from ..work.changes import walk
+    from ..session.changes import walk
 
     edited = hook.session.turn.edited
     for looked_at, path in enumerate(walk(hook.project, rules.guarded())):

@@ -11,7 +11,7 @@ from itertools import chain
 from ..base import Refusal, files
 from ..base.git import ask, blobs, commit, git, rows, texts_at
 from ..base.globs import Searcher
-from ..memory.kinds import (
+from ..project.kinds import (
     ADR_PLACES,
     KINDS,
     PROSE_SUFFIXES,
@@ -19,10 +19,11 @@ from ..memory.kinds import (
     USUAL_ADR_PLACES,
     named_adr_folders,
 )
-from ..memory.project import SETTINGS, Project
-from ..memory.record import LINKS, Finding, Record
+from ..project.project import SETTINGS, Project
 from ..proof import evidence
-from ..work.changes import is_leftover
+from ..records import store
+from ..records.record import LINKS, Finding, Record
+from ..session.changes import is_leftover
 from . import compiler, judge, language
 from .index import ALLOWANCES, RuleIndex, read_allowances
 from .judge import Change, Verdict
@@ -57,11 +58,11 @@ def findings(project: Project) -> list[Finding]:
     searcher = Searcher()
     unusable = [
         rule.finding(f"cannot be used: {flaw.problem}", flaw.remedy, flaw.field)
-        for rule in project.records.rules()
+        for rule in store.load(project).rules()
         for flaw in language.flaws(rule, searcher)
     ]
     unbacked = []
-    for record in project.records.of("requirement", "failure"):
+    for record in store.load(project).of("requirement", "failure"):
         if missing := evidence.lack(project, record):
             lack, remedy = missing
             problem = f"is marked {record.status}, but has {lack}"
@@ -74,7 +75,7 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
     base = fork_point(project, ref)
     changes = _changes_since(project, base)
     lifted = _lifted_since(project, base)
-    in_force = [rule for rule in project.records.rules() if not rule.personal]
+    in_force = [rule for rule in store.load(project).rules() if not rule.personal]
     found = _breaches(project, base, changes, in_force, lifted)
 
     # A rule that was dropped with no decision to supersede it still holds for this diff.
@@ -93,7 +94,7 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
 def rule_changes(project: Project, ref: str) -> list[RuleChange]:
     """What has happened to the team's rules since the working tree left `ref`."""
     base = fork_point(project, ref)
-    now = [record for record in project.records.of(*RULE_KINDS) if not record.personal]
+    now = [record for record in store.load(project).of(*RULE_KINDS) if not record.personal]
     by_id = {record.id: record for record in now}
     found, kept = [], set()
     for old, new in versions(project, base).items():
@@ -116,7 +117,7 @@ def rule_changes(project: Project, ref: str) -> list[RuleChange]:
 @functools.lru_cache(maxsize=1)
 def versions(project: Project, base: str) -> dict[Record, Record | None]:
     """Each of the team's records at a commit, with what it now is; None if it was deleted."""
-    now = [record for record in project.records.of(*COMPARED) if not record.personal]
+    now = [record for record in store.load(project).of(*COMPARED) if not record.personal]
     by_uid = {record.uid: record for record in now if record.uid}
     by_id = {record.id: record for record in now}
     found: dict[Record, Record | None] = {}
@@ -129,7 +130,7 @@ def versions(project: Project, base: str) -> dict[Record, Record | None]:
 
 def conflicts(project: Project) -> list[Finding]:
     """A warning for each rule that forbids what another requires, until the two are linked."""
-    blocking = [rule for rule in project.records.rules() if language.blocks(rule)]
+    blocking = [rule for rule in store.load(project).rules() if language.blocks(rule)]
     by_id = {rule.id: rule for rule in blocking}
     rules = compiler.index_of(project, blocking)
     found = []
@@ -202,7 +203,7 @@ def _records_at(project: Project, base: str) -> list[Record]:
         listed = rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", earlier.memory_dir)
         others = [kind.folder for kind in KINDS.values() if kind.folder and not kind.prefix]
         skipped = tuple(f"{earlier.memory_dir}/{name}/" for name in others)
-        adrs = [record.path for record in project.records.of("decision") if record.foreign]
+        adrs = [record.path for record in store.load(project).of("decision") if record.foreign]
         fetch([path for path in listed if path.endswith(".md") and not path.startswith(skipped)])
         # One that has been deleted since stood beside those that remain, or in a known place.
         places = {*USUAL_ADR_PLACES, *named_adr_folders(earlier), *map(os.path.dirname, adrs)}
@@ -210,7 +211,7 @@ def _records_at(project: Project, base: str) -> list[Record]:
         adrs += rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", *inside)
         fetch(sorted({path for path in adrs if path.lower().endswith(PROSE_SUFFIXES)}))
         files.write(f"{folder}/{ADR_PLACES}", files.read_text(project.path(ADR_PLACES)))
-        return earlier.records.of(*COMPARED)
+        return store.load(earlier).of(*COMPARED)
 
 
 def _lifted_since(project: Project, base: str) -> dict[str, str]:

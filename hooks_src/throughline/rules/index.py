@@ -11,16 +11,16 @@ import os
 import time
 
 from ..base import VENDORED, files, globs, jsonio
-from ..memory.derived import Derived, stamp
-from ..memory.kinds import RULE_KINDS
+from ..project.derived import Derived, stamp
+from ..project.kinds import RULE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ..memory.project import Project
-    from ..memory.session import Session
-    from ..step import Hook
+    from ..project.project import Project
+    from ..session.hook import Hook
+    from ..session.state import Session
 
     class CommandRule(TypedDict):
         key: str

@@ -10,7 +10,7 @@ from .index import id_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.project import Project
+    from ..project.project import Project
     from ..shell.programs import Call
     from .index import FileRule, GlobRule, PatternRule, Requirement, RuleIndex
     from .steps import Step
@@ -146,7 +146,7 @@ def broken_by_omission(
     project: Project, rules: RuleIndex, changed: list[str], with_others: list[str]
 ) -> list[Verdict]:
     """`Also change`, for the `changed` files. A change among `with_others` meets it too."""
-    from ..work.changes import is_in_scope
+    from ..session.changes import is_in_scope
 
     verdicts = []
     for rule in rules.companions():

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from ..memory.record import Record
+    from ..records.record import Record
 
 #: What each field that blocks does. `{}` is its values, `{where}` its `Affects`.
 FIELDS = {

@@ -10,7 +10,7 @@ from . import index
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..clients import Event
-    from ..step import Hook
+    from ..session.hook import Hook
     from .index import RuleIndex
 
 

@@ -14,16 +14,16 @@ from .. import clients
 from ..base import Refusal, files
 from ..base.secrets import redact
 from ..base.text import one_line
-from ..memory import writer
-from ..memory.codebase import Codebase
-from ..memory.markdown import COMMENT, FENCE, mask
+from ..records import store, writer
+from ..records.codebase import Codebase
+from ..records.markdown import COMMENT, FENCE, mask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..memory.project import Project
-    from ..memory.record import Finding, Record
+    from ..project.project import Project
+    from ..records.record import Finding, Record
 
 MAX_RULEBOOK = 200_000
 MAX_SENTENCES = 5_000
@@ -348,6 +348,6 @@ def fix(project: Project) -> list[str]:
     """Follow the lines that have moved."""
     return [
         f"{record.id} cites {passage.citation}."
-        for record, passage in traced(project, project.records.rules())
+        for record, passage in traced(project, store.load(project).rules())
         if passage and cite(project, record, passage)
     ]

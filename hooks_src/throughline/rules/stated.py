@@ -11,11 +11,11 @@ import os
 from .. import clients
 from ..base import globs
 from ..base.text import both_ends, words
-from ..memory import derived
+from ..project import derived
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..step import Hook
+    from ..session.hook import Hook
 
 #: A longer prompt is mostly pasted text, in which only a plain request to remember counts.
 _LONGEST_TYPED = 1200
@@ -209,7 +209,7 @@ def hear(hook: Hook) -> None:
 
     repeated = False
     if (asked or instructions) and hook.project.keeps_transcript and turn.message:
-        from ..memory.inbox import Inbox
+        from ..history.inbox import Inbox
 
         inbox = Inbox(hook.project)
         if asked:
@@ -231,8 +231,8 @@ def hold_to_promise(hook: Hook) -> None:
         turn.promised = True
     if not (turn.asked_to_remember or turn.promised):
         return
-    from ..memory.inbox import Inbox
-    from ..memory.transcript import Transcript
+    from ..history.inbox import Inbox
+    from ..history.transcript import Transcript
 
     inbox = Inbox(project)
     has_recorded = _has_written_records(hook)
@@ -298,7 +298,7 @@ def _has_written_rulebook(hook: Hook) -> bool:
 
 
 def _has_written_records(hook: Hook) -> bool:
-    from ..memory.inbox import RECORDING_KINDS
+    from ..history.inbox import RECORDING_KINDS
 
     project, turn = hook.project, hook.session.turn
     paths = [path for kind in RECORDING_KINDS for path in derived.files_of(project, kind)]

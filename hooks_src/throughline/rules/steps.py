@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from ..base import files, git, globs
-from ..memory.project import Project
+from ..project.project import Project
+from ..session.activity import fingerprint
+from ..session.changes import is_in_scope, walk
 from ..shell.programs import Call, located, path_from, split
 from ..shell.syntax import Vague
-from ..work.activity import fingerprint
-from ..work.changes import is_in_scope, walk
 from .matching import fulfils
 
 TYPE_CHECKING = False

@@ -10,16 +10,17 @@ from html import escape
 from ..base import files
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..memory.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
+from ..project.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT
+from ..records import store
 from .tree import plain, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..memory.project import Project
-    from ..memory.record import Record
-    from ..memory.store import Edge
+    from ..project.project import Project
+    from ..records.record import Record
+    from ..records.store import Edge
 
     #: A table's row, by its columns' headings or JSON keys.
     Row = dict[str, str]
@@ -47,7 +48,7 @@ _ARROW_HEAD = (
 
 def draw(project: Project) -> dict[str, list[Row]]:
     """Write both pages, and return the graph's nodes and links."""
-    records, links = project.records.of(*GRAPH_KINDS), project.records.edges()
+    records, links = store.load(project).of(*GRAPH_KINDS), store.load(project).edges()
     graph = {
         "nodes": nodes(project, records, links),
         "links": [link(project, edge) for edge in links],
@@ -92,7 +93,7 @@ def _name(project: Project, record: Record) -> str:
     """A plan and a flow are often called alike; commands then take `kind:name`."""
     if record.number:
         return record.id
-    namesakes = project.records.named(record.id)
+    namesakes = store.load(project).named(record.id)
     clash = any(other.kind != record.kind and other.id == record.id for other in namesakes)
     return f"{record.kind}:{record.id}" if clash else record.id
 
@@ -143,7 +144,7 @@ def _record_rows(project: Project, records: list[Record], links: list[Edge]) -> 
 def _summary(record: Record) -> str:
     if record.kind != "fact":
         return record.title
-    from ..memory import facts
+    from ..records import facts
 
     return facts.description(record)
 

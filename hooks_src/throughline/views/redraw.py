@@ -9,10 +9,10 @@ from html import escape
 
 from ..base import files
 from ..base.text import one_line
-from ..memory.derived import Built, Table
-from ..memory.kinds import LEGACY_LOG, is_legacy_log
-from ..memory.project import Project
-from ..memory.transcript import FORGOTTEN, Message
+from ..history.transcript import FORGOTTEN, Message
+from ..project.derived import Built, Table
+from ..project.kinds import LEGACY_LOG, is_legacy_log
+from ..project.project import Project
 from .timeline import TIMELINE, Timeline, locked, timeline_line, timeline_opening
 from .tree import Node, Tree, drawing, json_lines, wrap
 

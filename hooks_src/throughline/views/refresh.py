@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..base import files
-from ..memory import derived
-from ..memory.derived import Built, Derived, Table, stamp
-from ..memory.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT, RULE_KINDS
+from ..project import derived
+from ..project.derived import Built, Derived, Table, stamp
+from ..project.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT, RULE_KINDS
 from ..proof import goal
 from .timeline import Timeline, locked
 
@@ -13,8 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..memory.project import Project
-    from ..step import Hook
+    from ..project.project import Project
+    from ..session.hook import Hook
 
 #: What one Stop draws of a long history. Later turns go on from there, and `tree` draws it all.
 _MESSAGES_A_TURN, _PICTURES_A_TURN = 25_000, 500

@@ -16,11 +16,12 @@ from urllib.parse import quote
 from ..base import VENDORED, files
 from ..base.secrets import redact
 from ..base.text import slug
-from ..memory.kinds import KINDS, RULE_FIELDS
-from ..memory.project import Project
-from ..memory.record import ANY_ID, LINKS, Record, canonical_id
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
+from ..project.kinds import KINDS, RULE_FIELDS
+from ..project.project import Project
 from ..proof import evidence
+from ..records import store
+from ..records.record import ANY_ID, LINKS, Record, canonical_id
 from ..rules import language
 from .graph import diagram
 from .redraw import WITH_TRANSCRIPT
@@ -45,12 +46,12 @@ class Report:
 
     def __init__(self, project: Project) -> None:
         self._project, self._tree, self._usage = project, Tree(project), Usage(project)
-        self._records = [record for record in project.records.of() if not record.personal]
+        self._records = [record for record in store.load(project).of() if not record.personal]
         self._anchors = _anchors(self._records)
         self._by_id = {record.id: record for record in reversed(self._records)}
         self._failing = {r: cmd for r in self._records if (cmd := evidence.failing(project, r))}
         self._blocking = [r for r in self._records if r.is_rule and language.blocks(r)]
-        self._edges = [edge for edge in project.records.edges() if not edge.source.personal]
+        self._edges = [edge for edge in store.load(project).edges() if not edge.source.personal]
         self._links: dict[Record, list[str]] = {}
         for edge in self._edges:
             target = self._link(edge.record) if edge.record else _text(edge.target)
@@ -191,7 +192,7 @@ class Report:
 
     def _branch(self, node: Node) -> str:
         record = node.record
-        name = plain(self._project.records.unique_name(record))
+        name = plain(store.load(self._project).unique_name(record))
         command = escape(f"python3 {VENDORED} rollback {shlex.quote(name)}")
         notes = [node.state, node.note, "" if node.msg is None else f"msg {node.msg}"]
         badges = "".join(f" <small>{self._linked(note)}</small>" for note in notes if note)

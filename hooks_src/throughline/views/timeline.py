@@ -6,13 +6,13 @@ import os
 
 from ..base import files, jsonio
 from ..base.text import clip, one_line
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..memory.derived import Derived
-    from ..memory.project import Project
-    from ..memory.transcript import Message
+    from ..history.transcript import Message
+    from ..project.derived import Derived
+    from ..project.project import Project
 
 TIMELINE = "decision_tree_FULL.txt"
 _TIMELINE_TITLE = (

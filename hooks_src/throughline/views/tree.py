@@ -9,17 +9,18 @@ import unicodedata
 
 from ..base.secrets import redact
 from ..base.text import clip, one_line
-from ..memory.plans import State
-from ..memory.record import Finding
-from ..memory.transcript import Transcript
+from ..history.transcript import Transcript
+from ..records import store
+from ..records.plans import State
+from ..records.record import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from ..memory.project import Project
-    from ..memory.record import Record
+    from ..project.project import Project
+    from ..records.record import Record
 
 #: Deeper decisions are drawn at this depth, with their parent named, or a long chain would make
 #: the drawing grow with the square of its length.
@@ -80,7 +81,7 @@ class Tree:
     def __init__(self, project: Project) -> None:
         self._project = project
         tag = Transcript(project).tag()
-        nodes = {record: Node(record, tag) for record in project.records.own("decision")}
+        nodes = {record: Node(record, tag) for record in store.load(project).own("decision")}
         #: Oldest first.
         self.nodes = list(nodes.values())
         self.top: list[Node] = []
@@ -88,7 +89,7 @@ class Tree:
         for record, node in nodes.items():
             if "parent" not in record.fields:
                 continue
-            parents = project.records.targets(record, "parent")
+            parents = store.load(project).targets(record, "parent")
             node.parent = next((nodes[parent] for parent in parents if parent in nodes), None)
             if record.links("parent") and not node.parent:
                 named = plain(record.get("parent"), 60)
@@ -140,7 +141,7 @@ class Tree:
 
 def findings(project: Project) -> list[Finding]:
     """Decisions that are their own ancestors."""
-    if not any(record.links("parent") for record in project.records.of("decision")):
+    if not any(record.links("parent") for record in store.load(project).of("decision")):
         return []
     return [
         Finding(

@@ -8,16 +8,17 @@ from typing import Any
 
 from ..base import files
 from ..base.text import clip
-from ..memory import receipts
-from ..memory.project import Project
-from ..memory.receipts import DEEDS, STOPS
+from ..history import receipts
+from ..history.receipts import DEEDS, STOPS
+from ..project.project import Project
+from ..records import store
 from ..rules import index, language
 
 #: What stood in an agent's way without citing a rule, by the step that did it.
 _OWN_CHECKS = {
-    "ask_for_tests": '"done" without a passing check',
-    "check_retry": "a retry after three failures",
-    "hold_to_promise": "a promise to remember, with no record",
+    "require_tests": '"done" without a passing check',
+    "three_strikes": "a retry after three failures",
+    "detect_stated_rule": "a promise to remember, with no record",
 }
 _COLUMNS = (*DEEDS, "lifted")
 #: A rule that is lifted this often, and in this share of the sessions where it stopped an agent,
@@ -31,8 +32,8 @@ class Usage:
         kept = receipts.since(project)
         self._receipts = [receipt for receipt in kept if receipt["at"] >= since]
         self._first = _day(kept[0]["at"]) if kept else ""
-        self._rules = {rule.id: rule for rule in project.records.rules()}
-        self._titles = {record.id: record.title for record in project.records.of()}
+        self._rules = {rule.id: rule for rule in store.load(project).rules()}
+        self._titles = {record.id: record.title for record in store.load(project).of()}
         #: By record, a count for each of `receipts.DEEDS`, and "lifted".
         self.counts = receipts.tally(self._receipts)
         lifts = _lifts(project, since)

@@ -1,0 +1,212 @@
+"""Where the work stands: `CURRENT_STATE.md`, `BUILD_TRACKER.md`, plans, and what is next."""
+
+from __future__ import annotations
+
+import re
+
+from ..base import files
+from ..base.secrets import redact
+from ..base.text import one_line, slug
+from ..project.kinds import KINDS
+from . import store
+from .markdown import HEADING, sections, visible
+from .record import PLAN_WORDS, Record, status_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..project.project import Project
+
+STATE = "CURRENT_STATE.md"
+TRACKER = "BUILD_TRACKER.md"
+BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
+CHECKBOX = re.compile(
+    r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?(?P<tick>[xX✓✔~-]?)\s?\](?!\()\s*(?P<text>\S.*)"
+)
+
+# A project with no plans needs none of these, so they are left for `re` to compile on use.
+_PLAN_FILE = r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md"
+_LINK_OR_PATH = r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+"
+_STATUS_WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
+_STATUS_IN_HEADING = rf"(?i)(?<!not )\b({_STATUS_WORDS})\b"
+#: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
+_STATUS_OPENING = rf"(?i)(?:^(?:\s*\d+)?|[|—–:;,(\[]| - )[^\w|—–:;,(\[]*({_STATUS_WORDS})\b"
+_STATUS_ALONE = _STATUS_OPENING + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))"
+_ACTIVE_CELL = r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)"
+_LONGEST_ROW = 2000
+
+
+class State:
+    """What `CURRENT_STATE.md` says."""
+
+    def __init__(self, project: Project) -> None:
+        text = files.read_text(project.path(STATE))
+        self._sections = sections(text)
+        self._lines = visible(text)
+        self.goal = self._part("(?:root |project |primary |the )?(?:goal|objective)(?! status)")
+        self.focus = self._part("(?:current )?focus")
+        self.verified = self._part("(?:what is )?verified(?: now)?")
+
+    def _part(self, name: str) -> str:
+        """A section whose title matches `name`, or else a line such as `**ROOT goal:** …`."""
+        for title, text in self._sections.items():
+            if text and re.match(rf"\W*{name}\b", title):
+                return text
+        # A value in angle brackets is a blank that nobody has filled in.
+        labelled = rf"(?i)[-*_#\s]*{name}[*_]*\s*:[*_]*\s*(?!`?<)(\S.*)"
+        for line in self._lines:
+            if ":" in line and (match := re.match(labelled, line)):
+                return match[1]
+        return ""
+
+
+def entry_part(record: Record, name: str) -> str:
+    """A part such as `Next` of a journal entry or a handoff: a field, or text under a heading."""
+    text = record.get(name)
+    if not text:
+        by_label = sections(record.text)
+        by_label.update({label: record.get(label) for label in record.fields})
+        labels = [label for label in by_label if label.partition(" ")[0] == name]
+        text = by_label[labels[0]] if labels else ""
+    return redact(one_line(text))
+
+
+class Row:
+    """A line of the tracker."""
+
+    def __init__(self, line: int, plan: Record | None, status: str, linked: bool) -> None:
+        self.line = line
+        self.plan = plan
+        #: What the tracker says of the plan, on its line or in the heading above.
+        self.status = status
+        self.linked = linked
+
+
+def items(plan: Record) -> list[tuple[bool, str]]:
+    """Whether each item is ticked, and its text."""
+    boxes = (CHECKBOX.match(line) for line in visible(plan.text))
+    return [(bool(box["tick"]), box["text"].strip()) for box in boxes if box]
+
+
+def finished(plan: Record) -> bool:
+    if plan.status == "done":
+        return True
+    ticks = [ticked for ticked, _ in items(plan)]
+    return bool(ticks) and all(ticks)
+
+
+def rows(project: Project) -> list[Row]:
+    """The lines of a list or a table. Each names its plan by its file, its name or its title."""
+    plans = {}
+    for plan in store.load(project).of("plan"):
+        plans[slug(plan.title)] = plan
+        plans[slug(plan.id)] = plan
+    found = []
+    heading = ""
+    for number, line in enumerate(visible(files.read_text(project.path(TRACKER))), 1):
+        if HEADING.match(line) and not _plan_file(line):
+            heading = line
+            continue
+        named = next((plans[name] for name in _possible_names(line) if name in plans), None)
+        if _is_row(line, named):
+            found.append(Row(number, named, _row_status(line, named, heading), "](" in line))
+    return found
+
+
+def top(project: Project) -> Record | None:
+    """The first plan with work left: one in progress or, failing that, one that is planned."""
+    tracked = {row.plan: row.status for row in rows(project) if row.plan}
+    in_order = dict.fromkeys([*tracked, *store.load(project).of("plan")])
+    unfinished = [plan for plan in in_order if not finished(plan)]
+    for wanted in (("active",), ("active", "planned")):
+        for plan in unfinished:
+            if plan.status in wanted and tracked.get(plan, "active") in wanted:
+                return plan
+    return None
+
+
+def note(project: Project, plan: Record) -> None:
+    """Give the plan's line in the tracker the plan's status. A plan with no line goes last."""
+    # Imported here, as the brief reads the plans and has no need of the writer.
+    from . import writer
+
+    word = "in progress" if plan.status == "active" else plan.status
+
+    def change(text: str) -> str:
+        listed = rows(project)
+        lines = (text.rstrip("\n") or "# Build tracker").split("\n")
+        own = [row for row in listed if row.plan and row.plan.path == plan.path]
+        for row in own:
+            lines[row.line - 1] = _with_status(lines[row.line - 1].rstrip(), plan, word)
+        if not own:
+            if not BULLET.match(lines[-1]):
+                lines.append("")
+            lines.append(f"{len(listed) + 1}. {_link_to(plan)} — {word}")
+        return "\n".join(lines) + "\n"
+
+    writer.rewrite(project, TRACKER, change)
+
+
+def _plan_file(line: str) -> str:
+    """The name of the file in `plans/` that a line mentions, or ""."""
+    match = re.search(_PLAN_FILE, line) if "plans" in line.lower() else None
+    return match[1].replace("%20", " ") if match else ""
+
+
+def _possible_names(line: str) -> list[str]:
+    """The slugs by which a line may name its plan: its file, its whole text, or a part of that."""
+    if file := _plan_file(line):
+        return [slug(file)]
+    text = line
+    if box := CHECKBOX.match(line):
+        text = box["text"]
+    elif bullet := BULLET.match(line):
+        text = line[bullet.end() :]
+    return [slug(name) for name in (text, *re.split(r"[|—–:(]| - ", text))]
+
+
+def _is_row(line: str, plan: Record | None) -> bool:
+    if _plan_file(line):
+        return True
+    # An indented item that names no plan is a detail of the one above.
+    if BULLET.match(line) and (plan or not line.startswith(" ")):
+        return True
+    if "|" not in line:
+        return False
+    # A table's row is told from its header, and from a blank example, by its plan or its status.
+    return plan is not None or ("<" not in line and re.search(_ACTIVE_CELL, line) is not None)
+
+
+def _row_status(line: str, plan: Record | None, heading: str) -> str:
+    box = CHECKBOX.match(line)
+    if box and box["tick"]:
+        return "done"
+    match = (
+        _find_status(_STATUS_ALONE, line, plan)
+        or _find_status(_STATUS_OPENING, line, plan)
+        or re.search(_STATUS_IN_HEADING, heading)
+    )
+    return status_word("plan", match[1] if match else "")
+
+
+def _find_status(pattern: str, line: str, plan: Record | None) -> re.Match[str] | None:
+    """Search outside links and the plan's title. Both are overwritten, so that offsets hold."""
+    line = re.sub(_LINK_OR_PATH, lambda link: "|" * len(link[0]), line[:_LONGEST_ROW])
+    if plan:
+        line = line.replace(plan.title, "|" * len(plan.title), 1)
+    return re.search(pattern, line)
+
+
+def _with_status(line: str, plan: Record, word: str) -> str:
+    if old := _find_status(_STATUS_ALONE, line, plan):
+        line = line[: old.start(1)] + word + line[old.end(1) :]
+    elif line.endswith("|"):
+        line = f"{line[:-1]}— {word} |"
+    else:
+        line = f"{line} — {word}"
+    box = "[x] " if word == "done" else "[ ] "
+    return re.sub(r"\[[ xX]\] ", box, line, count=1)
+
+
+def _link_to(plan: Record) -> str:
+    title = re.sub(r"([\[\]\\<])", r"\\\1", plan.title)
+    return f"[{title}]({KINDS['plan'].folder}/{plan.id.replace(' ', '%20')}.md)"

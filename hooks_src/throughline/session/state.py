@@ -1,0 +1,315 @@
+"""What the hooks remember of one session between events. Losing it costs a repeated reminder."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .. import clients
+from ..base import files, jsonio
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict, TypeVar
+
+    from ..project.project import Project
+    from ..shell.effects import Scope as TestScope
+
+    State = TypeVar("State")
+
+    class Started(TypedDict):
+        """A command that is running: since when, where, and the size of git's log of HEAD."""
+
+        at: float
+        cwd: str
+        log_size: int
+        #: False if no rule asks for it, which spares the event that follows a look at the rules.
+        may_be_required: bool
+
+    class Ran(TypedDict):
+        """A command that has run. `exit` is None where the client did not say."""
+
+        command: str
+        exit: int | None
+        at: float
+        #: The Throughline verbs in it.
+        verbs: list[str]
+
+    class Failing(TypedDict):
+        """A run of tests that failed, and which tests it had."""
+
+        command: str
+        scope: TestScope
+        at: float
+
+    class Window(TypedDict):
+        """The time in which a command may have changed files."""
+
+        start: float
+        end: float
+        #: Whether a change to any file would be its own doing, and the files that it names.
+        writes: bool
+        targets: list[str]
+        #: Whether it wrote only through formatters, linters and builds.
+        tidies: bool
+        #: The size of git's log of HEAD, which grows with every commit, pull and checkout.
+        log_before: int
+        log_after: int
+
+
+FOLDER = ".cache/sessions"
+#: State of another version is dropped. Adding a field needs no new version.
+_VERSION = 2
+
+
+class Scope:
+    """A stretch of a session, within which each job may keep a state of its own."""
+
+    def __init__(self) -> None:
+        self.jobs: dict[str, dict[str, Any]] = {}
+
+    def state(self, kind: type[State]) -> State:
+        """A job's state: a plain class whose `__init__` sets defaults that JSON can hold.
+
+        What is assigned to its attributes is saved. The class's name must be its alone.
+        """
+        state = kind()
+        kept = self.jobs.setdefault(kind.__name__, {})
+        for name, default in vars(state).items():
+            kept.setdefault(name, default)
+        state.__dict__ = kept
+        return state
+
+
+class Turn(Scope):
+    """From a prompt to its Stop. Paths are relative to the project's root."""
+
+    def __init__(self, turn_id: str = "") -> None:
+        super().__init__()
+        self.id = turn_id
+        self.started = time.time()
+        self.open = True
+        #: The user began it, and not the client or another agent.
+        self.from_user = False
+        #: The numbers of the user's messages. There are several if they typed as the agent worked.
+        self.messages: list[int] = []
+        #: When an edit tool last changed each file.
+        self.edited: dict[str, float] = {}
+        self.running: dict[str, Started] = {}
+        self.commands: list[Ran] = []
+        self.windows: list[Window] = []
+        self.sent_back = False
+
+        # Rules
+        #: When each rule that the agent recorded in this turn began to hold.
+        self.recorded: dict[str, float] = {}
+        #: An edit has been held back, so that the agent saw its file's rules first.
+        self.held = False
+        #: By file, how often it had each forbidden text before a command named it.
+        self.texts_before: dict[str, dict[str, int]] = {}
+        #: The forbidden texts that a command, or a script that it ran, spelled out.
+        self.spelled: list[str] = []
+        #: The user plainly asked for something to be remembered, or the agent promised to.
+        self.asked_to_remember = False
+        self.promised = False
+        #: The agent was asked whether the prompt states a rule.
+        self.nudged = False
+
+        # Proof
+        #: When a test last passed, and when each test in the background started, by tool call.
+        self.passed = 0.0
+        self.testing: dict[str, float] = {}
+        #: When a build, a type check or a linter last passed, and when one last failed.
+        self.built = 0.0
+        self.broke = 0.0
+        #: The turn has been counted toward the goal status.
+        self.weighed = False
+
+        # Recall
+        #: The messages that were quoted to the agent, and whether the prompt plainly looked back.
+        self.recalled: list[int] = []
+        self.looked_back = False
+        #: A message was forgotten while it ran.
+        self.forgot = False
+        #: The number of the turn's episode, once it has one.
+        self.episode = 0
+
+    @property
+    def message(self) -> int | None:
+        """The number of the user's latest message."""
+        return self.messages[-1] if self.messages else None
+
+
+class Context(Scope):
+    """What one agent, the main one or a subagent, has in front of it until a compaction."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.prompts = 0
+        #: The source of a start whose steps wait for an event that can carry the brief.
+        self.start_due = ""
+        #: The digests of the rules that it has been given.
+        self.seen: list[str] = []
+        #: The ids of those that have ended since, until it has been told.
+        self.ended: list[str] = []
+        #: For each file whose rules it was given, the stamp of the rule index at that time.
+        self.paths: dict[str, str] = {}
+        #: Bytes spent on reminders that matched only weakly.
+        self.hinted = 0
+        #: For each rule that a reminder gave, how many prompts there had been by then.
+        self.reminded: dict[str, int] = {}
+        #: The titles of the flows that it was reminded of.
+        self.flows: list[str] = []
+        #: By command: how it last failed, and how many times in a row.
+        self.strikes: dict[str, tuple[str, int]] = {}
+        #: By command that has struck out: a stamp of what may mend it, and the time.
+        self.stuck: dict[str, tuple[str, float]] = {}
+
+
+class Session(Scope):
+    """Every public attribute is saved. `context` is that of the agent whose event this is."""
+
+    def __init__(self, project: Project, session_id: str, agent: str = "") -> None:
+        super().__init__()
+        self._project, self._agent = project, agent
+        self._fd: int | None = None
+        self.id = safe_id(session_id)
+        self.client = ""
+        self.root = ""
+        #: When each event last fired, by the client's name for it.
+        self.fired: dict[str, float] = {}
+        self.last_kind = ""
+        self.last_source = ""
+        self.last_at = 0.0
+        #: Why the session ended; "" while it has not.
+        self.ended = ""
+        self.began = time.time()
+        self.told_of_failure = False
+        self.turn = Turn()
+        self.contexts: dict[str, Context] = {}
+        #: By agent: each text, with its ids, that waits for an event that can carry it.
+        self.waiting: dict[str, list[tuple[str, list[str]]]] = {}
+        #: Whatever the client's adapter has to remember.
+        self.client_notes: dict[str, Any] = {}
+
+        # Rules
+        #: The stamp of the rules as the session knows them, and changes not yet given to it.
+        self.rules = ""
+        self.changed: list[str] = []
+        #: The size of ALLOWANCES.md when it was last read, and the rules that it lifts here.
+        self.allowances = 0
+        self.lifted: list[str] = []
+        #: What the user has been told of: each "rule path" that someone else broke, and each
+        #: pattern that was too slow.
+        self.shown: list[str] = []
+        #: The keys of the rules on which the agent must ask, and of those the user has answered.
+        self.asked: list[str] = []
+        self.answered: list[str] = []
+        #: By tool call in the background: the marks to keep for required commands, if it passes.
+        self.awaited: dict[str, dict[str, str]] = {}
+
+        # Proof
+        #: The runs of tests that have not passed since, and a test command that has worked.
+        self.failing: list[Failing] = []
+        self.last_test = ""
+
+    @property
+    def context(self) -> Context:
+        if self._agent not in self.contexts:
+            self.clear_context()
+        return self.contexts[self._agent]
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether a command has struck out for any agent."""
+        return any(context.stuck for context in self.contexts.values())
+
+    def clear_context(self) -> None:
+        self.contexts[self._agent] = Context()
+
+    def note_event(self, kind: str, source: str) -> None:
+        self.last_kind, self.last_source, self.last_at = kind, source, time.time()
+
+    def file(self, suffix: str) -> str:
+        """The path of a file that belongs to this session and is pruned with it."""
+        return self._project.shared(f"{FOLDER}/{self.id}.{suffix}")
+
+    def open(self, wait: float = 0.5) -> Session:
+        """Take the state for this event. Parallel hooks take turns, or go on without saving."""
+        try:
+            self._fd = files.lock(self.file("state"), wait)
+        except OSError:
+            self._project.log_error("opening the session state")
+        return self.peek()
+
+    @property
+    def can_save(self) -> bool:
+        return self._fd is not None
+
+    def peek(self) -> Session:
+        """Read the state with no lock, as commands do. State that is damaged is left out."""
+        try:
+            length, _, text = files.read_text(self.file("state")).partition(" ")
+            # The length in front shows a file that was cut short or is not ours.
+            if int(length) == len(text):
+                self.restore(jsonio.loads(text))
+        except (OSError, ValueError, TypeError, LookupError, AttributeError):
+            pass
+        return self
+
+    def restore(self, stored: dict[str, Any]) -> None:
+        if stored["version"] != _VERSION:
+            return
+        turn, contexts = Turn(), {agent: Context() for agent in stored["contexts"]}
+        _fill(turn, stored["turn"])
+        for agent, context in contexts.items():
+            _fill(context, stored["contexts"][agent])
+        _fill(self, {**stored, "id": self.id, "turn": turn, "contexts": contexts})
+
+    def dumps(self) -> str:
+        public = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        return jsonio.dumps({"version": _VERSION, **public})
+
+    def save(self) -> None:
+        # In place: replacing a file makes some file systems flush it, which costs milliseconds.
+        if self._fd is not None:
+            text = self.dumps()
+            os.ftruncate(self._fd, os.write(self._fd, f"{len(text)} {text}".encode()))
+            os.close(self._fd)
+            self._fd = None
+
+
+def _fill(state: object, stored: dict[str, Any]) -> None:
+    """Set the attributes that the class declares. The others keep their defaults."""
+    for name in vars(state):
+        if name in stored and name[0] != "_":
+            setattr(state, name, stored[name])
+
+
+def safe_id(session_id: str) -> str:
+    kept = (c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in session_id[:80])
+    return "".join(kept) or "unknown"
+
+
+def current_id() -> str:
+    """The session whose agent is running this command; "" for a person at a terminal."""
+    # Where one client runs inside another, the later row is the likelier one to be inside.
+    for row in reversed(clients.facts().values()):
+        if found := os.environ.get(row["session_variable"] or ""):
+            return safe_id(found)
+    return ""
+
+
+def recent(project: Project) -> list[Session]:
+    """The clone's sessions, the last active first, not yet read."""
+    folder = project.shared(FOLDER)
+    found = files.names(folder, ".state")
+    found.sort(key=lambda name: -os.lstat(os.path.join(folder, name)).st_mtime)
+    return [Session(project, name.removesuffix(".state")) for name in found]
+
+
+def prune(project: Project, days: int = 30) -> None:
+    folder = project.shared(FOLDER)
+    for name in files.names(folder):
+        if os.lstat(os.path.join(folder, name)).st_mtime < time.time() - days * 86400:
+            files.remove(os.path.join(folder, name))
