@@ -13,6 +13,9 @@ import time
 from ..base import VENDORED, files, globs, jsonio
 from ..project.derived import Derived, stamp
 from ..project.kinds import RULE_KINDS
+from .known import GivenRules, KnownRules
+from .known import note_given as note_given  # MOVED
+from .known import unseen as unseen  # MOVED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -287,16 +290,6 @@ def tell_of_slow_patterns(hook: Hook) -> None:
             )
 
 
-def unseen(session: Session, digests: list[str]) -> list[str]:
-    """Those that the agent has not been given, each once."""
-    seen = set(session.context.seen)
-    return [digest for digest in dict.fromkeys(digests) if digest not in seen]
-
-
-def note_given(session: Session, digests: list[str]) -> None:
-    session.context.seen += unseen(session, digests)
-
-
 def read_allowances(text: str) -> list[Allowance]:
     """The lines that `allow` has written: `- TIME · RULE · session ID · REASON`."""
     found: list[Allowance] = []
@@ -318,8 +311,9 @@ def _catch_up(hook: Hook, rules: RuleIndex) -> None:
     session.rules = rules.stamp
 
     # New and edited rules wait for the next prompt, with any that were waiting already.
-    settled = set(before["digests"]).difference(session.changed)
-    session.changed = [digest for digest in now["digests"] if digest not in settled]
+    for known in (session, session.state(KnownRules)):
+        settled = set(before["digests"]).difference(known.changed)
+        known.changed = [digest for digest in now["digests"] if digest not in settled]
     if first_look:
         return
     _forget_outdated(session, now)
@@ -357,10 +351,11 @@ def _forget_outdated(session: Session, now: Standing) -> None:
     digests = set(now["digests"])
     ids = {id_of(digest) for digest in digests}
     for context in session.contexts.values():
-        heard_of = {id_of(digest) for digest in context.seen}.union(context.ended)
-        context.ended = sorted(heard_of - ids)
-        context.seen = [digest for digest in context.seen if digest in digests]
-        context.paths.clear()
+        given = context.state(GivenRules)
+        heard_of = {id_of(digest) for digest in given.seen}
+        context.ended = sorted(heard_of.union(context.ended) - ids)
+        given.ended = sorted(heard_of.union(given.ended) - ids)
+        given.seen = [digest for digest in given.seen if digest in digests]
 
 
 def _tell_of_ended(hook: Hook, rules: RuleIndex, ended: list[str]) -> None:
