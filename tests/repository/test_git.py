@@ -9,11 +9,11 @@ from support.guard import shell
 from support.project import GIT_ENV
 from support.project import git as run
 from throughline.base import files, git
+from throughline.base.checkout import Checkout
 
 
 @pytest.fixture(autouse=True)
 def alone(monkeypatch):
-    monkeypatch.setattr(git, "failures", [])
     for name, value in GIT_ENV.items():
         monkeypatch.setenv(name, value)
 
@@ -34,7 +34,7 @@ def test_the_branch_and_the_moves_of_head_are_read_in_every_worktree(tmp_path, o
     main = repository(tmp_path / "main", *options)
     run(main, "worktree", "add", "-qb", "fix/tax", tmp_path / "side")
     for folder, branch in ((main, "main"), (tmp_path / "side", "fix/tax")):
-        checkout = git.Checkout(str(folder))
+        checkout = Checkout(str(folder))
         assert (checkout.branch(), checkout.main) == (branch, str(main))
         parent, state = run(folder, "rev-parse", "HEAD"), files.state_of(checkout.head_files())
         size = os.path.getsize(checkout.head_log())
@@ -93,9 +93,10 @@ def test_no_such_thing_is_an_answer_and_damage_is_a_failure(tmp_path):
         ("grep", "-l", "absent"),
     ]
     assert [git.ask(root, *question) for question in questions] == [""] * len(questions)
-    assert git.head(str(tmp_path)) == "" and git.failures == []
+    assert git.head(str(tmp_path)) == ""
     (tmp_path / "top/.git/index").write_text("damaged")
-    assert git.ask(root, "ls-files") == "" and "index" in git.failures[0]
+    with pytest.raises(git.GitError, match="index"):
+        git.ask(root, "ls-files")
     with pytest.raises(git.GitError, match="git failed"):
         git.uncommitted(root)
 
@@ -163,13 +164,15 @@ def test_a_git_that_cannot_start_has_not_said_no(tmp_path, monkeypatch, mode, ca
     (tmp_path / "git").write_text("#!/bin/sh\necho 'xcrun: error: no tools' >&2\nexit 1\n")
     (tmp_path / "git").chmod(mode)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert git.head(root) == "" and cause in git.failures[0]
+    with pytest.raises(git.GitError, match=cause):
+        git.head(root)
 
 
 def test_a_lost_commit_at_head_is_a_failure(tmp_path):
     top = repository(tmp_path / "top")
     (top / ".git/refs/heads/main").write_text("a" * 40 + "\n")
-    assert git.ask(str(top), "status", "--short") == "" and "bad object" in git.failures[0]
+    with pytest.raises(git.GitError, match="bad object"):
+        git.ask(str(top), "status", "--short")
 
 
 def test_a_handoff_says_what_git_could_not_keep_or_compare(project):
