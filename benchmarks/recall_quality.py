@@ -114,7 +114,8 @@ def conversations(project: Project, samples: list[Any], semantic: bool) -> None:
         for method, search in methods(project, documents, "msg", semantic):
             for question in (q for q in sample["qa"] if q["category"] < 5):
                 if evidence := re.findall(r"D\d+:\d+", " ".join(question["evidence"])):
-                    hits = [turns[n]["dia_id"] in evidence for n in search(question["question"])[1]]
+                    numbers = search(question["question"])[1]
+                    hits = [n in turns and turns[n]["dia_id"] in evidence for n in numbers]
                     ranks.setdefault(method, []).append(hits.index(True) if any(hits) else 5)
     for method, found in ranks.items():
         print(

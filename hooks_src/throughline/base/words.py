@@ -1,4 +1,4 @@
-"""The one text analyser: text as terms, which are the stems of the words that carry meaning.
+"""Text as sentences, as words, and as terms, which are the stems of the words that carry meaning.
 
 Accents are dropped and identifiers are taken apart, so that a prompt and a record meet however
 each was typed. Stored indexes hold these terms: after a change here they must be built again.
@@ -6,8 +6,17 @@ each was typed. Stored indexes hold these terms: after a change here they must b
 
 from __future__ import annotations
 
-_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~—–“”‘’«»…¿¡，。？！、：·"
-_PUNCTUATION_TO_SPACE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
+import re
+from collections.abc import Set as AbstractSet
+from functools import lru_cache
+
+_ASCII_MARKS = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"
+#: Dashes, quotation marks and the ellipsis; the marks of Spanish, Arabic and Chinese.
+_TYPESET_MARKS = "\u2014\u2013\u201c\u201d\u2018\u2019\xab\xbb\u2026\xb7"
+_FOREIGN_MARKS = "\xbf\xa1\u061f\uff0c\u3002\uff1f\uff01\u3001\uff1a"
+_MARKS_TO_SPACE = dict.fromkeys(map(ord, _ASCII_MARKS + _TYPESET_MARKS + _FOREIGN_MARKS), " ")
+#: A line's end, the space after a mark that ends no abbreviation, or an unspaced script's mark.
+_SENTENCE_END = r"\n|(?<=[.!?\u061f])(?<!e\.g\.|i\.e\.| vs\.) |(?<=[\u3002\uff01\uff1f])"
 
 _STOP_WORDS = """
 a about after again all also always am an and any are aren as at be because been before being both
@@ -39,33 +48,45 @@ people person  indices index  thought think  hid hide  hidden hide  froze freeze
 """.split()  # noqa: SIM905
 _IRREGULAR = dict(zip(_IRREGULAR_PAIRS[::2], _IRREGULAR_PAIRS[1::2]))
 
-_SUFFIX_LIST = (
-    "ization isation ational ation ition ment ness ship ful ive ize ise ate ity ion al er ly"
+_SUFFIXES = """
+ization isation ational ation ition ment ness ship ful ive ize ise ate ity ion al er ly
+""".split()  # noqa: SIM905
+#: Names that would be lost with their signs, or that in lower case say nothing.
+_NAMES = {"C++": "cpp", "C#": "csharp", "F#": "fsharp", "C": "clang", "R": "rlang", "Go": "golang"}
+#: The letters that end the cases of Russian and Ukrainian nouns.
+_CYRILLIC_ENDINGS = (
+    "\u0430\u0435\u0438\u043e\u0443\u044b\u044d\u044e\u044f\u044c\u043c\u0445\u0432\u0456\u0454"
 )
-_SUFFIXES = tuple(_SUFFIX_LIST.split())
-#: Names that would be lost with their signs.
-_SPELLED_OUT = {"c++": "cpp", "c#": "csharp", "f#": "fsharp"}
-#: Names that are one letter, or in lower case a word that says nothing.
-_ONLY_AS_CAPITALS = {"C": "clang", "R": "rlang", "Go": "golang"}
-_CYRILLIC_ENDINGS = "аеиоуыэюяьмхвіє"
 #: Anything longer is a hash or encoded data, which nobody searches for.
 _LONGEST_WORD = 80
-_MOST_REMEMBERED = 30_000
 
-#: The terms of each word met so far. Indexing a history meets the same words over and over.
-_remembered: dict[str, list[str]] = {}
+
+def sentences(text: str) -> list[str]:
+    """The sentences of a text as they were typed, each with its mark. A line's end ends one too."""
+    return [part.strip() for part in re.split(_SENTENCE_END, text) if part.strip()]
+
+
+def own_words(text: str) -> str:
+    """A message without its blocks of code and its quoted lines, which the writer did not say."""
+    lines = "\n".join(text.split("```")[::2]).split("\n")
+    return "\n".join(line for line in lines if not line.lstrip().startswith(">"))
+
+
+def split(text: str) -> list[str]:
+    """The words of a text as they were typed. An identifier with underscores is one word."""
+    if "++" in text or "#" in text:
+        text = re.sub(r"\b([Cc]\+\+|[CcFf]#)", lambda name: f"{_NAMES[name[0].upper()]} ", text)
+    return text.translate(_MARKS_TO_SPACE).split()
+
+
+def words(text: str) -> list[str]:
+    """Every word of a text in lower case, for comparing phrases word for word."""
+    return split(text.lower().replace("_", " "))
 
 
 def terms(text: str) -> list[str]:
     """The terms of a text in order, with repeats. An unspaced script gives pairs of characters."""
-    if len(_remembered) > _MOST_REMEMBERED:
-        _remembered.clear()
-    found: list[str] = []
-    for word in split(text):
-        if word not in _remembered:
-            _remembered[word] = _terms_of(word)
-        found += _remembered[word]
-    return found
+    return [term for word in split(text) for term in _terms_of(word)]
 
 
 def distinct_terms(text: str) -> list[str]:
@@ -73,11 +94,9 @@ def distinct_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms(text)))
 
 
-def split(text: str) -> list[str]:
-    """The words of a text as they were typed. An identifier with underscores is one word."""
-    if "++" in text or "#" in text:
-        text = _with_signs_spelled(text)
-    return text.translate(_PUNCTUATION_TO_SPACE).split()
+def likeness(one: AbstractSet[str], other: AbstractSet[str]) -> float:
+    """How alike two texts are, from 0 to 1, given their terms: the cosine of the two sets."""
+    return float(len(one & other) / ((len(one) * len(other)) ** 0.5 or 1))
 
 
 def is_unspaced(letter: str) -> bool:
@@ -85,31 +104,29 @@ def is_unspaced(letter: str) -> bool:
     return letter >= "\u2e80" or "\u0e00" <= letter <= "\u0eff"
 
 
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    import unicodedata
+
+    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).replace("\xdf", "ss")
+
+
 def stem(word: str) -> str:
     """A lower-case word without its endings, so that "deploys" and "deployment" meet."""
     if not word.isascii():
-        return _foreign_stem(word)
+        # With no grammar to go by, three to seven letters are kept.
+        return (word[:3] + word[3:].rstrip(_CYRILLIC_ENDINGS))[:7]
     word = _without_inflection(_IRREGULAR.get(word, word))
-    if word.endswith(_SUFFIXES):
-        for suffix in _SUFFIXES:
-            if word.endswith(suffix) and len(word) - len(suffix) > 4:
-                word = word.removesuffix(suffix)
+    for suffix in _SUFFIXES:
+        if word.endswith(suffix) and len(word) - len(suffix) > 4:
+            word = word.removesuffix(suffix)
     if len(word) > 3:
         word = word.removesuffix("e")
     # A doubled "s" belongs to the word: "miss" is not "mise".
-    if len(word) > 3 and word[-1] == word[-2] != "s" and word.isalpha():
-        return word[:-1]
-    return word
-
-
-def _with_signs_spelled(text: str) -> str:
-    for name, spelled in _SPELLED_OUT.items():
-        for typed in (name, name.upper()):
-            *pieces, last = text.split(typed)
-            # In "abc#12" it is the end of another word.
-            ends = (piece + (typed if piece[-1:].isalnum() else f"{spelled} ") for piece in pieces)
-            text = "".join(ends) + last
-    return text
+    is_doubled = len(word) > 3 and word[-1] == word[-2] != "s" and word.isalpha()
+    return word[:-1] if is_doubled else word
 
 
 def _without_inflection(word: str) -> str:
@@ -126,20 +143,13 @@ def _without_inflection(word: str) -> str:
     return word
 
 
-def _foreign_stem(word: str) -> str:
-    """With no grammar to go by, keep three to seven letters, less a Cyrillic case ending."""
-    return (word[:3] + word[3:].rstrip(_CYRILLIC_ENDINGS))[:7]
-
-
+@lru_cache(maxsize=30_000)
 def _terms_of(word: str) -> list[str]:
     """`getUserById` and `get_user_by_id` give the same terms: their parts, and the whole."""
-    word = _ONLY_AS_CAPITALS.get(word, word)
-    if not word.isascii():
-        word = _without_accents(word)
+    word = without_accents(_NAMES.get(word, word))
     if word.isascii() and len(word) > _LONGEST_WORD:
         return []
-    is_plain = word.isascii() and word.isalpha() and word[1:] == word[1:].lower()
-    parts = [word.lower()] if is_plain else _parts(word)
+    parts = [word] if word.isascii() and word.isalpha() and word.islower() else _parts(word)
     found: list[str] = []
     for part in parts:
         if is_unspaced(part[0]):
@@ -164,13 +174,6 @@ def _parts(word: str) -> list[str]:
         in_word = letter.isalnum() or "\u0900" <= letter <= "\u0eff"
         spaced += letter if in_word else " "
     return spaced.lower().split()
-
-
-def _without_accents(word: str) -> str:
-    import unicodedata
-
-    bare = (c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
-    return unicodedata.normalize("NFC", "".join(bare)).replace("ß", "ss")
 
 
 #: The terms of any programming request, which alone say nothing of its subject.

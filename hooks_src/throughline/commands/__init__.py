@@ -28,7 +28,7 @@ VERBS = {
     "set": ("records", "change a record's status, tags or links"),
     "list": ("records", "list records"),
     "show": ("records", "print one record"),
-    "forget": ("recall", "erase a message, or delete a wrong fact"),
+    "forget": ("forget", "erase a message, or delete a wrong fact"),
     "dismiss": ("records", "take a one-off request out of the inbox of unrecorded rules"),
     "brief": ("health", "print what an agent is told at the start of a session"),
     "run": ("proof", "run a command and keep its result as evidence"),

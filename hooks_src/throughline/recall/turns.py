@@ -10,6 +10,7 @@ import time
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..history.transcript import FORGOTTEN, Transcript
+from .state import Recalled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,13 +58,13 @@ def note_episode(hook: Hook) -> None:
             "n": turn.episode,
             "when": time.strftime("%Y-%m-%d %H:%M:%S"),
             "session": hook.session.id,
-            "msgs": numbers + turn.recalled,
+            "msgs": numbers + turn.state(Recalled).messages,
             "request": clip(one_line(" ".join(text[:1000] for text in said)), _LONGEST_REQUEST),
             "closing": clip(closing, _LONGEST_CLOSING),
             "files": list(turn.edited)[:_MOST_FILES],
             "commands": commands[-_MOST_COMMANDS:],
             # An answer out of the memory, "not found" above all, must not come back as a memory.
-            "looked_back": turn.looked_back and not turn.edited,
+            "looked_back": turn.state(Recalled).looked_back and not turn.edited,
         }
     )
 
@@ -81,9 +82,9 @@ def _answer(hook: Hook, shape: int) -> None:
             hook.project.reload()
             search = _searched(hook, shape)
     hits = _worth_telling(hook, search, shape)
-    turn = hook.session.turn
-    turn.recalled = [hit.doc.msg for hit in hits if hit.doc.msg]
-    turn.looked_back = is_plain or (
+    recalled = hook.turn.state(Recalled)
+    recalled.messages = [hit.doc.msg for hit in hits if hit.doc.msg]
+    recalled.looked_back = is_plain or (
         bool(hits) and shape != gate.QUESTION and not search.query.resumes
     )
     notes = search.notes[:1]
