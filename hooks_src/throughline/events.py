@@ -1,4 +1,4 @@
-"""What happens at each event, in order, and the error boundary around each step."""
+"""From a payload to a reply: runs the scripts that `hooks/__init__.py` lists for the event."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import time
 
 from . import clients
-from .base import RESTORE, Refusal, git, jsonio
+from .base import RESTORE, Refusal, jsonio
 from .clients import Client, Event, Reply
 from .hooks import SCRIPTS
 from .project.project import Project, vendored_root
@@ -38,7 +38,7 @@ def answer(client_name: str, payload: bytes) -> str:
         fields = jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff"))
         client = clients.sender(client_name, fields)
         silence = client.silence
-        # A guest runs its own entries as well, and is answered there.
+        # A client that also runs another's entries is answered only through its own.
         if client.name != client_name and clients.has_own_entries(client.name, vendored_root()):
             return silence
         event = client.decode(fields)
@@ -48,7 +48,7 @@ def answer(client_name: str, payload: bytes) -> str:
     except Exception as error:  # noqa: BLE001
         _log_unanswered()
         # The client's adapter may be what is damaged, so a start is known by its usual name.
-        if _is_damage(error) and b'"SessionStart"' in payload:
+        if isinstance(error, (ImportError, SyntaxError)) and b'"SessionStart"' in payload:
             return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {RESTORE}."})
         return silence
     return jsonio.dumps(encoded) if encoded else silence
@@ -59,6 +59,7 @@ def brief(project: Project) -> Reply:
     reply, start = Reply(_BRIEF_BUDGET), Event("start", "", project.root)
     hook = Hook(Client(), start, project, Session(project, ""), reply)
     _run("inject_context", hook)
+    _tell_of_failure(hook)
     return reply
 
 
@@ -77,9 +78,8 @@ def _reply(client: Client, event: Event) -> Reply:
     session.client, session.root = client.name, project.root
     session.fired[event.name] = time.time()
     hook = Hook(client, event, project, session, reply)
-    _take_steps(hook)
-    if git.failures:
-        _tell_of_failure(git.GitError(git.failures[0]), hook)
+    _run_scripts(hook)
+    _tell_of_failure(hook)
     _pass_on_notices(client, reply)
     _carry_context(hook)
     session.note_event(event.kind, event.source)
@@ -91,12 +91,10 @@ def _reply(client: Client, event: Event) -> Reply:
     return reply
 
 
-def _take_steps(hook: Hook) -> None:
+def _run_scripts(hook: Hook) -> None:
     event, session = hook.event, hook.session
-    try:
+    with hook.guard("following the session"):
         hook.client.follow(event, session)
-    except Exception:  # noqa: BLE001
-        hook.project.log_error(f"{event.name}: following the session")
     if event.kind == "start":
         session.context.start_due = "" if event.takes_context else event.source or "startup"
         if not event.takes_context:
@@ -108,7 +106,7 @@ def _take_steps(hook: Hook) -> None:
 
 
 def _start_late(hook: Hook) -> None:
-    """Take the steps of a start that had no event, or none that could carry the brief."""
+    """Run the scripts of a start that had no event, or none that could carry the brief."""
     event, context = hook.event, hook.session.context
     start = Event("start", event.session, event.cwd)
     start.name, start.agent, start.model = event.name, event.agent, event.model
@@ -118,6 +116,7 @@ def _start_late(hook: Hook) -> None:
     for script in SCRIPTS["on_start"]:
         _run(script, starting)
     hook.acts += starting.acts
+    hook.failures += starting.failures
     hook.reply.room = _BUDGET
 
 
@@ -148,22 +147,18 @@ def _carry_context(hook: Hook) -> None:
 def _run(name: str, hook: Hook) -> None:
     reply = hook.reply
     cited, said = len(reply.cited), (reply.block, reply.question, len(reply.notices))
-    try:
-        # `importlib` would cost more to load than the module that it fetched.
+    with hook.guard(name):
+        # `importlib` would cost more to load than the script that it fetched.
         script = __import__(f"{__package__}.hooks.{name}", fromlist=["*"])
         getattr(script, _ENTRY_POINTS[hook.event.kind])(hook)
-    except Exception as error:  # noqa: BLE001
-        hook.project.log_error(f"{hook.event.name}: {name}")
-        _tell_of_failure(error, hook)
-        return
-    ids = list(dict.fromkeys(reply.cited[cited:]))
-    if ids or said[:2] != (reply.block, reply.question):
-        did = _deed(hook, said, getattr(script, "DEED", "reminded"))
-        hook.acts.append({"did": did, "step": name, "ids": ids})
+        ids = list(dict.fromkeys(reply.cited[cited:]))
+        if ids or said[:2] != (reply.block, reply.question):
+            did = _deed(hook, said, getattr(script, "DEED", "reminded"))
+            hook.acts.append({"did": did, "step": name, "ids": ids})
 
 
 def _deed(hook: Hook, said_before: tuple[str, str, int], usual: str) -> str:
-    """What a step has just done, as one of `receipts.DEEDS`."""
+    """What a script has just done, as one of `receipts.DEEDS`."""
     block, question, notices = said_before
     if hook.reply.block != block:
         return "sent_back" if hook.event.kind == "stop" else "denied"
@@ -172,28 +167,6 @@ def _deed(hook: Hook, said_before: tuple[str, str, int], usual: str) -> str:
     if len(hook.reply.notices) != notices:
         return "warned"
     return "briefed" if hook.event.kind == "start" else usual
-
-
-def _tell_of_failure(error: Exception, hook: Hook) -> None:
-    """Once in a session. Where its state cannot be saved, only the start can be sure of that."""
-    session = hook.session
-    if session.told_of_failure or not (hook.event.kind == "start" or session.can_save):
-        return
-    # A lock that is busy now will be free at the next event.
-    if isinstance(error, TimeoutError):
-        return
-    session.told_of_failure = True
-    if _is_damage(error):
-        cause, remedy = f"its code is damaged ({error})", f"{RESTORE}."
-    elif isinstance(error, git.GitError):
-        cause, remedy = str(error), "Until git works, what has changed is not checked."
-    else:
-        cause, remedy = type(error).__name__, f"`{hook.project.command} doctor` has the details."
-    hook.reply.tell_user(f"Throughline had to skip a step: {cause}. The others ran. {remedy}")
-
-
-def _is_damage(error: Exception) -> bool:
-    return isinstance(error, (ImportError, SyntaxError))
 
 
 def _log_unanswered() -> None:
@@ -223,3 +196,10 @@ def _keep_receipt(hook: Hook) -> None:
         "acts": hook.acts,
     }
     receipts.keep(hook.project, receipt)
+
+
+def _tell_of_failure(hook: Hook) -> None:
+    if hook.failures:
+        from .session.failures import tell_once
+
+        tell_once(hook)

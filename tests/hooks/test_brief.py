@@ -111,9 +111,9 @@ def test_answers_do_not_displace_the_request_after_a_compaction(project):
 def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, session):
     project.decide("pnpm only")
     project.run("add", "fact", "Totals are in pence")
-    project.write(".agents/throughline/check/drift.py", "raise RuntimeError\n")
+    project.append(".agents/throughline/brief/sections.py", "facts_table = None\n")
     answer = session.start()
-    assert "pnpm only" in answer.context and "Totals are in pence" in answer.context
+    assert "pnpm only" in answer.context and "Totals are in pence" not in answer.context
     assert "had to skip a step" in answer.notice
 
 
@@ -139,21 +139,3 @@ def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(p
     brief = project.session(name="later").start().context
     given = re.findall(r"(?m)^- ((?:DEC|LES)-\d+)", brief)
     assert given[:4] == ["LES-001", "DEC-001", "DEC-002", "DEC-199"]
-
-
-def test_a_rule_that_the_user_stated_on_another_branch_is_named_until_it_is_merged(project):
-    def brief():
-        return project.session(name="new").start().context
-
-    project.session().prompt("never log card numbers, and keep prices in cents")
-    project.git("checkout", "-qb", "payments")
-    project.decide("No card numbers in logs", "--quote", "never log card numbers")
-    project.decide("The agent's own idea")
-    project.commit()
-    project.git("checkout", "-q", "main")
-    assert "- No card numbers in logs (branch payments)" in brief() and "own idea" not in brief()
-
-    project.worktree("prices").decide("Prices in cents", "--quote", "keep prices in cents")
-    assert "- Prices in cents (worktree prices)" in brief()
-    project.git("merge", "-q", "--squash", "payments")
-    assert "(branch payments)" not in brief() and "DEC-001 No card numbers" in brief()

@@ -20,23 +20,23 @@ def guarded(project):
 
 
 def test_a_broken_step_is_named_once_and_the_others_run(guarded, session):
-    replace(guarded, f"{CODE}/brief/notices.py", "def broken(:\n")
+    replace(guarded, f"{CODE}/hooks/warn_of_damage.py", "def broken(:\n")
     start = session.start()
-    assert "notices.py" in start.notice and "throughline update" in start.notice
+    assert "warn_of_damage.py" in start.notice and "throughline update" in start.notice
     assert "pnpm only" in start.context
     denied = session.before_shell("npm install")
     assert "DEC-001" in denied.denial and denied.notice == ""
-    assert "notices.py" in guarded.run("check", code=1).stdout
+    assert "warn_of_damage.py" in guarded.run("check", code=1).stdout
 
 
 def test_damage_that_the_start_would_not_meet_is_named_at_the_start(guarded, session):
-    replace(guarded, f"{CODE}/rollback/repo.py", "def broken(:\n")
-    assert "rollback/repo.py" in session.start().notice
+    replace(guarded, f"{CODE}/commands/review.py", "def broken(:\n")
+    assert "commands/review.py" in session.start().notice
 
 
 def test_a_step_that_breaks_during_a_session_is_named_then(guarded, session):
     assert session.start().notice == ""
-    replace(guarded, f"{CODE}/recall/turns.py", "raise RuntimeError('boom')\n")
+    replace(guarded, f"{CODE}/hooks/recall.py", "raise RuntimeError('boom')\n")
     assert "doctor" in session.prompt("hello").notice
     assert session.prompt("again").notice == ""
     assert "again" in guarded.transcript and "boom" in guarded.errors

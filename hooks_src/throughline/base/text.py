@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~—–“”‘’«»…¿¡，。？！、："
+import zlib
+
+_PUNCTUATION = (
+    "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+    # Dashes, curly and angled quotes, the ellipsis, and Spanish and Chinese marks.
+    "\u2014\u2013\u201c\u201d\u2018\u2019\u00ab\u00bb\u2026\u00bf\u00a1"
+    "\uff0c\u3002\uff1f\uff01\u3001\uff1a"
+)
 _PUNCTUATION_TO_SPACE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _SLUG_LETTERS, _SLUG_BYTES = 60, 120
 _RESERVED_ON_WINDOWS = ("con", "prn", "aux", "nul", "com", "lpt")
@@ -42,7 +49,13 @@ def size(text: str) -> int:
 def clip(text: str, limit: int) -> str:
     """At most `limit` bytes, ending in an ellipsis where something was cut."""
     data = text[: limit + 1].encode("utf-8", "replace")
-    return text if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore") + "…"
+    return text if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore") + "\u2026"
+
+
+def fingerprint(*parts: str) -> str:
+    """A short name for a text, whatever its spacing. It is not for hiding a secret."""
+    # `hashlib` is too slow to import for a tool event.
+    return f"{zlib.crc32(one_line(' '.join(parts)).encode('utf-8', 'replace')):08x}"
 
 
 def both_ends(text: str, start: int, end: int) -> str:

@@ -1,30 +1,20 @@
-"""Building the tables that the brief and the notices are read from."""
+"""What the brief says of the records. It is loaded only when they have changed: see `cached.py`."""
 
 from __future__ import annotations
 
-import threading
-import time
+from typing import Any
 
+from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
 from ..project.derived import Built
+from ..project.project import Project
+from ..project.section import MOST_LINES, Section
 from ..records import facts, plans, store
-from ..records.codebase import Codebase, mentions
-from ..records.record import Finding
+from ..records.codebase import Codebase
+from ..records.record import Finding, Record
 from ..rules import compiler
-from .delivery import BUDGET, MOST_LINES, Section
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from ..project.project import Project
-    from ..records.record import Record
-
-#: A slow git must not cost the brief, for which the client waits ten seconds. All that asks git
-#: has four of them, from when this module is first needed.
-_DEADLINE = time.monotonic() + 4
 #: Bytes of each part of a journal entry.
 _ENTRY_PARTS = {"moved": 130, "runs": 70, "next": 150, "open": 80}
 _LATEST_ENTRIES = 2
@@ -58,7 +48,7 @@ def records_table(project: Project) -> dict[str, Any]:
         Section(
             "Marked as done, but failing:", _failing(project), rank=22, share=400, verb="status"
         ),
-        _rules("Pinned rules:", pinned, rank=30, share=BUDGET),
+        _rules("Pinned rules:", pinned, rank=30, share=6000),
         Section("Memory that could not be read in full:", unread, rank=35, share=300, verb="check"),
         _rules("Active rules:", unpinned, rank=40, share=1400),
         Section("Journal, latest entries:", entries, rank=45, share=1100, verb="list journal"),
@@ -98,45 +88,15 @@ def inbox_table(project: Project) -> dict[str, Any]:
 
 
 def facts_table(project: Project) -> Built:
-    """`sections`: the facts. `stale`: how many of them are."""
     if not store.load(project).of("fact"):
         return Built({})
-
-    def with_stale_marks() -> Built:
-        code = Codebase(project)
+    code = Codebase(project)
+    try:
         stale = list(facts.stale(code))
-        rows = {"sections": [_facts(project, stale)], "stale": len(stale)}
-        return Built(rows, code.opened, code.sought)
-
-    return _in_time(with_stale_marks) or Built({"sections": [_facts(project, [])]}, complete=False)
-
-
-def flow_table(project: Project) -> dict[str, Any]:
-    """By a file's name: each path with that name in a flow, and the flow's title."""
-    rows: dict[str, Any] = {}
-    for flow in store.load(project).of("flow"):
-        for path in dict.fromkeys(path for path, _, _ in mentions(flow)):
-            rows.setdefault(path.rpartition("/")[2], []).append((path, clip(flow.title, 120)))
-    return rows
-
-
-def _in_time(work: Callable[[], Built]) -> Built | None:
-    """What `work` returns or raises, or None if the deadline comes first."""
-    results: list[Built] = []
-    errors: list[Exception] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except Exception as error:  # noqa: BLE001
-            errors.append(error)
-
-    worker = threading.Thread(target=run, daemon=True)
-    worker.start()
-    worker.join(max(0, _DEADLINE - time.monotonic()))
-    if errors:
-        raise errors[0]
-    return results[0] if results else None
+    except git.GitError:
+        # The facts are still worth giving, though it is not known which are stale.
+        return Built({"sections": [_facts(project, [])]}, complete=False)
+    return Built({"sections": [_facts(project, stale)]}, code.opened, code.sought)
 
 
 def _state(project: Project) -> list[Section]:
@@ -204,8 +164,10 @@ def _top_plan(project: Project) -> list[str]:
     parts = [f"- {clip(redact(plan.title), 150)} ({plan.path}, {done})"]
     if left:
         parts.append(f"next item: {clip(redact(left[0]), 350)}")
-    if models := plan.all("model"):
-        parts.append(f"model: {clip(redact(models[0]), 100)}")
+    model = plan.get("model")
+    if model.lower() not in ("", "-", "none", "any"):
+        advice = "if you are another, ask the user whether to switch or go on"
+        parts.append(f"meant for the model {clip(redact(model), 150)}; {advice}")
     return [" | ".join(parts)]
 
 

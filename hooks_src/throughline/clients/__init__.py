@@ -30,7 +30,8 @@ class Event:
     """What happened, in terms that hold for every client. Paths are absolute."""
 
     def __init__(self, kind: str, session: str, cwd: str) -> None:
-        #: A key of `events.STEPS`; "" for an event that is of no interest.
+        #: "start", "prompt", "before_tool", "after_tool", "stop", "end" or "aside";
+        #: "" for an event that is of no interest.
         self.kind = kind
         #: The client's own name for the event, which is only ever shown or echoed.
         self.name = kind
@@ -70,7 +71,7 @@ class Event:
         self.exit_code: int | None = None
         #: How many seconds it ran, without any wait for the user's approval; None if not known.
         self.duration: float | None = None
-        #: The tool's input as the client sent it. Steps read `given`.
+        #: The tool's input as the client sent it. Scripts read `given`.
         self.raw_input: Any = None
 
     @property
@@ -167,7 +168,7 @@ class Client:
     #: What a hook prints when it has nothing to say.
     silence = ""
 
-    def guest(self, payload: dict[str, Any]) -> str:
+    def borrower(self, payload: dict[str, Any]) -> str:
         """The name of another client that has run this one's entries, or ""."""
         return ""
 
@@ -196,8 +197,8 @@ def load(name: str) -> Client:
 def sender(name: str, payload: dict[str, Any]) -> Client:
     """The client that sent a payload to the entries of the client of this name."""
     client = load(name)
-    guest = client.guest(payload)
-    return load(guest) if guest else client
+    borrower = client.borrower(payload)
+    return load(borrower) if borrower else client
 
 
 def has_own_entries(name: str, root: str) -> bool:
@@ -214,10 +215,7 @@ def facts() -> dict[str, dict[str, Any]]:
 
 def chosen(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The rows of the clients that a project's settings choose."""
-    if "clients" in settings:
-        return {name: row for name, row in facts().items() if name in settings["clients"]}
-    agent = settings.get("agent", "claude")
-    return {name: row for name, row in facts().items() if agent in row["chosen_by"]}
+    return {name: row for name, row in facts().items() if name in settings.get("clients", ())}
 
 
 def home(name: str) -> str:

@@ -17,7 +17,7 @@ class Claude(HookJsonClient):
     name = "claude"
     can_ask = True
 
-    def guest(self, payload: dict[str, Any]) -> str:
+    def borrower(self, payload: dict[str, Any]) -> str:
         """Told by the payload: a client started inside another inherits that one's variables."""
         if "cursor_version" in payload or "conversation_id" in payload:
             return "cursor"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base import VENDORED, files, jsonio
-from ..base.git import find_checkout
+from ..base.checkout import find_checkout
 from . import Event, home, part, string
 from .hook_json import HookJsonClient, latest_entries, read_patch
 

@@ -131,8 +131,6 @@ def main(arguments: list[str]) -> int:
         message = _explain(error, verb)
         print(f"throughline {verb}: {message}", file=sys.stderr)
         result = Result("", {"error": message}, 2 if isinstance(error, UsageError) else 1)
-    if git.failures:
-        print(f"Warning: this may be incomplete, as {git.failures[0]}", file=sys.stderr)
     output = json.dumps(result.data, ensure_ascii=False, default=vars) if args.json else result.text
     # `list | head` closes the pipe early.
     with contextlib.suppress(BrokenPipeError):

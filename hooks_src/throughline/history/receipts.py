@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     class Act(TypedDict):
         #: One of `DEEDS`.
         did: str
-        #: The function in `events.STEPS`, which tells an act apart where it cites no record.
+        #: The script in `hooks/`, which tells an act apart where it cites no record.
         step: str
         ids: list[str]
 
@@ -64,10 +64,7 @@ def since(project: Project, moment: float = 0) -> list[Receipt]:
 
 
 def of_session(project: Project, session: Session) -> list[Receipt]:
-    """With those that an earlier release kept in a file of the session's own."""
-    lines = files.read_text(session.file("receipt")).encode("utf-8", "replace").splitlines()
-    earlier = _parsed(lines, _KEYS - {"session", "acts"})
-    return earlier + [receipt for receipt in since(project) if receipt["session"] == session.id]
+    return [receipt for receipt in since(project) if receipt["session"] == session.id]
 
 
 def tally(receipts: list[Receipt]) -> dict[str, dict[str, int]]:
@@ -103,5 +100,5 @@ def _months(project: Project) -> list[str]:
     return [path for path in paths if os.path.isfile(path)]
 
 
-def _parsed(lines: list[bytes], keys: set[str] = _KEYS) -> list[Receipt]:
-    return [receipt for receipt in map(jsonio.loads_object, lines) if receipt.keys() >= keys]
+def _parsed(lines: list[bytes]) -> list[Receipt]:
+    return [receipt for receipt in map(jsonio.loads_object, lines) if receipt.keys() >= _KEYS]

@@ -8,8 +8,10 @@ or damaged. Nothing in it is executable.
 from __future__ import annotations
 
 import os
+import time
+import zlib
 
-from ..base import files, git, jsonio
+from ..base import files, jsonio
 from .kinds import KINDS, PACKS, PERSONAL, adr_files
 from .project import SETTINGS, UNTRACKED
 
@@ -26,8 +28,7 @@ LARGE_MEMORY = 400_000
 LARGE_REPOSITORY = 3_000_000
 #: Each watched file is looked at whenever its table is opened.
 _MOST_WATCHED = 1000
-_LONGEST_HEADER = 200
-_LARGEST_TABLE = 4 * files.MAX_FILE
+_LARGEST = 4 * files.MAX_FILE
 #: The key of the row that lists a table's watched files. No word or path can be mistaken for it.
 _WATCHED = "\0watched"
 
@@ -62,13 +63,11 @@ class Table:
         self.stamp = ""
         self._lines = b""
         try:
-            with open(project.path(self._file), "rb") as file:
-                header = file.readline(_LONGEST_HEADER).decode("ascii", "replace")
-                lines = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_TABLE))
+            header, _, lines = files.read_from(project.path(self._file), -_LARGEST).partition(b"\n")
         except OSError:
             return
-        saved_stamp, _, length = header.rstrip("\n").rpartition(" ")
-        if length == str(len(lines)):
+        saved_stamp, _, checksum = header.decode("ascii", "replace").rpartition(" ")
+        if checksum == str(zlib.crc32(lines)):
             self.stamp, self._lines = saved_stamp, lines
 
     def raw(self, key: str) -> bytes:
@@ -89,21 +88,16 @@ class Table:
         return b""
 
     def get(self, key: str, default: Any = None) -> Any:
-        """ValueError if the row is damaged."""
         raw = self.raw(key)
         return jsonio.loads(raw.decode()) if raw else default
 
     def watched(self) -> Built | None:
         """The files that the table watches, or None if one of them has changed."""
-        try:
-            row = Table.get(self, _WATCHED)
-            known = Built({})
-            if row is None:
-                return known
-            known.opened, known.sought = row["opened"], row["sought"]
-            return known if self._state_of(known) == row["state"] else None
-        except (ValueError, LookupError, TypeError):
-            return None
+        row = self.get(_WATCHED)
+        if row is None:
+            return Built({})
+        known = Built({}, row["opened"], row["sought"])
+        return known if self._state_of(known) == row["state"] else None
 
     def discard(self) -> None:
         """Have it built anew when it is next opened."""
@@ -142,13 +136,6 @@ class Derived(Table):
             self.rebuild()
         project.tables[name] = self
 
-    def get(self, key: str, default: Any = None) -> Any:
-        try:
-            return super().get(key, default)
-        except ValueError:
-            self.rebuild()
-            return super().get(key, default)
-
     def rebuild(self) -> None:
         build = _imported(self._build) if isinstance(self._build, str) else self._build
         result = build(self._project)
@@ -159,9 +146,9 @@ class Derived(Table):
             rows[_WATCHED] = {"opened": built.opened, "sought": built.sought, "state": state}
         lines = [f"{jsonio.dumps(key)}\t{jsonio.dumps(value)}\n" for key, value in rows.items()]
         self._lines = "".join(sorted(lines)).encode()
-        if git.failures or not built.complete:
+        if not built.complete:
             return
-        header = f"{self.stamp} {len(self._lines)}\n".encode()
+        header = f"{self.stamp} {zlib.crc32(self._lines)}\n".encode()
         try:
             files.write(self._project.path(self._file), header + self._lines)
         except OSError:
@@ -176,6 +163,10 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
     memory = project.path() + os.sep
     marks = [_mark(project, os.path.join(project.root, SETTINGS))]
     marks += [_mark(project, memory + name) for name in extra]
+    if "decision" in kinds or "lesson" in kinds:
+        # A rule's `Until` names a day or a plan.
+        kinds = (*kinds, "plan")
+        marks += [_mark(project, memory + "BUILD_TRACKER.md"), *time.localtime()[:3]]
     for kind in kinds:
         if kind not in project.marks:
             project.marks[kind] = files.state_of(files_of(project, kind))

@@ -7,8 +7,8 @@ import sys
 import time
 
 from ..base import VENDORED, Refusal, files, jsonio
+from ..base.checkout import Checkout, find_checkout
 from ..base.files import within
-from ..base.git import Checkout, find_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

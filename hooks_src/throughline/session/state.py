@@ -42,7 +42,7 @@ if TYPE_CHECKING:
         scope: TestScope
         at: float
 
-    class Window(TypedDict):
+    class Span(TypedDict):
         """The time in which a command may have changed files."""
 
         start: float
@@ -55,6 +55,8 @@ if TYPE_CHECKING:
         #: The size of git's log of HEAD, which grows with every commit, pull and checkout.
         log_before: int
         log_after: int
+
+    Window = Span  # MOVED
 
 
 FOLDER = ".cache/sessions"
@@ -97,7 +99,7 @@ class Turn(Scope):
         self.edited: dict[str, float] = {}
         self.running: dict[str, Started] = {}
         self.commands: list[Ran] = []
-        self.windows: list[Window] = []
+        self.spans: list[Span] = []
         self.sent_back = False
 
         # Rules
@@ -135,6 +137,10 @@ class Turn(Scope):
         self.episode = 0
 
     @property
+    def windows(self) -> list[Span]:  # MOVED
+        return self.spans
+
+    @property
     def message(self) -> int | None:
         """The number of the user's latest message."""
         return self.messages[-1] if self.messages else None
@@ -158,8 +164,6 @@ class Context(Scope):
         self.hinted = 0
         #: For each rule that a reminder gave, how many prompts there had been by then.
         self.reminded: dict[str, int] = {}
-        #: The titles of the flows that it was reminded of.
-        self.flows: list[str] = []
         #: By command: how it last failed, and how many times in a row.
         self.strikes: dict[str, tuple[str, int]] = {}
         #: By command that has struck out: a stamp of what may mend it, and the time.

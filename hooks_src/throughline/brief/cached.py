@@ -1,0 +1,47 @@
+"""The brief's sections that come from records, read from tables so that a start parses none."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ..base import files
+from ..handoff import parking
+from ..project.derived import Derived, stamp
+from ..project.kinds import KINDS, RULE_KINDS
+from ..project.project import INBOX, Project
+from ..project.section import Section
+from ..proof.runs import FAILED
+from ..session.hook import Hook
+
+
+def records(hook: Hook) -> list[Section]:
+    """The goal, the top plan, the rules, open work, the journal and the runbooks."""
+    pages = ("CURRENT_STATE.md", "BUILD_TRACKER.md", FAILED)
+    return _sections(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
+
+
+def facts(hook: Hook) -> list[Section]:
+    return _sections(hook.project, "facts", stamp(hook.project, ("fact",)))
+
+
+def parked_work(hook: Hook) -> list[Section]:
+    version = "" if hook.event.agent else parking.stamp(hook.project)
+    return _sections(hook.project, "parked", version) if version else []
+
+
+def inbox(hook: Hook) -> list[Section]:
+    """What the user said should last, and nobody has recorded."""
+    project, path = hook.project, hook.project.shared(INBOX)
+    if not (project.keeps_transcript and os.path.exists(path)):
+        return []
+    # The day is a part of it, as entries expire.
+    records = stamp(project, (*RULE_KINDS, "requirement", "fact"))
+    return _sections(
+        project, "inbox", f"{records}-{files.state_of([path]):x}-{time.strftime('%j')}"
+    )
+
+
+def _sections(project: Project, name: str, version: str) -> list[Section]:
+    table = Derived(project, f"brief_{name}", version, f"brief.sections:{name}_table")
+    return [Section(**row) for row in table.get("sections", ())]
