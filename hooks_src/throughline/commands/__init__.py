@@ -15,7 +15,7 @@ import os
 import sys
 from typing import NoReturn
 
-from ..base import RESTORE, VENDORED, Refusal, UsageError, git
+from ..base import RESTORE, VENDORED, Refusal, UsageError
 from ..history import backup
 from ..project.project import Project, vendored_root
 
