@@ -7,10 +7,11 @@ import time
 
 from ..base import files
 from ..handoff import parking
-from ..project.derived import Derived, stamp
+from ..project.derived import stamp
 from ..project.kinds import KINDS, RULE_KINDS
 from ..project.project import INBOX, Project
 from ..project.section import Section
+from ..project.table import Derived
 from ..proof.runs import FAILED
 from ..session.hook import Hook
 

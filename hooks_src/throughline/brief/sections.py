@@ -7,9 +7,9 @@ from typing import Any
 from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
-from ..project.derived import Built
 from ..project.project import Project
 from ..project.section import MOST_LINES, Section
+from ..project.table import Built
 from ..records import facts, plans, store
 from ..records.codebase import Codebase
 from ..records.record import Finding, Record

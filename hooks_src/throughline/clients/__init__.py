@@ -63,7 +63,7 @@ class Event:
         self.read = ""
         #: A shell line that is about to run or has run, and "sh" or "powershell".
         self.command = ""
-        self.dialect = "sh"
+        self.dialect = "powershell" if os.name == "nt" else "sh"
         #: The command only waits for something, and no event will tell how it ended.
         self.waits = False
         #: After a command: what it printed, and its exit code, which is None where it is not known.

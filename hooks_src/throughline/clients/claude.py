@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Claude(HookJsonClient):
     name = "claude"
     can_ask = True
+    read_tool, write_tool, replace_tool = "Read", "Write", "Edit"
 
     def borrower(self, payload: dict[str, Any]) -> str:
         """Told by the payload: a client started inside another inherits that one's variables."""
@@ -38,12 +39,12 @@ class Claude(HookJsonClient):
             event.waits = tool == "Monitor"
             if event.kind == "after_tool":
                 _read_outcome(event, payload)
-        elif tool == "Read":
-            event.read = event.absolute(string(given, "file_path"))
         elif tool == "AskUserQuestion" and event.kind == "after_tool":
             note_answers(event, (payload["tool_response"].get("answers") or {}).items())
-        elif path := string(given, "file_path") or string(given, "notebook_path"):
-            event.edits = _edits(tool, event.absolute(path), given)
+        elif tool == "NotebookEdit":
+            event.edits = [_notebook_edit(event.absolute(string(given, "notebook_path")), given)]
+        else:
+            self.read_file_tool(event, tool.removeprefix("Multi"), string(given, "file_path"))
         return event
 
     def diagnose(self, root: str, main_root: str, sessions: set[str]) -> list[str]:
@@ -62,17 +63,10 @@ def _read_notification(event: Event) -> None:
             event.exit_code = 0
 
 
-def _edits(tool: str, path: str, given: Any) -> list[Edit]:
-    if tool == "Write":
-        return [Edit(path, string(given, "content"), whole=True)]
-    if tool == "NotebookEdit":
-        mode = string(given, "edit_mode")
-        old = "" if mode == "insert" else _cell(path, string(given, "cell_id"))
-        return [Edit(path, "" if mode == "delete" else string(given, "new_source"), old)]
-    if tool in ("Edit", "MultiEdit"):
-        parts = given.get("edits") or [given]
-        return [Edit(path, string(p, "new_string"), string(p, "old_string")) for p in parts]
-    return []
+def _notebook_edit(path: str, given: Any) -> Edit:
+    mode = string(given, "edit_mode")
+    old = "" if mode == "insert" else _cell(path, string(given, "cell_id"))
+    return Edit(path, "" if mode == "delete" else string(given, "new_source"), old)
 
 
 def _cell(path: str, name: str) -> str:

@@ -28,7 +28,6 @@ class Codex(HookJsonClient):
             event.edits = [] if failed else read_patch(command, event)
         elif tool == "Bash":
             event.command = command
-            event.dialect = "powershell" if os.name == "nt" else "sh"
             if event.kind == "after_tool":
                 event.output = result
                 event.exit_code = _exit_code(event.log, event.call)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from ..base import jsonio
-from . import Edit, Event, Reply, home, part, string
+from . import Event, Reply, home, part, string
 from .hook_json import (
     HookJsonClient,
     continue_turn,
@@ -39,6 +38,8 @@ class Copilot(HookJsonClient):
     name = "copilot"
     can_ask = True
     shows_notices = False
+    read_tool, write_tool, replace_tool = "Read", "Write", "Edit"
+    content_key, new_key, old_key = "file_text", "new_str", "old_str"
     # Its start and its first prompt run at once, and a first start has every table to build.
     patience = 6.0
 
@@ -75,7 +76,7 @@ class Copilot(HookJsonClient):
         if event.kind == "stop":
             # It is worth a wait only where a claim, or a promise to remember, is to be expected.
             turn = session.turn
-            is_awaited = turn.edited or turn.windows or turn.nudged
+            is_awaited = turn.edited or turn.spans or turn.nudged
             event.text = _last_words(log, _LOG_WAIT if is_awaited else 0)
         elif event.takes_context and _was_compacted(newly_logged(log, session)):
             session.context.start_due = session.context.start_due or "compact"
@@ -110,11 +111,9 @@ def _as_typed(prompt: str) -> str:
 
 def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
-    path = string(given, "path")
     result = string(payload.get("tool_result"), "text_result_for_llm")
     if tool == "Bash":
         event.command = string(given, "command")
-        event.dialect = "powershell" if os.name == "nt" else "sh"
         _read_outcome(event, result)
         if event.exit_code is None:
             # After half a minute the agent gets its turn back, while the command goes on.
@@ -128,13 +127,8 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
         note_answers(event, [(question, result.partition(":")[2].strip())])
     elif tool == "Edit" and isinstance(given, str):
         event.edits = read_patch(given, event)
-    elif tool == "Edit" and path:
-        new, old = string(given, "new_str"), string(given, "old_str")
-        event.edits = [Edit(event.absolute(path), new, old)]
-    elif tool == "Write" and path:
-        event.edits = [Edit(event.absolute(path), string(given, "file_text"), whole=True)]
-    elif tool == "Read" and path:
-        event.read = event.absolute(path)
+    else:
+        CLIENT.read_file_tool(event, tool, string(given, "path"))
 
 
 def _read_outcome(event: Event, result: str) -> None:
@@ -180,9 +174,9 @@ def _start_once(event: Event, session: Session) -> None:
 
 def _last_words(log: str, seconds: float) -> str:
     """Only the log has them. It has caught up once it ends in them, or in this Stop."""
-    for latest in _latest_steps(log, seconds):
+    for latest in _await_entries(log, seconds):
         if _is_stop(latest):
-            latest = next((step for step in _steps(log) if not _is_stop(step)), None)
+            latest = next((entry for entry in _turn_entries(log) if not _is_stop(entry)), None)
             return string(part(latest, "data"), "content")
         data = part(latest, "data")
         if latest["type"] == "assistant.message" and not part(data, "toolRequests"):
@@ -192,27 +186,27 @@ def _last_words(log: str, seconds: float) -> str:
 
 def _is_reason(prompt: str, log: str) -> bool:
     """Whether the prompt is what another tool's hook answered at the Stop just before it."""
-    if next(_steps(log), None) is None:
+    if next(_turn_entries(log), None) is None:
         return False
-    for latest in _latest_steps(log, _LOG_WAIT):
+    for latest in _await_entries(log, _LOG_WAIT):
         if latest["type"] == "hook.end":
             reason = string(part(part(latest, "data"), "output"), "reason")
             return bool(reason) and reason in prompt
     return False
 
 
-def _latest_steps(log: str, seconds: float) -> Iterator[Any]:
-    """The log's last step, read again and again for at most this long."""
+def _await_entries(log: str, seconds: float) -> Iterator[Any]:
+    """The log's last entry, read again and again for at most this long."""
     deadline = time.monotonic() + seconds
     while True:
-        if latest := next(_steps(log), None):
+        if latest := next(_turn_entries(log), None):
             yield latest
         if time.monotonic() >= deadline:
             return
         time.sleep(0.01)
 
 
-def _steps(log: str) -> Iterator[Any]:
+def _turn_entries(log: str) -> Iterator[Any]:
     """The main agent's messages and Stops, the last first."""
     messages = ("user.message", "assistant.turn_start", "assistant.message")
     for entry in latest_entries(log, '"type"'):

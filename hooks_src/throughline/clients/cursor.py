@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ..base import jsonio
 from . import Edit, Event, Reply, part, string
 from .hook_json import (
@@ -42,6 +40,8 @@ class Cursor(HookJsonClient):
     # Its documentation does not say whose names the events have when it runs Claude Code's entries.
     kinds = KINDS | _KINDS
     shows_notices = False
+    # `Write` stands for every tool that edits.
+    read_tool, write_tool = "Read", "Write"
     harmless_tools = ("Grep", "WebFetch", "WebSearch")
     # The first prompt does not wait for the start.
     patience = 6.0
@@ -105,29 +105,19 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     if tool == "Shell":
         event.command = string(given, "command")
         event.cwd = event.absolute(string(given, "working_directory"))
-        event.dialect = "powershell" if os.name == "nt" else "sh"
         if failed:
             _read_failure(event, payload)
         else:
             _read_outcome(event, string(payload, "tool_output"))
     elif failed or not path:
         return
-    elif tool == "Read":
-        event.read = event.absolute(path)
     elif tool == "Delete":
         event.edits = [Edit(event.absolute(path), whole=True)]
         event.edits[0].deleted = True
-    elif tool == "Write":
-        event.edits = _edits(event.absolute(path), given)
-
-
-def _edits(path: str, given: Any) -> list[Edit]:
-    """`Write` stands for every tool that edits, and their inputs are not documented."""
-    for key in ("content", "contents"):
-        if key in given:
-            return [Edit(path, string(given, key), whole=True)]
-    parts = given.get("edits") or [given]
-    return [Edit(path, string(p, "new_string"), string(p, "old_string")) for p in parts]
+    elif string(given, "contents"):
+        event.edits = [Edit(event.absolute(path), string(given, "contents"), whole=True)]
+    else:
+        CLIENT.read_file_tool(event, tool, path)
 
 
 def _read_outcome(event: Event, output: str) -> None:

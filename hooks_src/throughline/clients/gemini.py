@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base import jsonio
-from . import Edit, Event, Reply, part, string
+from . import Event, Reply, part, string
 from .hook_json import (
     HookJsonClient,
     continue_turn,
@@ -46,6 +46,7 @@ _TYPED_TAIL = 100_000
 class Gemini(HookJsonClient):
     name = "gemini"
     kinds = _KINDS
+    read_tool, write_tool, replace_tool = "read_file", "write_file", "replace"
     # `stop_hook_active` is false again once the agent that was sent back has used a tool.
     marks_continued = False
 
@@ -94,26 +95,17 @@ CLIENT = Gemini()
 
 def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
-    path = string(given, "file_path")
     if tool == "run_shell_command":
         event.command = string(given, "command")
         event.cwd = event.absolute(string(given, "dir_path"))
-        event.dialect = "powershell" if os.name == "nt" else "sh"
         if event.kind == "after_tool":
             _read_outcome(event, payload.get("tool_response"), failed)
     elif tool == "ask_user":
         _read_answers(event, given, string(payload.get("tool_response"), "llmContent"))
     elif failed:
         event.kind = "aside"
-    elif not path:
-        return
-    elif tool == "read_file":
-        event.read = event.absolute(path)
-    elif tool == "write_file":
-        event.edits = [Edit(event.absolute(path), string(given, "content"), whole=True)]
-    elif tool == "replace":
-        new, old = string(given, "new_string"), string(given, "old_string")
-        event.edits = [Edit(event.absolute(path), new, old)]
+    else:
+        CLIENT.read_file_tool(event, tool, string(given, "file_path"))
 
 
 def _read_outcome(event: Event, result: Any, failed: bool) -> None:

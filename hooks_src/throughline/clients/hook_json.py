@@ -45,6 +45,10 @@ class HookJsonClient(Client):
     kinds = KINDS
     #: Tools that reach the hook and change no file. Any other that is not known may have.
     harmless_tools: tuple[str, ...] = ()
+    #: The tools that read a file, write a whole one, and replace a text in one.
+    read_tool = write_tool = replace_tool = ""
+    #: What their inputs are called: the whole text, the new text and the old.
+    content_key, new_key, old_key = "content", "new_string", "old_string"
 
     def decode(self, payload: dict[str, Any]) -> Event:
         """All but what a tool does, since each client has tools of its own."""
@@ -69,6 +73,21 @@ class HookJsonClient(Client):
             # It still carries any context that waits.
             event.kind = "aside"
         return event
+
+    def read_file_tool(self, event: Event, tool: str, path: str) -> None:
+        """Fill in what the tool reads or edits, if it is one of the three that work on a file."""
+        if not path:
+            return
+        given, path = event.raw_input, event.absolute(path)
+        if tool == self.read_tool:
+            event.read = path
+        elif tool == self.write_tool and self.content_key in given:
+            event.edits = [Edit(path, string(given, self.content_key), whole=True)]
+        elif tool in (self.write_tool, self.replace_tool):
+            event.edits = [
+                Edit(path, string(each, self.new_key), string(each, self.old_key))
+                for each in given.get("edits") or [given]
+            ]
 
     def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
         """Only these fields: Codex discards a reply that has any other."""
@@ -169,16 +188,16 @@ def read_patch(patch: str, event: Event) -> list[Edit]:
     return [edit for edit, _, _ in found]
 
 
-def latest_entries(log: str, *marks: str) -> Iterator[Any]:
-    """The JSON lines of a client's log that hold all these marks, the last first.
+def latest_entries(log: str, *texts: str) -> Iterator[Any]:
+    """The JSON lines of a client's log that hold all these texts, the last first.
 
     No log's format is stable, so a caller takes a miss to mean "not known".
     """
-    wanted = [mark.encode("utf-8", "replace") for mark in marks]
+    wanted = [text.encode("utf-8", "replace") for text in texts]
     for size in _LOG_TAILS:
         tail = log_tail(log, size)
         for line in reversed(tail.split(b"\n")):
-            if all(mark in line for mark in wanted) and (entry := jsonio.loads_object(line)):
+            if all(text in line for text in wanted) and (entry := jsonio.loads_object(line)):
                 yield entry
         if len(tail) < size:
             return

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
-from . import Edit, Event, part, string
+from . import Event, part, string
 from .hook_json import HookJsonClient, note_answers, read_patch
 
 TYPE_CHECKING = False
@@ -15,6 +13,8 @@ if TYPE_CHECKING:
 class OpenCode(HookJsonClient):
     name = "opencode"
     shows_notices = False
+    read_tool, write_tool, replace_tool = "read", "write", "edit"
+    new_key, old_key = "newString", "oldString"
     # A subagent's own tools each have their events.
     harmless_tools = (
         *("glob", "grep", "list", "lsp", "skill", "todowrite", "webfetch", "websearch"),
@@ -32,7 +32,6 @@ class OpenCode(HookJsonClient):
         if tool in ("bash", "shell"):
             event.command = string(given, "command")
             event.cwd = event.absolute(string(given, "workdir"))
-            event.dialect = "powershell" if os.name == "nt" else "sh"
             code = part(result, "exit")
             event.output = string(result, "output")
             event.exit_code = code if isinstance(code, int) else None
@@ -41,13 +40,8 @@ class OpenCode(HookJsonClient):
             note_answers(event, zip(asked, map(", ".join, part(result, "answers"))))
         elif patch := string(given, "patchText"):
             event.edits = read_patch(patch, event)
-        elif tool == "read" and path:
-            event.read = event.absolute(path)
-        elif tool == "write" and path:
-            event.edits = [Edit(event.absolute(path), string(given, "content"), whole=True)]
-        elif tool == "edit" and path:
-            new, old = string(given, "newString"), string(given, "oldString")
-            event.edits = [Edit(event.absolute(path), new, old)]
+        else:
+            self.read_file_tool(event, tool, path)
         return event
 
 

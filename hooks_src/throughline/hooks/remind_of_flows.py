@@ -6,8 +6,9 @@ It speaks once for each flow, and has nothing to do after a tool that edits noth
 from __future__ import annotations
 
 from ..base.text import clip
-from ..project.derived import Derived, stamp
+from ..project.derived import stamp
 from ..project.project import Project
+from ..project.table import Derived
 from ..session.hook import Hook
 
 _MOST_EDITS = 50

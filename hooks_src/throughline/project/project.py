@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .derived import Derived
+    from .table import Derived
 
 
 SETTINGS = f"{VENDORED}/settings.json"
@@ -55,8 +55,8 @@ class Project:
         self.enforcement = self._choice("enforcement", "block", "warn", "off")
         self.reminders = self._choice("reminders", "smart", "always")
         self.keeps_transcript = self.settings.get("transcript", "private") == "private"
-        #: What `derived` has looked at and opened. It does each once, until `reload`.
-        self.marks: dict[str, int] = {}
+        #: The files that have been looked at and the tables opened, each once until `reload`.
+        self.file_states: dict[str, int] = {}
         self.tables: dict[str, Derived] = {}
         self._plain: set[str] = set()
         #: What `records.store.load` has parsed, until `reload`.
@@ -135,7 +135,7 @@ class Project:
 
     def reload(self) -> None:
         self.parsed = None
-        self.marks = {}
+        self.file_states = {}
         self.tables = {}
 
     def writing(self) -> files.Locked:
