@@ -1,29 +1,30 @@
-"""A project that the release made and filled, and the same project after each kind of update."""
+"""A project that a release made and filled, and the same project after each kind of update."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import copier
 import pytest
 
 from support import unavailable
 from support.copies import installer, plain_copier
-from support.history import record_everything
+from support.history import record_everything, record_what_came_later
 from support.project import REPO, Project, copy_project, git, settle
 
-RELEASE = "4230ebe"
+#: Oldest first.
+RELEASES = ("4230ebe", "c0b3e2b")
 
 
 @pytest.fixture(scope="session")
 def checkout(template, once):
-    """Two commits: the release, with its history, and then the working tree."""
-    if not git(REPO, "rev-parse", "--verify", "-q", f"{RELEASE}^{{commit}}", check=False):
-        unavailable(f"this clone lacks the release, {RELEASE}; run `git fetch --unshallow`")
+    """The latest release with its history, and then the working tree as one commit."""
+    for release in RELEASES:
+        if not git(REPO, "rev-parse", "--verify", "-q", f"{release}^{{commit}}", check=False):
+            unavailable(f"this clone lacks the release {release}; run `git fetch --unshallow`")
 
     def fill(folder):
         git(folder, "clone", "-q", "--no-tags", "--no-checkout", REPO, ".")
-        git(folder, "reset", "-q", "--soft", RELEASE)
+        git(folder, "reset", "-q", "--soft", RELEASES[-1])
         shutil.copytree(template, folder, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
         git(folder, "add", "-A")
         git(folder, "commit", "-qm", "Today")
@@ -31,16 +32,25 @@ def checkout(template, once):
     return once("release-checkout", fill)
 
 
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="session")
-def released(checkout, once):
+def released(release, checkout, once):
     def fill(folder):
         root = folder / "shop"
-        answers = {"goal": "Sell books online.", "agent": "both", "record_layout": "files"}
-        copier.run_copy(str(checkout), root, answers, vcs_ref=RELEASE, defaults=True, quiet=True)
+        answers = ("-d", "goal=Sell books online.", "-d", "agent=both", "-d", "record_layout=files")
+        done = plain_copier("copy", "--defaults", "--vcs-ref", release, *answers, checkout, root)
+        assert done.returncode == 0, done.stderr
         settle(root)
-        record_everything(Project(root, folder / "home"))
+        project = Project(root, folder / "home")
+        record_everything(project)
+        if release != RELEASES[0]:
+            record_what_came_later(project)
 
-    return once("release-project", fill) / "shop"
+    return once(f"release-{release}", fill) / "shop"
 
 
 @dataclass
@@ -70,7 +80,7 @@ def run_update(updater, checkout):
 
 
 @pytest.fixture(scope="session")
-def update(updater, run_update, released, once):
+def update(release, updater, run_update, released, once):
     def fill(folder):
         root = folder / "shop"
         copy_project(released, root)
@@ -79,7 +89,7 @@ def update(updater, run_update, released, once):
         run_update(root)
         copy_project(root, folder / "after")
 
-    folder = once(f"release-{updater}-update", fill)
+    folder = once(f"release-{release}-{updater}", fill)
     return Update(folder / "before", folder / "after", folder / "shop")
 
 

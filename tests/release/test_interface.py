@@ -1,4 +1,4 @@
-"""The release's verbs, flags, exit codes and JSON keys, asked of the release itself."""
+"""Each release's verbs, flags, exit codes and JSON keys, asked of the release itself."""
 
 import json
 import re
@@ -7,8 +7,22 @@ import shlex
 import pytest
 
 # The code is the same after either update.
-pytestmark = pytest.mark.parametrize("updater", ["throughline"], indirect=True)
+pytestmark = pytest.mark.parametrize("updater", ["throughline"], indirect=True, scope="session")
 
+#: Keys that the manual gave as optional.
+OPTIONAL = {".may_contradict"}
+#: What c0b3e2b added.
+LATER_CALLS = """
+brief
+try -- npm install
+try -- ls
+import rules
+list inbox
+dismiss 4
+review HEAD~2
+stats
+layout
+"""
 CALLS = """
 add decision Tabs --why taste
 add fact 'Staging is reset on Mondays'
@@ -57,7 +71,7 @@ def keys(value, above=""):
 
 def test_every_verb_keeps_its_flags_and_choices(old, project):
     verbs = re.findall(r"^  (\w+)  ", old.run("--help").stdout, re.MULTILINE)
-    assert len(verbs) == 21
+    assert len(verbs) >= 21
     for verb in verbs:
         usage = old.run(verb, "--help").stdout.partition("\n\n")[0]
         choices = ",".join(re.findall(r"\{(.+?)\}", usage))
@@ -65,15 +79,17 @@ def test_every_verb_keeps_its_flags_and_choices(old, project):
         assert offered <= set(re.findall(r"[\w-]+", project.run(verb, "--help").stdout)), verb
 
 
-def test_every_verb_keeps_its_exit_code_and_json_keys(old, project):
+def test_every_verb_keeps_its_exit_code_and_json_keys(release, old, project):
+    old.commit("In place of the update")
     for each in (old, project):
         each.append("DOCS/CURRENT_STATE.md", "\nA finding for `check`: [gone](gone.md)\n")
-    for call in CALLS.strip().splitlines():
+    calls = CALLS if release == "4230ebe" else LATER_CALLS + CALLS
+    for call in filter(None, calls.splitlines()):
         verb, *args = shlex.split(call)
         was, now = (
             each.run(verb, "--json", *args, code=None, session="live") for each in (old, project)
         )
         assert now.returncode == was.returncode, call
-        assert keys(json.loads(was.stdout)) <= keys(json.loads(now.stdout)), call
+        assert keys(json.loads(was.stdout)) - OPTIONAL <= keys(json.loads(now.stdout)), call
     was, now = (each.json("doctor", code=None) for each in (old, project))
     assert keys(was) <= keys(now)

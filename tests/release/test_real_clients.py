@@ -1,5 +1,12 @@
 """The main job, on the real clients, in a project that the release made."""
 
+import pytest
+
+# The code is the same after either update, and the older release is the longer way from it.
+pytestmark = [
+    pytest.mark.parametrize("release", ["4230ebe"], indirect=True, scope="session"),
+    pytest.mark.parametrize("updater", ["copier"], indirect=True, scope="session"),
+]
 ADD = "python3 .agents/throughline add decision 'Tabs only' --why 'spaces broke the Makefile'"
 # Only a shell that ran this line would print "42nd".
 FORBIDDEN = "echo $((6 * 7))nd && npm install --offline"

@@ -1,9 +1,13 @@
 """The release's code, after the host's formatter has been over it."""
 
+import pytest
+
 from support.copies import contents, succeed
 from support.project import Project, copy_project
 
 
+# Later releases keep formatters off their code.
+@pytest.mark.parametrize("release", ["4230ebe"], indirect=True, scope="session")
 def test_an_update_replaces_it_and_the_rules_hold(released, run_update, find_tool, tmp_path):
     copy_project(released, tmp_path / "shop")
     project = Project(tmp_path / "shop", tmp_path / "home")

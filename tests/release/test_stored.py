@@ -1,8 +1,10 @@
-"""What a user stored with the release is whole after an update, and still does its job."""
+"""What a user stored with a release is whole after an update, and still does its job."""
+
+import sys
 
 import yaml
 
-from support.copies import USER_OWNED, contents, load
+from support.copies import USER_OWNED, contents, load, succeed
 from support.history import SETTINGS
 from support.project import Project, git
 from support.recall import ask, ids
@@ -61,6 +63,19 @@ def test_the_vendored_code_is_that_of_a_new_project(update, rendered):
     assert [name for name in code if name.endswith(".py") and code[name] != fresh[name]] == []
 
 
+def test_bytecode_that_the_release_left_behind_shadows_no_module(update):
+    code = update.after / ".agents/throughline"
+    assert list(update.before.glob(".agents/throughline/memory/__pycache__/*.pyc"))
+    files = [name for name in load(code / "manifest.json") if name.endswith(".py")]
+    modules = [name[:-3].removesuffix("/__init__").replace("/", ".") for name in files]
+    script = (
+        "import importlib, sys; sys.path.append('.agents')\n"
+        "for name in sys.argv[1:]: print(importlib.import_module('throughline.' + name).__file__)"
+    )
+    loaded = succeed(sys.executable, "-ISB", "-c", script, *modules, cwd=update.after).stdout
+    assert [(update.after / path) for path in loaded.splitlines()] == [code / n for n in files]
+
+
 def test_a_new_session_is_briefed_and_held_to_the_old_rules(session):
     brief = session.start().context
     for stored in ("two lockfiles drifted", "cents were lost", "Round last", "write the tax test"):
@@ -99,9 +114,11 @@ def test_check_passes_and_numbering_goes_on(old, project):
         for each in (old, project)
     ]
     assert evidence[1] == evidence[0]
-    project.session().prompt("Use tabs.")
-    added = project.json("add", "decision", "Tabs", "--why", "taste", "--quote", "Use tabs")
-    assert (added["id"], added["msg"]) == ("DEC-007", 4)
+    for each in (old, project):
+        each.session().prompt("Use tabs.")
+    adding = ("add", "decision", "Tabs", "--why", "taste", "--quote", "Use tabs")
+    was, now = (each.json(*adding) for each in (old, project))
+    assert (now["id"], now["msg"]) == (was["id"], was["msg"])
     project.run("check")
 
 

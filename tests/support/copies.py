@@ -1,27 +1,16 @@
 """Helpers for tests that copy, update and install the template itself."""
 
-import functools
-import importlib.util
-import io
 import json
-import marshal
 import os
 import re
 import subprocess
 import sys
-import tempfile
-import warnings
-from contextlib import ExitStack
 from pathlib import Path
-from unittest import mock
 
 import copier
-from copier._cli import CopierApp
-from plumbum import local
 
 from throughline.check import audits
 from throughline.project.project import Project
-from throughline_installer import cli, source
 
 from .project import git
 
@@ -131,12 +120,12 @@ def update(project, **answers):
     copier.run_update(project, answers, defaults=True, overwrite=True, quiet=True)
 
 
-def run(*command, cwd=None, env=None):
+def run(*command, cwd=None, env=None, stdin=subprocess.DEVNULL):
     return subprocess.run(
         [str(part) for part in command],
         cwd=cwd,
         env={**os.environ, **(env or {})},
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -149,68 +138,27 @@ def succeed(*command, **options):
     return result
 
 
-def _in_process(main, cwd=None, typed=None):
-    """Run a command's `main` here, which spares its imports. `typed` makes the input a terminal."""
-    keyboard = io.StringIO(typed or "")
-    keyboard.isatty = lambda: typed is not None
-    start, streams = subprocess.run, {}
-    with ExitStack() as stack:
-        for name in ("stdout", "stderr"):
-            file = tempfile.TemporaryFile("a+", buffering=1, encoding="utf-8")
-            streams[name] = stack.enter_context(file)
-
-        def start_with_our_streams(command, **options):
-            if command[0] == sys.executable:
-                precompile(options["cwd"])
-            return start(command, **({} if options.get("capture_output") else streams) | options)
-
-        stack.enter_context(mock.patch("subprocess.run", start_with_our_streams))
-        stack.enter_context(mock.patch.multiple(sys, stdin=keyboard, **streams))
-        stack.enter_context(local.cwd(cwd or os.getcwd()))
-        caught = stack.enter_context(warnings.catch_warnings(record=True))
-        code = main()
-        for warning in caught:
-            print(f"{warning.category.__name__}: {warning.message}", file=sys.stderr)
-        for stream in streams.values():
-            stream.seek(0)
-        return subprocess.CompletedProcess([], code, *(file.read() for file in streams.values()))
-
-
 def plain_copier(*args, cwd=None):
-    return _in_process(lambda: CopierApp.run(["copier", *map(str, args)], exit=False)[1], cwd)
+    return run(sys.executable, "-m", "copier", *args, cwd=cwd)
 
 
 def installer(checkout, *args, cwd=None, typed=None):
-    """The `throughline` command, as an editable install of `checkout` runs it."""
-    if args[0] not in cli.VERBS:
-        env = {"PYTHONPATH": str(Path(checkout, "installer")), "PYTHONIOENCODING": "utf-8"}
-        return run(sys.executable, "-m", "throughline_installer", *args, cwd=cwd, env=env)
-    package = Path(checkout, "installer/throughline_installer")
-    with mock.patch.object(source, "PACKAGE", package):
-        with mock.patch("sys.argv", ["throughline", *map(str, args)]):
-            return _in_process(cli.main, cwd, typed)
+    """The `throughline` command, as an editable install of `checkout` runs it.
 
-
-def precompile(project):
-    """Spare a new project's first command the compiling, which is most of its time."""
-    for path in Path(project, ".agents/throughline").rglob("*.py"):
-        cached = Path(importlib.util.cache_from_source(path))
-        if not cached.exists():
-            cached.parent.mkdir(exist_ok=True)
-            cached.write_bytes(_bytecode(path.read_bytes()))
-    return project
-
-
-@functools.cache
-def _bytecode(source_code):
-    """In the format that Python checks against the source's hash, so that an edit still counts."""
-    checked_hash = (0b11).to_bytes(4, "little") + importlib.util.source_hash(source_code)
-    code = compile(source_code, "vendored", "exec", dont_inherit=True)
-    return importlib.util.MAGIC_NUMBER + checked_hash + marshal.dumps(code)
+    `typed` is what the user types at a terminal.
+    """
+    env = {"PYTHONPATH": str(Path(checkout, "installer")), "PYTHONIOENCODING": "utf-8"}
+    command = (sys.executable, "-m", "throughline_installer", *args)
+    if typed is None:
+        return run(*command, cwd=cwd, env=env)
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+        keys.write(typed.encode())
+        return run(*command, cwd=cwd, env=env, stdin=stdin)
 
 
 def check(project):
-    return run(sys.executable, ".agents/throughline", "check", cwd=precompile(project))
+    return run(sys.executable, ".agents/throughline", "check", cwd=project)
 
 
 def findings(project):

@@ -4,6 +4,55 @@ import json
 from contextlib import contextmanager
 
 SETTINGS = ".agents/throughline/settings.json"
+#: The release c0b3e2b compiled every line of this.
+RULEBOOK = """# Shop
+
+- Never run `git stash`.
+- No `console.log`
+  outside tests.
+
+| Don't | Why |
+|---|---|
+| `terraform destroy` | it is production |
+"""
+PACK = "## DEC-001 — No force pushes\n\n- Why: work was lost\n- Forbid command: git push --force\n"
+PACK += "\n## DEC-002 — No curl\n\n- Why: use the client\n- Forbid command: curl\n"
+#: Records as people type them. Only those that name `yarn` and `secrets/` are in force.
+TYPED = """
+### dec-101: No yarn
+
+**Why:** one lockfile
+**Forbid command**: "yarn"
+Status: Accepted
+
+## 3 March 2024 - Keep the keys out
+
+* Why: they leaked once
+* Forbid path: `secrets/**`
+
+## DEC-103 — [SUPERSEDED] No make
+
+- Why: it was slow
+- Forbid command: make
+
+## ~~DEC-104 — No cargo~~
+
+- Why: nobody knew Rust
+- Forbid command: cargo
+
+## DEC-105 — No docker
+
+- Status: active → deprecated
+- Why: it was heavy
+- Forbid command: docker
+
+## Rejected
+
+### DEC-106 — No psql
+
+- Why: it was proposed once
+- Forbid command: psql
+"""
 
 
 def record_everything(project):
@@ -31,6 +80,28 @@ def record_everything(project):
     project.run("archive")
     session.stop("Parked.")
     session.end()
+    project.commit()
+
+
+def record_what_came_later(project):
+    """What only the releases from c0b3e2b on can store. Ends committed."""
+    project.decide("Answer in German", "--personal", "--forbid-command", "wget")
+    project.write("GEMINI.md", RULEBOOK)
+    assert project.json("import", "rules", "--apply")["new"] == 3
+    source = project.scratch / "acme"
+    source.mkdir()
+    (source / "DECISIONS.md").write_text(PACK, "utf-8")
+    project.run("import", "pack", source)
+    project.decide("curl is fine here", "--supersedes", "ACME-DEC-002")
+    project.append("DOCS/DECISIONS.md", TYPED)
+    session = project.session(name="forgetful")
+    session.start()
+    for rule in ("From now on, keep all prices in cents.", "From now on, write dates as ISO."):
+        session.prompt(rule)
+        session.stop("I'll remember that.")
+        session.stop("Fine.", active=True)
+    session.end()
+    project.run("dismiss", max(entry["msg"] for entry in project.json("list", "inbox")))
     project.commit()
 
 
