@@ -1,9 +1,9 @@
-"""Put real sessions through the hooks, and print each kind of interruption with a sample to read.
+"""Put real sessions through the hooks, and print how often they help and how often they interrupt.
 
     python benchmarks/replay.py DATA [--quick] [--projects NAME...] [--template CHECKOUT]
 
-DATA holds a NAME.jsonl for each project; docs/replay.md describes the rows. None of the sessions'
-commands is run: the hooks are only told of each one, and of how it ended.
+DATA holds a NAME.jsonl for each project, and may hold moments.json; docs/replay.md describes both.
+None of the sessions' commands is run: the hooks are only told of each one, and of how it ended.
 """
 
 from __future__ import annotations
@@ -30,6 +30,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import moments
 from harness import Project, Session, support
 
 #: Each kind of interruption: the field of the reply that carries it, and words that it holds. The
@@ -74,6 +75,10 @@ class Said:
     #: The prompt, command, path or last message that it answered.
     cause: str
     text: str
+    #: Where in the turn it was said; see `moments.START`.
+    place: int
+    #: A notice is for the user alone.
+    reaches_agent: bool = True
 
 
 @dataclass
@@ -82,6 +87,7 @@ class Turn:
     line: int
     row: dict[str, Any]
     said: list[Said] = field(default_factory=list)
+    follows_compaction: bool = False
 
     def heard(self, kind: str) -> bool:
         return any(said.kind.startswith(kind) for said in self.said)
@@ -140,44 +146,49 @@ class Stage:
     def play(self, turns: list[Turn], name: str, acts: tuple[str, ...]) -> None:
         """One session. `acts` are the kinds of act to tell of: "edit" and "command"."""
         session = self.project.session(name=name)
-        session.start()
         for turn in turns:
+            if turn is turns[0] or turn.follows_compaction:
+                source = "compact" if turn.follows_compaction else "startup"
+                brief = session.start(source).context
+                turn.said.append(Said("brief", source, "", brief, moments.START))
             prompt, final = turn.row["prompt"] or _NOT_FROM_THE_USER, turn.row["final"]
-            _note(turn, "prompt", prompt, session.prompt(prompt))
-            for act in turn.row["acts"]:
+            _note(turn, "prompt", moments.PROMPT, prompt, session.prompt(prompt))
+            for index, act in enumerate(turn.row["acts"]):
                 if "edit" in act and "edit" in acts:
-                    self._edit(session, turn, act["edit"])
+                    self._edit(session, turn, index, act["edit"])
                 elif "command" in act and "command" in acts:
-                    self._command(session, turn, act)
+                    self._command(session, turn, index, act)
             # A turn that was interrupted has no Stop.
             if final:
-                _note(turn, "stop", final, session.stop(final))
+                _note(turn, "stop", moments.STOP, final, session.stop(final))
             if turn.edited and acts:
                 time.sleep(_SECONDS_BETWEEN_TURNS)
         session.end()
 
-    def _edit(self, session: Session, turn: Turn, path: str) -> None:
+    def _edit(self, session: Session, turn: Turn, index: int, path: str) -> None:
         text = f"{next(self._writes)}\n"
         tool, given = session.edit_call(path, text, None)
-        _note(turn, "edit", path, session.before(tool, **given))
+        _note(turn, "edit", moments.before_act(index), path, session.before(tool, **given))
         if path in self._files:
             self.project.write(path, text)
         after = session.send("PostToolUse", tool_name=tool, tool_input=given, tool_response={})
-        _note(turn, "edit", path, after)
+        _note(turn, "edit", moments.after_act(index), path, after)
 
-    def _command(self, session: Session, turn: Turn, act: dict[str, Any]) -> None:
+    def _command(self, session: Session, turn: Turn, index: int, act: dict[str, Any]) -> None:
         command = re.sub(r"(?<![\w.])/project\b", self.project.root.as_posix(), act["command"])
-        _note(turn, "command", act["command"], session.before_shell(command))
-        after = session.after_shell(command, act["exit"], act.get("output", ""))
-        _note(turn, "command", act["command"], after)
+        before = session.before_shell(command)
+        _note(turn, "command", moments.before_act(index), act["command"], before)
+        after = session.after_shell(command, act["exit"], act.get("output") or act.get("error", ""))
+        _note(turn, "command", moments.after_act(index), act["command"], after)
 
 
-def _note(turn: Turn, event: str, cause: str, answer: Any) -> None:
+def _note(turn: Turn, event: str, place: int, cause: str, answer: Any) -> None:
     for name, label in _FIELDS.items():
         # One field may hold several messages, each of which opens with the product's name.
         for text in filter(None, re.split(r"\n(?=Throughline)", getattr(answer, name))):
             kinds = (kind for kind, where, words in _KINDS if where == name and words in text)
-            turn.said.append(Said(next(kinds, f"{label}: other"), event, cause, text))
+            kind = next(kinds, f"{label}: other")
+            turn.said.append(Said(kind, event, cause, text, place, name != "notice"))
 
 
 @contextmanager
@@ -242,7 +253,7 @@ def _share(turns: list[Turn], kind: str) -> str:
     return f"{count} of {len(turns)} ({count / max(len(turns), 1):.1%})"
 
 
-def print_figures(turns: list[Turn]) -> None:
+def print_figures(turns: list[Turn], needs: list[moments.Moment]) -> None:
     prompts = [turn for turn in turns if turn.row["prompt"]]
     coding = [turn for turn in turns if turn.edits_code and turn.row["final"]]
     passed = [turn for turn in coding if turn.visibly_passed]
@@ -253,6 +264,7 @@ def print_figures(turns: list[Turn]) -> None:
     sessions = len({(turn.project, turn.row["session"]) for turn in turns})
     warnings = sum(turn.heard("drift") for turn in turns)
     figures = {
+        **moments.figures(needs, turns),
         "Sent back, of turns that edit code": _share(coding, _UNPROVEN),
         "Sent back after a test visibly passed": _share(passed, _UNPROVEN),
         "Sent back though some check ran, of turns that edit code": (
@@ -278,7 +290,7 @@ def _ends(text: str, length: int = 400) -> str:
 
 
 def print_samples(turns: list[Turn], size: int, only: str) -> None:
-    found = [(turn, said) for turn in turns for said in turn.said if only in said.kind]
+    found = [(turn, said) for turn in turns for said in turn.said if size and only in said.kind]
     for kind in sorted({said.kind for _, said in found}):
         cases = [(turn, said) for turn, said in found if said.kind == kind]
         print(f"\n## {kind} ({len(cases)})")
@@ -288,7 +300,7 @@ def print_samples(turns: list[Turn], size: int, only: str) -> None:
                 for act in turn.last_checks[-3:]:
                     command, output = _ends(act["command"], 160), _ends(act["output"], 160)
                     print(f"  $ {command} [exit {act['exit']}] {output}")
-            print(f"  > {_ends(said.text, 700)}")
+            print(said.text if kind == "brief" else f"  > {_ends(said.text, 700)}")
 
 
 def _parse_options() -> argparse.Namespace:
@@ -306,6 +318,7 @@ def _parse_options() -> argparse.Namespace:
     add("--template", type=Path, metavar="CHECKOUT", help="replay another copy of the template")
     add("--sample", type=int, default=5, metavar="N", help="how many of each kind to print")
     add("--kind", default="", metavar="WORDS", help="print samples only of kinds with these words")
+    add("--missed", metavar="KIND", help="print each moment of this kind that was not met")
     add("--save", type=Path, metavar="FILE", help="write each turn and its replies as JSON lines")
     return parser.parse_args()
 
@@ -319,11 +332,11 @@ def replay(projects: dict[str, list[list[Turn]]], options: argparse.Namespace) -
                 stage.play(session, f"s{number}", () if options.prompts_only else acts)
         turns = list(itertools.chain(*sessions))
         print(f"\n# {name}: ", end="")
-        print_figures(turns)
+        print_figures(turns, options.moments)
         played += turns
     if len(projects) > 1:
         print("\n# All: ", end="")
-        print_figures(played)
+        print_figures(played, options.moments)
     return played
 
 
@@ -376,10 +389,15 @@ def main() -> None:
     if not paths or not all(path.is_file() for path in paths + donors):
         sys.exit(f"{options.data} must hold a NAME.jsonl for each project.")
     projects = {path.stem: read_sessions(path)[: options.sessions] for path in paths}
+    options.moments = moments.read(options.data)
+    compactions = {(m.project, m.line) for m in options.moments if m.kind == "compaction"}
+    for turn in itertools.chain(*itertools.chain(*projects.values())):
+        turn.follows_compaction = (turn.project, turn.line) in compactions
     with tempfile.TemporaryDirectory() as scratch:
         options.rendered = _render(options.template, Path(scratch))
         turns = (splice if options.drift else replay)(projects, options)
     print_samples(turns, options.sample, options.kind)
+    moments.print_missed(options.moments, turns, options.missed)
     if options.save:
         options.save.write_text("".join(f"{json.dumps(asdict(turn))}\n" for turn in turns), "utf-8")
 
