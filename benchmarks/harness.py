@@ -72,6 +72,12 @@ def decisions_text(count: int, blocking: int = 0) -> str:
     return "# Decisions\n\n" + "\n".join(reversed(records))
 
 
+def typed_decisions_text(count: int) -> str:
+    """The same ledger as a person would type it, with no line that `add` writes."""
+    lines = decisions_text(count).split("\n")
+    return "\n".join(line for line in lines if not line.startswith("- Recorded: "))
+
+
 def transcript_text(count: int) -> str:
     chance, entries = random.Random(2), []
     for n in range(1, count + 1):
@@ -84,11 +90,16 @@ def transcript_text(count: int) -> str:
 
 @contextmanager
 def generated(
-    decisions: int = 0, messages: int = 0, blocking: int = 0, **answers: object
+    decisions: int = 0, messages: int = 0, blocking: int = 0, commit: str = "", **answers: object
 ) -> Iterator[Project]:
-    """A committed project, for both clients, in a temporary folder."""
+    """A committed project in a temporary folder, made from the working tree or from `commit`."""
     with tempfile.TemporaryDirectory() as scratch:
-        template = support.snapshot_template(Path(scratch, "template"))
+        template = Path(scratch, "template")
+        if commit:
+            support.git(scratch, "clone", "-q", "--no-tags", support.REPO, template)
+            support.git(template, "checkout", "-q", commit)
+        else:
+            support.snapshot_template(template)
         root = support.render(template, Path(scratch, "project"), **answers)
         # The hooks' `python3` and the yardstick must be one interpreter, with no shim before it.
         folder = Path(scratch, "bin")

@@ -1,9 +1,11 @@
 """Every hook event beside the bare interpreter, at the usual size and at ten times it.
 
 Its tables: one client's ordinary events at two sizes, the same events on every client, and the
-first event after a record has changed.
+first event after a record has changed. With --against, it compares ordinary events and a whole
+turn with those of another commit instead.
 
 python benchmarks/hooks.py [--client codex] [--layout files] [--rounds 60] [--only changes]
+python benchmarks/hooks.py --against c0b3e2b
 """
 
 from __future__ import annotations
@@ -21,8 +23,18 @@ _EVENTS = {
     "Session start": "SessionStart",
     "Prompt": "UserPromptSubmit",
     "After a command": "PostToolUse",
+    "After an edit": "PostToolUse",
     "Stop": "Stop",
     "Session end": "SessionEnd",
+}
+#: The events of the median turn that uses a tool, in the sessions that `replay.py` plays.
+MEDIAN_TURN = {
+    "Prompt": 1,
+    "Before a command": 3,
+    "After a command": 3,
+    "Before an edit": 1,
+    "After an edit": 1,
+    "Stop": 1,
 }
 SIZES = ((200, 5_000), (2_000, 50_000))
 _VERBS = (
@@ -61,13 +73,16 @@ def start_case(session: Session) -> Case:
 
 def cases(project: Project, client: str) -> dict[str, Case]:
     session, starting = project.session(client, client), project.session(client, f"new-{client}")
+    editing = project.session(client, f"editing-{client}")
     command = "git status && pytest -q tests/"
     session.start()
+    editing.start()
     found = {
         "Session start": start_case(starting),
         "Prompt": case(session, lambda: session.prompt("Make this button blue.")),
         "Before a command": case(session, lambda: session.before_shell(command)),
         "Before an edit": case(session, lambda: session.before_edit("src/view.py", "2", "1")),
+        "After an edit": case(editing, lambda: editing.edit("src/view.py", "1")),
         "After a command": case(session, lambda: session.after_shell(command, 0, "3 passed")),
         "Stop": case(session, lambda: session.stop("Here it is.")),
         "Session end": case(starting, starting.end),
@@ -170,19 +185,38 @@ def print_clients(usual: Project, rounds: int) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
 
-def print_changes(usual: Project, large: Project, client: str, rounds: int) -> None:
-    floor = harness.bare(usual)
-    small, big = after_change(usual, client), after_change(large, client)
-    cases = [*small.values(), *big.values()]
+def print_changes(projects: dict[str, Project], client: str, rounds: int) -> None:
+    floor = harness.bare(next(iter(projects.values())))
+    by_project = [after_change(project, client) for project in projects.values()]
+    cases = [case for each in by_project for case in each.values()]
     # There are few rounds, so the yardstick is taken before every case.
     harness.race([turn for case in cases for turn in (floor, case)], rounds, warm_up=0)
-    print("| First event | Time | At 10× | CPU | At 10× |")
-    print("|---" * 5 + "|")
-    for name in small:
-        pair = (small[name], big[name])
-        cells = [f"{case.median / floor.median:.1f}×" for case in pair]
-        cells += [f"{case.cpu / floor.cpu:.1f}×" for case in pair]
+    print(f"| First event | {' | '.join(projects)} |")
+    print("|---" * (len(projects) + 1) + "|")
+    for name in by_project[0]:
+        row = [each[name] for each in by_project]
+        cells = [f"{c.median / floor.median:.1f}× ({c.cpu / floor.cpu:.1f}×)" for c in row]
         print(f"| {name} | {' | '.join(cells)} |")
+
+
+def print_comparison(commit: str, client: str, rounds: int) -> None:
+    with (
+        harness.generated(*SIZES[0], blocking=100, commit=commit, clients=CLIENTS) as earlier,
+        harness.generated(*SIZES[0], blocking=100, clients=CLIENTS) as current,
+    ):
+        floor = harness.bare(current)
+        both = [cases(earlier, client), cases(current, client)]
+        harness.race([floor, *(each[name] for name in both[0] for each in both)], rounds)
+        print(f"Time (CPU time)\n\n| Event | {commit} | Now |\n|---|---|---|")
+        rows = {name: {name: 1} for name in both[0]} | {"A median turn": MEDIAN_TURN}
+        for name, counts in rows.items():
+            cells = []
+            for each in both:
+                time = sum(each[event].median * count for event, count in counts.items())
+                cpu = sum(each[event].cpu * count for event, count in counts.items())
+                cells.append(f"{time / floor.median:.2f}× ({cpu / floor.cpu:.2f}×)")
+            print(f"| {name} | {' | '.join(cells)} |")
+        print(current.errors, end="")
 
 
 def main() -> None:
@@ -191,7 +225,11 @@ def main() -> None:
     parser.add_argument("--layout", choices=("ledger", "files"), default="ledger")
     parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--only", choices=("ordinary", "clients", "changes"))
+    parser.add_argument("--against", metavar="COMMIT")
     args = parser.parse_args()
+    if args.against:
+        print_comparison(args.against, args.client, args.rounds)
+        return
     with (
         harness.generated(*SIZES[0], blocking=100, clients=CLIENTS) as usual,
         harness.generated(*SIZES[1], blocking=1000, clients=CLIENTS) as large,
@@ -206,7 +244,11 @@ def main() -> None:
             print()
         if args.only in (None, "changes"):
             # Each round adds four decisions, and the project should stay near its size.
-            print_changes(usual, large, args.client, min(args.rounds, 9))
+            with harness.generated(messages=SIZES[0][1], clients=CLIENTS) as typed:
+                typed.write("DOCS/DECISIONS.md", harness.typed_decisions_text(SIZES[1][0]))
+                typed.commit()
+                projects = {"Usual": usual, "At 10×": large, "2,000 typed": typed}
+                print_changes(projects, args.client, min(args.rounds, 9))
         print(usual.errors + large.errors, end="")
 
 
