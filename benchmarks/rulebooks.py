@@ -1,17 +1,18 @@
-"""How much of real rulebooks `import rules` enforces, and how much it blocks wrongly.
+"""How many enforceable lines `import rules` lists, and how many of its own rules are wrong.
 
     python benchmarks/rulebooks.py DATA [--verbose]
 
 DATA is a folder with `cases.jsonl`. A case is an excerpt's `path`, `heading`, `text` and `class`,
 with the `violations` that it forbids and the actions that are `allowed`: each a `command`, or a
-`path` and its `text`. Each case is compiled alone and judged in this process; nothing is run.
+`path` and its `text`. Class `none` is a trap, which must give no rule. Each case is compiled alone
+and judged in this process; nothing is run.
 """
 
 import argparse
 import json
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -19,52 +20,53 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
 from throughline.project.project import Project
 from throughline.records.record import unsaved
-from throughline.rules import compiler, judge, language, prose, rulebooks
+from throughline.rules import compiler, forms, judge, rulebooks
 
 
-def score(case: dict[str, Any], project: Project, verbose: bool) -> Counter[str]:
+def score(case: dict[str, Any], project: Project) -> Counter[str]:
     heading = f"## {case['heading']}\n\n" if case["heading"] else ""
-    reading = prose.Reading(rulebooks.Rulebook(case["path"], heading + case["text"]))
-    drafts = [unsaved("decision", rule.fields, rule.title) for rule in reading.rules]
-    records = [draft for draft in drafts if not language.flaws(draft)]
+    book = rulebooks.Rulebook(case["path"], heading + case["text"])
+    records = [unsaved("decision", r.fields, r.title) for r in forms.compiled(book).values()]
     rules = compiler.index_of(project, records)
-    counts = Counter(cases=1)
-    counts["compiled" if records else "listed" if reading.unclear else "passed over"] += 1
-    for kind in ("violations", "allowed"):
-        for action in case[kind]:
-            if "command" in action:
-                verdicts = judge.broken_by_line(project, rules, action["command"], branch="work")
-            else:
-                verdicts = judge.broken_by_write(rules, action["path"], action["text"])
-            counts[kind] += 1
-            counts[f"{kind} denied"] += bool(verdicts)
-            if verbose and bool(verdicts) == (kind == "allowed"):
-                print("WRONG BLOCK" if verdicts else "miss", action, repr(case["text"][:200]))
-    return counts
 
+    def is_denied(action: dict[str, str]) -> bool:
+        if "command" in action:
+            return bool(judge.broken_by_line(project, rules, action["command"], branch="work"))
+        return bool(judge.broken_by_write(rules, action["path"], action["text"]))
 
-def share(counts: Counter[str], kind: str) -> str:
-    denied, total = counts[f"{kind} denied"], counts[kind]
-    return f"{denied}/{total} ({denied / total:.1%})" if total else "-"
+    is_trap = case["class"] == "none"
+    is_listed = bool(records) or any(map(forms.may_be_rule, book.passages))
+    allowed_denied = sum(map(is_denied, case["allowed"]))
+    return Counter(
+        {
+            "enforceable lines": not is_trap,
+            "enforceable lines compiled or listed": is_listed and not is_trap,
+            "rules compiled": len(records),
+            "rules compiled wrongly": len(records) if is_trap or allowed_denied else 0,
+            "violations": len(case["violations"]),
+            "violations denied": sum(map(is_denied, case["violations"])),
+            "allowed actions": len(case["allowed"]),
+            "allowed actions denied": allowed_denied,
+        }
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--verbose", action="store_true", help="print each miss and wrong block")
+    parser.add_argument("--verbose", action="store_true", help="print each miss and wrong rule")
     args = parser.parse_args()
-    by_class: dict[str, Counter[str]] = defaultdict(Counter)
+    total: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for line in (args.data / "cases.jsonl").read_text("utf-8").splitlines():
             case = json.loads(line)
-            by_class[case["class"]].update(score(case, Project(folder), args.verbose))
-    rows = {**dict(sorted(by_class.items())), "all": sum(by_class.values(), Counter())}
-    print("| Class | Cases | Compiled | Only listed | Violations denied | Allowed denied |")
-    print("|---|---|---|---|---|---|")
-    for name, counts in rows.items():
-        cases = [counts["cases"], counts["compiled"], counts["listed"]]
-        cells = [name, *cases, share(counts, "violations"), share(counts, "allowed")]
-        print(f"| {' | '.join(map(str, cells))} |")
+            counts = score(case, Project(folder))
+            total.update(counts)
+            is_missed = counts["enforceable lines"] > counts["enforceable lines compiled or listed"]
+            if args.verbose and (is_missed or counts["rules compiled wrongly"]):
+                print("not listed" if is_missed else "WRONG", repr(case["text"][:200]))
+    for name, count in total.items():
+        print(f"{count:5} {name}")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def test_a_preview_changes_nothing_and_a_second_run_adds_nothing(project):
     project.commit()
     shown = project.run("import", "rules").stdout
     assert "GEMINI.md:3  Never run `git stash`\n    forbids `git stash`" in shown
-    assert "GEMINI.md:5  Never use `Math.random()`" in shown.partition("Not plain")[2]
+    assert "# Shop\nGEMINI.md:5  Never use `Math.random()`" in shown.partition("rules too")[2]
     assert "AGENTS.md" not in shown and project.git("status", "--porcelain") == ""
 
     assert project.json("import", "rules", "--apply")["new"] == 2
@@ -89,7 +89,7 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
         "notes/linked.md",
     ]
     for number, name in enumerate(names):
-        project.write(name, f"Never edit `file{number}.py`.\n")
+        project.write(name, f"Never edit `src/file{number}.py`.\n")
     project.write(".cursor/rules/copy.mdc", project.read(".cursorrules").encode("utf-8-sig"))
     project.append("CLAUDE.md", "\n@notes/linked.md\n")
     project.append("AGENTS.md", "- Never use `sudo`.\n")
@@ -100,11 +100,12 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
     project.write("build/AGENTS.md", "Never edit `a.py`.\n")
 
     found = project.json("import", "rules")
-    assert sorted(rule["path"] for rule in found["rules"]) == sorted([*names, "AGENTS.md"])
-    assert "web/CLAUDE.md" not in found["files"] and found["unclear"] == []
+    lines = found["rules"] + found["unclear"]
+    assert sorted(line["path"] for line in lines) == sorted([*names, "AGENTS.md"])
+    assert "web/CLAUDE.md" not in found["files"]
     assert found["skipped"] == ["GEMINI.md is outside the project. Copy it in to import it."]
-    (named,) = project.json("import", "rules", "AGENTS.md", cwd=project.root / "web")["rules"]
-    assert named["fields"] == {"forbid path": ["web/**/file5.py"]}
+    (named,) = project.json("import", "rules", "AGENTS.md", cwd=project.root / "web")["unclear"]
+    assert found["unclear"] == [named] and named["scope"] == ["web/**"]
 
 
 def test_our_own_agreement_gives_no_rules(project):
@@ -119,9 +120,7 @@ def test_bad_input_is_refused_and_nothing_is_recorded(project):
     project.write("binary.md", b"\x89PNG\0")
     project.write("wide.md", RULEBOOK.encode("utf-16"))
     project.write("many.md", "".join(f"- Never run `make a{n}`\n" for n in range(501)))
-    project.write("wordy.md", "Be kind. " * 5_001)
     for name, reason in {
-        "wordy.md": "limit of 5,000 sentences",
         "big.md": "limit of 200,000 bytes",
         "binary.md": "is not UTF-8 text",
         "wide.md": "Save it as UTF-8",
@@ -134,7 +133,9 @@ def test_bad_input_is_refused_and_nothing_is_recorded(project):
 
 
 def test_formatters_leave_the_rules_and_the_guides_working(project, find_tool):
-    project.write("GEMINI.md", RULEBOOK + "* No __debug__ or `print()` in `src/**/*.py`\n")
+    project.write(
+        "GEMINI.md", RULEBOOK + "* Never edit `src/**/*.py` - it is\n __made__\n* No `x`\n"
+    )
     project.run("import", "rules", "--apply")
     before = project.json("import", "rules")
     skills = [f".agents/skills/{name}/SKILL.md" for name in ("handoff", "import-rules", "rollback")]
