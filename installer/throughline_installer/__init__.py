@@ -1,3 +1,3 @@
 """Installs, updates and removes Throughline in a project."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

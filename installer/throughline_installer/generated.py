@@ -12,13 +12,14 @@ from .plan import Plan
 from .source import Files
 
 _MOST_NAMED = 5
+_CODE = (".py", ".pyc", ".js", ".css", ".html")
 
 
 def is_generated(name: str) -> bool:
     return name.startswith(VENDORED + "/") and name != SETTINGS
 
 
-def recorded_hashes(plan: Plan) -> dict[str, str]:
+def _recorded_hashes(plan: Plan) -> dict[str, str]:
     """What the project's manifest says that it was given; nothing where it has no usable one."""
     try:
         manifest = dict(json.loads(plan.read(MANIFEST) or b"{}"))
@@ -27,13 +28,9 @@ def recorded_hashes(plan: Plan) -> dict[str, str]:
     return {f"{VENDORED}/{name}": digest for name, digest in manifest.items()}
 
 
-def hashes_of(files: Files) -> dict[str, str]:
-    return {name: _digest(content) for name, content in files.items() if is_generated(name)}
-
-
-def replace(plan: Plan, given: dict[str, str], new: Files) -> None:
-    """`given` has the hashes of the code as it was last installed."""
-    present = files_present(plan)
+def replace(plan: Plan, new: Files) -> None:
+    """A file that is neither code nor in the manifest, such as the user's notes, stays."""
+    given, present = _recorded_hashes(plan), files_present(plan)
     for name, content in new.items():
         mine = plan.read(name)
         if is_generated(name) and (mine is None or text.lf(mine) != content):
@@ -41,14 +38,14 @@ def replace(plan: Plan, given: dict[str, str], new: Files) -> None:
     for name in present:
         # A module or bytecode that is left over could be imported in place of the new code.
         source = re.sub(r"__pycache__/([^./]+)\..*", r"\1.py", name)
-        if source not in new and (name in given or name.endswith((".py", ".pyc"))):
+        if source not in new and (name in given or name.endswith(_CODE)):
             plan.remove(name)
-
-    edited = []
-    for name in present:
-        if name in plan.changes and given and (name in given or name.endswith(".py")):
-            if _digest(plan.read(name) or b"") != given.get(name):
-                edited.append(name)
+    edited = [
+        name
+        for name in present
+        if name in plan.changes and (name in given or (given and name.endswith(".py")))
+        if _digest(plan.read(name) or b"") != given.get(name)
+    ]
     if edited:
         names = ", ".join(edited[:_MOST_NAMED])
         if len(edited) > _MOST_NAMED:

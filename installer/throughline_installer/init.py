@@ -40,13 +40,14 @@ def init(
     if recorded:
         _refuse_a_change(source, recorded, answers)
     origin = recorded.get("_src_path", source.origin)
-    files = source.render(answers_file, {**answers, "_commit": source.commit, "_src_path": origin})
+    stamp = {"_commit": source.commit, "_src_path": origin}
+    files = source.render_with_code(answers_file, {**answers, **stamp})
     files = delivery.less_needless_setting(plan, answers, files)
 
     if recorded:
         generated.restore_missing(plan, files)
     else:
-        generated.replace(plan, generated.recorded_hashes(plan), files)
+        generated.replace(plan, files)
     reconcile(plan, files if recorded else {}, files, source.user_owned, restore=True)
     agreement.add_blocks(plan, answers, files)
     delivery.settle(plan, answers, files)
@@ -93,7 +94,7 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
     own = answers["own_files"]
     if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
         # Guides that an uninstall left behind are still ours, and should go on being updated.
-        ours = source.render(answers_file, {**answers, "own_files": []}, with_code=False)
+        ours = source.render(answers_file, {**answers, "own_files": []})
         same = {
             name.removeprefix(answers["memory_dir"] + "/")
             for name, content in ours.items()

@@ -17,6 +17,9 @@ from .plan import Plan
 from .source import Files
 from .vendored import Refusal
 
+#: git would read conflict markers in these as patterns, and go on obeying the old lines.
+_LISTS_OF_PATTERNS = (".gitignore", ".gitattributes")
+
 
 def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: bool) -> None:
     """`base` is what the project was last given. With `restore`, deleted files come back."""
@@ -25,29 +28,30 @@ def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore
             continue
         mine = plan.read(name)
         seed = posixpath.basename(name) in user_owned
-        if mine is None:
-            always_needed = seed or name in (SETTINGS, *CLIENT_SETTINGS, *PLUGINS)
-            deleted_by_user = name in base and not (restore or always_needed)
-            if not deleted_by_user and not os.path.lexists(plan.root / name):
-                plan.write(name, content)
-        elif seed:
-            continue
-        elif name in CLIENT_SETTINGS:
-            plan.write(name, client_settings.merged(name, mine, content), "merge")
-        elif name == SETTINGS and name in base:
-            plan.write(name, _with_changed_settings(plan, mine, base[name], content))
-        elif name in base:
-            merged = text.merge(mine, base[name], content)
-            edited = text.lf(mine) != base[name]
-            plan.write(name, merged, label_for(merged) if edited else "update")
-        elif name == SETTINGS:
+        always_needed = seed or name in (SETTINGS, *CLIENT_SETTINGS, *PLUGINS)
+        deleted_by_user = name in base and not (restore or always_needed)
+        if mine is not None and not seed:
+            _merge(plan, name, mine, base.get(name), content)
+        elif not deleted_by_user and not os.path.lexists(plan.root / name):
             plan.write(name, content)
-        elif text.lf(mine) != content:
-            plan.notes.append(f"{name} is the project's own, and is left as it is")
     for name in sorted(base.keys() - new.keys()):
         users = posixpath.basename(name) in user_owned or name in CLIENT_SETTINGS
         if not users and not generated.is_generated(name):
             remove_unless_edited(plan, name, base[name])
+
+
+def _merge(plan: Plan, name: str, mine: bytes, base: bytes | None, new: bytes) -> None:
+    if name in CLIENT_SETTINGS:
+        plan.write(name, client_settings.merged(name, mine, new), "merge")
+    elif name == SETTINGS:
+        plan.write(name, new if base is None else _with_changed_settings(plan, mine, base, new))
+    elif base is not None:
+        merged = text.merge(mine, base, new)
+        if text.CONFLICT in merged and posixpath.basename(name) in _LISTS_OF_PATTERNS:
+            merged = text.ending_like(mine, new) + text.added_lines(mine, base)
+        plan.write(name, merged, "update" if text.lf(mine) == base else label_for(merged))
+    elif text.lf(mine) != new:
+        plan.notes.append(f"{name} is the project's own, and is left as it is")
 
 
 def label_for(merged: bytes) -> str:

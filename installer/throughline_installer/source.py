@@ -50,13 +50,15 @@ class Template:
         )
         return {name: answers[name] for name in self.questions} | {"merge_settings": True}
 
-    def render(self, answers_file: str, answers: Answers, with_code: bool = True) -> Files:
-        """What these answers give in an empty folder."""
-        if not with_code:
-            answers = {**answers, "vendored": []}
+    def render(self, answers_file: str, answers: Answers) -> Files:
+        """What these answers give in an empty folder, but for the code."""
+        return self._render(answers_file, answers)[0]
+
+    def _render(self, answers_file: str, answers: Answers) -> tuple[Files, Answers]:
         with tempfile.TemporaryDirectory() as scratch:
-            self._copy(Path(scratch), answers_file, answers, defaults=True)
-            return _files_in(Path(scratch))
+            data = {**answers, "vendored": []}
+            computed = self._copy(Path(scratch), answers_file, data, defaults=True)
+            return _files_in(Path(scratch)), computed
 
     def _copy(self, target: Path, answers_file: str, data: Answers, **options: Any) -> Answers:
         try:
@@ -81,17 +83,12 @@ class Source(Template):
         self._tags: dict[str, str] = stamp["tags"]
         self._scratch = scratch
 
-    def render(self, answers_file: str, answers: Answers, with_code: bool = True) -> Files:
+    def render_with_code(self, answers_file: str, answers: Answers) -> Files:
         """The code needs no template engine, and Copier would spend most of its time on it."""
-        with tempfile.TemporaryDirectory() as scratch:
-            data = {**answers, "vendored": []}
-            names = self._copy(Path(scratch), answers_file, data, defaults=True)["code_files"]
-            files = _files_in(Path(scratch))
-        if not with_code:
-            return files
+        files, computed = self._render(answers_file, answers)
         header = text.lf((self.folder / "partials/header.txt").read_bytes())
         hashes = {}
-        for name in names:
+        for name in computed["code_files"]:
             content = text.lf((self.folder / "hooks_src/throughline" / name).read_bytes())
             content = header + content if name.endswith(".py") else content
             files[f"{VENDORED}/{name}"] = content

@@ -20,7 +20,7 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     answers_file, recorded = require(root)
     memory = recorded["memory_dir"]
     template = source.earlier(recorded["_commit"]) or source
-    rendered = template.render(answers_file, recorded, with_code=False)
+    rendered = template.render(answers_file, recorded)
 
     plan = Plan(root)
     if not dry_run:

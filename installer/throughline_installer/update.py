@@ -27,18 +27,14 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     answers = source.ask(root, answers_file, data, defaults=True)
     stamp = {"_commit": source.commit, "_src_path": _origin(source, recorded)}
     plan = Plan(root)
-    given = generated.recorded_hashes(plan)
-    # Only a project with no manifest needs the old code, to tell whether it was edited.
-    base = earlier.render(answers_file, recorded, with_code=bool(installed) and not given)
+    base = earlier.render(answers_file, recorded)
     base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
-    new = source.render(answers_file, {**answers, **stamp})
+    new = source.render_with_code(answers_file, {**answers, **stamp})
     new = delivery.less_needless_setting(plan, answers, new)
 
-    if installed:
-        given = given or generated.hashes_of(base)
-    else:
+    if not installed:
         plan.notes.append("this package has no git history, so the guides keep their wording")
-    generated.replace(plan, given, new)
+    generated.replace(plan, new)
     ignoring.add_lines(plan, answers["memory_dir"], new)
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
@@ -54,15 +50,18 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     # Last, so that an update which is killed midway can be run again.
     if {**answers, **stamp} != recorded:
         plan.write(answers_file, new_answers)
+    return _show_and_apply(plan, recorded, {**answers, **stamp}, dry_run)
 
+
+def _show_and_apply(plan: Plan, recorded: Answers, answers: Answers, dry_run: bool) -> int:
     if not plan.changes:
         print("Already up to date.")
         plan.show()
         return 0
-    step = "" if installed == source.commit else f" from {installed} to {source.commit}"
-    print(f"Updating {root}{step}:")
+    was, now = recorded["_commit"], answers["_commit"]
+    print(f"Updating {plan.root}{'' if was == now else f' from {was} to {now}'}:")
     for name, value in answers.items():
-        if name not in BOOKKEEPING and recorded.get(name, value) != value:
+        if name not in BOOKKEEPING and name[0] != "_" and recorded.get(name, value) != value:
             print(f"  {'answer':<8} {name}: {recorded[name]} -> {value}")
     plan.show()
     if dry_run:
@@ -94,8 +93,7 @@ def _past_bodies(source: Source, plan: Plan, answers_file: str, now: Answers) ->
             commit = parse(answers_file, content)["_commit"]
             if commit not in seen and (template := source.earlier(commit)):
                 seen.add(commit)
-                files = template.render(answers_file, now, with_code=False)
-                yield agreement.bodies(plan, now, files)
+                yield agreement.bodies(plan, now, template.render(answers_file, now))
 
 
 def _unknown_revision(installed: str, source: Source) -> str:

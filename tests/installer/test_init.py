@@ -179,7 +179,7 @@ def test_a_memory_folder_with_its_own_ignore_file_still_hides_the_transcript(ini
     assert "All checks passed" in init(project)
     commit(write(project, {"DOCS/_raw/user_messages.txt": "private", "DOCS/a.pdf": ""}))
     assert git(project, "ls-files", "DOCS/_raw", "DOCS/a.pdf") == ""
-    assert "union" in git(project, "check-attr", "merge", "DOCS/DECISIONS.md")
+    assert "merge: text" in git(project, "check-attr", "merge", "DOCS/DECISIONS.md")
 
 
 def test_a_legacy_project_loses_nothing_and_is_told_to_import(init, tmp_path):

@@ -104,6 +104,15 @@ def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):
     assert "an update left a conflict" in findings(project)
 
 
+def test_git_rules_take_the_templates_lines_and_keep_the_users(template, tmp_path):
+    source = clone(template, tmp_path / "source")
+    project = copy(source, tmp_path / "project")
+    append(project / "DOCS/.gitattributes", "*.png binary\n")
+    next(source.glob("template/*memory_dir*/.gitattributes.jinja")).write_text("*.md -diff\n")
+    tool(commit(source), "update", project)
+    assert read(project / "DOCS/.gitattributes") == "*.md -diff\n*.png binary\n"
+
+
 def test_a_tagged_revision_updates_and_the_memory_moves_with_its_edits(template, tmp_path):
     source = clone(template, tmp_path / "source")
     git(source, "tag", "-a", "v1.0.0", "-m", "First")
