@@ -17,7 +17,9 @@ from typing import NoReturn
 
 from ..base import RESTORE, VENDORED, Refusal, UsageError
 from ..history import backup
+from ..history.transcript import Transcript
 from ..project.project import Project, vendored_root
+from ..session.state import current_id
 
 #: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
 VERBS = {
@@ -120,9 +122,9 @@ def main(arguments: list[str]) -> int:
         command: Verb = getattr(module, f"{verb.title()}Verb")()
         args = command.parse(_parser(verb, command), arguments[1:])
         project = _project(verb)
-        _settle_private_files(project)
+        _sync_private_backup(project)
         result = command.run(args, project)
-        _settle_private_files(project)
+        _sync_private_backup(project)
         if verb in _CHANGE_RULES:
             _prepare_rule_index(project)
     except KeyboardInterrupt:
@@ -153,6 +155,7 @@ def _parser(verb: str, command: Verb) -> _Parser:
 
 def _project(verb: str) -> Project:
     project = Project(vendored_root(), os.getcwd())
+    project.cite_message = lambda: _latest_message(project)
     # A sandbox keeps `.git` read-only; the hooks see to it there.
     with contextlib.suppress(OSError):
         project.keep_untracked()
@@ -163,7 +166,13 @@ def _project(verb: str) -> Project:
     return project
 
 
-def _settle_private_files(project: Project) -> None:
+def _latest_message(project: Project) -> str:
+    transcript = Transcript(project)
+    latest = transcript.latest(current_id()) if project.keeps_transcript else []
+    return f"{latest[0].number}@{transcript.tag()}" if latest else ""
+
+
+def _sync_private_backup(project: Project) -> None:
     # In a sandbox, the hook that follows the command sees to the copy in `.git`.
     with contextlib.suppress(OSError):
         if news := backup.settle(project):

@@ -12,6 +12,7 @@ from ..base.files import within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from .table import Derived
@@ -58,6 +59,9 @@ class Project:
         #: The files that have been looked at and the tables opened, each once until `reload`.
         self.file_states: dict[str, int] = {}
         self.tables: dict[str, Derived] = {}
+        #: How a record that is written now cites the user's latest message, such as `7@mqfa`.
+        #: The verbs set it, since only they know the session.
+        self.cite_message: Callable[[], str] = lambda: ""
         self._plain: set[str] = set()
         #: What `records.store.load` has parsed, until `reload`.
         self.parsed: Any = None
