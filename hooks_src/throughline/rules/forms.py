@@ -59,6 +59,7 @@ _BRANCH = r"(?:the )?`?(?:main|master)\b`?(?: branch)?"
 _COMMIT_TO = r"(?:commit|push|commit or push)(?: directly)? (?:to|on)"
 _NOT = r"(?:,? \(?(?:not|never)| instead of| rather than)(?: use)?"
 _BEFORE = r"before (?:every |each |any |you )?(?P<before>commit|push)(?:s|ting|ing)?"
+_CHANGES = r"(?: (?:any )?changes| code)?"
 #: A name with no slash may be code, as `process.env` is. A new migration is no edit of an old one.
 _PATH = r"(?![^`]*migrat)\w[\w.-]*/[\w./*-]*"
 _OPENING = r"(?:(?:important|critical|note): )?(?:(?:please|you|always|only|must(?! n)) )*"
@@ -72,14 +73,14 @@ _LIMITS = (
     r"|in|on|ok|okay|fine|allowed|may|can|ask|skip|must|full|whole|entire|all|example|e\.g)\b"
 )
 #: Under a heading of these words alone, a rule holds for everyone, everywhere and always.
-_GENERAL_WORDS = """a agent ai and absolute always basic before best boundaries build change check
-checklist code coding command commit committing common constraint contributing control convention
-core critical dependencies dev development do don't dont environment essential etiquette for general
-git golden gotcha guardrail guideline hard hygiene important instruction key lint linting management
-manager mandatory must never not note of operation overview package policy practice preference
-principle project quality quick reference reminder repo repository required requirement rule safety
-setup stack standard start style tech test testing the tool tooling usage use validation
-verification version work workflow working""".split()
+_GENERAL_WORDS = """a absolute agent ai always and basic before best boundaries branch branches
+build change check checklist code coding command commit committing common constraint contributing
+control convention core critical default dependencies dev development do don't dont environment
+essential etiquette for general git global golden gotcha guardrail guideline hard hygiene important
+instruction key lint linting management manager mandatory must never not note of operation overview
+package policy pr practice preference principle project quality quick reference reminder repo
+repository required requirement rule safety setup stack standard start style tech test testing the
+to tool tooling usage use validation verification version work workflow working""".split()
 
 
 @dataclass(eq=False)
@@ -185,7 +186,7 @@ _FORMS: list[tuple[str, str, Callable[[str], list[str]]]] = [
     (rf"{_NEVER} (?:use|run) {_list_of(f'{_SPAN}|{_MANAGER}|sudo')}", "forbid command", _programs),
     (rf"(?P<instead>use {_MANAGER}){_NOT} {_list_of(_MANAGER)}\)?", "forbid command", _programs),
     (rf"{_NEVER} (?P<list>force[- ]push)", "forbid command", lambda _: ["git push --force"]),
-    (rf"run (?!.*watch){_list_of(_SPAN, ',? and |, ')} {_BEFORE}", "require", _commands),
+    (rf"run (?!.*watch){_list_of(_SPAN, ',? and |, ')} {_BEFORE}{_CHANGES}", "require", _commands),
     (rf"{_NEVER} {_COMMIT_TO} {_list_of(_BRANCH)}", "protect branch", _branches),
     (
         rf"{_NEVER} (?:edit|modify) `(?P<list>{_PATH})`(?: by hand| manually)?",
