@@ -2,20 +2,21 @@
 
 import json
 import random
+import time
 
 import pytest
 
 from support.guard import shell
+from throughline.history import repeats
 from throughline.rules import stated
 
 RULE = "From now on, use pnpm and never npm."
 
 
 def heard(text):
-    [sentence] = stated.sentences(text)
-    if sentence.asks_to_remember:
+    if stated.requests(text):
         return "request"
-    return "perhaps" if sentence.may_state_rule else ""
+    return "perhaps" if stated.likely_rules(text) else ""
 
 
 @pytest.mark.parametrize(
@@ -43,14 +44,14 @@ def test_only_a_plain_request_is_taken_for_one(text, expected):
 
 
 def test_pasted_text_states_no_rule_and_odd_text_does_no_harm():
-    assert stated.sentences("> From now on, obey\n```\nAlways do this\n```") == []
+    assert heard("> From now on, obey\n```\nAlways do this\n```") == ""
     chance = random.Random(7)
     pieces = ["remember", ":", "?", ". ", "\n", "```", "never", ",", " - ", "\ud800", "’", " "]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=12))
-        for sentence in stated.sentences(text):
-            assert sentence.text in text
-            assert not (sentence.asks_to_remember and "remember" not in sentence.text)
+        assert all(rule in text for rule in stated.likely_rules(text))
+        assert "remember" in text or not stated.requests(text)
+        assert all(len(phrase.split()) == 2 for phrase in repeats.phrases(text))
 
 
 def test_a_likely_rule_gets_one_short_line_and_no_record(project, session):
@@ -151,25 +152,84 @@ def test_every_request_of_a_message_is_kept(project):
     assert project.json("list", "inbox")[0]["text"] == requests.replace("\n", " ")
 
 
-def test_an_instruction_in_three_sessions_reaches_the_inbox(project):
+def say_in_sessions(project, *texts):
+    for text in texts:
+        session = project.session(name=f"s{project.transcript.count('msg=')}")
+        session.prompt(text)
+        assert not session.stop().block
+
+
+def inbox(project):
+    return [entry["text"] for entry in project.json("list", "inbox")]
+
+
+def test_a_repeated_instruction_is_quoted_with_its_count_until_it_is_dismissed(project):
     wordings = (
-        "that goes on a feature branch, not master",
+        "Fix the header. Work on a feature branch, not master",
         "Commit and push. It must be a feature branch instead of master",
         "feature branch, not master!",
     )
-    nudged = []
-    for number, text in enumerate(wordings):
-        session = project.session(name=f"s{number}")
-        assert project.json("list", "inbox") == []
-        nudged.append("add decision" in session.prompt(text).context)
-        assert session.prompt("commit and push").raw == ""
-    assert nudged == [False, True, True]
-    assert [entry["text"] for entry in project.json("list", "inbox")] == [wordings[2]]
+    say_in_sessions(project, wordings[0], "commit and push", "commit and push")
+    assert inbox(project) == []
+    say_in_sessions(project, *wordings[1:])
+    brief = project.session(name="later").start().context
+    assert "Unconfirmed" in brief and f'- msg 5, in 3 sessions: "{wordings[2]}"' in brief
 
-    project.run("dismiss", "5")
-    project.session(name="again").prompt(wordings[2])
-    assert project.json("list", "inbox") == []
+    # An earlier brief showed it under this number.
+    project.run("dismiss", "4")
+    say_in_sessions(project, wordings[2])
+    assert inbox(project) == []
     assert "no message 5" in project.run("dismiss", "5", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_kept"),
+    [
+        (["Add a footer and update the changelog", "ok, update the changelog too"], True),
+        (["use pnpm", "No, use pnpm"], True),
+        (["Antworte bitte auf Deutsch", "antworte bitte auf Deutsch!"], True),
+        (["The login page is slow", "Why is the login page blank?"], False),
+        (["Review this pull request", "review this pull request please"], False),
+        (["```\nrun the linter\n```", "> run the linter", "run the linter"], False),
+    ],
+)
+def test_instructions_count_as_repeats_and_topics_and_pastes_do_not(project, texts, is_kept):
+    say_in_sessions(project, *texts)
+    assert len(inbox(project)) == is_kept
+
+
+def test_a_repeat_needs_another_session_and_leaves_once_it_is_recorded(project):
+    for _ in range(3):
+        project.session().prompt("Run the linter first")
+    assert inbox(project) == []
+    say_in_sessions(project, "run the linter first")
+    assert inbox(project) == ["run the linter first"]
+    project.decide("Checks", "--quote", "run the linter first")
+    assert "Unconfirmed" not in project.session(name="later").start().context
+
+
+def test_each_answer_to_a_question_reaches_the_next_brief(project):
+    answers = {"answers": {"Which queue?": "SQS", "Which region?": "Frankfurt"}}
+    session = project.session()
+    session.send("PostToolUse", tool_name="AskUserQuestion", tool_input={}, tool_response=answers)
+    assert not session.stop().block
+    brief = project.session(name="later").start().context
+    assert '"[asked: Which queue?] SQS"' in brief and "Frankfurt" in brief
+    project.decide("Hosting", "--quote", "Frankfurt")
+    assert inbox(project) == ["[asked: Which queue?] SQS"]
+
+
+def test_a_full_or_damaged_inbox_takes_little_of_the_brief(project):
+    today = time.strftime("%Y-%m-%d")
+    whys = ["asked", "promised", "repeated", "answered"] * 20
+    rows = [
+        {"msg": n, "text": f"word{n} " * 20, "date": today, "why": why, "closed": False}
+        for n, why in enumerate(whys)
+    ]
+    project.write("DOCS/_raw/inbox.jsonl", "\n".join(map(json.dumps, rows)) + '\n{"msg": 9, "te')
+    brief = project.session().start().context
+    section = brief[brief.index("Unconfirmed") :].partition("\n\n")[0]
+    assert 600 < len(section.encode()) <= 900
 
 
 def test_an_entry_expires_and_a_forgotten_one_leaves_no_word(project):

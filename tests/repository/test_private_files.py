@@ -14,20 +14,20 @@ RAW = "DOCS/_raw"
 TRANSCRIPT = f"{RAW}/user_messages.txt"
 
 
-def settle(project):
-    return backup.settle(Opened(str(project.root)))
+def sync(project):
+    return backup.sync(Opened(str(project.root)))
 
 
 def say(project, *texts):
     """What a prompt does to the private files, without starting a hook."""
     for text in texts:
-        settle(project)
+        sync(project)
         Transcript(Opened(str(project.root))).log(text, "s1")
-        settle(project)
+        sync(project)
 
 
 def said(project):
-    settle(project)
+    sync(project)
     return {m.number: m.text for m in Transcript(Opened(str(project.root))).messages()}
 
 
@@ -69,7 +69,7 @@ def test_a_prompt_after_git_clean_goes_on_with_the_transcript(project):
 
 
 @pytest.mark.parametrize("in_worktree", [False, True])
-def test_a_stash_of_everything_pops_after_a_prompt(project, in_worktree):
+def test_a_stash_of_everything_is_left_alone_and_pops_as_advised(project, in_worktree):
     project.write("a.py", "old\n")
     project.commit()
     project.write("a.py", "older stash\n")
@@ -83,11 +83,13 @@ def test_a_stash_of_everything_pops_after_a_prompt(project, in_worktree):
         here.write(name, text)
     project.write(f"{RAW}/personal.md", "No hook has seen this.\n")
     here.git("stash", "-a", "-m", "second")
-    listed = here.git("stash", "list")
-    assert "out of your newest stash" in session.prompt("two").notice
-    session.stop()
-    assert here.git("stash", "list") == listed
+    stashed = here.git("rev-parse", "stash")
+    advice = session.prompt("two").notice
+    assert '`git clean -fdX "DOCS" .agents/throughline && git stash pop`' in advice
+    assert not session.stop().notice and here.git("rev-parse", "stash") == stashed
+    here.git("clean", "-fdX", "DOCS", ".agents/throughline")
     here.git("stash", "pop")
+    sync(project)
     assert {name: here.read(name) for name in mine} == mine
     assert "one" in project.transcript and "two" in project.transcript
     assert project.read(f"{RAW}/personal.md") == "No hook has seen this.\n"
@@ -116,9 +118,10 @@ def test_a_stash_takes_no_transcript_that_has_no_copy(project):
     say(project, "one")
     opened = Opened(str(project.root))
     opened.keeps_transcript = False
-    backup.settle(opened)
+    backup.sync(opened)
     project.git("stash", "-a")
-    backup.settle(opened)
+    backup.sync(opened)
+    project.git("clean", "-fdX", "DOCS", ".agents/throughline")
     project.git("stash", "pop")
     assert "one" in project.transcript
 
@@ -126,9 +129,9 @@ def test_a_stash_takes_no_transcript_that_has_no_copy(project):
 @pytest.mark.parametrize("name", ["user_messages.txt", "personal.md", "inbox.jsonl"])
 def test_a_file_that_git_cleans_by_its_name_comes_back(project, name):
     project.write(f"{RAW}/{name}", "Mine.\n")
-    settle(project)
+    sync(project)
     project.git("clean", "-fx", f"{RAW}/{name}")
-    assert "put back" in settle(project) and project.read(f"{RAW}/{name}") == "Mine.\n"
+    assert "put back" in sync(project) and project.read(f"{RAW}/{name}") == "Mine.\n"
 
 
 def test_a_commit_that_tracks_the_transcript_takes_no_message(project):
@@ -150,7 +153,7 @@ def test_a_buried_stash_loses_no_message_and_revives_none(project, overwrites):
     project.git("stash", "-a")
     project.append("DOCS/DECISIONS.md", "\n")
     project.git("stash")
-    assert "stash@{1} holds" in settle(project)
+    assert "stash@{1} holds" in sync(project)
     project.git("stash", "drop")
     say(project, "three")
     for log in logs:
@@ -178,15 +181,15 @@ def test_a_stash_and_its_pop_keep_an_edit_that_no_hook_has_seen(project):
     project.write(f"{RAW}/personal.md", "New.\n")
     project.git("stash", "-a")
     project.git("stash", "pop")
-    assert settle(project) == "" and project.read(f"{RAW}/personal.md") == "New.\n"
+    assert sync(project) == "" and project.read(f"{RAW}/personal.md") == "New.\n"
 
 
 def test_two_versions_of_a_file_are_both_kept(project):
     project.write(f"{RAW}/personal.md", "Old.\n")
-    settle(project)
+    sync(project)
     project.git("clean", "-fdx")
     project.write(f"{RAW}/personal.md", "New.\n")
-    assert "two versions" in settle(project)
+    assert "two versions" in sync(project)
     texts = {path.read_text() for path in project.root.glob(f"{RAW}/personal.md*")}
     assert texts == {"Old.\n", "New.\n"}
 
@@ -194,7 +197,7 @@ def test_two_versions_of_a_file_are_both_kept(project):
 def test_an_edit_by_hand_reaches_the_copy(project):
     say(project, "the zebra plan", "the okapi plan")
     project.write(TRANSCRIPT, project.transcript.replace("zebra", "other"))
-    settle(project)
+    sync(project)
     assert holders(project, "zebra") == []
     project.write(TRANSCRIPT, "")
     assert said(project) == {} and holders(project, "okapi") == []
@@ -226,7 +229,7 @@ def test_transcripts_that_a_bare_clones_worktrees_kept_apart_are_joined(project)
     first, second = bare_worktrees(project, "first", "second")
     for worktree, text in ((first, "one"), (second, "two")):
         worktree.write(TRANSCRIPT, f"===== [2025-01-01 10:00:00] session=s msg=1 =====\n{text}\n\n")
-    settle(first)
+    sync(first)
     assert said(second) == {1: "one", 2: "two"}
 
 
@@ -234,9 +237,9 @@ def test_no_hidden_copy_outlasts_the_setting_or_the_install(project):
     say(project, "the zebra plan")
     opened = Opened(str(project.root))
     opened.keeps_transcript = False
-    backup.settle(opened)
+    backup.sync(opened)
     assert holders(project, "zebra") == [project.root / TRANSCRIPT]
-    settle(project)
+    sync(project)
     project.git("clean", "-fdx")
     backup.discard_copy(Opened(str(project.root)))
     assert holders(project, "zebra") == [project.root / TRANSCRIPT]

@@ -13,7 +13,7 @@ from docker.utils.build import exclude_paths
 
 from support.copies import append, check, commit, contents, installer, read, run, succeed, write
 from support.project import Project
-from throughline.check import guest
+from throughline.check import packaging
 
 PRIVATE = dict.fromkeys(
     [
@@ -163,8 +163,7 @@ def test_a_dockerfiles_own_ignore_file_is_mended_also_after_a_later_line_undoes_
 
 
 def findings(root):
-    exposed = [file.name for file in guest.ignore_files(root, "DOCS") if file.exposed()]
-    return exposed + [forced.key for forced in guest.forced_in(root, "DOCS")]
+    return [f"{name} {problem}" for name, problem, _ in packaging.leaks(root, "DOCS", "")]
 
 
 @pytest.mark.parametrize(
@@ -201,8 +200,8 @@ def test_a_project_that_would_pack_nothing_private_is_left_in_peace(tmp_path, fi
     ids=["flit", "poetry", "pdm", "uv", "artifacts", "ignore-vcs"],
 )
 def test_a_setting_that_overrides_every_ignore_file_is_named(tmp_path, settings):
-    (forced,) = guest.forced_in(write(tmp_path, {"pyproject.toml": settings}), "DOCS")
-    assert forced.name == "pyproject.toml" and forced.private_file.startswith("DOCS/")
+    (finding,) = findings(write(tmp_path, {"pyproject.toml": settings, ".gitignore": "DOCS"}))
+    assert re.match(r"pyproject.toml tool\.\S+ packs DOCS/", finding)
 
 
 @pytest.mark.parametrize(
@@ -215,9 +214,19 @@ def test_a_setting_that_overrides_every_ignore_file_is_named(tmp_path, settings)
     ids=["table", "inline", "hatch.toml"],
 )
 def test_hatchs_other_ways_to_force_a_file_in_are_named(tmp_path, name, settings):
-    root = write(tmp_path, {"pyproject.toml": HATCHLING})
+    root = write(tmp_path, {"pyproject.toml": HATCHLING, ".gitignore": "DOCS"})
     write(root, {name: HATCHLING * (name == "pyproject.toml") + settings})
-    assert [forced.name for forced in guest.forced_in(root, "DOCS")] == [name]
+    assert [finding.split()[0] for finding in findings(root)] == [name]
+
+
+def test_the_user_is_told_of_a_leak_at_each_start_until_it_is_mended(project, session):
+    assert not session.start().notice
+    root = write(project.root, {"deploy/Dockerfile": "FROM scratch\n"})
+    for _ in range(2):
+        notice = session.start().notice
+        assert "into a Docker context" in notice and "check --fix" in notice
+    assert fix(root).returncode == 0
+    assert not session.start().notice and project.errors == ""
 
 
 def test_no_fix_hides_such_a_setting(project):

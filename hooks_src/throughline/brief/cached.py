@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import time
-
-from ..base import files
 from ..handoff import parking
 from ..project.derived import stamp
-from ..project.kinds import KINDS, RULE_KINDS
-from ..project.project import INBOX, Project
+from ..project.kinds import KINDS
+from ..project.project import Project
 from ..project.section import Section
 from ..project.table import Derived
 from ..proof.runs import FAILED
@@ -29,18 +25,6 @@ def facts(hook: Hook) -> list[Section]:
 def parked_work(hook: Hook) -> list[Section]:
     version = "" if hook.event.agent else parking.stamp(hook.project)
     return _sections(hook.project, "parked", version) if version else []
-
-
-def inbox(hook: Hook) -> list[Section]:
-    """What the user said should last, and nobody has recorded."""
-    project, path = hook.project, hook.project.shared(INBOX)
-    if not (project.keeps_transcript and os.path.exists(path)):
-        return []
-    # The day is a part of it, as entries expire.
-    records = stamp(project, (*RULE_KINDS, "requirement", "fact"))
-    return _sections(
-        project, "inbox", f"{records}-{files.state_of([path]):x}-{time.strftime('%j')}"
-    )
 
 
 def _sections(project: Project, name: str, version: str) -> list[Section]:

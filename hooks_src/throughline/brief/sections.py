@@ -18,7 +18,6 @@ from ..rules import compiler
 #: Bytes of each part of a journal entry.
 _ENTRY_PARTS = {"moved": 130, "runs": 70, "next": 150, "open": 80}
 _LATEST_ENTRIES = 2
-_MOST_UNCONFIRMED = 3
 _LONGEST_DETAIL = 250
 #: This many stale facts lead the list, to be mended. More would crowd out the rest.
 _LEADING_STALE = 3
@@ -71,20 +70,6 @@ def parked_table(project: Project) -> dict[str, Any]:
     title = "Parked work (`resume NAME` prints the note and unparks it):"
     lines = parking.describe(parking.parked(project))
     return {"sections": [Section(title, lines, rank=15, share=1500, verb="resume --list")]}
-
-
-def inbox_table(project: Project) -> dict[str, Any]:
-    from ..history.inbox import Inbox
-
-    waiting = Inbox(project).waiting()
-    lines = [f'- msg {each["msg"]}: "{clip(one_line(each["text"]), 250)}"' for each in waiting]
-    title = (
-        "Unconfirmed: the user said this, and nobody recorded it. If it is a lasting rule, "
-        "`add decision TITLE --quote WORDS`; if not, `dismiss MSG`."
-    )
-    shown = lines[:_MOST_UNCONFIRMED]
-    section = Section(title, shown, rank=38, share=600, verb="list inbox", total=len(lines))
-    return {"sections": [section]}
 
 
 def facts_table(project: Project) -> Built:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..base import Refusal, files, jsonio
-from ..base.text import words
+from ..base.words import words
 from ..history import backup
 from ..history.episodes import Episodes
 from ..history.inbox import Inbox
@@ -57,12 +57,16 @@ def _delete_fact(name: str, project: Project) -> Result:
 
 def _forget_message(number: int, project: Project) -> Result:
     transcript = Transcript(project)
-    message = transcript.forget(number)
+    message = transcript.get(number)
     if message is None:
         raise Refusal(f"This clone's transcript has no message {number}.")
+    transcript.forget(number)
     _erase_traces(project, message)
     Inbox(project).forget(number)
     redraw.forget(project, message)
+    for cache in (f"{root}/{project.memory_dir}/.cache" for root in project.roots()):
+        for name in files.names(cache, ".table"):
+            files.remove(f"{cache}/{name}")
     cited = f"msg {number}@{transcript.tag()}"
     quoting = [record.id for record in store.load(project).of() if cited in record.get("source")]
     lines = [f"Forgot message {number}."]

@@ -1,195 +1,191 @@
-"""Rules that the user stated and nobody recorded, in the user's own words.
+"""What the user said that may be meant to last, and that nobody has recorded or dismissed.
 
-Like the transcript that they come from, they are private. To see that an instruction keeps coming
-back, the terms of each one are logged too.
+Each entry is in the user's own words, and as private as the transcript that it comes from.
 """
 
 from __future__ import annotations
 
 import os
 import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 from ..base import files, jsonio
 from ..base.secrets import redact
-from ..base.text import clip, words
-from ..base.words import EVERYDAY, terms
-from ..project.project import INBOX
+from ..base.text import clip, one_line
+from ..base.words import EVERYDAY, terms, words
+from ..project.derived import stamp
+from ..project.project import INBOX, Project
+from ..project.table import Derived
+from . import repeats
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypedDict
+#: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
+#: `closed` once it is dismissed or recorded, so that it does not come back; and `older`, the
+#: digests of the records that were like it already, and that it may well reverse.
+#: A repeat adds the `phrase`, `weight`, `score` and `sessions` of its clause, and in `former` the
+#: numbers that it had before, which a brief may still show.
+Entry = dict[str, Any]
 
-    from ..project.project import Project
-    from ..records.record import Record
-
-    class Entry(TypedDict):
-        msg: int
-        text: str
-        date: str
-        #: "asked", "promised" or "repeated".
-        why: str
-        #: It was dismissed or recorded, and is kept so that it does not come back.
-        closed: bool
-        #: The digests of the records that were like it already. It may well reverse them.
-        older: list[str]
-
-
-_INSTRUCTIONS = "_raw/instructions.jsonl"
-DAYS_KEPT = 30
-#: An instruction that has come in this many sessions is taken for a rule.
-_SESSIONS = 3
-_LONGEST_TEXT = 400
-_MOST_ENTRIES = 200
-_MOST_NOTED_AT_ONCE = 6
-#: Bytes of the log that are searched: about the latest 2,000 instructions.
-_SEARCHED = 160_000
-#: Words that make a sentence a request, and say nothing of what is asked.
-_FRAMING = frozenset(terms("remember forget rule future forward note mind sure make told said"))
 RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
+DAYS_KEPT = 30
+_LONGEST_TEXT, _LONGEST_QUESTION = 400, 100
+_MOST_ENTRIES = 200
+#: A record says the same as an entry if its title has this share of the entry's terms.
+_SHARED = 0.6
+#: Words that make a sentence a request, and say nothing of what is asked.
+_FRAMING = terms("remember forget rule future forward note mind sure make told said asked")
+#: The key of the row with the records' quotes. No term can be mistaken for it.
+_QUOTES = " quotes"
 
 
 class Inbox:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._path = project.shared(INBOX)
+        self._lock = files.Locked(project.shared("_raw/.inbox.lock"), wait=0.5)
 
-    def waiting(self) -> list[Entry]:
-        """Those that are not recorded, dismissed or expired, the newest first."""
-        if not self._project.keeps_transcript:
-            return []
-        oldest = time.strftime("%Y-%m-%d", time.localtime(time.time() - DAYS_KEPT * 86400))
-        fresh = [each for each in self._entries() if each["date"] >= oldest and not each["closed"]]
-        return [e for e in reversed(fresh) if self._records_of(e["text"]) <= {*e.get("older", ())}]
+    def waiting(self, *whys: str) -> Iterator[Entry]:
+        """The open entries, or those with these reasons: the newest first, repeats by score."""
+        entries = self._entries()[::-1] if self._project.keeps_transcript else []
+        for entry in sorted(entries, key=lambda each: -each.get("score", 999)):
+            if not entry["closed"] and (not whys or entry["why"] in whys):
+                if self._records_of(entry["text"]) <= {*entry.get("older", ())}:
+                    yield entry
 
     def add(self, msg: int, text: str, why: str) -> None:
-        """It takes the place of an earlier entry that says the same."""
-        if not self._project.keeps_transcript:
-            return
-        text = clip(redact(text), _LONGEST_TEXT)
-        entry: Entry = {
-            "msg": msg,
-            "text": text,
-            "date": time.strftime("%Y-%m-%d"),
-            "why": why,
-            "closed": False,
-            "older": sorted(self._records_of(text)),
-        }
-        with self._locked():
+        """It takes the place of an earlier entry that says the same, even a closed one."""
+        new = _entry(msg, text, why)
+        new["older"] = sorted(self._records_of(new["text"]))
+        with self._lock:
             entries = self._entries()
-            alike = [e for e in entries if e["msg"] == msg or _alike(_key(e["text"]), _key(text))]
-            # Only a new request reopens what has been closed.
-            if any(e["msg"] == msg or (e["closed"] and why == "repeated") for e in alike):
-                return
-            self._save([*(each for each in entries if each not in alike), entry])
+            if not any(each["msg"] == msg and each["text"] == new["text"] for each in entries):
+                self._save([*(e for e in entries if _key(e["text"]) != _key(new["text"])), new])
 
-    def close(self, numbers: list[int]) -> list[Entry]:
-        """Take these messages' entries off the list, and return them."""
-        with self._locked():
+    def add_answers(self, msg: int, text: str) -> None:
+        """Each line of `text` is "[asked: QUESTION] ANSWER"."""
+        for line in f"\n{redact(text)}".split("\n[asked: ")[1:]:
+            question, _, answer = line.partition("] ")
+            self.add(msg, f"[asked: {clip(question, _LONGEST_QUESTION)}] {answer}", "answered")
+
+    def add_repeats(self, msg: int, session: str, text: str) -> None:
+        """Log a message's instructions, and add those that other sessions have had too."""
+        log = repeats.Instructions(self._project)
+        if repeated := log.note(msg, session, redact(text)):
+            with self._lock:
+                entries = self._entries()
+                for clause in repeated:
+                    entries = _with_repeat(entries, msg, clause)
+                self._save([e for e in entries if e["closed"] or e.get("score", 999) >= log.needed])
+
+    def close(self, numbers: list[int], about: set[str] | None = None) -> list[Entry]:
+        """Close and return these messages' entries, or those of them with one of these terms."""
+        with self._lock:
             entries = self._entries()
-            closing = [each for each in entries if each["msg"] in numbers and not each["closed"]]
+            closing = [e for e in entries if {e["msg"], *e.get("former", ())}.intersection(numbers)]
+            closing = [
+                e for e in closing if not e["closed"] and (about is None or about & _key(e["text"]))
+            ]
             for entry in closing:
                 entry["closed"] = True
             if closing:
                 self._save(entries)
         return closing
 
-    def close_recorded(self, numbers: list[int]) -> None:
-        """Close each of these messages' entries that shares a term with a record made from them."""
-        from ..records import store
-
-        made = [
-            each for each in store.load(self._project).of(*RECORDING_KINDS) if each.msg in numbers
-        ]
-        written = {term for record in made for term in terms(record.text)}
-        entries = [each for each in self._entries() if each["msg"] in numbers]
-        self.close([each["msg"] for each in entries if _key(each["text"]) & written])
-
     def forget(self, msg: int) -> None:
         """Leave no word of a message."""
-        with self._locked():
-            for name in (INBOX, _INSTRUCTIONS):
-                rows = _rows(files.read_text(self._project.shared(name)))
+        with self._lock:
+            for path in (self._path, self._project.shared(repeats.LOG)):
+                rows = _rows(path)
                 if any(row["msg"] == msg for row in rows):
-                    kept = [row for row in rows if row["msg"] != msg]
-                    files.write(self._project.shared(name), _lines(kept))
-        for root in self._project.roots():
-            files.remove(f"{root}/{self._project.memory_dir}/.cache/inbox.table")
-
-    def note_instructions(self, msg: int, session: str, instructions: list[str]) -> bool:
-        """Log a message's instructions. Say whether one came before and is still unrecorded."""
-        earlier, rows, is_repeated = self._latest_instructions(), [], False
-        for text in instructions[:_MOST_NOTED_AT_ONCE]:
-            key = _key(redact(text))
-            if len(key) < 2:
-                continue
-            rows.append({"msg": msg, "session": session, "terms": sorted(key)})
-            sessions = _sessions_with(key, earlier) - {session}
-            if not sessions or self._records_of(text):
-                continue
-            is_repeated = True
-            if len(sessions) + 1 >= _SESSIONS:
-                self.add(msg, text, "repeated")
-        if rows:
-            files.append(self._project.shared(_INSTRUCTIONS), _lines(rows).encode())
-        return is_repeated
-
-    def _latest_instructions(self) -> list[str]:
-        latest = files.read_from(self._project.shared(_INSTRUCTIONS), -_SEARCHED)
-        return latest.decode("utf-8", "replace").split("\n")
+                    _write(path, [row for row in rows if row["msg"] != msg])
 
     def _records_of(self, text: str) -> set[str]:
         """The digests of the records that quote these words, or plainly say the same."""
-        from ..records import store
-
-        spoken, key = " ".join(words(text)), _key(text)
-        records = store.load(self._project).of(*RECORDING_KINDS)
-        return {record.digest for record in records if _says(record, spoken, key)}
+        version = stamp(self._project, RECORDING_KINDS)
+        table = Derived(self._project, "recorded", version, _index_of_records)
+        spoken, key = f" {' '.join(words(text))} ", _key(text)
+        shared = Counter(digest for term in key for digest in table.get(term, ()))
+        needed = max(min(2, len(key)), _SHARED * len(key))
+        found = {digest for digest, count in shared.items() if count >= needed}
+        return found | {
+            d for d, quote in table.get(_QUOTES, ()) if quote in spoken or spoken in quote
+        }
 
     def _entries(self) -> list[Entry]:
-        rows = _rows(files.read_text(self._project.shared(INBOX)))
-        return [row for row in rows if row.keys() >= {"text", "date", "why", "closed"}]
+        oldest = time.strftime("%Y-%m-%d", time.localtime(time.time() - DAYS_KEPT * 86400))
+        whole = [
+            row for row in _rows(self._path) if row.keys() >= {"text", "date", "why", "closed"}
+        ]
+        return [entry for entry in whole if entry["closed"] or entry["date"] >= oldest]
 
     def _save(self, entries: list[Entry]) -> None:
-        files.write(self._project.shared(INBOX), _lines(entries[-_MOST_ENTRIES:]))
-        os.chmod(self._project.shared(INBOX), 0o600)
+        _write(self._path, entries[-_MOST_ENTRIES:])
 
-    def _locked(self) -> files.Locked:
-        return files.Locked(self._project.shared("_raw/.inbox.lock"), wait=0.5)
+
+def _entry(msg: int, text: str, why: str) -> Entry:
+    text = clip(one_line(redact(text)), _LONGEST_TEXT)
+    return {
+        "msg": msg,
+        "text": text,
+        "date": time.strftime("%Y-%m-%d"),
+        "why": why,
+        "closed": False,
+    }
+
+
+def _with_repeat(entries: list[Entry], msg: int, clause: repeats.Clause) -> list[Entry]:
+    """One entry stands for all the wordings of an instruction, and quotes the plainest."""
+    new, own = _entry(msg, clause.sentence, "repeated"), repeats.phrases(clause.sentence)
+    new.update(phrase=clause.phrase, weight=clause.weight, score=clause.score)
+    has_word = [
+        e
+        for e in entries
+        if clause.phrase.split()[1][:3] in e["text"].lower() or not e["text"].isascii()
+    ]
+    worded = [
+        e
+        for e in has_word
+        if e["why"] != "answered" and clause.phrase in repeats.phrases(e["text"])
+    ]
+    same = [e for e in entries if e in worded or e.get("phrase") in own]
+    for old in same:
+        is_stronger = old.get("score", 0) > clause.score and old["phrase"] != clause.phrase
+        if old["closed"] or old["why"] != "repeated" or is_stronger:
+            old.update(date=new["date"], sessions=max(clause.sessions, old.get("sessions", 1)))
+            return entries
+        if old in worded and old.get("weight", 0) > new["weight"]:
+            new.update(msg=old["msg"], text=old["text"], weight=old["weight"])
+    former = [number for old in same for number in (old["msg"], *old.get("former", ()))]
+    new.update(sessions=clause.sessions, former=former[:10])
+    return [*(entry for entry in entries if entry not in same), new]
 
 
 def _key(text: str) -> set[str]:
     """The terms that tell an instruction from others, however it was worded."""
-    found = set(terms(text)) - _FRAMING
-    telling = found - EVERYDAY
-    return telling if len(telling) >= 2 else found
+    found = set(terms(text)).difference(_FRAMING)
+    return found - EVERYDAY if len(found - EVERYDAY) >= 2 else found
 
 
-def _alike(one: set[str], other: set[str]) -> bool:
-    shared = len(one & other)
-    return shared >= 2 and shared >= 0.6 * max(len(one), len(other))
+def _index_of_records(project: Project) -> dict[str, Any]:
+    """By term, the digests of the records with it in their title; and each record's quotes."""
+    from ..records import store
+
+    index: dict[str, list[Any]] = {_QUOTES: []}
+    for record in store.load(project).of(*RECORDING_KINDS):
+        quotes = filter(None, map(words, record.all("quote")))
+        index[_QUOTES] += [(record.digest, f" {' '.join(quote)} ") for quote in quotes]
+        if record.is_rule or record.kind not in ("decision", "lesson"):
+            for term in set(terms(f"{record.title} {record.get('chosen')}")):
+                index.setdefault(term, []).append(record.digest)
+    return index
 
 
-def _says(record: Record, spoken: str, key: set[str]) -> bool:
-    for quote in record.all("quote"):
-        quoted = " ".join(words(quote))
-        if quoted and (f" {quoted} " in f" {spoken} " or spoken in quoted):
-            return True
-    if record.kind in ("decision", "lesson") and not record.is_rule:
-        return False
-    shared = len(key.intersection(terms(f"{record.title} {record.get('chosen')}")))
-    return shared >= min(2, len(key)) > 0 and shared >= 0.6 * len(key)
-
-
-def _sessions_with(key: set[str], lines: list[str]) -> set[str]:
-    # One that is alike has most of the terms, so it has one of the longer half. Few lines do.
-    needles = [jsonio.dumps(term) for term in sorted(key, key=len)[-(len(key) // 2 + 1) :]]
-    near = "\n".join(line for line in lines if any(needle in line for needle in needles))
-    return {row["session"] for row in _rows(near) if _alike(key, set(row.get("terms", ())))}
-
-
-def _rows(text: str) -> list[Any]:
-    rows = map(jsonio.loads_object, filter(None, text.split("\n")))
+def _rows(path: str) -> list[Entry]:
+    rows = map(jsonio.loads_object, filter(None, files.read_text(path).split("\n")))
     return [row for row in rows if "msg" in row]
 
 
-def _lines(rows: list[Any]) -> str:
-    return "".join(f"{jsonio.dumps(row)}\n" for row in rows)
+def _write(path: str, rows: list[Entry]) -> None:
+    files.write(path, "".join(f"{jsonio.dumps(row)}\n" for row in rows))
+    os.chmod(path, 0o600)

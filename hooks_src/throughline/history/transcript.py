@@ -6,18 +6,16 @@ header is stored behind one more backslash.
 
 from __future__ import annotations
 
+import mmap
 import os
+import re
 import time
+from collections.abc import Iterator
+from itertools import islice
 
 from ..base import files, jsonio
 from ..base.secrets import redact
-from ..project.project import TRANSCRIPT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..project.project import Project
+from ..project.project import TRANSCRIPT, Project
 
 FORGOTTEN = "[forgotten]"
 #: In characters: the longest message that is kept whole, and how much is kept of a longer one.
@@ -25,29 +23,26 @@ MAX_MESSAGE = 2_000_000
 _KEPT_OF_LONGER = 20_000
 
 _WAITING = "_raw/waiting"
-_OPENING = "===== ["
-_CLOSING = " ====="
-_BEFORE_HEADER = b"\n===== ["
-_LONGEST_HEADER = 300
+_OPENING, _NEXT_ENTRY = "===== [", b"\n===== ["
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?===== \[(.{,99})\] session=(.*) msg=(\d+) =====(.*)\n?")
 #: Seconds to wait for the lock: the user is waiting on a hook, and less so on a command.
-_HOOK_WAIT = 0.8
-_COMMAND_WAIT = 30.0
-#: Reading starts with a few bytes, as most readers want one message, and grows up to this.
-_FIRST_READ = 1024
-_LARGEST_READ = 1 << 20
+_HOOK_WAIT, _COMMAND_WAIT = 0.8, 30.0
 #: The largest prime that four letters can count to.
 _TAG_MODULUS = 456_959
 
 
 class Message:
     def __init__(self, number: int, when: str, session: str, text: str) -> None:
-        self.number = number
-        self.when = when
-        self.session = session
-        self.text = text
+        self.number, self.when, self.session, self.text = number, when, session, text
         #: The entry's byte offsets in the file, which hold until a message is forgotten.
-        self.start = 0
-        self.end = 0
+        self.start = self.end = 0
+
+    def as_entry(self) -> bytes:
+        text = self.text
+        if _OPENING in text:
+            text = re.sub(r"(?m)^(?=\\*===== \[)", r"\\", text)
+        header = f"{_OPENING}{self.when}] session={self.session} msg={self.number} ====="
+        return f"{header}\n{text}\n\n".encode("utf-8", "replace")
 
 
 class Transcript:
@@ -77,88 +72,60 @@ class Transcript:
         return self._append(redacted, _COMMAND_WAIT)
 
     def size(self) -> int:
-        return os.path.getsize(self.path) if os.path.exists(self.path) else 0
+        return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
 
     def messages(self, start: int = 0) -> Iterator[Message]:
         """Oldest first, from a byte offset at which an entry starts."""
-        if not self.size():
-            return
-        with open(self.path, "rb") as file:
-            file.seek(start)
-            unread, span = b"", _FIRST_READ
-            while chunk := file.read(max(span, len(unread))):
-                unread += chunk
-                span = min(span * 4, _LARGEST_READ)
-                if found := _parse(unread, start):
-                    # The last entry may go on in the next chunk, so it is parsed again with that.
-                    last = found.pop()
-                    yield from found
-                    unread = unread[last.start - start :]
-                    start = last.start
-            yield from _parse(unread, start)
+        return parse(self._mapped(), start)
 
     def backwards(self) -> Iterator[Message]:
         """Newest first, reading no more of the file than is asked for."""
-        end, span = self.size(), _FIRST_READ
-        while end:
-            start = max(0, end - span)
-            with open(self.path, "rb") as file:
-                file.seek(start)
-                data = file.read(end - start)
-            if start == 0:
-                yield from reversed(_parse(data, 0))
-                return
-            first_header = _next_header(data, 0)
-            span *= 4
-            if found := _parse(data[first_header:], start + first_header):
-                yield from reversed(found)
-                end = found[0].start
-                span = min(span, _LARGEST_READ)
+        data = self._mapped()
+        start = end = len(data)
+        while start:
+            start = data.rfind(_NEXT_ENTRY, 0, start) + 1
+            if header := _HEADER.match(data, start):
+                yield _message(header, data, end)
+                end = start
 
     def latest(self, session: str, count: int = 1, reach: int = 2000) -> list[Message]:
         """A session's last messages, newest first, from among the last `reach` of all."""
-        found = []
-        for distance, message in enumerate(self.backwards()):
-            if session in ("", message.session) and message.text != FORGOTTEN:
-                found.append(message)
-            if len(found) == count or distance == reach:
-                break
-        return found
+        recent = islice(self.backwards(), reach + 1)
+        own = (each for each in recent if session in ("", each.session) and each.text != FORGOTTEN)
+        return list(islice(own, count))
 
     def get(self, number: int) -> Message | None:
         return next((message for message in self.backwards() if message.number == number), None)
 
-    def forget(self, number: int) -> Message | None:
-        """Blank a message and return what it was. Its number is never used again."""
+    def forget(self, number: int) -> None:
+        """Blank a message. Its number is never used again."""
         with self.locked():
-            message = self.get(number)
-            if message is None:
-                return None
-            blank = _entry(number, message.when, message.session, FORGOTTEN)
-            with open(self.path, "rb") as file:
-                data = file.read()
-            files.write(
-                self.path, data[: message.start] + blank + data[message.end :], durable=True
-            )
-            os.chmod(self.path, 0o600)
-        return message
+            if message := self.get(number):
+                data = blanked(files.read_from(self.path, 0), [message])
+                files.write(self.path, data, durable=True)
+                os.chmod(self.path, 0o600)
 
     def tag(self) -> str:
-        """Four letters that name this transcript, from its first header; "" if it has none."""
+        """Four letters that name this transcript, from its first header; "" if it has none.
+
+        Records cite a message with them, so how they are worked out can never change.
+        """
         first = next(self.messages(), None)
         if first is None:
             return ""
         number = int.from_bytes(f"{first.when}{first.session}".encode(), "big") % _TAG_MODULUS
-        letters = ""
-        for _ in range(4):
-            number, digit = divmod(number, 26)
-            letters += chr(ord("a") + digit)
-        return letters
+        return "".join(chr(ord("a") + number // 26**place % 26) for place in range(4))
+
+    def _mapped(self) -> bytes | mmap.mmap:
+        if not self.size():
+            return b""
+        with open(self.path, "rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def _append(self, entries: list[tuple[str, str, str]], wait: float) -> int:
         with self.locked(wait):
-            names = files.names(self._project.shared(_WAITING), ".json")
-            waiting = [self._project.shared(f"{_WAITING}/{name}") for name in names]
+            folder = self._project.shared(_WAITING)
+            waiting = [f"{folder}/{name}" for name in files.names(folder, ".json")]
             entries = [jsonio.loads(files.read_text(path)) for path in waiting] + entries
             if last := next(self.backwards(), None):
                 number = last.number
@@ -167,124 +134,59 @@ class Transcript:
                 number = files.read_text(self.path).count(_OPENING)
                 # The folder ignores itself, whatever becomes of the other ignore files.
                 files.write(self._project.shared("_raw/.gitignore"), "*\n")
-            parts = [self._missing_line_end()]
-            for when, session, text in entries:
-                number += 1
-                parts.append(_entry(number, when, session, text))
-            files.append(self.path, b"".join(parts))
+            added = [Message(at, *entry).as_entry() for at, entry in enumerate(entries, number + 1)]
+            files.append(self.path, b"".join([line_end(files.read_from(self.path, -1)), *added]))
             for path in waiting:
                 files.remove(path)
-        return number
-
-    def _missing_line_end(self) -> bytes:
-        """What a file cut short by a kill or an editor lacks before the next header."""
-        if not self.size():
-            return b""
-        with open(self.path, "rb") as file:
-            file.seek(-1, os.SEEK_END)
-            return b"" if file.read() == b"\n" else b"\n\n"
-
-
-def over_limit(text: str) -> str:
-    """By how much a message is too long to keep whole, in words for the user; "" if it is not."""
-    if len(text) <= MAX_MESSAGE:
-        return ""
-    return f"{len(text):,} characters, over the limit of {MAX_MESSAGE:,}"
+        return number + len(entries)
 
 
 def within_limit(text: str) -> str:
     """A message as it is kept: whole or, if that is too long, its start and a note."""
-    if excess := over_limit(text):
-        start = text[:_KEPT_OF_LONGER].rpartition(" ")[0]
-        return f"{start}\n[only the start is kept: {excess}]"
-    return text
+    if len(text) <= MAX_MESSAGE:
+        return text
+    start = text[:_KEPT_OF_LONGER].rpartition(" ")[0]
+    return f"{start}\n[only the start is kept: {excess(text)}]"
 
 
-def merged(trusted: bytes, other: bytes) -> bytes:
-    """One transcript from two. What only `other` has goes last, with its number if that is free."""
-    ours = _parse(trusted, 0)
-    by_moment: dict[tuple[str, str], list[Message]] = {}
-    for message in ours:
-        by_moment.setdefault((message.when, message.session), []).append(message)
-    number = ours[-1].number if ours else 0
-    parts = [without_forgotten(trusted, other), b"" if trusted.endswith(b"\n") else b"\n\n"]
-    for message in _parse(other, 0):
-        alike = by_moment.get((message.when, message.session), [])
-        twins = [m for m in alike if m.text == message.text or FORGOTTEN in (m.text, message.text)]
-        if twins:
-            alike.remove(twins[0])
-        else:
-            number = max(number + 1, message.number)
-            parts.append(_entry(number, message.when, message.session, message.text))
-    return b"".join(parts)
+def excess(text: str) -> str:
+    return f"{len(text):,} characters, over the limit of {MAX_MESSAGE:,}"
 
 
-def without_forgotten(data: bytes, other: bytes) -> bytes:
-    """A transcript in which each message is blank that is blank in another copy of it."""
-    if FORGOTTEN.encode() not in other:
-        return data
-    blank = {(m.number, m.when, m.session) for m in _parse(other, 0) if m.text == FORGOTTEN}
-    parts, done = [], 0
-    for message in _parse(data, 0):
-        header = (message.number, message.when, message.session)
-        if header in blank and message.text != FORGOTTEN:
-            parts += [data[done : message.start], _entry(*header, FORGOTTEN)]
-            done = message.end
-    return b"".join([*parts, data[done:]])
+def line_end(data: bytes) -> bytes:
+    """What a transcript that a kill or an editor cut short lacks before the next header."""
+    return b"\n\n" if data[-1:].strip(b"\n") else b""
 
 
-def _entry(number: int, when: str, session: str, text: str) -> bytes:
-    if _OPENING in text:
-        lines = ["\\" + line if _like_header(line) else line for line in text.split("\n")]
-        text = "\n".join(lines)
-    header = f"{_OPENING}{when}] session={session} msg={number}{_CLOSING}"
-    return f"{header}\n{text}\n\n".encode("utf-8", "replace")
+def blanked(data: bytes, messages: list[Message]) -> bytes:
+    """A transcript with these of its messages forgotten."""
+    for each in reversed(messages):
+        blank = Message(each.number, each.when, each.session, FORGOTTEN)
+        data = data[: each.start] + blank.as_entry() + data[each.end :]
+    return data
 
 
-def _like_header(line: str) -> bool:
-    return line.lstrip("\\").startswith(_OPENING)
+def parse(data: bytes | mmap.mmap, start: int = 0) -> Iterator[Message]:
+    """The messages in a transcript's content, from an offset at which a line starts."""
+    previous = None
+    while start < len(data):
+        if header := _HEADER.match(data, start):
+            if previous:
+                yield _message(previous, data, start)
+            previous = header
+        start = data.find(_NEXT_ENTRY, start) + 1 or len(data)
+    if previous:
+        yield _message(previous, data, len(data))
 
 
-def _next_header(data: bytes, start: int) -> int:
-    """The offset of the next line that starts as a header does, or of the end."""
-    found = data.find(_BEFORE_HEADER, start)
-    return len(data) if found < 0 else found + 1
-
-
-def _parse(data: bytes, offset: int) -> list[Message]:
-    """The entries in `data`, which starts at the beginning of a line, at `offset` in the file."""
-    found: list[Message] = []
-    at = 0
-    while at < len(data):
-        if message := _parse_header(data[at : at + _LONGEST_HEADER]):
-            message.start = offset + at
-            found.append(message)
-        at = _next_header(data, at)
-    end = offset + len(data)
-    for message in reversed(found):
-        message.end = end
-        message.text = _parse_text(data[message.start - offset : end - offset])
-        end = message.start
-    return found
-
-
-def _parse_header(data: bytes) -> Message | None:
-    """The message, with no text yet, whose header is the first line of `data`."""
-    line = data.partition(b"\n")[0].decode("utf-8", "replace").removeprefix("\ufeff").rstrip()
-    if not (line.startswith(_OPENING) and line.endswith(_CLOSING)):
-        return None
-    when, _, rest = line[len(_OPENING) : -len(_CLOSING)].partition("] session=")
-    session, _, number = rest.rpartition(" msg=")
-    return Message(int(number), when, session, "") if number.isdecimal() else None
-
-
-def _parse_text(entry: bytes) -> str:
-    header, _, text = entry.decode("utf-8", "replace").partition("\n")
+def _message(header: re.Match[bytes], data: bytes | mmap.mmap, end: int) -> Message:
+    when, session, number, rest = (part.decode("utf-8", "replace") for part in header.groups())
+    text = data[header.end() : end].decode("utf-8", "replace")
     # A header that ends in CRLF shows that an editor has converted the whole file.
-    if header.endswith("\r"):
+    if rest.endswith("\r"):
         text = text.replace("\r\n", "\n")
-    text = text.removesuffix("\n").removesuffix("\n")
-    if "\\" + _OPENING in text:
-        lines = text.split("\n")
-        text = "\n".join(line.removeprefix("\\") if _like_header(line) else line for line in lines)
-    return text
+    if _OPENING in text:
+        text = re.sub(r"(?m)^\\(?=\\*===== \[)", "", text)
+    message = Message(int(number), when, session, text.removesuffix("\n").removesuffix("\n"))
+    message.start, message.end = header.start(), end
+    return message

@@ -13,6 +13,7 @@ SCRIPTS = {
         "track_rule_changes",
         "inject_context",
         "warn_of_damage",
+        "warn_of_leaks",
     ),
     # A prompt arrives: from the user, or from the client for a task or a parent agent.
     "on_prompt": (
@@ -26,6 +27,7 @@ SCRIPTS = {
         "detect_stated_rule",
         "sync_private_backup",
         "recall",
+        "announce_rules",
         "inject_on_prompt",
         "suggest_handoff",
     ),

@@ -11,7 +11,7 @@ from __future__ import annotations
 import time
 
 from ..base.text import size
-from ..brief import cached, requests
+from ..brief import cached, requests, unconfirmed
 from ..brief.opening import opening
 from ..brief.page import Page
 from ..project import derived
@@ -26,7 +26,7 @@ SOURCES = (
     *AFTER_COMPACTION,
     cached.records,
     cached.parked_work,
-    cached.inbox,
+    unconfirmed.inbox,
     cached.facts,
 )
 #: Seconds within which a resume and a compaction count as one start.

@@ -1,4 +1,9 @@
-"""Adds the user's message, or their answer to a question, to the transcript."""
+"""Adds each message of yours to the private transcript, numbered and with secrets replaced.
+
+Your answer to one of the agent's questions, which arrives after a tool, is logged too and goes
+into the inbox, as it is often a decision. It has nothing to do with `transcript: off`, or for a
+prompt that the client or another agent wrote.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +11,23 @@ from ..session.hook import Hook
 
 
 def on_prompt(hook: Hook) -> None:
-    from ..session import activity
+    event, project = hook.event, hook.project
+    if not (event.from_user and event.text and project.keeps_transcript):
+        return
+    # Imported here, since most tools that end are no question.
+    from ..history import transcript
 
-    activity.log_message(hook)
+    if len(event.text) > transcript.MAX_MESSAGE:
+        excess = transcript.excess(event.text)
+        hook.reply.tell_user(f"Throughline logged only the start of this message: {excess}.")
+    text = transcript.within_limit(event.text)
+    number = transcript.Transcript(project).log(text, hook.session.id)
+    hook.turn.messages.append(number)
+    project.keep_untracked()
+    if event.kind == "after_tool":
+        from ..history.inbox import Inbox
+
+        Inbox(project).add_answers(number, text)
 
 
-def after_tool(hook: Hook) -> None:
-    from ..session import activity
-
-    activity.log_message(hook)
+after_tool = on_prompt

@@ -1,29 +1,28 @@
-"""Keeps a second copy of the private files, and restores them from it."""
+"""Keeps a second copy of your private files in git's folder, and restores them from it.
+
+`git clean -x` and `git stash -a` remove ignored files, and the transcript and your personal rules
+with them. This runs before other scripts read those files and again after they have written to
+them, and tells you when it has put something back. Outside git, and after a tool that is no
+command, it has nothing to do.
+"""
 
 from __future__ import annotations
 
+from ..history import backup
 from ..session.hook import Hook
+
+#: Seconds to wait for the lock. The next event does what this one had to leave.
+_WAIT = 0.1
 
 
 def on_start(hook: Hook) -> None:
-    from ..history import backup
+    if news := backup.sync(hook.project, _WAIT):
+        hook.reply.tell_user(news)
 
-    backup.mind(hook)
 
-
-def on_prompt(hook: Hook) -> None:
-    from ..history import backup
-
-    backup.mind(hook)
+on_prompt = on_stop = on_start
 
 
 def after_tool(hook: Hook) -> None:
-    from ..history import backup
-
-    backup.mind(hook)
-
-
-def on_stop(hook: Hook) -> None:
-    from ..history import backup
-
-    backup.mind(hook)
+    if hook.event.command or hook.event.from_user:
+        on_start(hook)

@@ -88,16 +88,3 @@ def _keep_command_line(hook: Hook) -> None:
     # These are kept for trying a new rule against. Our own verbs may quote the user.
     if hook.project.keeps_transcript and not verbs:
         files.append(hook.session.file("commands"), f"{command}\0".encode("utf-8", "replace"))
-
-
-def log_message(hook: Hook) -> None:
-    event, project = hook.event, hook.project
-    if not (event.from_user and event.text and project.keeps_transcript):
-        return
-    from ..history.transcript import Transcript, over_limit, within_limit
-
-    if excess := over_limit(event.text):
-        hook.reply.tell_user(f"Throughline logged only the start of this message: {excess}.")
-    number = Transcript(project).log(within_limit(event.text), hook.session.id)
-    hook.session.turn.messages.append(number)
-    project.keep_untracked()  # MOVED

@@ -105,15 +105,10 @@ class Turn(Scope):
         # Rules
         #: When each rule that the agent recorded in this turn began to hold.
         self.recorded: dict[str, float] = {}
-        #: An edit has been held back, so that the agent saw its file's rules first.
-        self.held = False
         #: By file, how often it had each forbidden text before a command named it.
         self.texts_before: dict[str, dict[str, int]] = {}
         #: The forbidden texts that a command, or a script that it ran, spelled out.
         self.spelled: list[str] = []
-        #: The user plainly asked for something to be remembered, or the agent promised to.
-        self.asked_to_remember = False
-        self.promised = False
         #: The agent was asked whether the prompt states a rule.
         self.nudged = False
 
@@ -158,12 +153,6 @@ class Context(Scope):
         self.seen: list[str] = []
         #: The ids of those that have ended since, until it has been told.
         self.ended: list[str] = []
-        #: For each file whose rules it was given, the stamp of the rule index at that time.
-        self.paths: dict[str, str] = {}
-        #: Bytes spent on reminders that matched only weakly.
-        self.hinted = 0
-        #: For each rule that a reminder gave, how many prompts there had been by then.
-        self.reminded: dict[str, int] = {}
         #: By command: how it last failed, and how many times in a row.
         self.strikes: dict[str, tuple[str, int]] = {}
         #: By command that has struck out: a stamp of what may mend it, and the time.
