@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import filecmp
-import glob
+import itertools
 import json
 import os
 import re
-import shutil
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from .base import Refusal, files, git
@@ -21,19 +22,17 @@ from .records.moves import renumber
 from .records.record import Record, canonical_id
 
 ARCHIVE = "archive/legacy"
-#: A line of the legacy log.
+#: A JSON object, such as a line of the legacy log.
 Entry = dict[str, Any]
 
-_KIND_BY_LEDGER = {kind.ledger: kind for kind in KINDS.values() if kind.ledger}
-_SETTINGS_FILES = (".claude/settings.json", ".codex/hooks.json")
-_RULEBOOKS = ("CLAUDE.md", "AGENTS.md")
 _SCRIPT = re.compile(
     r"hooks[\\/]+(?:goal_convergence|index_semantic|inject_context|inject_decisions_preedit"
     r"|inject_on_prompt|log_user_message|recall|record_decision|render_decision_tree"
     r"|verify_governance|verify_project_setup)\.ps1"
 )
-_UNNUMBERED_HEADER = re.compile(
-    r"(?P<time>\ufeff?===== \[[^\]]*\]) (?:session|thread)=(?P<session>\S*)(?P<end> =====\r?)"
+#: A message's header: its time and, if it has no number, its session.
+_HEADER = re.compile(
+    r"(?m)^(\ufeff?===== \[[^\]\n]*\])(?: (?:session|thread)=(\S*)(?= =====\r?$))?"
 )
 _TITLE_SECTION = re.compile(r"(?ms)\A\s*# .*?(?=^#|\Z)")
 _OUR_ID = re.compile(r"DEC-\d+")
@@ -45,21 +44,16 @@ _LONGEST_TITLE = 290
 def copy_in(project: Project, source: str) -> list[str]:
     """Bring in a legacy memory folder that is not the project's own. It is left as it is."""
     new = _not_yet_copied(project, source)
-    done = []
+    kinds = [kind for kind in KINDS.values() if kind.ledger in new]
     # This comes first, while every id in the memory still means one of the project's own records.
-    for name in new:
-        if name in _KIND_BY_LEDGER:
-            done += _free_their_ids(project, _KIND_BY_LEDGER[name], source)
+    done = [line for kind in kinds if kind.prefix for line in _free_ids(project, kind, source)]
     if TRANSCRIPT in new:
         _copy_transcript(project, new.pop(TRANSCRIPT))
     for name, path in new.items():
-        if name in _KIND_BY_LEDGER:
-            _append_to_ledger(project, _KIND_BY_LEDGER[name], redact(files.read_text(path)))
-        target = project.path(name)
-        if os.path.exists(target):
-            target = project.path(f"{ARCHIVE}/{name}")
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        shutil.copyfile(path, target)
+        for kind in (kind for kind in kinds if kind.ledger == name):
+            _append_to_ledger(project, kind, redact(files.read_text(str(path))))
+        is_in_use = os.path.exists(project.path(name))
+        files.write(project.path(f"{ARCHIVE}/{name}" if is_in_use else name), path.read_bytes())
     if new:
         done.append(f"Copied {len(new)} files; those with a name in use are in {ARCHIVE}/.")
     return done
@@ -67,21 +61,15 @@ def copy_in(project: Project, source: str) -> list[str]:
 
 def number_messages(project: Project) -> list[str]:
     """Number the entries of the oldest templates by their place, and replace secrets."""
-    transcript = Transcript(project)
-    if not transcript.size():
-        return []
+    transcript, places = Transcript(project), itertools.count(1)
+
+    def numbered(header: re.Match[str]) -> str:
+        number = next(places)
+        return header[0] if header[2] is None else f"{header[1]} session={header[2]} msg={number}"
+
     with transcript.locked():
-        with open(transcript.path, encoding="utf-8", errors="surrogateescape", newline="") as file:
-            before = file.read()
-        lines = redact(before).split("\n")
-        number = 0
-        for at, line in enumerate(lines):
-            if line.lstrip("\ufeff").startswith("===== ["):
-                number += 1
-            if header := _UNNUMBERED_HEADER.fullmatch(line):
-                session = header["session"]
-                lines[at] = f"{header['time']} session={session} msg={number}{header['end']}"
-        after = "\n".join(lines)
+        before = files.read_from(transcript.path, 0).decode("utf-8", "surrogateescape")
+        after = _HEADER.sub(numbered, redact(before))
         if after == before:
             return []
         files.write(transcript.path, after, durable=True)
@@ -98,8 +86,7 @@ def merge_decisions(project: Project, folder: str) -> list[str]:
     entries = _read_log(text, log)
     _set_goal(project, str(entries.pop("ROOT", {}).get("title", "")))
     # Ids that are not numbers of ours get the next free ones, so they come last.
-    names = [name for name in entries if _OUR_ID.fullmatch(name)]
-    names += [name for name in entries if not _OUR_ID.fullmatch(name)]
+    names = sorted(entries, key=lambda name: not _OUR_ID.fullmatch(name))
     records = {name: _merge_entry(project, name, entries[name]) for name in names}
     for name, record in records.items():
         parent = canonical_id(str(entries[name].get("parent", "ROOT")))
@@ -116,7 +103,7 @@ def merge_decisions(project: Project, folder: str) -> list[str]:
 def retire_hooks(project: Project) -> list[str]:
     """Remove the entries that call the legacy scripts, which would log every message twice."""
     done = []
-    for name in _SETTINGS_FILES:
+    for name in (".claude/settings.json", ".codex/hooks.json"):
         path = os.path.realpath(os.path.join(project.root, name))
         text = files.read_text(path)
         if not _SCRIPT.search(text):
@@ -127,7 +114,7 @@ def retire_hooks(project: Project) -> list[str]:
             message = f"{name} is not valid JSON ({error}). Mend it and run this again."
             raise Refusal(message) from None
         hooks = settings.get("hooks", {})
-        kept = {event: _without_scripts(groups) for event, groups in hooks.items()}
+        kept = {event: list(_without_scripts(groups)) for event, groups in hooks.items()}
         if kept != hooks:
             settings["hooks"] = kept
             files.write(path, json.dumps(settings, indent=2, ensure_ascii=False) + "\n")
@@ -137,55 +124,43 @@ def retire_hooks(project: Project) -> list[str]:
 
 def left_to_do(project: Project) -> list[str]:
     """The steps that are the user's to take."""
-    steps = []
-    memory = project.memory_dir
-    if git.ask(
-        project.root, "ls-files", "--cached", "--ignored", "--exclude-standard", "--", memory
-    ):
-        steps.append(
-            "Derived files are still tracked. Untrack them: `git rm -r --cached --ignore-unmatch "
-            f'"{memory}/_raw" "{memory}/decision_tree*" "{memory}/GOAL_STATUS.md"`.'
-        )
-    for name in _RULEBOOKS:
+    memory, steps = project.memory_dir, []
+    if git.ask(project.root, "ls-files", "-ci", "--exclude-standard", "--", memory):
+        paths = f'"{memory}/_raw" "{memory}/decision_tree*" "{memory}/GOAL_STATUS.md"'
+        untrack = f"git rm -r --cached --ignore-unmatch {paths}"
+        steps.append(f"Derived files are still tracked. Untrack them: `{untrack}`.")
+    for name in ("CLAUDE.md", "AGENTS.md"):
         if ".ps1" in files.read_text(os.path.join(project.root, name)):
-            step = f"{name} still tells the agent to run the .ps1 scripts: remove those lines."
-            steps.append(step)
+            steps.append(f"{name} still tells the agent to run .ps1 scripts: remove those lines.")
     return steps
 
 
-def _not_yet_copied(project: Project, source: str) -> dict[str, str]:
+def _not_yet_copied(project: Project, source: str) -> dict[str, Path]:
     """Each file's path, by its name in the memory."""
     found = {}
-    for path in sorted(glob.glob(os.path.join(glob.escape(source), "**"), recursive=True)):
-        name = os.path.relpath(path, source).replace(os.sep, "/")
-        if not os.path.isfile(path) or not files.within(os.path.realpath(source), path):
-            continue
+    for path in sorted(filter(Path.is_file, Path(source).rglob("*"))):
+        name = path.relative_to(source).as_posix()
         # The log is merged in a later step, and the tree is drawn again.
-        if name == LEGACY_LOG or name.startswith("decision_tree"):
+        is_left = name.startswith((LEGACY_LOG, "decision_tree")) or "/." in f"/{name}"
+        if is_left or not files.within(os.path.realpath(source), str(path)):
             continue
         ours = project.path(name)
-        is_archived = os.path.exists(project.path(f"{ARCHIVE}/{name}"))
         is_copied = os.path.exists(ours) and filecmp.cmp(path, ours, shallow=False)
-        if not (is_archived or is_copied):
+        if not (is_copied or os.path.exists(project.path(f"{ARCHIVE}/{name}"))):
             found[name] = path
     return found
 
 
-def _free_their_ids(project: Project, kind: Kind, source: str) -> list[str]:
+def _free_ids(project: Project, kind: Kind, source: str) -> Iterator[str]:
     """Renumber the project's own records, so that the ids in the legacy files stay true."""
-    if not kind.prefix:
-        return []
     theirs, _ = reader.read_ledger(files.read_text(os.path.join(source, kind.ledger)), kind, "")
     log = files.read_text(os.path.join(source, LEGACY_LOG))
     logged = re.findall(rf'(?i)"id": ?"{kind.prefix}-(\d{{1,9}})"', log)
-    taken = {int(number) for number in logged} | {record.number for record in theirs}
-    # That is the number of every record that goes by a name.
-    taken.discard(0)
-    done = []
+    # 0 is the number of every record that goes by a name.
+    taken = {*map(int, logged), *(record.number for record in theirs)} - {0}
     with project.writing():
         while clashing := [own for own in store.load(project).of(kind.name) if own.number in taken]:
-            done.append(renumber(project, clashing[0], above=max(taken)))
-    return done
+            yield renumber(project, clashing[0], above=max(taken))
 
 
 def _append_to_ledger(project: Project, kind: Kind, text: str) -> None:
@@ -195,17 +170,12 @@ def _append_to_ledger(project: Project, kind: Kind, text: str) -> None:
     writer.rewrite(project, kind.ledger, lambda ours: f"{ours}\n{text}")
 
 
-def _copy_transcript(project: Project, path: str) -> None:
+def _copy_transcript(project: Project, path: Path) -> None:
     """The legacy messages go first, so that the numbers its decisions cite stay true."""
-    with open(path, "rb") as file:
-        theirs = file.read()
-    first_header = re.search(rb"===== \[([^\]]*)\]", theirs)
-    if not first_header or not project.keeps_transcript:
-        return
-    transcript = Transcript(project)
-    ours = list(transcript.messages())
-    is_copied = any(message.when.encode() == first_header[1] for message in ours)
-    if is_copied:
+    theirs, transcript = path.read_bytes(), Transcript(project)
+    ours, first = list(transcript.messages()), re.search(rb"===== \[([^\]]*)\]", theirs)
+    is_new = first and all(message.when.encode() != first[1] for message in ours)
+    if not (is_new and project.keeps_transcript):
         return
     backup = transcript.path + ".before-import"
     with transcript.locked():
@@ -216,24 +186,20 @@ def _copy_transcript(project: Project, path: str) -> None:
     files.remove(backup)
 
 
-def _without_scripts(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _without_scripts(groups: list[Entry]) -> Iterator[Entry]:
     """An event's groups of hooks without the legacy scripts, and without any group left empty."""
-    kept = []
     for group in groups:
         hooks = [hook for hook in group.get("hooks", []) if not _SCRIPT.search(json.dumps(hook))]
         if hooks:
-            kept.append({**group, "hooks": hooks})
-    return kept
+            yield {**group, "hooks": hooks}
 
 
 def _read_log(text: str, path: str) -> dict[str, Entry]:
     """The entries by id. The last line for an id wins, but for the values that it leaves blank."""
     entries: dict[str, Entry] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
         try:
-            entry = dict(json.loads(line))
+            entry = dict(json.loads(line.strip() or "{}"))
         except (ValueError, TypeError):
             message = f"{path}:{number} is not a JSON object. Mend it and run this again."
             raise Refusal(message) from None
@@ -251,61 +217,44 @@ def _merge_entry(project: Project, name: str, entry: Entry) -> Record:
     if keeps_id and (found := store.load(project).named(name)):
         missing = _missing_from(found[0], title, fields)
         return writer.update(project, found[0], missing) if missing else found[0]
+    fields = {"why": [_NO_REASON], **fields, "legacy id": [] if keeps_id else [name]}
     title = clip(title, _LONGEST_TITLE)
-    fields = {"why": [_NO_REASON], **fields}
-    if keeps_id:
-        return writer.add(project, "decision", title, fields, name=name)
-    return writer.add(project, "decision", title, {**fields, "legacy id": [name]})
+    return writer.add(project, "decision", title, fields, name=name if keeps_id else "")
 
 
 def _fields_of(project: Project, entry: Entry) -> dict[str, list[str]]:
-    chosen = str(entry.get("chosen", ""))
-    options = entry.get("options", [])
-    if not isinstance(options, list):
-        # PowerShell writes a list of one as its only item.
-        options = [options]
-    stamp = []
-    if entry.get("ts"):
-        stamp.append(str(entry["ts"]))
-    if entry.get("msg"):
-        tag = Transcript(project).tag()
-        stamp.append(f"msg {entry['msg']}@{tag}" if tag else f"msg {entry['msg']}")
-    if entry.get("commit"):
-        stamp.append(f"commit {entry['commit']}")
+    chosen, options = str(entry.get("chosen", "")), entry.get("options", [])
+    # PowerShell writes a list of one as its only item.
+    options = options if isinstance(options, list) else [options]
+    tag = Transcript(project).tag()
+    forms = {"ts": "{}", "msg": f"msg {{}}@{tag}" if tag else "msg {}", "commit": "commit {}"}
+    stamp = [form.format(entry[key]) for key, form in forms.items() if key in entry]
     # With nothing chosen yet, nothing is rejected.
     others = "rejected" if chosen else "options"
     return {
         "status": [_STATUSES.get(str(entry.get("status")).lower(), "")],
         "chosen": [chosen],
         others: [str(option) for option in options if str(option) != chosen],
-        "recorded": [" · ".join(stamp)],
+        "recorded": [" \N{MIDDLE DOT} ".join(stamp)],
     }
 
 
 def _missing_from(record: Record, title: str, fields: dict[str, list[str]]) -> dict[str, list[str]]:
     """What the log says and the record does not. Where they differ, the record's words stay."""
     written = record.text.lower()
-    missing = {}
-    if title.lower() not in written:
-        missing["logged as"] = [title]
+    missing = {"logged as": [] if title.lower() in written else [title]}
     for name, values in fields.items():
-        if name == "status":
-            if record.written_status == "active":
-                missing[name] = values
-        elif not record.all(name):
+        if record.written_status == "active" if name == "status" else not record.all(name):
             missing[name] = values
-        elif name != "recorded":
+        elif name not in ("status", "recorded"):
             missing[f"logged {name}"] = [value for value in values if value.lower() not in written]
     return {name: values for name, values in missing.items() if any(values)}
 
 
 def _supply_reasons(project: Project) -> list[str]:
     """The legacy form had no `Why`, which `check` asks of every decision."""
-    bare = [
-        record
-        for record in store.load(project).of("decision")
-        if record.all("chosen") and not (record.all("why") or record.all("context") or record.body)
-    ]
+    chosen = [record for record in store.load(project).of("decision") if record.all("chosen")]
+    bare = [r for r in chosen if not (r.all("why") or r.all("context") or r.body)]
     for record in bare:
         writer.update(project, record, {"why": [_NO_REASON]})
     return [f"{len(bare)} decisions give no reason, and now say so."] if bare else []
@@ -317,9 +266,8 @@ def _set_goal(project: Project, goal: str) -> None:
     section = f"{heading}\n{one_line(redact(goal))}\n"
 
     def change(text: str) -> str:
-        if heading in text:
-            return text.replace(heading, section, 1)
-        return f"{text.rstrip()}\n\n{section}"
+        before, found, after = text.partition(heading)
+        return before + section + after if found else f"{text.rstrip()}\n\n{section}"
 
     # `State` also takes their `Primary objective` for a goal, but that is another statement.
     names_root_goal = "root goal" in files.read_text(project.path(plans.STATE)).lower()

@@ -197,11 +197,11 @@ def test_a_new_decision_leaves_the_older_lines_of_the_timeline_in_place(forked):
     assert full.stat().st_ino == file and "DEC-006]" in full.read_text("utf-8")
 
 
-def test_a_long_history_is_drawn_over_several_turns(project):
+def test_the_timeline_of_a_long_history_is_whole_and_follows_an_emptied_transcript(project):
     entry = "===== [2026-06-01 10:00:00] session=old msg={0} =====\nsaid {0}\n\n"
-    project.write("DOCS/_raw/user_messages.txt", "".join(map(entry.format, range(1, 25_011))))
-    session, drawn = project.session(), []
-    for _ in range(2):
-        session.stop()
-        drawn.append(project.read("DOCS/decision_tree_FULL.txt").count("said "))
-    assert drawn == [25_000, 25_010]
+    project.write("DOCS/_raw/user_messages.txt", "".join(map(entry.format, range(1, 5001))))
+    project.run("tree")
+    assert project.read("DOCS/decision_tree_FULL.txt").count("said ") == 5000
+    project.write("DOCS/_raw/user_messages.txt", "")
+    project.session().stop()
+    assert "said" not in project.read("DOCS/decision_tree_FULL.txt")

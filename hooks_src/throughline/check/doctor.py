@@ -6,110 +6,87 @@ import os
 import shutil
 import subprocess
 import time
+from collections.abc import Iterator
 
 from .. import clients
 from ..base import files, git
 from ..history.backup import copy_folder
 from ..history.transcript import Transcript
 from ..project.project import ERROR_LOG, Project
-from ..session import state as sessions
+from ..session import state
 
 Line = tuple[str, str]
+_PROBE = "import sys; assert sys.version_info >= (3, 9); print(sys.executable)"
+#: An interpreter is slow if it takes this many times as long as the real one, and this much more.
+_SLOW_TIMES, _SLOW_SECONDS = 2.5, 0.02
+_MOST_SESSIONS = 200
 
 
-def firing(project: Project) -> list[Line]:
-    fired: dict[str, dict[str, float]] = {}
-    known = sessions.recent(project)
-    for session in known[:200]:
-        events = fired.setdefault(session.peek().client, {})
-        for event, when in session.fired.items():
-            events[event] = max(when, events.get(event, 0))
-    chosen = clients.chosen(project.settings)
-    lines: list[Line] = []
-    for client, row in chosen.items():
-        causes = clients.load(client).diagnose(
-            project.root, project.main_root, {session.id for session in known}
-        )
-        if client in fired:
-            lines.append(("ok", _last_fired(row["label"], fired[client])))
-        else:
-            trust = ", trust the folder" if row["asks_to_trust_hooks"] else ""
-            advice = f"Start it at the project's root{trust} and send a prompt."
-            lines.append(("note", f"{row['label']} hooks have never fired here. {advice}"))
-        # With several set up, one that this person does not use is no fault.
-        unused = len(chosen) > 1 and not os.path.isdir(clients.home(client))
-        lines += [("note" if unused else "problem", cause) for cause in causes]
-    for client, row in clients.facts().items():
-        if client in fired and client not in chosen:
-            remark = "The project has not chosen it; `throughline update` can add its own entries."
-            lines.append(("ok", f"{_last_fired(row['label'], fired[client])} {remark}"))
-    if os.environ.get("THROUGHLINE", "").lower() == "off":
-        lines.append(("problem", "Hooks are not firing: THROUGHLINE=off is set. Unset it."))
-    elif sessions.current_id() not in ("", *(session.id for session in known)):
-        advice = (
-            f"Start the client at the root, {project.root}, not in a subfolder; trust the hooks."
-        )
-        lines.append(("problem", f"Hooks are not firing in this session. {advice}"))
-    if os.path.realpath(os.getcwd()) != os.path.realpath(project.root):
-        lines.append(
-            (
-                "note",
-                (
-                    "This is a subfolder. A client started here may load no hooks: start it in "
-                    f"{project.root}."
-                ),
-            )
-        )
-    return lines
-
-
-def _last_fired(label: str, events: dict[str, float]) -> str:
-    times = [f"{event} {moment(when)}" for event, when in sorted(events.items())]
-    return f"{label} hooks last fired: {', '.join(times)}."
+def checks(project: Project) -> list[Line]:
+    found = [*_clients(project), *_this_shell(project), _interpreter(), _disk(project)]
+    return [*found, *_git(project), _errors(project)]
 
 
 def moment(when: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
 
-_PROBE = "import sys; assert sys.version_info >= (3, 9); print(sys.executable)"
+def _clients(project: Project) -> Iterator[Line]:
+    sessions, chosen = state.recent(project), clients.chosen(project.settings)
+    fired: dict[str, dict[str, float]] = {}
+    for session in reversed(sessions[:_MOST_SESSIONS]):
+        fired.setdefault(session.peek().client, {}).update(session.fired)
+    for client, row in clients.facts().items():
+        if client in fired:
+            times = ", ".join(f"{name} {moment(at)}" for name, at in sorted(fired[client].items()))
+            remark = "" if client in chosen else " `throughline update` can add its own entries."
+            yield "ok", f"{row['label']} hooks last fired: {times}.{remark}"
+        elif client in chosen:
+            trust = ", trust the folder" if row["asks_to_trust_hooks"] else ""
+            advice = f"Start it at the project's root{trust} and send a prompt."
+            yield "note", f"{row['label']} hooks have never fired here. {advice}"
+    ids = {session.id for session in sessions}
+    for client in chosen:
+        # With several set up, one that this person does not use is no fault.
+        is_unused = len(chosen) > 1 and not os.path.isdir(clients.home(client))
+        for cause in clients.load(client).diagnose(project.root, project.main_root, ids):
+            yield "note" if is_unused else "problem", cause
 
 
-def machine(project: Project) -> list[Line]:
-    return [_interpreter(), _disk(project), *_git(project), _errors(project)]
+def _this_shell(project: Project) -> Iterator[Line]:
+    advice = f"Start the client at the root, {project.root}, and trust the hooks."
+    if os.environ.get("THROUGHLINE", "").lower() == "off":
+        yield "problem", "Hooks are not firing: THROUGHLINE=off is set. Unset it."
+    elif state.current_id() not in ("", *(session.id for session in state.recent(project))):
+        yield "problem", f"Hooks are not firing in this session. {advice}"
+    elif not os.path.samefile(".", project.root):
+        yield "note", f"This is a subfolder, in which a client may load no hooks. {advice}"
 
 
 def _interpreter() -> Line:
     """The first that works, in the launcher's order."""
-    for name in filter(None, (os.environ.get("THROUGHLINE_PYTHON"), "python3", "python", "py")):
-        path = shutil.which(name)
-        seconds, real = _start(path) if path else (0, "")
-        if not real:
+    names = (os.environ.get("THROUGHLINE_PYTHON", ""), "python3", "python", "py")
+    for path in filter(None, map(shutil.which, names)):
+        try:
+            seconds, real = _start(path)
+            bare, _ = _start(real)
+        except (OSError, subprocess.SubprocessError):
             continue
-        bare = _start(real)[0]
-        if seconds > 2.5 * bare and seconds - bare > 0.02:
-            return "problem", (
-                f"{path} is slow: it starts in {seconds * 1000:.0f} ms, {seconds / bare:.0f} times "
-                "the interpreter behind it, as a pyenv or asdf shim does. "
-                f"Set THROUGHLINE_PYTHON={real} in the shell that starts the client."
-            )
-        return "ok", f"The hooks run on {path}, which starts in {seconds * 1000:.0f} ms."
-    return "problem", (
-        "Hooks are not firing: the interpreter is missing. No python3, python or py of version 3.9 "
-        "or later is on PATH. Install one, or set THROUGHLINE_PYTHON to its path."
-    )
+        found = f"The hooks run on {path}, which starts in {seconds * 1000:.0f} ms."
+        if seconds > max(_SLOW_TIMES * bare, bare + _SLOW_SECONDS):
+            advice = f"Set THROUGHLINE_PYTHON={real} in the shell that starts the client."
+            return "problem", f"{found} That is slow, as a pyenv or asdf shim is. {advice}"
+        return "ok", found
+    advice = "Put Python 3.9 or later on PATH, or set THROUGHLINE_PYTHON to its path."
+    return "problem", f"Hooks are not firing: the interpreter is missing. {advice}"
 
 
 def _start(python: str) -> tuple[float, str]:
-    """The best of three starts, and the real interpreter's path; "" if it is of no use."""
-    times = []
+    """The best of three starts, and the real interpreter's path."""
+    times, probe = [], [python, "-I", "-S", "-c", _PROBE]
     for _ in range(3):
         started = time.perf_counter()
-        try:
-            probe = [python, "-I", "-S", "-c", _PROBE]
-            printed = subprocess.check_output(probe, stderr=subprocess.DEVNULL, timeout=10)
-        except (OSError, subprocess.SubprocessError):
-            return 0, ""
+        printed = subprocess.check_output(probe, stderr=subprocess.DEVNULL, timeout=10)
         times.append(time.perf_counter() - started)
     return min(times), os.fsdecode(printed).strip()
 
@@ -127,36 +104,26 @@ def _disk(project: Project) -> Line:
     except TimeoutError as error:
         return "problem", f"Messages wait to be logged: {error}. End that process."
     except OSError as error:
-        return (
-            "problem",
-            f"The memory cannot be written ({error}). Free space, or mend its permissions.",
-        )
+        return "problem", f"The memory cannot be written ({error}). Check space and permissions."
     return "ok", "The memory can be written."
 
 
-def _git(project: Project) -> list[Line]:
-    if not project.checkout:
-        return []
+def _git(project: Project) -> Iterator[Line]:
     try:
-        git.git(project.root, "status", "--porcelain", "--untracked-files=no")
+        if project.checkout:
+            git.git(project.root, "status", "--porcelain", "--untracked-files=no")
+            yield "ok", f"git works. A copy of the private files is in {copy_folder(project)}."
     except git.GitError as error:
-        return [("problem", str(error))]
-    return [("ok", f"git works. A copy of the private files is in {copy_folder(project)}.")]
+        yield "problem", str(error)
 
 
 def _errors(project: Project) -> Line:
-    log = project.shared(ERROR_LOG)
-    since = time.strftime("%Y-%m-%d", time.localtime(time.time() - 7 * 86400))
-    entries = [
-        e.strip().split("\n") for e in f"\n{files.read_text(log)}".split("\n== ")[1:] if e >= since
-    ]
-    if not entries:
+    log, since = project.shared(ERROR_LOG), moment(time.time() - 7 * 86400)
+    # An entry opens with its date.
+    entries = f"\n{files.read_text(log)}".split("\n== ")[1:]
+    recent = [entry.strip().split("\n") for entry in entries if entry >= since]
+    if not recent:
         return "ok", "No error was logged in the last week."
-    last = "".join(f"\n    {entry[0]}: {entry[-1][:200]}" for entry in entries[-3:])
-    return (
-        "problem",
-        (
-            f"{len(entries)} errors were logged in the last week. Read {log}, and delete it "
-            f"once they are mended. The latest:{last}"
-        ),
-    )
+    latest = "".join(f"\n    {lines[0]}: {lines[-1][:200]}" for lines in recent[-3:])
+    advice = f"Read {log}, and delete it once they are mended. The latest:{latest}"
+    return "problem", f"{len(recent)} errors were logged in the last week. {advice}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base import RESTORE, VENDORED, files, jsonio
-from ..project.derived import Derived
+from ..project.table import Derived
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +46,13 @@ def warn_of_damage(hook: Hook) -> None:
         more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
         problem = f"Throughline's code is damaged ({damaged[0]}{more}), so parts of it are off"
         hook.reply.tell_user(f"{problem}. {RESTORE}.")
+
+
+def damaged(project: Project) -> list[str]:
+    """The modules that are missing or do not compile. It is kept until one of them changes."""
+    paths = [f"{project.root}/{name}" for name in (MANIFEST, *hashes(project))]
+    table = Derived(project, "code", f"{files.state_of(paths):x}", _find_damage)
+    return list(table.get("damaged"))
 
 
 def _find_damage(project: Project) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import time
+from typing import Final
 
 from .. import events
 from ..base import Refusal, UsageError
@@ -17,6 +18,7 @@ from ..views import usage
 from . import Result, Verb
 
 _MOST_DAYS = 10_000
+_SUMMED: Final = ("bytes", "left_out", "denied")
 
 
 class CheckVerb(Verb):
@@ -32,11 +34,10 @@ class CheckVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         fixed = audits.fix(project) if args.fix else []
-        if args.diff is None:
-            findings = audits.findings(project)
-        else:
-            findings = diff.diff_findings(project, args.diff)
-            findings += diff.being_committed(project, audits.findings(project))
+        findings = audits.findings(project)
+        if args.diff is not None:
+            own = diff.being_committed(project, findings)
+            findings = diff.diff_findings(project, args.diff) + own
         summary = f"{len(findings)} to mend." if findings else "All checks passed."
         warnings = audits.warnings(project)
         data = {"ok": not findings, "findings": findings, "fixed": fixed, "warnings": warnings}
@@ -60,7 +61,7 @@ class DoctorVerb(Verb):
             return _receipt(project, args.session or sessions.current_id())
         lines = [("problem", str(finding)) for finding in setup.findings(project)]
         lines += [("note", str(warning)) for warning in setup.warnings(project)]
-        lines += doctor.firing(project) + doctor.machine(project)
+        lines += doctor.checks(project)
         for ok, text in (index.health(project), embedding.health(project)):
             lines.append(("ok" if ok else "problem", text))
         well = all(state != "problem" for state, _ in lines)
@@ -101,11 +102,7 @@ def _receipt(project: Project, wanted: str) -> Result:
     if session is None:
         raise Refusal("No hook has fired in such a session. `doctor` says why.")
     entries = receipts.of_session(project, session)
-    totals = {
-        "bytes": sum(entry["bytes"] for entry in entries),
-        "left_out": sum(entry["left_out"] for entry in entries),
-        "denied": sum(entry["denied"] for entry in entries),
-    }
+    totals = {key: sum(entry[key] for entry in entries) for key in _SUMMED}
     lines = [f"Session {session.id}"]
     for entry in entries:
         verdict = "denied" if entry["denied"] else "injected"

@@ -5,16 +5,16 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ..base import Refusal, files, globs
+from ..base import Refusal, globs
 from ..history.transcript import Transcript
 from ..project.project import Project
 from ..proof import goal
 from ..records import store
-from ..records.store import Edge
-from ..views import graph, refresh
-from ..views.redraw import REPORT
+from ..records.record import Record
+from ..views import output, refresh
+from ..views.graph import LINK_KEYS, NODE_KEYS, Graph
 from ..views.report import Report
-from ..views.tree import Tree, drawing, mermaid, rows
+from ..views.tree import Tree, drawing, mermaid, row
 from . import Result, Verb
 
 
@@ -27,15 +27,14 @@ class TreeVerb(Verb):
         parser.add_argument("--mermaid", action="store_true", help="print it for a pull request")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        status, _ = goal.assess(project)
-        tree = Tree(project)
+        status, tree = goal.assess(project)[0], Tree(project)
         try:
             refresh.refresh(project, status, force=True)
         except OSError as error:
             print(f"The files were not redrawn: {error}.", file=sys.stderr)
-        drawn = mermaid(tree) if args.mermaid else drawing(tree, status).rstrip("\n")
-        data = {"goal": tree.goal, "status": status, "decisions": rows(tree), "text": drawn}
-        return Result(drawn, data)
+        text = mermaid(tree) if args.mermaid else drawing(tree, status).rstrip("\n")
+        rows = list(map(row, tree.nodes))
+        return Result(text, {"goal": tree.goal, "status": status, "decisions": rows, "text": text})
 
 
 class ReportVerb(Verb):
@@ -48,13 +47,9 @@ class ReportVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         private = args.with_transcript and Transcript(project).size() > 0
-        report = Report(project)
-        page = report.page(*goal.assess(project), private)
-        files.write(project.path(REPORT), page.encode("utf-8", "replace"))
-        path = f"{project.memory_dir}/{REPORT}"
-        text = f"Wrote {path}."
-        if private or report.quoting:
-            text += f" {report.privacy(private)}"
+        report, path = Report(project, private), f"{project.memory_dir}/{output.REPORT}"
+        output.write(project, output.REPORT, report.page())
+        text = f"Wrote {path}. {report.privacy()}"
         return Result(text, {"path": path, "transcript": private, "quotes": report.quoting})
 
 
@@ -66,31 +61,29 @@ class GraphVerb(Verb):
     example = "graph REQ-002"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument(
-            "id", nargs="?", metavar="ID", help="an id, a name, a path or an entity"
-        )
+        parser.add_argument("id", nargs="?", metavar="ID", help="an id, name, path or entity")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        whole = graph.draw(project)
-        # Note that it is drawn, or the next turn's end would do it again.
-        refresh.keep_graph(project, draw=lambda _: None)
-        if args.id is None:
-            counts = f"{len(whole['nodes'])} nodes and {len(whole['links'])} links"
-            return Result(f"Drew {counts} in {project.memory_dir}/GRAPH.md and CATALOG.md.", whole)
-        records = store.load(project).named(args.id)
-
-        def touches(edge: Edge) -> bool:
-            if edge.source in records or edge.record:
-                return edge.source in records or edge.record in records
-            covers = edge.kind == "file" and not records and globs.covers([edge.target], args.id)
-            return covers or edge.target.lower() == args.id.lower()
-
-        near = list(filter(touches, store.load(project).edges()))
-        if not records and not near:
-            raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
-        nodes = graph.nodes(project, records, near)
-        links = [graph.link(project, edge) for edge in near]
-        lines = [f"{node['id']} ({node['type']}) {node['title']}".rstrip() for node in nodes]
-        lines.append("")
-        lines += [" ".join(link.values()) for link in links] or ["No links."]
+        refresh.refresh_graph(project, force=True)
+        graph = Graph(project)
+        records, edges = graph.records, graph.edges
+        if args.id is not None:
+            records = store.load(project).named(args.id)
+            edges = [edge for edge in edges if _touches(edge, args.id, records)]
+            if not records and not edges:
+                raise Refusal(f'Nothing is called "{args.id}". GRAPH.md lists every node.')
+        nodes = [dict(zip(NODE_KEYS, node)) for node in graph.nodes(records, edges)]
+        links = [dict(zip(LINK_KEYS, graph.link(edge))) for edge in edges]
+        counts = f"{len(nodes)} nodes and {len(links)} links"
+        lines = [f"Drew {counts} in {project.memory_dir}/GRAPH.md and CATALOG.md."]
+        if args.id is not None:
+            lines = ["{id} ({type}) {title}".format(**node).rstrip() for node in nodes] + [""]
+            lines += [" ".join(link.values()) for link in links] or ["No links."]
         return Result("\n".join(lines), {"nodes": nodes, "links": links})
+
+
+def _touches(edge: store.Edge, name: str, records: list[Record]) -> bool:
+    if edge.source in records or edge.record:
+        return edge.source in records or edge.record in records
+    is_covered = edge.kind == "file" and not records and globs.covers([edge.target], name)
+    return is_covered or edge.target.lower() == name.lower()

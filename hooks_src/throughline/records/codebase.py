@@ -1,63 +1,49 @@
-"""The project's own files, as the memory names them: by pattern, by path, or as `file:function`.
-
-This is the one reader of such mentions, and the one way to tell whether what they name is there.
-"""
+"""The project's own files, as the memory names them, and whether they are still there."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from .. import clients
-from ..base import VENDORED, git, globs
-from ..base.files import within
+from ..base import VENDORED, files, git, globs
+from ..project import derived
+from ..project.project import Project
+from .record import Record
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ..base.git import Checkout
-    from ..project.project import Project
-    from .record import Record
-
+#: A path, and the function after its colon. Routes may look like `app/(shop)/[id]/+page.svelte`.
 _MENTION = (
-    # Web frameworks name routes as in `app/(shop)/[id]/+page.svelte`.
     r"(?<![\w./\\:@$~-])((?:(?:[\w.@+\[\]-][\w.@+$\[\]-]{0,79}|(?<=/)\$\w{1,80}|\([\w.-]{1,80}\))"
     r"[/\\]){0,12}(?:(?:\+|(?<=/)\$)?[\w.-]{0,80}\w|(?<=/)\[[\w.]{1,80}\])\.[A-Za-z]\w{0,9})(?![\w/])"
     r"(?:`?::?`?([A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*))?"
 )
-_LONGEST_LINE = 4000
-_LARGEST_READ = 2_000_000
-#: How far back a removed file is looked for, and a removed symbol, which takes reading each change.
-_MOST_COMMITS = 3000
-_MOST_COMMITS_READ = 300
-#: git's index takes about 100 bytes a file. Past 5,000 files, reading them all is too slow.
-_LARGEST_INDEX_SEARCHED = 500_000
+#: `main()`, `round_total`, `loadCart` or, in a code span, `LoadCart`. "GitHub" is prose.
+_SYMBOL = re.compile(
+    r"(?a)\b[A-Za-z_]\w*(?=\(\))|\b_*[A-Za-z][^\W_]*_+[^\W_]\w*\b(?!\.\w)"
+    r"|(?:\b[a-z]|(?<=`)[A-Z])\w*?[a-z][A-Z]\w*[a-z]\b(?!\.\w)"
+)
 #: Of one text: the paths and symbols that are looked for, and those traced through git's history.
 _MOST_NAMES, _MOST_TRACED = 8, 2
-_AROUND_SYMBOLS = "\"'[]{}<>,;:#!?=|*“”‘’，。、)"
-_AROUND_SYMBOLS_TO_SPACE = str.maketrans(_AROUND_SYMBOLS, " " * len(_AROUND_SYMBOLS))
+_LONGEST_LINE = 4000
+_LARGEST_READ = 2_000_000
+#: How far back a removed symbol is looked for, which takes reading each change.
+_COMMITS_READ = 300
 
 
-def is_large(checkout: Checkout) -> bool:
-    """Whether it has too many files to look at them all in a moment."""
+def is_large(checkout: git.Checkout) -> bool:  # MOVED
     index = os.path.join(checkout.git_dir, "index")
-    return os.path.exists(index) and os.path.getsize(index) > _LARGEST_INDEX_SEARCHED
+    return os.path.exists(index) and os.path.getsize(index) > 500_000
 
 
 def tooling() -> list[str]:
     """Patterns, from the root, for Throughline's files and the clients'. They are not the code."""
-    patterns = [
-        VENDORED,
-        "START_HERE.md",
-        ".copier-answers*.y*ml",
-        ".adr-dir",
-        ".github/workflows/throughline.yml",
-    ]
+    patterns = [VENDORED, "START_HERE.md", ".copier-answers*.y*ml", ".adr-dir"]
     for client in clients.facts().values():
         patterns += client["owned"]
         patterns += [rulebook for choices in client["reads"] for rulebook in choices]
-    return patterns
+    return [*patterns, ".github/workflows/throughline.yml"]
 
 
 def mentions(record: Record) -> list[tuple[str, str, int]]:
@@ -70,39 +56,12 @@ def mentions(record: Record) -> list[tuple[str, str, int]]:
 
 
 def files_in(line: str) -> list[tuple[str, str]]:
-    """What looks like a file in a line of text: the path, and the function or ""."""
-    line = line[:_LONGEST_LINE]
-    # Most lines have no dot before a letter, and a look-back is faster without loading `re`.
-    if not any(piece[:1].isalpha() for piece in line.split(".")[1:]):
-        return []
-    import re
-
+    """What looks like a file of the project in a line: the path, and the function or ""."""
     return [
         (path.replace("\\", "/").removeprefix("./").lstrip("["), function)
-        for path, function in re.findall(_MENTION, line)
+        for path, function in re.findall(_MENTION, line[:_LONGEST_LINE])
+        if ".." not in path
     ]
-
-
-def symbols_in(line: str) -> list[str]:
-    """What looks like a name in code: `round_total`, `loadCart` or `main()`."""
-    found = []
-    kept = (word for word in line[:_LONGEST_LINE].split() if "/" not in word and "@" not in word)
-    for word in " ".join(kept).translate(_AROUND_SYMBOLS_TO_SPACE).split():
-        dotted, bracket, arguments = word.lstrip("(").partition("(")
-        name = dotted.strip("`.").rpartition(".")[2]
-        if not (name.isidentifier() and name.isascii()):
-            continue
-        called = bool(bracket) and not arguments
-        # "GitHub" and "macOS" are prose, unless they are marked as code.
-        humped = any(a.islower() and b.isupper() for a, b in zip(name[1:], name[2:]))
-        camel_case = humped and name[-1].islower() and (name[0].islower() or "`" in word)
-        if called or camel_case or "_" in name.strip("_"):
-            found.append(name)
-    return found
-
-
-#: Indexing every path costs about as much as searching through them this many times.
-_SEARCHES_BEFORE_INDEXING = 40
 
 
 class Paths:
@@ -110,42 +69,38 @@ class Paths:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.all = set(paths) - {""}
-        self._anchored: dict[str, list[str]] = {}
-        self._is_indexed = False
 
-    def _under(self, anchor: str) -> list[str]:
-        """The paths that have an anchor, in order."""
-        if self._is_indexed or anchor in self._anchored:
-            return self._anchored.get(anchor, [])
-        if len(self._anchored) < _SEARCHES_BEFORE_INDEXING and anchor != "*":
-            near = [path for path in self.all if anchor.removeprefix("*") in path]
-            self._anchored[anchor] = sorted(p for p in near if anchor in globs.anchors(p))
-            return self._anchored[anchor]
-        self._anchored, self._is_indexed = {}, True
+    @cached_property
+    def _by_anchor(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
         for path in sorted(self.all):
-            for key in globs.anchors(path):
-                self._anchored.setdefault(key, []).append(path)
-        return self._anchored.get(anchor, [])
+            for anchor in globs.anchors(path):
+                found.setdefault(anchor, []).append(path)
+        return found
 
     def covered(self, *patterns: str) -> Iterable[str]:
-        anchors = map(globs.anchor, patterns)
-        near = dict.fromkeys(path for key in anchors for path in self._under(key))
-        return (path for path in near if globs.covers(list(patterns), path))
+        near = (path for each in patterns for path in self._by_anchor.get(globs.anchor(each), ()))
+        return (path for path in dict.fromkeys(near) if globs.covers(list(patterns), path))
 
     def named(self, path: str) -> list[str]:
         """A path from the root or, failing that, the paths that end with it."""
-        near = self._under(path.rpartition("/")[2])
-        return [path] if path in self.all else [p for p in near if p.endswith("/" + path)]
+        if path in self.all:
+            return [path]
+        namesakes = self._by_anchor.get(path.rpartition("/")[2], ())
+        return [other for other in namesakes if other.endswith(f"/{path}")]
 
 
 class Codebase:
-    """It notes what it was asked about, so that a result can be kept until one of those changes."""
+    """With `only`, it lists just the paths that contain one of those texts, and is faster.
 
-    def __init__(self, project: Project, only: Iterable[str] = ()) -> None:
-        """With `only`, it knows just the paths that contain one of those texts, and is faster."""
-        self.project = project
-        self._only = list(only)
-        #: Paths whose content mattered, and paths of which only the presence did.
+    A removed file is looked for in the latest `commits`.
+    """
+
+    def __init__(self, project: Project, only: Iterable[str] = (), commits: int = 3000) -> None:
+        self.project, self._commits = project, commits
+        # In a pathspec `*` crosses folders, and a bracket would start a set of characters.
+        self._only = [f"*{text.replace('[', '?')}*" for text in only]
+        #: For a cache to watch: paths whose content mattered, and those whose presence did.
         self.opened: set[str] = set()
         self.sought: set[str] = set()
 
@@ -153,191 +108,126 @@ class Codebase:
         return git.ask(self.project.root, *args, stdin=stdin) if self.project.checkout else ""
 
     @cached_property
-    def deleted(self) -> set[str]:
-        """Files that git tracks and that are not there."""
-        return self._listed("ls-files", "-zd")
-
-    @cached_property
     def present(self) -> Paths:
         """The files outside the memory that git does not ignore."""
-        paths = self._listed("ls-files", "-zco", "--exclude-standard")
-        paths = paths - self.deleted if paths else self._walked()
+        if self.project.checkout:
+            listed = self._listed("ls-files", "-co", "--exclude-standard")
+            paths = set(listed) - set(self._listed("ls-files", "-d"))
+        else:
+            paths = set()
+            for folder, below, names in os.walk(self.project.root):
+                below[:] = [name for name in below if name[0] != "." and name != "node_modules"]
+                paths.update(self.project.relative(os.path.join(folder, name)) for name in names)
         ours = (f"{self.project.memory_dir}/", f"{VENDORED}/")
         return Paths(path for path in paths if not path.startswith(ours))
 
     @cached_property
-    def former(self) -> Paths:
-        """The files that recent commits, or the work since, have removed."""
-        removed = ("-z", "--name-only", "--no-renames", "--diff-filter=D", "--relative")
-        commits = self._latest_commits(_MOST_COMMITS)
-        paths = self._listed(
-            "diff-tree", "--stdin", "-r", "--no-commit-id", *removed, stdin=commits
-        )
-        paths |= self._listed("diff", *removed, "HEAD") | self.deleted
+    def removed_by(self) -> dict[str, str]:
+        """For each file that is gone, the commit that removed it; "" if none has yet."""
+        removals = ("--name-only", "--no-renames", "--diff-filter=D", "--relative")
+        found = dict.fromkeys(self._listed("diff", *removals, "HEAD"), "")
+        latest, commit = self._latest(self._commits), ""
+        commits = set(latest.split())
+        # git prints each commit's id, and then its paths.
+        for name in self._listed("diff-tree", "--stdin", "-r", *removals, stdin=latest):
+            if name in commits:
+                commit = name
+            else:
+                found.setdefault(name, commit)
         # A file that is now ignored was removed from git, but not from the disk.
-        return Paths(p for p in paths if not os.path.lexists(os.path.join(self.project.root, p)))
+        return {path: commit for path, commit in found.items() if not self.exists(path)}
+
+    @cached_property
+    def former(self) -> Paths:
+        return Paths(self.removed_by)
 
     def exists(self, path: str) -> bool:
         """Whether a path from the root leads to something in the project. git is not asked."""
         full = os.path.join(self.project.root, path)
-        return os.path.exists(full) and within(os.path.realpath(self.project.root), full)
+        return os.path.exists(full) and files.within(os.path.realpath(self.project.root), full)
 
     def files_named(self, path: str) -> list[str]:
         """What a mention may mean: a path from the root or the memory, or the end of a path."""
-        for whole in (path, f"{self.project.memory_dir}/{path}"):
-            if self.exists(whole):
-                return [whole]
-        return self.present.named(path)
-
-    def has_symbol(self, name: str, paths: list[str]) -> bool:
-        """Whether one of these files has it as a whole word: `getUser` is not in `getUserById`."""
-        return any(_has_word(self.read(path), name.encode()) for path in paths)
-
-    def symbols_anywhere(self, names: list[str]) -> set[str] | None:
-        """Those of `names` that the code has. None if it is too large to search in a moment."""
-        checkout = self.project.checkout
-        if not checkout or is_large(checkout):
-            return None
-        search = ("grep", "-ohwIF", "--untracked", "--no-color", "--no-line-number", "--no-column")
-        patterns = [f"-e{name}" for name in names]
-        return set(self.git(*search, *patterns, "--", *self._code_only()).split())
-
-    def had_symbol(self, name: str, paths: list[str]) -> bool:
-        """Whether a recent commit had it: in these files or, with none, anywhere in the code."""
-        places = [f":(literal){path}" for path in paths] or self._code_only()
-        if self.git("grep", "-lwIF", f"-e{name}", "HEAD", "--", *places):
-            return True
-        edge = "[^A-Za-z0-9_]"
-        word = f"(^|{edge}){name.replace('$', '[$]')}({edge}|$)"
-        changing = ("--name-only", "--no-renames", "--pickaxe-regex", f"-S{word}", "--", *places)
-        commits = self._latest_commits(_MOST_COMMITS_READ)
-        return bool(self.git("diff-tree", "--stdin", "-r", *changing, stdin=commits))
-
-    def committed(self, commit: str, path: str) -> str:
-        """A file at a commit, as `files.read_text` would give it."""
-        text = self.git("cat-file", "blob", f"{commit}:./{path}")
-        return text.replace("\r\n", "\n").removeprefix("\ufeff")
+        whole = filter(self.exists, (path, f"{self.project.memory_dir}/{path}"))
+        return list(whole)[:1] or self.present.named(path)
 
     def read(self, path: str) -> bytes:
         """The start of a file, with plain newlines. A link out of the project reads as empty."""
         self.opened.add(path)
         full = os.path.join(self.project.root, path)
-        if not (os.path.isfile(full) and within(os.path.realpath(self.project.root), full)):
+        if not (os.path.isfile(full) and self.exists(path)):
             return b""
         with open(full, "rb") as file:
             return file.read(2 * _LARGEST_READ).replace(b"\r\n", b"\n")[:_LARGEST_READ]
 
-    def _listed(self, *args: str, stdin: str = "") -> set[str]:
-        """The paths that a git command prints."""
-        # In a pathspec `*` crosses folders, and a bracket would start a set of characters.
-        pathspecs = [f"*{text.replace('[', '?')}*" for text in self._only]
-        return set(self.git(*args, "--", *pathspecs, stdin=stdin).split("\0")) - {""}
+    def has_symbol(self, name: str, paths: list[str]) -> bool:
+        """Whether one of these files has it as a whole word: `getUser` is not in `getUserById`."""
+        word = re.compile(rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode()))
+        return any(word.search(self.read(path)) for path in paths)
 
-    def _walked(self) -> set[str]:
-        """The files on the disk, for where git lists none."""
-        # With `only`, an empty list from git is an answer.
-        if self._only and self.project.checkout:
-            return set()
-        paths: set[str] = set()
-        for folder, below, names in os.walk(self.project.root):
-            below[:] = [name for name in below if name[0] != "." and name != "node_modules"]
-            paths.update(self.project.relative(os.path.join(folder, name)) for name in names)
-        if self._only:
-            return {path for path in paths if any(text in path for text in self._only)}
-        return paths
+    def had_symbol(self, name: str, pathspecs: list[str]) -> bool:
+        """Whether a recent commit had it in these places."""
+        if self.git("grep", "-lwIF", f"-e{name}", "HEAD", "--", *pathspecs):
+            return True
+        word = f"(^|[^A-Za-z0-9_]){name.replace('$', '[$]')}([^A-Za-z0-9_]|$)"
+        search = ("-r", "--name-only", "--pickaxe-regex", f"-S{word}", "--", *pathspecs)
+        return bool(self.git("diff-tree", "--stdin", *search, stdin=self._latest(_COMMITS_READ)))
 
-    def _latest_commits(self, count: int) -> str:
+    def _listed(self, *args: str, stdin: str = "") -> list[str]:
+        return self.git(*args, "-z", "--", *self._only, stdin=stdin).split("\0")[:-1]
+
+    def _latest(self, count: int) -> str:
         return self.git("rev-list", f"-{count}", "HEAD") + "\n"
 
-    def _code_only(self) -> list[str]:
-        """Pathspecs without the memory and other prose, where a name outlives its code."""
-        ours = [f":(exclude,literal){folder}" for folder in (self.project.memory_dir, VENDORED)]
-        return [".", *ours, ":(exclude)*.md", ":(exclude)*.txt"]
+
+def gone_from_file(code: Codebase, path: str, function: str) -> str:
+    """Of `path:function`, the part that git shows was there and no longer is; otherwise ""."""
+    found = code.files_named(path)[:_MOST_NAMES]
+    if not found:
+        return path if code.former.named(path) else ""
+    name = re.split(r"\.|::", function)[-1]
+    if not name or code.has_symbol(name, found):
+        return ""
+    return name if code.had_symbol(name, [f":(literal){each}" for each in found]) else ""
 
 
 class Names:
-    """What a text names in the code. Something is `gone` only if git shows that it was there."""
+    """`patterns` are listed apart from the text. `unwanted` names are rightly absent."""
 
     def __init__(self, lines: list[str], patterns: Iterable[str], unwanted: list[str]) -> None:
-        """`patterns` are listed apart from the text. `unwanted` names are rightly absent."""
-        mentioned = [pair for line in lines for pair in files_in(line) if pair[0] not in unwanted]
-        #: For each path, the functions that are said to be in it.
-        self.paths: dict[str, list[str]] = {}
-        for path, function in list(dict.fromkeys(mentioned))[:_MOST_NAMES]:
-            if ".." not in path.split("/"):
-                functions = self.paths.setdefault(path, [])
-                if function:
-                    functions.append(function.replace("::", ".").rpartition(".")[2])
-        fixed_parts = dict.fromkeys(map(_fixed_part, patterns))
-        self.listed = [path for path in fixed_parts if path and ".." not in path.split("/")]
-        symbols = dict.fromkeys(name for line in lines for name in symbols_in(line))
+        mentioned = (pair for line in lines for pair in files_in(line) if pair[0] not in unwanted)
+        self._mentions = list(dict.fromkeys(mentioned))[:_MOST_NAMES]
+        self.paths = [path for path, _ in self._mentions]
+        # A field may also hold prose, such as "the billing module".
+        tops = (globs.top(f"/{each}") for each in patterns if re.match(r"(?!!).*[./]", each))
+        self.listed = [top for top in tops if top and ".." not in top and "\0" not in top]
+        prose = " ".join(w for line in lines for w in line.split() if not re.search("[/@]", w))
+        symbols = dict.fromkeys(_SYMBOL.findall(prose))
         self._symbols = [name for name in symbols if name not in unwanted][:_MOST_NAMES]
-        #: The files that were found, which are the first place to look for a symbol.
-        self._files: list[str] = []
         #: After `look_up`: whether anything is there, and the first thing that no longer is.
-        self.found = False
-        self.gone = ""
+        self.found, self.gone = False, ""
 
     def look_up(self, code: Codebase) -> None:
-        """git is asked only about what is not where the text says."""
-        self.gone = self._gone_file(code) or self._gone_listed(code) or self._gone_symbol(code)
-
-    def _gone_file(self, code: Codebase) -> str:
-        for path, functions in self.paths.items():
-            files = code.files_named(path)[:_MOST_NAMES]
-            if not files:
-                if code.former.named(path):
-                    return path
-                continue
-            self.found = True
-            self._files += files
-            for name in functions:
-                if not code.has_symbol(name, files) and code.had_symbol(name, files):
-                    return name
-        return ""
-
-    def _gone_listed(self, code: Codebase) -> str:
+        """git's history is read only for what is not where the text says."""
+        present = [file for path in self.paths for file in code.files_named(path)[:_MOST_NAMES]]
+        gone = [gone_from_file(code, *mention) for mention in self._mentions]
         for path in self.listed:
-            if code.exists(path):
-                self.found = True
-                self._files.append(path)
-            elif any(code.present.covered(path)):
-                self.found = True
+            if code.exists(path) or any(code.present.covered(path)):
+                present.append(path)
             elif any(code.former.covered(path)):
-                return path
-        return ""
+                gone.append(path)
+        self.found = bool(present)
+        self.gone = next(filter(None, gone), "") or self._gone_symbol(code, present)
 
-    def _gone_symbol(self, code: Codebase) -> str:
-        elsewhere = [name for name in self._symbols if not code.has_symbol(name, self._files)]
-        present = code.symbols_anywhere(elsewhere) if elsewhere else None
-        if present is None:
+    def _gone_symbol(self, code: Codebase, present: list[str]) -> str:
+        elsewhere = [name for name in self._symbols if not code.has_symbol(name, present)]
+        if not elsewhere or derived.has_large_repository(code.project):
             return ""
-        if present:
-            self.found = True
-        absent = [name for name in elsewhere if name not in present]
-        return next((name for name in absent[:_MOST_TRACED] if code.had_symbol(name, [])), "")
-
-
-def _fixed_part(pattern: str) -> str:
-    """A plain path as it is, and of a pattern the folders before its first wildcard."""
-    # A field may also hold prose, such as "the billing module".
-    is_path = "/" in pattern or "." in pattern
-    if not is_path or pattern.startswith("!") or "\0" in pattern:
-        return ""
-    parts = []
-    for part in pattern.strip("/").split("/"):
-        if any(wildcard in part for wildcard in "*?[{"):
-            break
-        parts.append(part)
-    return "/".join(parts)
-
-
-def _has_word(text: bytes, word: bytes) -> bool:
-    start = text.find(word)
-    while start >= 0:
-        end = start + len(word)
-        sides = (text[max(0, start - 1) : start], text[end : end + 1])
-        if not any(side.isalnum() or side in (b"_", b"$") for side in sides):
-            return True
-        start = text.find(word, end)
-    return False
+        # In the memory and other prose, a name outlives its code.
+        skipped = (code.project.memory_dir, VENDORED, "*.md", "*.txt")
+        places = [".", *(f":(exclude){each}" for each in skipped)]
+        search = ("grep", "-ohwIF", "--untracked", "--no-color", "--no-line-number", "--no-column")
+        met = code.git(*search, *(f"-e{name}" for name in elsewhere), "--", *places).split()
+        self.found = self.found or bool(met)
+        absent = [name for name in elsewhere if name not in met][:_MOST_TRACED]
+        return next((name for name in absent if code.had_symbol(name, places)), "")

@@ -1,72 +1,48 @@
-"""After a turn: redraw the views whose records have changed, and add the new messages."""
+"""Bringing the views up to date. The code that draws is loaded only if a record has changed."""
 
 from __future__ import annotations
 
-from ..base import files
-from ..project import derived
-from ..project.derived import Built, Derived, Table, stamp
+from ..history.transcript import Transcript
+from ..project.derived import is_large, stamp
 from ..project.kinds import CATALOG, GRAPH, GRAPH_KINDS, NO_LINT, RULE_KINDS
-from ..proof import goal
-from .timeline import Timeline, locked
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..project.project import Project
-    from ..session.hook import Hook
-
-#: What one Stop draws of a long history. Later turns go on from there, and `tree` draws it all.
-_MESSAGES_A_TURN, _PICTURES_A_TURN = 25_000, 500
-
-
-def refresh_views(hook: Hook) -> None:
-    refresh(hook.project, hook.goal_status or goal.assess(hook.project)[0])
-
-
-def refresh_graph(hook: Hook) -> None:
-    keep_graph(hook.project, _redraw_graph)
+from ..project.project import Project
+from ..project.table import Built, Derived, Table
+from . import output, timeline
 
 
 def refresh(project: Project, status: str, force: bool = False) -> None:
-    """Bring the tree's views up to date. `status` is the goal status, with which the tree ends."""
-
-    def redraw_tree(project: Project) -> Built:
-        from .redraw import redraw
-
-        return redraw(project, status, timeline, None if force else _PICTURES_A_TURN)
-
-    with locked(project):
-        timeline = Timeline(project)
-        if force or not timeline.is_intact():
-            # The transcript may be another one, which changes the messages that decisions cite.
-            timeline.discard()
-            Table(project, "tree").discard()
-        version = f"{status} {stamp(project, RULE_KINDS, ('CURRENT_STATE.md',))}"
-        tree = Derived(project, "tree", version, redraw_tree)
-        timeline.extend(tree, None if force else _MESSAGES_A_TURN)
-
-
-def keep_graph(project: Project, draw: Callable[[Project], object]) -> None:
-    """Call `draw`, unless the graph and the catalogue are there and follow from the records."""
+    """The views of the tree, which ends with the goal's `status`. `force` draws all afresh."""
 
     def build(project: Project) -> Built:
-        draw(project)
+        from .redraw import redraw
+
+        return redraw(project, status)
+
+    # Which messages the decisions cite depends on whose transcript this is.
+    sources = stamp(project, RULE_KINDS, ("CURRENT_STATE.md",))
+    version = f"{status} {Transcript(project).tag()} {sources}"
+    with output.locked(project):
+        if force:
+            Table(project, "tree").discard()
+        timeline.update(project, Derived(project, "tree", version, build).get)
+
+
+def refresh_graph(project: Project, force: bool = False) -> None:
+    """`GRAPH.md` and `CATALOG.md`. Only with `force` are they drawn for a large memory."""
+
+    def build(project: Project) -> Built:
+        if force or not is_large(project):
+            from .graph import draw
+
+            draw(project)
+        else:
+            # An old drawing would pass for a current one.
+            note = "The memory is too large for this page to be redrawn after each change."
+            note += f" Run `{project.command} graph` to draw it. {NO_LINT}\n"
+            output.write(project, GRAPH, f"# Graph\n\n{note}")
+            output.write(project, CATALOG, f"# Catalogue\n\n{note}")
         return Built({}, sought=[f"{project.memory_dir}/{name}" for name in (GRAPH, CATALOG)])
 
+    if force:
+        Table(project, "graph").discard()
     Derived(project, "graph", stamp(project, GRAPH_KINDS), build)
-
-
-def _redraw_graph(project: Project) -> None:
-    if not derived.is_large(project):
-        from .graph import draw
-
-        draw(project)
-        return
-    # An old drawing would pass for a current one.
-    note = (
-        "The memory is too large for this page to be redrawn after each change. "
-        f"Run `{project.command} graph` to draw it. {NO_LINT}\n"
-    )
-    files.write(project.path(GRAPH), f"# Graph\n\n{note}")
-    files.write(project.path(CATALOG), f"# Catalogue\n\n{note}")

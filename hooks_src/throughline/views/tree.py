@@ -1,206 +1,122 @@
-"""The decisions as a tree, which every view draws from."""
+"""The decisions as a tree, and that tree as text, as a Mermaid chart and as JSON rows."""
 
 from __future__ import annotations
 
-import functools
-import json
 import re
-import unicodedata
+from collections.abc import Iterator
+from typing import Any
 
-from ..base.secrets import redact
-from ..base.text import clip, one_line
 from ..history.transcript import Transcript
+from ..project.project import Project
 from ..records import store
 from ..records.plans import State
-from ..records.record import Finding
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from ..project.project import Project
-    from ..records.record import Record
+from ..records.record import Record
+from .text import plain, plain_by_text, width, wrap
 
 #: Deeper decisions are drawn at this depth, with their parent named, or a long chain would make
 #: the drawing grow with the square of its length.
 _DEEPEST = 10
-_MOST_SUCCESSORS = 3
 #: The columns inside the boxes at the top and the bottom of the drawing.
 _BOX = 76
-#: Control characters, marks that turn the direction of text, and what XML cannot hold.
-_UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-
-
-@functools.lru_cache(maxsize=1024)
-def plain(text: str, limit: int = 300) -> str:
-    """One line that any view can hold."""
-    # Read well past the limit, so that a secret which straddles it is still recognised.
-    line = one_line(redact(text[: 4 * limit]))
-    if not line.isprintable():
-        line = re.sub(_UNPRINTABLE, "", line)
-    return clip(line, limit)
+#: The characters that draw lines, each in the place of the one of ASCII that stands for it here.
+_LINES = str.maketrans("|-+`/\\'v^", "\u2502\u2500\u251c\u2514\u250c\u2510\u2518\u252c\u2534")
+_BAR, _FORK, _LAST = (each.translate(_LINES) for each in ("|", "+--", "`--"))
 
 
 class Node:
-    """A decision, with its texts made plain. `tag` names this clone's transcript."""
+    """A decision. `shown` has its texts made plain, and `tag` names this clone's transcript."""
 
-    def __init__(self, record: Record, tag: str) -> None:
-        self.record = record
-        self.id = record.id if record.number else plain(record.id)
-        self.title = plain(record.title, 1200)
+    def __init__(self, record: Record, shown: dict[str, str], tag: str) -> None:
+        self.record, self.id, self.title = record, shown[record.id], shown[record.title]
         #: None also where the number is from another clone's transcript.
         self.msg = record.msg if record.clone in ("", tag) else None
-        self.chosen = plain(record.get("chosen"))
-        self.rejected = [plain(option) for option in record.all("rejected")]
-        #: Each option, and whether it was chosen.
-        self.options = self._options()
+        self.rejected = [shown[option] for option in record.all("rejected")]
+        #: With options that were rejected and no `Chosen`, the title is the choice.
+        self.chosen = shown[record.get("chosen")] or (self.title if self.rejected else "")
         #: Why it is not in force; "" if it is.
-        self.state = self._state()
+        self.state = "" if record.status == "active" else plain(record.status)
+        if record.successors:
+            self.state += " by " + plain(", ".join(later.id for later in record.successors), 60)
         self.parent: Node | None = None
         self.children: list[Node] = []
         self.depth = 0
         #: Why it is not drawn directly below its parent.
         self.note = ""
 
-    def _options(self) -> list[tuple[str, bool]]:
-        rejected = [(option, False) for option in self.rejected]
-        if not (self.chosen or rejected):
-            return []
-        # With no `Chosen`, the title is the choice.
-        return [(self.chosen or plain(self.title), True), *rejected]
-
-    def _state(self) -> str:
-        if successors := self.record.successors[:_MOST_SUCCESSORS]:
-            return "superseded by " + ", ".join(dict.fromkeys(plain(r.id) for r in successors))
-        status = self.record.status
-        return "" if status == "active" else plain(status)
-
 
 class Tree:
+    """`nodes` are oldest first. `top` hang under the goal, and with them the `cycles`, cut open."""
+
     def __init__(self, project: Project) -> None:
-        self._project = project
-        tag = Transcript(project).tag()
-        nodes = {record: Node(record, tag) for record in store.load(project).own("decision")}
-        #: Oldest first.
-        self.nodes = list(nodes.values())
-        self.top: list[Node] = []
-        self.cycles: list[Node] = []
+        records, tag = store.load(project), Transcript(project).tag()
+        own = records.own("decision")
+        texts = (text for r in own for text in (r.id, r.title, r.get("chosen"), *r.all("rejected")))
+        shown = plain_by_text(texts, 1200)
+        nodes = {record: Node(record, shown, tag) for record in own}
         for record, node in nodes.items():
-            if "parent" not in record.fields:
-                continue
-            parents = store.load(project).targets(record, "parent")
-            node.parent = next((nodes[parent] for parent in parents if parent in nodes), None)
-            if record.links("parent") and not node.parent:
-                named = plain(record.get("parent"), 60)
-                node.note = f"under {named}" if parents else f"parent {named} is missing"
-        self._cut_cycles()
+            if record.links("parent"):
+                parents = records.targets(record, "parent")
+                node.parent = next((nodes[parent] for parent in parents if parent in nodes), None)
+                if not node.parent:
+                    named = plain(record.get("parent"), 60)
+                    node.note = f"under {named}" if parents else f"parent {named} is missing"
+        self.goal = plain(State(project).goal, 600) or "(not set)"
+        self.nodes = list(nodes.values())
+        self.cycles = list(self._cut_cycles())
+        self.top = [node for node in self.nodes if not node.parent]
         self._hang()
 
-    @functools.cached_property
-    def goal(self) -> str:
-        return plain(State(self._project).goal, 600) or "(not set)"
-
-    def _cut_cycles(self) -> None:
+    def _cut_cycles(self) -> Iterator[Node]:
         """Follow each node's parents. A walk that meets its own trail has found a cycle."""
         reached_from: dict[Node, Node] = {}
         for start in self.nodes:
-            node: Node | None = start
-            while node and node not in reached_from:
-                reached_from[node] = start
-                node = node.parent
-            if node and node.parent and reached_from[node] is start:
-                node.note = f"parent cycle with {node.parent.id}"
-                node.parent = None
-                self.cycles.append(node)
+            node = start
+            while node.parent and node not in reached_from:
+                reached_from[node], node = start, node.parent
+            if node.parent and reached_from[node] is start:
+                node.note, node.parent = f"parent cycle with {node.parent.id}", None
+                yield node
 
     def _hang(self) -> None:
         """Give each node to its holder: its parent or, too deep, the last ancestor drawn."""
         below: dict[Node | None, list[Node]] = {}
-        for node in self.nodes:
+        for node in reversed(self.nodes):
             below.setdefault(node.parent, []).append(node)
-        self.top = below.get(None, [])
-        waiting = [(node, node) for node in reversed(self.top)]
+        waiting = [(node, node) for node in self.top]
         while waiting:
             node, holder = waiting.pop()
             if node.parent:
                 node.depth = holder.depth + 1
                 node.note = f"under {node.parent.id}" if holder is not node.parent else ""
                 holder.children.append(node)
-            if node.depth < _DEEPEST:
-                holder = node
-            waiting += [(child, holder) for child in reversed(below.get(node, []))]
-
-    def by_message(self) -> dict[int, list[Node]]:
-        found: dict[int, list[Node]] = {}
-        for node in self.nodes:
-            if node.msg is not None:
-                found.setdefault(node.msg, []).append(node)
-        return found
-
-
-def findings(project: Project) -> list[Finding]:
-    """Decisions that are their own ancestors."""
-    if not any(record.links("parent") for record in store.load(project).of("decision")):
-        return []
-    return [
-        Finding(
-            node.record.path,
-            node.record.lines["parent"][0],
-            f"{node.id} is its own ancestor ({node.note})",
-            "Remove one `Parent` line",
-        )
-        for node in Tree(project).cycles
-    ]
-
-
-def width(text: str) -> int:
-    """The columns that a terminal gives it."""
-    if text.isascii():
-        return len(text)
-    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in ("W", "F") else 1 for c in shown)
-
-
-def wrap(text: str, columns: int) -> list[str]:
-    """Break at spaces or, in a word or an unspaced script that is too long, anywhere."""
-    if width(text) <= columns:
-        return [text]
-    lines = [""]
-    for word in text.split(" "):
-        pieces = [word] if width(word) <= columns else list(word)
-        for at, piece in enumerate(pieces):
-            space = " " if lines[-1] and at == 0 else ""
-            joined = lines[-1] + space + piece
-            if width(joined) <= columns:
-                lines[-1] = joined
-            else:
-                lines.append(piece)
-    return lines
+            holder = node if node.depth < _DEEPEST else holder
+            waiting += [(child, holder) for child in below.get(node, ())]
 
 
 def drawing(tree: Tree, status: str) -> str:
-    standing = len([node for node in tree.nodes if not node.state])
+    standing = sum(not node.state for node in tree.nodes)
     tally = f"{standing} of {len(tree.nodes)} decisions in force. Do they still serve the goal?"
-    lines = _box("ROOT goal", tree.goal, "┌──", "└─┬")
+    lines = [*_box("ROOT goal", tree.goal, "/--", "`-v"), f"  {_BAR}"]
     for node in tree.top:
-        lines += ["  │", *_branch(node, "  ", last=False)]
-    return "\n".join([*lines, "  │", *_box(f"Goal check: {status}", tally, "┌─┴", "└──"), ""])
+        lines += [*_branch(node, "  ", last=False), f"  {_BAR}"]
+    return "\n".join([*lines, *_box(f"Goal check: {status}", tally, "/-^", "`--"), ""])
 
 
 def _box(title: str, text: str, top: str, bottom: str) -> list[str]:
-    rows = [f"│ {row}{' ' * (_BOX - width(row))} │" for row in (title, *wrap(text, _BOX))]
-    return [f"{top}{'─' * _BOX}┐", *rows, f"{bottom}{'─' * _BOX}┘"]
+    rows = [f"{_BAR} {row}{' ' * (_BOX - width(row))} {_BAR}" for row in (title, *wrap(text, _BOX))]
+    edge = "-" * _BOX
+    return [f"{top}{edge}\\".translate(_LINES), *rows, f"{bottom}{edge}'".translate(_LINES)]
 
 
 def _branch(node: Node, indent: str, last: bool) -> Iterator[str]:
     message = "" if node.msg is None else f" (msg {node.msg})"
     notes = "".join(f"  [{note}]" for note in (node.state, node.note) if note)
-    yield f"{indent}{'└' if last else '├'}── {node.id}{message} {node.title}{notes}"
-    indent += "    " if last else "│   "
-    for option, chosen in node.options:
-        marked = f"[x] {option} (chosen)" if chosen else f"[ ] {option}"
-        yield f"{indent}{'│' if node.children else ' '}   {marked}"
+    yield f"{indent}{_LAST if last else _FORK} {node.id}{message} {node.title}{notes}"
+    indent += "    " if last else f"{_BAR}   "
+    margin = f"{indent}{_BAR if node.children else ' '}   "
+    if node.chosen:
+        yield f"{margin}[x] {node.chosen} (chosen)"
+    yield from (f"{margin}[ ] {option}" for option in node.rejected)
     for child in node.children:
         yield from _branch(child, indent, last=child is node.children[-1])
 
@@ -214,35 +130,26 @@ def mermaid(tree: Tree) -> str:
     names = {node: f"d{number}" for number, node in enumerate(tree.nodes, 1)}
     lines = ["```mermaid", "flowchart LR", "  root" + label("ROOT goal", plain(tree.goal, 120))]
     for node, name in names.items():
-        shown = label(f"{node.id} {plain(node.title, 80)}", plain(node.chosen, 60), node.state)
+        chosen = plain(node.record.get("chosen"), 60)
+        shown = label(f"{node.id} {plain(node.title, 80)}", chosen, node.state)
         link = "-->" if node.msg is None else f"-->|msg {node.msg}|"
         parent = names[node.parent] if node.parent else "root"
-        style = ":::ended" if node.state else ""
-        lines.append(f"  {parent} {link} {name}{shown}{style}")
+        lines.append(f"  {parent} {link} {name}{shown}{':::ended' if node.state else ''}")
     return "\n".join([*lines, "  classDef ended stroke-dasharray:4 4,opacity:0.6", "```"])
 
 
-def rows(tree: Tree) -> list[dict[str, Any]]:
+def row(node: Node) -> dict[str, Any]:
     """`drawn_by` tells this view from a legacy project's log of the same name."""
-    return [
-        {
-            "id": node.id,
-            "msg": node.msg,
-            "title": node.title,
-            "options": [
-                text if chosen else text.partition(" — ")[0] for text, chosen in node.options
-            ],
-            "chosen": next((text for text, chosen in node.options if chosen), None),
-            "parent": node.parent.id if node.parent else "ROOT",
-            "status": node.record.status,
-            "commit": node.record.commit or None,
-            "ts": node.record.date or None,
-            "drawn_by": "throughline",
-        }
-        for node in tree.nodes
-    ]
-
-
-def json_lines(tree: Tree) -> str:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    return "".join(f"{encode(row)}\n" for row in rows(tree))
+    rejected = [option.partition(" \N{EM DASH} ")[0] for option in node.rejected]
+    return {
+        "id": node.id,
+        "msg": node.msg,
+        "title": node.title,
+        "options": [node.chosen, *rejected] if node.chosen else [],
+        "chosen": node.chosen or None,
+        "parent": node.parent.id if node.parent else "ROOT",
+        "status": node.record.status,
+        "commit": node.record.commit or None,
+        "ts": node.record.date or None,
+        "drawn_by": "throughline",
+    }

@@ -14,13 +14,13 @@ from ..project.project import Project
 from ..records import store
 from ..rules import index, language
 
-#: What stood in an agent's way without citing a rule, by the step that did it.
+#: What stood in an agent's way without citing a rule, by the script that did it.
 _OWN_CHECKS = {
     "require_tests": '"done" without a passing check',
     "three_strikes": "a retry after three failures",
     "detect_stated_rule": "a promise to remember, with no record",
 }
-_COLUMNS = (*DEEDS, "lifted")
+_COLUMNS = {column: column.replace("_", " ") for column in (*DEEDS, "lifted")}
 #: A rule that is lifted this often, and in this share of the sessions where it stopped an agent,
 #: is probably too wide.
 _OFTEN, _OFTEN_SHARE = 2, 1 / 3
@@ -29,91 +29,75 @@ _MOST_NAMED = 20
 
 class Usage:
     def __init__(self, project: Project, since: float = 0) -> None:
-        kept = receipts.since(project)
-        self._receipts = [receipt for receipt in kept if receipt["at"] >= since]
-        self._first = _day(kept[0]["at"]) if kept else ""
-        self._rules = {rule.id: rule for rule in store.load(project).rules()}
-        self._titles = {record.id: record.title for record in store.load(project).of()}
-        #: By record, a count for each of `receipts.DEEDS`, and "lifted".
-        self.counts = receipts.tally(self._receipts)
-        lifts = _lifts(project, since)
-        for record_id in {*self.counts, *lifts}:
-            counts = self.counts.setdefault(record_id, dict.fromkeys(DEEDS, 0))
-            counts["lifted"] = lifts[record_id]
-        ever = {name for name, each in receipts.tally(kept).items() if receipts.has_mattered(each)}
-        ever.update(lifts)
-        self.never_mattered = [name for name in self._rules if name not in ever]
-        self.often_lifted = [
-            name
-            for name, lifted in lifts.most_common()
-            if lifted >= max(_OFTEN, _OFTEN_SHARE * self._sessions_stopped_by(name))
-        ]
+        self._records, self._all = store.load(project), receipts.since(project)
+        self._receipts = [receipt for receipt in self._all if receipt["at"] >= since]
+        self._titles = {record.id: record.title for record in self._records.of()}
+        self._lifts, deeds = _lifts(project, since), receipts.tally(self._receipts)
+        #: By record, a count for each of `_COLUMNS`.
+        self.counts = {
+            name: {**dict.fromkeys(DEEDS, 0), **deeds.get(name, {}), "lifted": self._lifts[name]}
+            for name in sorted({*deeds, *self._lifts})
+        }
 
     def stops(self, record_id: str) -> int:
         """How often a rule stood in an agent's way."""
         return sum(self.counts.get(record_id, {}).get(deed, 0) for deed in STOPS)
 
     def as_json(self) -> dict[str, Any]:
-        acts = [act for receipt in self._receipts for act in receipt["acts"]]
-        done = Counter(act["did"] for act in acts)
-        unruled = Counter(act["step"] for act in acts if act["step"] in _OWN_CHECKS)
+        acts = [(r["session"], act) for r in self._receipts for act in r["acts"]]
+        stops = [(session, act) for session, act in acts if act["did"] in STOPS]
+        sessions = Counter(name for _, name in {(s, n) for s, act in stops for n in act["ids"]})
+        done = Counter(act["did"] for _, act in acts)
+        own = (_OWN_CHECKS[act["step"]] for _, act in stops if act["step"] in _OWN_CHECKS)
+        blocks = {rule.id: language.blocks(rule) for rule in self._records.rules()}
+        ever = {
+            n for n, counts in receipts.tally(self._all).items() if receipts.has_mattered(counts)
+        }
+        rules: list[dict[str, Any]] = []
+        for name, counts in self.counts.items():
+            about = {
+                "id": name,
+                "title": self._titles.get(name, ""),
+                "blocks": bool(blocks.get(name)),
+            }
+            rules.append({**about, **counts, "injected": counts["briefed"] + counts["reminded"]})
+        rules.sort(key=lambda row: (-self.stops(row["id"]), -sum(row[key] for key in _COLUMNS)))
+        lifts = self._lifts.most_common()
         return {
             "sessions": len({receipt["session"] for receipt in self._receipts}),
             "injected_bytes": sum(receipt["bytes"] for receipt in self._receipts),
             "totals": {deed: done[deed] for deed in DEEDS},
-            "rules": [
-                {
-                    "id": name,
-                    "title": self._titles.get(name, ""),
-                    "blocks": name in self._rules and language.blocks(self._rules[name]),
-                    **self.counts[name],
-                    "injected": self.counts[name]["briefed"] + self.counts[name]["reminded"],
-                }
-                for name in self._most_active_first()
-            ],
-            "checks": {_OWN_CHECKS[step]: count for step, count in unruled.most_common()},
-            "often_lifted": self.often_lifted,
-            "never_mattered": self.never_mattered,
-            "receipts_since": self._first or None,
+            "rules": rules,
+            "checks": dict(Counter(own).most_common()),
+            "often_lifted": [n for n, k in lifts if k >= max(_OFTEN, _OFTEN_SHARE * sessions[n])],
+            "never_mattered": [name for name in blocks if name not in ever | self._lifts.keys()],
+            "receipts_since": _day(self._all[0]["at"]) if self._all else None,
         }
 
     def as_text(self, days: int) -> str:
         data = self.as_json()
-        totals = ", ".join(f"{count:,} {_label(deed)}" for deed, count in data["totals"].items())
-        lines = [
-            f"Sessions in this clone in the last {days:,} days: {data['sessions']:,}.",
-            f"In all: {totals}; {data['injected_bytes']:,} bytes injected.",
-        ]
+        totals = ", ".join(f"{count:,} {_COLUMNS[deed]}" for deed, count in data["totals"].items())
+        lines = [f"Sessions in this clone in the last {days:,} days: {data['sessions']:,}."]
+        lines.append(f"In all: {totals}; {data['injected_bytes']:,} bytes injected.")
         active = [row for row in data["rules"] if receipts.has_mattered(self.counts[row["id"]])]
-        if active:
-            lines += ["", *_table(active)]
-        if data["checks"]:
-            lines += ["", "Stopped by no rule:"]
-            lines += [f"  {count:,} for {what}" for what, count in data["checks"].items()]
-        if self.often_lifted:
-            lines += ["", "Often lifted, so perhaps too wide:", *self._named(self.often_lifted)]
-        if self.never_mattered and self._first:
-            heading = f"Never mattered since {self._first}: not broken, recalled or reminded of."
-            lines += ["", heading, *self._named(self.never_mattered)]
+        width = max((len(row["id"]) for row in active), default=0)
+        never = (
+            f"Never mattered since {data['receipts_since']}: not broken, recalled or reminded of."
+        )
+        parts = {
+            "  ".join([" " * width, *_COLUMNS.values()]): [_row(row, width) for row in active],
+            "Stopped by no rule:": [f"  {n:,} for {what}" for what, n in data["checks"].items()],
+            "Often lifted, so perhaps too wide:": self._named(data["often_lifted"]),
+            never: self._named(data["never_mattered"] if self._all else []),
+        }
+        for heading, listed in parts.items():
+            lines += ["", heading, *listed] if listed else []
         return "\n".join(lines)
 
-    def _most_active_first(self) -> list[str]:
-        def activity(name: str) -> tuple[int, int]:
-            return -self.stops(name), -sum(self.counts[name].values())
-
-        return sorted(sorted(self.counts), key=activity)
-
-    def _sessions_stopped_by(self, record_id: str) -> int:
-        sessions = set()
-        for receipt in self._receipts:
-            if any(act["did"] in STOPS and record_id in act["ids"] for act in receipt["acts"]):
-                sessions.add(receipt["session"])
-        return len(sessions)
-
     def _named(self, ids: list[str]) -> list[str]:
-        lines = [f"  {name} {clip(self._titles.get(name, ''), 90)}" for name in ids[:_MOST_NAMED]]
+        lines = [f"  {name} {clip(self._titles.get(name, ''), 90)}" for name in ids]
         if len(ids) > _MOST_NAMED:
-            lines.append(f"  and {len(ids) - _MOST_NAMED:,} more, which --json lists")
+            lines[_MOST_NAMED:] = [f"  and {len(ids) - _MOST_NAMED:,} more, which --json lists"]
         return lines
 
 
@@ -125,17 +109,9 @@ def _lifts(project: Project, since: float) -> Counter[str]:
     return Counter(each["rule"] for each in index.read_allowances("\n".join(recent)))
 
 
-def _table(rows: list[dict[str, Any]]) -> list[str]:
-    width = max(len(row["id"]) for row in rows)
-    lines = ["  ".join([" " * width, *map(_label, _COLUMNS)])]
-    for row in rows:
-        cells = [str(row[column] or "-").rjust(len(column)) for column in _COLUMNS]
-        lines.append("  ".join([row["id"].ljust(width), *cells, clip(row["title"], 50)]))
-    return lines
-
-
-def _label(deed: str) -> str:
-    return deed.replace("_", " ")
+def _row(row: dict[str, Any], width: int) -> str:
+    cells = [str(row[column] or "-").rjust(len(column)) for column in _COLUMNS]
+    return "  ".join([row["id"].ljust(width), *cells, clip(row["title"], 50)])
 
 
 def _day(moment: float) -> str:
