@@ -14,7 +14,7 @@ sys.path.insert(0, str(_TEMPLATE / "hooks_src"))
 
 from throughline.base import Refusal  # noqa: E402
 from throughline.check import guest  # noqa: E402
-from throughline.check.setup import blank_comments  # noqa: E402
+from throughline.check.hook_entries import blank_comments  # noqa: E402
 from throughline.history import backup  # noqa: E402
 from throughline.project.project import Project  # noqa: E402
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from throughline.check.setup import blank_comments
+from throughline.check.hook_entries import blank_comments
 from throughline_installer.json_text import edited
 
 

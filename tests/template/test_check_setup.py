@@ -76,6 +76,11 @@ def test_a_conflict_in_the_settings_is_named_and_the_rules_hold(project):
     assert "DEC-001" in project.session().before_shell("npm install").denial
 
 
+def test_a_ledger_that_is_still_merged_by_union_is_named(made):
+    append(made / "DOCS/.gitattributes", "DECISIONS.md merge=union\n")
+    assert "DOCS/DECISIONS.md:1: is merged by union" in complaint(made)
+
+
 def test_a_moved_memory_is_named_before_its_missing_files(project):
     project.git("mv", "DOCS", "notes")
     assert "update --data memory_dir=notes" in complaint(project.root).split("\n")[0]

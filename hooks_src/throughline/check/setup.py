@@ -13,9 +13,8 @@ from ..base import RESTORE, VENDORED, Refusal, files, git
 from ..project.project import SETTINGS, Project
 from ..records.markdown import visible
 from ..records.record import Finding
-from . import agreement, guest, hook_entries, manifest
+from . import agreement, hook_entries, manifest, packaging
 from .hook_entries import HOOK, read
-from .hook_entries import blank_comments as blank_comments  # MOVED
 
 #: The memory's files. The first two hold answers, such as the project's name.
 _BASIC = ("INDEX", "CURRENT_STATE", "DECISIONS")
@@ -41,7 +40,7 @@ def findings(project: Project) -> Iterator[Finding]:
     except Refusal as refusal:
         problem, _, remedy = str(refusal).removesuffix(".").partition(". ")
         yield Finding(SETTINGS, 1, problem, remedy)
-    for audit in (_pages, _code, _exposed, _case_clashes, hook_entries.findings):
+    for audit in (_pages, _code, _exposed, _union_merge, _case_clashes, hook_entries.findings):
         yield from audit(project)
     yield from agreement.findings(project)
 
@@ -57,7 +56,7 @@ def warnings(project: Project) -> list[Finding]:
 
 
 def fix(project: Project) -> Iterator[str]:
-    for file in guest.ignore_files(Path(project.root), project.memory_dir):
+    for file in packaging.ignore_files(Path(project.root), project.memory_dir):
         if file.exposed():
             files.write(str(file.path.resolve()), file.with_block())
             yield f"{file.name} now keeps the private files out of {file.packed_into}."
@@ -133,15 +132,15 @@ def _exposed(project: Project) -> Iterator[Finding]:
     if not re.search(r"(?m)^(/|\*\*/)?_raw\b", read(project, f"{memory}/.gitignore")):
         problem = "does not keep the private transcript out of git"
         yield Finding(f"{memory}/.gitignore", 1, problem, "Add the line `/_raw/`")
-    for file in guest.ignore_files(root, memory):
-        if private_file := file.exposed():
-            problem = f"lets {private_file}, which is private, into {file.packed_into}"
-            remedy = f"Run `{project.command} check --fix`, which adds marked lines to this file"
-            yield Finding(file.name, 1, problem, remedy)
-    for forced in guest.forced_in(root, memory):
-        problem = f"{forced.key} packs {forced.private_file}, which is private"
-        remedy = f"No ignore file can undo that: narrow the setting, or exclude {memory} there"
-        yield Finding(forced.name, 1, problem, remedy)
+    for name, problem, remedy in packaging.leaks(root, memory, project.command):
+        yield Finding(name, 1, problem, remedy)
+
+
+def _union_merge(project: Project) -> Iterator[Finding]:
+    ledger = f"{project.memory_dir}/DECISIONS.md"
+    if git.ask(project.root, "check-attr", "merge", "--", ledger).endswith(": union"):
+        remedy = "Take `merge=union` out of the .gitattributes that sets it"
+        yield Finding(ledger, 1, "is merged by union, which can drop a rule's lines unseen", remedy)
 
 
 def _case_clashes(project: Project) -> Iterator[Finding]:
