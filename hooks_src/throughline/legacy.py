@@ -18,8 +18,8 @@ from .history.transcript import Transcript
 from .project.kinds import KINDS, LEGACY_LOG, Kind, is_legacy_log
 from .project.project import TRANSCRIPT, Project
 from .records import plans, reader, store, writer
-from .records.moves import renumber
 from .records.record import Record, canonical_id
+from .records.renumber import renumber
 
 ARCHIVE = "archive/legacy"
 #: A JSON object, such as a line of the legacy log.

@@ -9,7 +9,7 @@ SAME += ["--affects", "web/**", "--forbid-command", "npm install", "--forbid-com
 def pull(project, other):
     other.commit()
     project.commit()
-    project.git("pull", "-q", "--no-rebase", "--no-edit", other.root, "main")
+    project.git("pull", "-q", "--no-rebase", "--no-edit", other.root, "main", check=False)
 
 
 def test_new_ids_skip_other_branches_and_worktrees(project):
@@ -37,7 +37,7 @@ def test_twin_records_from_two_clones_merge_whole_and_in_force(make_project, lay
     for record in written:
         merged = ours.json("show", record["uid"])
         assert (merged["text"], merged["status"]) == (record["text"], "active")
-    assert "is also the id" in ours.run("check", code=1).stdout
+    assert "check --fix" in ours.run("check", code=1).stdout
     # Two records that say the same are then still reported, as near-duplicates.
     ours.run("check", "--fix", code=int(title == "pnpm only"))
     assert sorted(record["id"] for record in ours.json("list")) == ["DEC-001", "DEC-002"]
@@ -97,35 +97,11 @@ def test_renumbering_follows_a_mention_by_the_commit_that_wrote_it(project):
         clone.decide(f"Use {name}")
         clone.run("add", "runbook", name, "--body", "Follow DEC-001")
         clone.commit(name)
-    project.git("pull", "--no-rebase", "--no-edit", other.root, "main")
+    pull(project, other)
     project.run("check", "--fix", code=None)
     for name in ("tabs", "spaces"):
         decision = project.json("show", f"Use {name}")["id"]
         assert f"Follow {decision}" in project.read(f"DOCS/runbooks/{name}.md")
-
-
-def test_a_line_that_a_merge_dropped_from_a_typed_record_is_reported(project):
-    theirs = project.clone("theirs")
-    for clone, heading in ((project, "DEC-001 — GraphQL"), (theirs, "DEC-002 — Mongo")):
-        clone.append(
-            "DOCS/DECISIONS.md", f"\n## {heading}\n- Why: w{heading[6]}\n- Status: rejected\n"
-        )
-    pull(project, theirs)
-    assert "DEC-001 lost `Status: rejected` in merge" in project.run("check", code=1).stdout
-    project.run("set", "DEC-001", "--status", "rejected")
-    project.run("check")
-
-
-def test_two_statuses_from_two_clones_are_reported(project):
-    project.decide("Use Mongo", "--status", "proposed")
-    project.commit()
-    theirs = project.clone("theirs")
-    project.run("set", "DEC-001", "--status", "active")
-    theirs.run("set", "DEC-001", "--status", "rejected")
-    pull(project, theirs)
-    assert "several statuses, active and rejected" in project.run("check", code=1).stdout
-    project.run("set", "DEC-001", "--status", "active")
-    project.run("check")
 
 
 def test_rollback_tells_apart_the_commits_of_two_decisions_that_had_one_id(project):

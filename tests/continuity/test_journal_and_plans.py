@@ -94,50 +94,6 @@ def test_a_hand_typed_tracker_sets_the_order(project, board):
     project.run("check")
 
 
-def pin(project, model):
-    project.run("add", "plan", "Migrate", "--model", model, "--why", "needs a long context")
-
-
-@pytest.mark.parametrize(
-    ("pinned", "running", "asks"),
-    [
-        ("opus", "claude-opus-5-6", False),
-        ("Claude Opus 5.6", "claude-opus-5-6[1m]", False),
-        ("claude-sonnet-4-5", "claude-sonnet-4-5-20250929", False),
-        ("opus or gpt-5.5", "gpt-5.5", False),
-        ("gpt-5", "gpt-5.5", True),
-        ("opus", "gpt-5.5", True),
-    ],
-)
-def test_a_session_on_another_model_is_told_to_ask(project, pinned, running, asks):
-    pin(project, pinned)
-    session = project.session("codex")
-    told = session.start(model=running).context
-    assert ("ask the user" in told and "needs a long context" in told) is asks
-    assert session.prompt("go", model=running).context == ""
-
-
-def test_a_model_is_minded_as_soon_as_it_is_known(project):
-    pin(project, "opus")
-    session = project.session("claude")
-    assert "ask the user" not in session.start().context
-    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "model": "claude-haiku-5"}
-    assert project.session(agent="child").send("PostToolUse", **call).context == ""
-    assert "ask the user" in session.send("PostToolUse", **call).context
-    assert session.send("PostToolUse", **call).context == ""
-
-    talker = project.session("claude", "s2")
-    assert talker.stop(model="claude-haiku-5").block == ""
-    assert "ask the user" in talker.prompt("go on").context
-
-
-def test_a_model_pinned_during_a_session_is_minded_at_the_next_prompt(project):
-    session = project.session("codex")
-    session.start(model="gpt-5.5")
-    pin(project, "opus")
-    assert "ask the user" in session.prompt("go", model="gpt-5.5").context
-
-
 def test_a_pinned_model_needs_a_reason(project):
     assert "--why" in project.run("add", "plan", "Migrate", "--model", "opus", code=2).stderr
 

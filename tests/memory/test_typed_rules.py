@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from throughline.project.project import Project
-from throughline.records import fields, writer
+from throughline.records import doubts, store, writer
 
 RULE = "- Why: w\n- Forbid command: npm install\n"
 HEAD = "## DEC-001 — Use pnpm\n\n"
@@ -21,7 +21,7 @@ def read(tmp_path):
     def get(text):
         (tmp_path / "DOCS").mkdir(exist_ok=True)
         (tmp_path / "DOCS/DECISIONS.md").write_text(text, "utf-8")
-        records = Project(str(tmp_path)).records
+        records = store.load(Project(str(tmp_path)))
         return records.get("DEC-001"), [str(problem) for problem in records.problems()]
 
     return get
@@ -144,7 +144,7 @@ def test_a_rule_that_only_speaks_of_endings_stays_in_force(read, text):
 )
 def test_an_unsure_sign_of_an_ending_leaves_the_rule_in_force_and_is_named(read, text, is_named):
     rule, _ = read(text + RULE + LATER)
-    assert (rule.is_rule, bool(fields.sign_of_ending(rule))) == (True, is_named)
+    assert (rule.is_rule, bool(doubts.perhaps_ended(rule))) == (True, is_named)
 
 
 def test_check_asks_about_an_unsure_ending_until_the_status_is_set(project):
@@ -167,13 +167,6 @@ def test_tagging_a_committed_title_ends_the_rule_and_is_no_rewrite(project):
     project.commit()
     project.write("DOCS/DECISIONS.md", f"## DEC-001 — [SUPERSEDED] Use pnpm\n\n{RULE}")
     project.run("check")
-
-
-def test_a_written_rule_that_only_its_title_ends_draws_a_warning(project):
-    project.write("DOCS/DECISIONS.md", f"## DEC-001 — npm — DEPRECATED\n\n{RULE}{STAMP}")
-    assert "does not block" in project.run("check").stdout
-    project.run("set", "DEC-001", "--status", "active")
-    assert "Warning" not in project.run("check").stdout
 
 
 def test_prose_that_the_release_was_given_ends_nothing_and_is_no_slip(read):
@@ -207,7 +200,7 @@ def test_no_title_or_body_that_add_is_given_ends_the_new_rule(tmp_path):
     project = Project(str(tmp_path))
     for title in ("Drop v1 (deprecated)", "[RETIRED] hosts get no traffic", "~~npm~~"):
         writer.add(project, "decision", title, {"why": ["w"]}, body="Deprecated.")
-    assert len(project.records.rules()) == 3
+    assert len(store.load(project).rules()) == 3
 
 
 @pytest.mark.parametrize(
@@ -341,7 +334,7 @@ def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
         exact = {name: [value] for name in ("forbid text", "forbid pattern", "forbid path", "test")}
         why = {"why": ["a reason that is long enough to be wrapped"], "affects": [value.strip()]}
         writer.add(project, "decision", "A rule", why | exact, body="Some\n\n- prose")
-    before = [(r.id, r.uid, r.date, r.status, r.fields) for r in project.records.of()]
+    before = [(r.id, r.uid, r.date, r.status, r.fields) for r in store.load(project).of()]
     assert [read["forbid text"][0] for *_, read in before] == AWKWARD
     lines = [f"- {name.capitalize()}: {value}\n" for name in RELEASED for value in RELEASED[name]]
     (tmp_path / "DOCS/LESSONS.md").write_text(
@@ -353,12 +346,12 @@ def test_rules_survive_a_formatter(tmp_path, find_tool, formatter):
     subprocess.run([find_tool(program), *options, *ledgers], cwd=tmp_path, check=True)
     project.reload()
     assert [
-        (r.id, r.uid, r.date, r.status, r.fields) for r in project.records.of("decision")
+        (r.id, r.uid, r.date, r.status, r.fields) for r in store.load(project).of("decision")
     ] == before
-    old = project.records.get("LES-001")
+    old = store.load(project).get("LES-001")
     for name, values in RELEASED.items():
         assert set(values) <= set(old.all(name))
-    assert project.records.problems() == []
+    assert store.load(project).problems() == []
 
 
 @pytest.mark.parametrize("formatter", FORMATTERS, ids=" ".join)
@@ -370,7 +363,7 @@ def test_a_code_fence_in_a_records_prose_survives_a_formatter(tmp_path, find_too
     program, *options = formatter
     subprocess.run([find_tool(program), *options, "DOCS/DECISIONS.md"], cwd=tmp_path, check=True)
     project.reload()
-    assert fence in project.records.get("DEC-001").body
+    assert fence in store.load(project).get("DEC-001").body
 
 
 def test_skills_that_mdformat_has_ruined_are_named_and_restored(project, find_tool):

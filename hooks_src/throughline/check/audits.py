@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..project.project import Project
-from ..records import adr, moves, store
+from ..records import adr, conflicts, renumber, store
 from ..records.codebase import Codebase
 from ..records.record import Finding
 from ..rules import diff, rulebooks
@@ -34,8 +34,9 @@ def warnings(project: Project) -> list[Finding]:
 def fix(project: Project) -> list[str]:
     """Mend what is mechanical, deleting nothing, and say what was done."""
     fixes = (
+        conflicts.resolve,
         setup.fix,
-        moves.renumber_clashes,
+        renumber.renumber_clashes,
         rulebooks.fix,
         moved_files.fix,
         documents.fix,

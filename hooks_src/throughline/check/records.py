@@ -8,9 +8,11 @@ from ..base.secrets import redact
 from ..base.text import clip
 from ..project.kinds import BLOCKING, KINDS, RULE_KINDS
 from ..project.project import Project
-from ..records import facts, fields, store
-from ..records.markdown import split_date, visible
-from ..records.record import ID, LINKS, Finding, Record, status_word
+from ..records import doubts, duplicates, store
+from ..records.dates import split_date
+from ..records.markdown import visible
+from ..records.record import ID, LINKS, Finding, Record
+from ..records.status import status_word
 from ..views.tree import Tree
 from .moved_files import LIVING_KINDS
 
@@ -78,7 +80,7 @@ def _unclear_status(records: store.Records, record: Record) -> Iterator[Finding]
         problem = f"is marked as {record.status}, which counts, but its `Status` says active"
     elif len(said) > 1 and KINDS[record.kind].prefix:
         problem = f"has several statuses, {' and '.join(said)}, of which the last counts"
-    elif blocks and (sign := fields.sign_of_ending(record, records.comments(record))):
+    elif blocks and (sign := doubts.perhaps_ended(record)):
         problem = f'still blocks, though "{clip(redact(sign), 60)}" suggests that it has ended'
     else:
         return
@@ -89,7 +91,7 @@ def _misplaced_rules(record: Record) -> list[Finding]:
     """A rule's fields in a record that cannot block."""
     if record.foreign and record.is_rule:
         lines = [""] * (record.line - 1) + visible(record.text)
-        return fields.stray_rules(record.path, lines, list(range(len(lines))))[:1]
+        return doubts.stray_rules(record.path, lines, list(range(len(lines))))[:1]
     # `Require` is an everyday word, which other kinds of record may use as they like.
     typed = [name for name in record.fields if name in BLOCKING and name != "require"]
     if not typed or record.kind in (*RULE_KINDS, *_HISTORY_KINDS):
@@ -114,7 +116,7 @@ def _unclear_successor(record: Record) -> Iterator[Finding]:
 
 def _near_duplicates(project: Project) -> Iterator[Finding]:
     for kind in ("fact", "runbook", "decision", "lesson", "requirement"):
-        for later, first in facts.twins(living(project, kind)):
+        for later, first in duplicates.twins(living(project, kind)):
             # Two people may well want the same, and a link between the two would be a leak.
             if later.personal == first.personal:
                 link = f"`set {later.id} --relates-to {first.id}`"

@@ -9,10 +9,9 @@ from ..base import Refusal, UsageError, files
 from ..base.text import clip, one_line
 from ..project.kinds import KINDS, PACKS, RULE_FIELDS, RULE_KINDS
 from ..project.project import Project
-from ..records import store, writer
+from ..records import store, until, writer
 from ..records.markdown import LINT_OFF, as_code, code_spans
-from ..records.reader import reads_as_ended
-from ..records.record import ANY_ID, IN_FORCE, PERSONAL_OWNER, Record
+from ..records.record import ANY_ID, PERSONAL_OWNER, Record
 from ..rules import pack_source
 from ..rules.pack_source import Source
 from . import Result
@@ -100,7 +99,8 @@ def _pack_text(name: str, source: Source, rules: list[Record]) -> str:
             own_id = f"{KINDS[rule.kind].prefix}-{checksum % 900_000 + 100_000}"
         taken.add(own_id)
         fields = {field: rule.all(field) for field in _COPIED}
-        fields["status"] = [IN_FORCE] if reads_as_ended(rule.title) else []
+        # A last day holds anywhere, and a plan is the source's own.
+        fields["until"] = [until.of(rule)[1]]
         uid = f"{zlib.crc32(f'{name} {own_id}'.encode()) % 2**24:06x}"
         stamp = f"{rule.date} \N{MIDDLE DOT} uid {uid}".lstrip(" \N{MIDDLE DOT}")
         parts.append(writer.entry(f"{name.upper()}-{own_id}", rule.title, fields, rule.body, stamp))

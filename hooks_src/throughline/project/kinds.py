@@ -57,6 +57,7 @@ _ALL = (
     Kind("run", "", "", "runs", "active"),
 )
 KINDS = {kind.name: kind for kind in _ALL}
+NUMBERED = tuple(name for name, kind in KINDS.items() if kind.prefix)
 RULE_KINDS = ("decision", "lesson")
 #: One person's rules. Like the transcript, the file is in `Project.shared`.
 PERSONAL = "_raw/personal.md"

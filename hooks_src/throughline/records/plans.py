@@ -8,29 +8,27 @@ from ..base import files
 from ..base.secrets import redact
 from ..base.text import one_line, slug
 from ..project.kinds import KINDS
+from ..project.project import Project
 from . import store
-from .markdown import HEADING, sections, visible
-from .record import PLAN_WORDS, Record, status_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..project.project import Project
+from .checklist import CHECKBOX
+from .checklist import finished as finished
+from .checklist import items as items
+from .markdown import BULLET, HEADING, sections, visible
+from .record import Record
+from .status import PLAN_WORDS, status_word
 
 STATE = "CURRENT_STATE.md"
 TRACKER = "BUILD_TRACKER.md"
-BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+")
-CHECKBOX = re.compile(
-    r"\s*(?:(?:[-*+•]|\d{1,4}[.)])\s*)?\[\s?(?P<tick>[xX✓✔~-]?)\s?\](?!\()\s*(?P<text>\S.*)"
-)
 
-# A project with no plans needs none of these, so they are left for `re` to compile on use.
 _PLAN_FILE = r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md"
 _LINK_OR_PATH = r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+"
 _STATUS_WORDS = "|".join([*KINDS["plan"].statuses, *PLAN_WORDS])
 _STATUS_IN_HEADING = rf"(?i)(?<!not )\b({_STATUS_WORDS})\b"
 #: A status that opens a cell or a clause, and one that is all of it. Elsewhere the word is prose.
-_STATUS_OPENING = rf"(?i)(?:^(?:\s*\d+)?|[|—–:;,(\[]| - )[^\w|—–:;,(\[]*({_STATUS_WORDS})\b"
-_STATUS_ALONE = _STATUS_OPENING + r"(?=[^\w|]*?(?:$|[|—–:;,()\]]| - ))"
+_STATUS_OPENING = (
+    rf"(?i)(?:^(?:\s*\d+)?|[|\u2014\u2013:;,(\[]| - )[^\w|\u2014\u2013:;,(\[]*({_STATUS_WORDS})\b"
+)
+_STATUS_ALONE = _STATUS_OPENING + r"(?=[^\w|]*?(?:$|[|\u2014\u2013:;,()\]]| - ))"
 _ACTIVE_CELL = r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)"
 _LONGEST_ROW = 2000
 
@@ -74,34 +72,14 @@ class Row:
     """A line of the tracker."""
 
     def __init__(self, line: int, plan: Record | None, status: str, linked: bool) -> None:
-        self.line = line
-        self.plan = plan
-        #: What the tracker says of the plan, on its line or in the heading above.
-        self.status = status
-        self.linked = linked
-
-
-def items(plan: Record) -> list[tuple[bool, str]]:
-    """Whether each item is ticked, and its text."""
-    boxes = (CHECKBOX.match(line) for line in visible(plan.text))
-    return [(bool(box["tick"]), box["text"].strip()) for box in boxes if box]
-
-
-def finished(plan: Record) -> bool:
-    if plan.status == "done":
-        return True
-    ticks = [ticked for ticked, _ in items(plan)]
-    return bool(ticks) and all(ticks)
+        #: `status` is what the tracker says of the plan, on its line or in the heading above.
+        self.line, self.plan, self.status, self.linked = line, plan, status, linked
 
 
 def rows(project: Project) -> list[Row]:
     """The lines of a list or a table. Each names its plan by its file, its name or its title."""
-    plans = {}
-    for plan in store.load(project).of("plan"):
-        plans[slug(plan.title)] = plan
-        plans[slug(plan.id)] = plan
-    found = []
-    heading = ""
+    plans = {slug(name): p for p in store.load(project).of("plan") for name in (p.title, p.id)}
+    found, heading = [], ""
     for number, line in enumerate(visible(files.read_text(project.path(TRACKER))), 1):
         if HEADING.match(line) and not _plan_file(line):
             heading = line
@@ -138,9 +116,11 @@ def note(project: Project, plan: Record) -> None:
         for row in own:
             lines[row.line - 1] = _with_status(lines[row.line - 1].rstrip(), plan, word)
         if not own:
-            if not BULLET.match(lines[-1]):
+            if not re.match(BULLET, lines[-1]):
                 lines.append("")
-            lines.append(f"{len(listed) + 1}. {_link_to(plan)} — {word}")
+            title = re.sub(r"([\[\]\\<])", r"\\\1", plan.title)
+            link = f"[{title}](plans/{plan.id.replace(' ', '%20')}.md)"
+            lines.append(f"{len(listed) + 1}. {link} \u2014 {word}")
         return "\n".join(lines) + "\n"
 
     writer.rewrite(project, TRACKER, change)
@@ -148,7 +128,7 @@ def note(project: Project, plan: Record) -> None:
 
 def _plan_file(line: str) -> str:
     """The name of the file in `plans/` that a line mentions, or ""."""
-    match = re.search(_PLAN_FILE, line) if "plans" in line.lower() else None
+    match = re.search(_PLAN_FILE, line)
     return match[1].replace("%20", " ") if match else ""
 
 
@@ -156,28 +136,21 @@ def _possible_names(line: str) -> list[str]:
     """The slugs by which a line may name its plan: its file, its whole text, or a part of that."""
     if file := _plan_file(line):
         return [slug(file)]
-    text = line
-    if box := CHECKBOX.match(line):
-        text = box["text"]
-    elif bullet := BULLET.match(line):
-        text = line[bullet.end() :]
-    return [slug(name) for name in (text, *re.split(r"[|—–:(]| - ", text))]
+    box = re.match(CHECKBOX, line)
+    text = box["text"] if box else re.sub(f"^{BULLET}", "", line)
+    return [slug(name) for name in (text, *re.split(r"[|\u2014\u2013:(]| - ", text))]
 
 
 def _is_row(line: str, plan: Record | None) -> bool:
-    if _plan_file(line):
-        return True
     # An indented item that names no plan is a detail of the one above.
-    if BULLET.match(line) and (plan or not line.startswith(" ")):
+    if _plan_file(line) or (re.match(BULLET, line) and (plan or not line.startswith(" "))):
         return True
-    if "|" not in line:
-        return False
     # A table's row is told from its header, and from a blank example, by its plan or its status.
-    return plan is not None or ("<" not in line and re.search(_ACTIVE_CELL, line) is not None)
+    return "|" in line and bool(plan or ("<" not in line and re.search(_ACTIVE_CELL, line)))
 
 
 def _row_status(line: str, plan: Record | None, heading: str) -> str:
-    box = CHECKBOX.match(line)
+    box = re.match(CHECKBOX, line)
     if box and box["tick"]:
         return "done"
     match = (
@@ -200,13 +173,8 @@ def _with_status(line: str, plan: Record, word: str) -> str:
     if old := _find_status(_STATUS_ALONE, line, plan):
         line = line[: old.start(1)] + word + line[old.end(1) :]
     elif line.endswith("|"):
-        line = f"{line[:-1]}— {word} |"
+        line = f"{line[:-1]}\u2014 {word} |"
     else:
-        line = f"{line} — {word}"
+        line = f"{line} \u2014 {word}"
     box = "[x] " if word == "done" else "[ ] "
     return re.sub(r"\[[ xX]\] ", box, line, count=1)
-
-
-def _link_to(plan: Record) -> str:
-    title = re.sub(r"([\[\]\\<])", r"\\\1", plan.title)
-    return f"[{title}]({KINDS['plan'].folder}/{plan.id.replace(' ', '%20')}.md)"

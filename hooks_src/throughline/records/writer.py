@@ -2,56 +2,28 @@
 
 from __future__ import annotations
 
-import copy
 import os
-import re
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
 from ..base import Refusal, files, git, globs
-from ..base.secrets import redact, redact_field
+from ..base.secrets import redact
 from ..base.text import one_line, size, slug
-from ..history.transcript import Transcript
-from ..project.kinds import (
-    KINDS,
-    LEGACY_LOG,
-    PERSONAL,
-    RULE_FIELDS,
-    RULE_KINDS,
-    Kind,
-    is_legacy_log,
-)
+from ..project.kinds import KINDS, PERSONAL, RULE_KINDS, Kind
 from ..project.project import Project
-from ..session.state import current_id
-from . import reader, store
+from . import doubts, numbering, reader, render, store
 from .codebase import tooling
-from .fields import EXACT, sign_of_ending
-from .markdown import (
-    FENCE,
-    FENCED_MARK,
-    HEADING,
-    LINT_OFF,
-    PROSE_END,
-    PROSE_START,
-    as_code,
-    is_fenced_mark,
-    mask,
-    visible,
-)
-from .record import IN_FORCE, LINKS, PERSONAL_OWNER, Record, unsaved
+from .markdown import LINT_OFF, conflict_line, paragraphs
+from .record import LINKS, PERSONAL_OWNER, Fields, Record, unsaved
+from .status import IN_FORCE
 
 MAX_TITLE = 300
 MAX_RECORD = 64_000
 #: Lower-case field names, each with one value or several.
-Fields = Mapping[str, Sequence[str]]
+Given = Mapping[str, Sequence[str]]
 
-_MOST_BRANCHES = 200
-#: git keeps two additions apart as long as they share no more than this many lines in a row.
-_MOST_UNMARKED_LINES = 3
-_UID_MARK = r"<!-- \w{6} -->"
-#: Exact text that no formatter takes for Markdown, or has a reason to wrap.
-_PLAIN = r"(?!.{41})(?:[^\W_]|[./:=@,+-]|(?<=[^\W_])_(?=[^\W_])|(?<=\S) (?=[\w-]))+(?<![.])"
 _PERSONAL_INTRODUCTION = """# Personal rules
 
 Yours alone: git ignores this file, and all the worktrees of this clone use it.
@@ -65,8 +37,7 @@ class _Batch:
         #: What each file held before the first of them; None if it did not exist.
         self.originals: dict[str, bytes | None] = {}
         self.highest_elsewhere: dict[str, int] = {}
-        self.head = ""
-        self.uncommitted: int | None = None
+        self.commit: dict[bool, list[str]] = {}
 
 
 _batches: dict[Project, _Batch] = {}
@@ -81,10 +52,7 @@ def all_or_none(project: Project) -> Iterator[None]:
             yield
         except BaseException:
             for path, content in batch.originals.items():
-                if content is None:
-                    files.remove(path)
-                else:
-                    files.write(path, content, durable=True)
+                _put(path, content)
             project.reload()
             raise
         finally:
@@ -95,7 +63,7 @@ def add(
     project: Project,
     kind_name: str,
     title: str,
-    fields: Fields,
+    fields: Given,
     body: str = "",
     name: str = "",
     personal: bool = False,
@@ -105,58 +73,91 @@ def add(
     `name` is its file's name or, for a numbered kind, an id that it already has elsewhere. A
     `recorded` field stands in for today's date, message and commit.
     """
-    kind, uid = KINDS[kind_name], new_uid()
-    title = one_line(redact(title))
-    body = redact(body).replace("\r\n", "\n").strip("\n")
-    is_active = _as_list(fields.get("status", ())) in ([], ["active"])
-    if kind_name in RULE_KINDS and is_active and reader.reads_as_ended(title):
+    kind, uid, given = KINDS[kind_name], new_uid(), _as_lists(fields)
+    title, lines, body = prepared(kind_name, title, given, body)
+    stamp = recorded_line(project, given, uid, kind_name == "decision" and not personal)
+    if not kind.ledger:
+        text = paragraphs([f"# {title}"], [*lines, stamp], [body] if body else [])
+        return _add_file(project, kind, slug(name or title), text)
+    # Asking git is slow, so that comes before the lock.
+    elsewhere = _batches.get(project, _Batch()).highest_elsewhere
+    if kind.prefix and not (name or personal) and kind_name not in elsewhere:
+        elsewhere[kind_name] = numbering.highest_elsewhere(project, kind)
+    home = PERSONAL if personal else kind.ledger
+    with project.writing(), _lock_across_worktrees(project, home):
+        if personal:
+            number = numbering.highest_in(kind, [files.read_text(project.shared(home))]) + 1
+            name = f"{PERSONAL_OWNER}{kind.prefix}-{number:03}"
+        elif kind.prefix and not name:
+            number = max(elsewhere[kind_name], numbering.highest_here(project, kind)) + 1
+            name = f"{kind.prefix}-{number:03}"
+        as_text = render.flow if kind_name == "flow" else render.entry
+        block = as_text(f"{name} \u2014 {title}" if kind.prefix else title, lines, body, stamp)
+        if kind.prefix and not personal and project.settings.get("record_layout") == "files":
+            home = f"{kind.folder}/{name}-{uid}.md"
+            text = create(project, home, block)
+        else:
+            empty = _PERSONAL_INTRODUCTION if personal else ""
+            text = _save(project, home, lambda old: render.on_top(old or empty, kind, block))
+    # Only the new record is parsed, at its place in the file.
+    above = "\n" * text.count("\n", 0, text.index(block))
+    record = reader.read_ledger(above + block, kind, f"{project.memory_dir}/{home}")[0][0]
+    record.personal = personal
+    return record
+
+
+def prepared(kind: str, title: str, fields: Fields, body: str) -> tuple[str, list[str], str]:
+    """The title, the fields' lines and the prose as they are written, or a refusal."""
+    title, body = one_line(redact(title)), redact(body).replace("\r\n", "\n").strip("\n")
+    is_active = kind in RULE_KINDS and fields.get("status", []) in ([], ["active"])
+    if is_active and reader.reads_as_ended(title):
         fields = {**fields, "status": [IN_FORCE]}
-    lines = field_lines({key: values for key, values in fields.items() if key != "recorded"})
+    lines = render.field_lines({name: fields[name] for name in fields if name != "recorded"})
     if not title:
         raise Refusal("The title is empty. Give the record a short one.")
-    if len(title) > MAX_TITLE or size(body) + size("".join(lines)) > MAX_RECORD:
+    if len(title) > MAX_TITLE or size(body + "".join(lines)) > MAX_RECORD:
         limits = f"{MAX_TITLE} characters for a title and {MAX_RECORD:,} bytes for a record"
         raise Refusal(f"Too long: the limits are {limits}. Put the detail in a file, and name it.")
-    stamp = recorded_line(project, fields, uid, kind_name == "decision" and not personal)
-
-    if not kind.ledger:
-        return _add_file(project, kind, slug(name or title), title, [*lines, stamp], body)
-    if kind.name == "flow":
-        # A flow has no marks, as it is rewritten in place.
-        block = _paragraphs([_heading(title)], [*lines, stamp], contained(body))
-        return _add_to_ledger(project, kind, block, stamp)
-    content = _paragraphs(lines, _quoted(body), [stamp]) if body else [*lines, stamp]
-    if personal:
-        return _add_personal(project, kind, title, content, uid)
-    if kind.prefix:
-        return _add_numbered(project, kind, name, title, content, uid)
-    return _add_to_ledger(project, kind, _ledger_block(title, content, uid), stamp)
+    return title, lines, body
 
 
-def update(project: Project, record: Record, fields: Fields) -> Record:
+def entry(record_id: str, title: str, fields: Given, body: str, stamp: str) -> str:
+    """A rule's text, for a file that is written whole. `stamp` is its `Recorded`."""
+    title, lines, body = prepared("decision", title, _as_lists(fields), body)
+    return render.entry(
+        f"{record_id} \u2014 {title}", lines, body, f"- Recorded: {one_line(stamp)}"
+    )
+
+
+def update(project: Project, record: Record, fields: Given) -> Record:
     """Replace these fields of a record, and leave every other line as it is."""
     if record.foreign:
         raise Refusal(f"{record.id} is an ADR, which is only read. Edit {record.path} yourself.")
     if record.pack:
         raise Refusal(
             f"{record.id} belongs to the pack {record.pack}, and a refresh would undo the change. "
-            f"Use `add decision … --supersedes {record.id}`."
+            f"Use `add decision \u2026 --supersedes {record.id}`."
         )
-    is_set_active = _as_list(fields.get("status", ())) == ["active"]
-    if is_set_active and record.kind in RULE_KINDS and _seems_ended(project, record):
-        fields = {**fields, "status": [IN_FORCE]}
-    new_lines = field_lines(fields)
+    given = _as_lists(fields)
+    if given.get("status") == ["active"] and record.kind in RULE_KINDS:
+        if record.is_marked_as_ended or doubts.perhaps_ended(record, but_for_status=True):
+            given["status"] = [IN_FORCE]
+    new_lines = render.field_lines(given)
 
     def change(text: str) -> str:
-        is_current = store.load(project).is_current(record, text)
-        current = record if is_current else _read_again(project, record)
-        if size(current.text) + size("".join(new_lines)) > MAX_RECORD:
+        if conflict_line(text):
+            raise Refusal(f"{record.path} has a merge conflict. Run `check --fix` first.")
+        # Another writer may have moved its lines since they were read.
+        if store.load(project).texts.get(record.path) != text:
+            project.reload()
+        current = _find_again(project, record)
+        if size(current.text + "".join(new_lines)) > MAX_RECORD:
             raise Refusal(f"Too long: the limit for a record is {MAX_RECORD:,} bytes.")
-        return _with_fields_replaced(text, current, list(fields), new_lines)
+        return _with_fields_replaced(text.split("\n"), current, list(given), new_lines)
 
     with project.writing():
         rewrite(project, home_of(project, record), change)
-        return _read_again(project, record)
+        return _find_again(project, record)
 
 
 def rewrite(project: Project, name: str, change: Callable[[str], str]) -> str:
@@ -164,33 +165,22 @@ def rewrite(project: Project, name: str, change: Callable[[str], str]) -> str:
 
     It keeps its line endings. The caller redacts what it adds.
     """
-    is_personal = name == PERSONAL
-    path = os.path.realpath(project.shared(name) if is_personal else project.path(name))
-    # Other worktrees write the personal file too, each under a lock of its own.
-    shared_lock = files.Locked(project.shared(".cache/personal.lock"), 30) if is_personal else None
-    with project.writing(), shared_lock or nullcontext():
-        before = files.read_text(path)
-        if "\0" in before:
-            raise Refusal(f"{project.memory_dir}/{name} is not UTF-8. Save it as UTF-8 and retry.")
-        after = change(before)
-        if not before.strip() and name.endswith(".md"):
-            after = LINT_OFF + after.removeprefix(LINT_OFF).lstrip("\n")
-        if size(after) > files.MAX_FILE:
-            remedy = "Move older records to a file in the folder of the same kind"
-            raise Refusal(f"{name} would pass the limit of {files.MAX_FILE:,} bytes. {remedy}.")
-        line_end = _line_end(path) if before else "\n"
-        _remove_drafts(path)
-        with _undoable(project, path):
-            files.write(path, after.replace("\n", line_end), durable=True)
-    project.reload()
-    return after
+    with project.writing(), _lock_across_worktrees(project, name):
+        return _save(project, name, change)
+
+
+def create(project: Project, name: str, text: str) -> str:
+    """Write a file that the memory does not have yet, and return its text."""
+    with project.writing():
+        if os.path.lexists(project.path(name)):
+            raise Refusal(f"{project.memory_dir}/{name} exists. Edit it, or choose another name.")
+        return rewrite(project, name, lambda _: f"{text}\n")
 
 
 def remove(project: Project, name: str) -> None:
     """Delete a file of the memory."""
-    with project.writing(), _undoable(project, project.path(name)):
-        files.remove(project.path(name))
-    project.reload()
+    with project.writing():
+        _replace(project, project.path(name), None)
 
 
 def home_of(project: Project, record: Record) -> str:
@@ -202,396 +192,110 @@ def new_uid() -> str:
     return os.urandom(3).hex()
 
 
-def field_lines(fields: Fields) -> list[str]:
-    """A value takes one line, so that nothing in it can pass for another field or record."""
-    lines = []
-    for name, values in fields.items():
-        for value in _as_list(values):
-            if written := _written_value(name, redact_field(name, value)):
-                lines.append(f"- {name.capitalize()}: {written}")
-    return lines
-
-
 def recorded_line(project: Project, fields: Fields, uid: str, for_rollback: bool = False) -> str:
     """The `Recorded` field of a record with these fields, written now."""
     if "recorded" in fields:
-        return f"- Recorded: {one_line(''.join(fields['recorded']))} · uid {uid}"
-    parts = [time.strftime("%Y-%m-%d")]
-    transcript = Transcript(project)
-    if project.keeps_transcript and (latest := transcript.latest(current_id())):
-        parts.append(f"msg {latest[0].number}@{transcript.tag()}")
-    batch = _batches.get(project, _Batch())
-    if project.checkout and not batch.head:
-        batch.head = git.head(project.root)
-    if batch.head:
-        parts.append(f"commit {batch.head}")
-    if batch.head and for_rollback:
-        if batch.uncommitted is None:
-            batch.uncommitted = _count_uncommitted(project)
-        if batch.uncommitted:
-            parts.append(f"uncommitted {batch.uncommitted}")
-    if refs := _linked_uids(project, fields):
-        parts.append(f"refs {' '.join(refs)}")
-    return f"- Recorded: {' · '.join(parts)} · uid {uid}"
-
-
-def contained(body: str) -> list[str]:
-    """Prose for a section, escaped so that no line can start another section or hide the next."""
-    lines = body.split("\n") if body else []
-    hidden, unclosed = mask(lines)
-    while unclosed:
-        lines[unclosed - 1] = "\\" + lines[unclosed - 1].lstrip()
-        hidden, unclosed = mask(lines)
-    for at, line in enumerate(lines):
-        if HEADING.match(line) and not hidden[at]:
-            lines[at] = "\\" + line.lstrip()
-    return lines
-
-
-def start_with_mark(lines: list[str], heading_at: int) -> int:
-    """The index at which a ledger's record starts: its uid's mark if it has one, or its heading."""
-    above = heading_at - 1
-    if above > 0 and not lines[above]:
-        above -= 1
-    if above >= 0 and re.fullmatch(_UID_MARK, lines[above]):
-        return above
-    return heading_at
-
-
-def entry(record_id: str, title: str, fields: Fields, body: str, stamp: str) -> str:
-    """A record's text, for a file that is written whole and never merged."""
-    prose = _quoted(redact(body)) if body else []
-    lines = [*field_lines(fields), *field_lines({"recorded": [stamp]})]
-    return "\n".join(
-        _paragraphs([_heading(f"{record_id} — {one_line(redact(title))}")], lines, prose)
+        return f"- Recorded: {one_line(''.join(fields['recorded']))} \xb7 uid {uid}"
+    commit = _batches.get(project, _Batch()).commit
+    if for_rollback not in commit:
+        commit[for_rollback] = _where_the_work_stands(project, for_rollback)
+    linked = [r for name in LINKS for r in store.load(project).targets(unsaved("", fields), name)]
+    refs = " ".join(dict.fromkeys(record.uid for record in linked if record.uid and record.number))
+    message = project.cite_message()
+    parts = [message and f"msg {message}", *commit[for_rollback], refs and f"refs {refs}"]
+    return " \xb7 ".join(
+        [time.strftime("- Recorded: %Y-%m-%d"), *filter(None, parts), f"uid {uid}"]
     )
 
 
-def without_marks(lines: list[str], uid: str) -> list[str]:
-    """A ledger's record as it would stand in a file of its own."""
-    kept: list[str] = []
-    for line, previous in zip(lines, ["", *lines]):
-        # A mark that is a paragraph of its own brought a blank line with it.
-        came_with_mark = not line and previous == _mark(uid) and not (kept and kept[-1])
-        if line.strip() != _mark(uid) and not (came_with_mark or is_fenced_mark(line)):
-            kept.append(line)
-    return kept
+def _where_the_work_stands(project: Project, for_rollback: bool) -> list[str]:
+    """The commit, and how many files of code differ from it: a rollback takes their changes too."""
+    try:
+        head = git.head(project.root) if project.checkout else ""
+        paths = git.uncommitted(project.root, project.prefix) if head and for_rollback else []
+    except git.GitError as error:
+        print(f"Warning: the record names no commit, as {error}", file=sys.stderr)
+        return []
+    anchored = [f"/{pattern}" for pattern in tooling()]
+    count = sum(not (project.in_memory(path) or globs.covers(anchored, path)) for path in paths)
+    return [head and f"commit {head}", f"uncommitted {count}" if count else ""]
 
 
-def with_marks(lines: list[str], uid: str) -> list[str]:
-    """The reverse of `without_marks`. A typed record has no uid, and gets none."""
-    return _marked(_paragraphs([_mark(uid)], lines), uid) if uid else lines
-
-
-def highest_here(project: Project, kind: Kind) -> int:
-    """The highest number in this checkout. Call it under the write lock."""
-    texts = [files.read_text(project.path(kind.ledger))]
-    texts.append("\n".join(files.names(project.path(kind.folder), ".md")))
-    if kind.name == "decision":
-        # Until a legacy log is imported, it may be the only place that holds a number.
-        log = files.read_text(project.path(LEGACY_LOG))
-        if is_legacy_log(log):
-            texts += re.findall(r'"id": ?"([^"]*)"', log)
-    return _highest(kind, texts)
-
-
-def highest_elsewhere(project: Project, kind: Kind) -> int:
-    """The highest number in other worktrees and on branches, remote ones too. It takes no lock."""
-    if not project.checkout:
-        return 0
-    highest = _highest(kind, _texts_on_branches(project, kind))
-    for root in project.roots():
-        if root == project.root:
-            continue
-        try:
-            highest = max(highest, highest_here(Project(root), kind))
-        except (OSError, ValueError, Refusal):
-            # What is wrong in another worktree is no reason to refuse a record in this one.
-            continue
-    return highest
-
-
-def _add_numbered(
-    project: Project, kind: Kind, record_id: str, title: str, content: list[str], uid: str
-) -> Record:
-    """`content` ends with the `Recorded` line. With no `record_id`, it takes the next number."""
-    # Asking git is slow, so that comes before the lock.
-    known = _batches.get(project, _Batch()).highest_elsewhere
-    if not record_id and kind.name not in known:
-        known[kind.name] = highest_elsewhere(project, kind)
-    with project.writing():
-        if not record_id:
-            number = max(known[kind.name], highest_here(project, kind)) + 1
-            record_id = f"{kind.prefix}-{number:03}"
-        title = f"{record_id} — {title}"
-        if project.settings.get("record_layout") != "files":
-            return _add_to_ledger(project, kind, _ledger_block(title, content, uid), content[-1])
-        home = f"{kind.folder}/{record_id}-{uid}.md"
-        text = rewrite(project, home, lambda _: "\n".join([_heading(title), "", *content, ""]))
-    records, _ = reader.read_ledger(text, kind, f"{project.memory_dir}/{home}")
-    return records[0]
-
-
-def _add_personal(project: Project, kind: Kind, title: str, content: list[str], uid: str) -> Record:
-    def change(text: str) -> str:
-        record_id = f"{PERSONAL_OWNER}{kind.prefix}-{_highest(kind, [text]) + 1:03}"
-        block = _paragraphs([_heading(f"{record_id} — {title}")], content)
-        return with_record_on_top(text or _PERSONAL_INTRODUCTION, kind, block)
-
-    rewrite(project, PERSONAL, change)
-    return store.load(project).get(uid)
-
-
-def _add_to_ledger(project: Project, kind: Kind, block: list[str], stamp: str) -> Record:
-    """`stamp` is the block's `Recorded` line, which no other record has."""
-    text = rewrite(project, kind.ledger, lambda before: with_record_on_top(before, kind, block))
-    # Only the new record is parsed, and its lines are then counted from the top of the ledger.
-    records, _ = reader.read_ledger("\n".join(block), kind, f"{project.memory_dir}/{kind.ledger}")
-    record = records[0]
-    lines_above = text.count("\n", 0, text.index(stamp)) - block.index(stamp)
-    record.line += lines_above
-    record.end += lines_above
-    return record
-
-
-def _add_file(
-    project: Project, kind: Kind, name: str, title: str, lines: list[str], body: str
-) -> Record:
+def _add_file(project: Project, kind: Kind, name: str, text: str) -> Record:
     if not name:
         raise Refusal("The name has no letter or digit to make a file name from. Choose another.")
     home = f"{kind.folder}/{name}.md"
-    path = f"{project.memory_dir}/{home}"
-    content = _paragraphs([f"# {title}"], lines, [body] if body else [])
-    with project.writing():
-        if os.path.lexists(project.path(home)):
-            raise Refusal(f"{path} exists. Edit it, or choose another name.")
-        text = rewrite(project, home, lambda _: "\n".join(content) + "\n")
-    records, _ = reader.read_file(text, kind, path)
-    return records[0]
+    return reader.read_file(create(project, home, text), kind, f"{project.memory_dir}/{home}")[0][0]
 
 
-def with_record_on_top(text: str, kind: Kind, block: list[str]) -> str:
-    if not text.strip():
-        text = "# " + kind.ledger.removesuffix(".md").replace("_", " ").capitalize()
-    lines = text.rstrip("\n").split("\n")
-    hidden, _ = mask(lines)
-    first = len(lines)
-    for head in reader.headings(lines, hidden):
-        # Below `## Rejected`, the new record would cut that heading off from its own.
-        if head.certain or reader.status_of_group(head) or (head.level > 1 and not kind.prefix):
-            first = start_with_mark(lines, head.at)
-            break
-    introduction, older = lines[:first], lines[first:]
-    if introduction and not introduction[-1].strip():
-        introduction.pop()
-    return "\n".join(_paragraphs(introduction, block, older)) + "\n"
-
-
-def _with_fields_replaced(text: str, record: Record, names: list[str], new: list[str]) -> str:
+def _with_fields_replaced(
+    lines: list[str], record: Record, names: list[str], new: list[str]
+) -> str:
     """The file's text, with the lines of the fields `names` giving way to the lines `new`."""
-    lines = text.split("\n")
-    replaced = {number - 1 for name in names for number in record.lines.get(name, [])}
-    if replaced:
-        place = min(replaced)
-    elif "recorded" in record.lines:
-        place = record.lines["recorded"][0] - 1
-    elif record.lines:
-        place = min(numbers[0] for numbers in record.lines.values()) - 1
+    replaced = {number for name in names for number in record.lines.get(name, [])}
+    fields = [numbers[0] for numbers in record.lines.values()]
+    if beside := replaced or record.lines.get("recorded") or fields:
+        place = min(beside) - 1
     else:
         own = range(record.line - 1, record.end)
         place = next((at for at in own if lines[at].startswith("#")), own[0]) + 1
-
     is_in_front_matter = record.line == 1 and lines[0] == "---" and "---" not in lines[1:place]
     if is_in_front_matter:
-        new = [_as_yaml(line) for line in new]
-    if not record.lines:
-        new = ["", *new]
-    start = start_with_mark(lines, record.line - 1)
-    below = [lines[at] for at in range(place, record.end) if at not in replaced]
-    block = lines[start:place] + new + below
-    if lines[start] == _mark(record.uid):
-        block = _marked(block, record.uid)
-    return "\n".join(lines[:start] + block + lines[record.end :])
+        new = [line[2].lower() + line[3:] for line in new]
+    below = [line for number, line in enumerate(lines[place:], place + 1) if number not in replaced]
+    return "\n".join(lines[:place] + ([] if fields else [""]) + new + below)
 
 
-def _seems_ended(project: Project, rule: Record) -> bool:
-    """Whether anything but its `Status` says so."""
-    bare = copy.copy(rule)
-    bare.fields = {name: values for name, values in rule.fields.items() if name != "status"}
-    return rule.is_marked_as_ended or bool(sign_of_ending(bare, store.load(project).comments(rule)))
-
-
-def _as_yaml(field_line: str) -> str:
-    line = field_line.removeprefix("- ")
-    return line[0].lower() + line[1:]
-
-
-def _read_again(project: Project, record: Record) -> Record:
-    """The same record as it stands now: another writer may have moved it."""
-
-    def identity(one: Record) -> tuple[str, ...]:
-        return one.id, one.uid, one.path, one.title
-
-    project.reload()
+def _find_again(project: Project, record: Record) -> Record:
+    """The same record among those that are loaded now."""
+    identity = record.id, record.uid, record.path, record.title
     for found in store.load(project).of(record.kind):
-        if identity(found) == identity(record):
+        if (found.id, found.uid, found.path, found.title) == identity:
             return found
     raise Refusal(f"{record.id} has just been changed by someone else. Try again.")
 
 
-def _as_list(values: Sequence[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def _as_lists(fields: Given) -> Fields:
+    return {name: [one] if isinstance(one, str) else list(one) for name, one in fields.items()}
 
 
-def _written_value(name: str, value: str) -> str:
-    if name in RULE_FIELDS and (not value.strip() or value.splitlines() != [value]):
-        raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
-    if name not in EXACT or "\n" in value or "\r" in value:
-        return one_line(value)
-    if not value.strip():
-        return ""
-    return value if re.fullmatch(_PLAIN, value) else as_code(value)
+def _lock_across_worktrees(project: Project, name: str) -> files.Locked | nullcontext[None]:
+    """Other worktrees write the personal file too, each under a write lock of its own."""
+    if name == PERSONAL:
+        return files.Locked(project.shared(".cache/personal.lock"), 30)
+    return nullcontext()
 
 
-def _count_uncommitted(project: Project) -> int:
-    """How many files of code differ from the commit. A rollback to it takes their changes too."""
-    try:
-        paths = git.uncommitted(project.root, project.prefix)
-    except git.GitError:
-        # `git.head` has already noted the failure.
-        return 0
-    anchored = [f"/{pattern}" for pattern in tooling()]
-    return sum(not (project.in_memory(path) or globs.covers(anchored, path)) for path in paths)
+def _save(project: Project, name: str, change: Callable[[str], str]) -> str:
+    path = os.path.realpath(project.shared(name) if name == PERSONAL else project.path(name))
+    before = files.read_text(path)
+    if "\0" in before:
+        raise Refusal(f"{project.memory_dir}/{name} is not UTF-8. Save it as UTF-8 and retry.")
+    after = change(before)
+    if not before.strip() and name.endswith(".md"):
+        after = LINT_OFF + after.removeprefix(LINT_OFF).lstrip("\n")
+    if size(after) > files.MAX_FILE:
+        remedy = "Move older records to a file in the folder of the same kind"
+        raise Refusal(f"{name} would pass the limit of {files.MAX_FILE:,} bytes. {remedy}.")
+    is_crlf = files.read_from(path, 0).partition(b"\n")[0].endswith(b"\r")
+    _replace(project, path, after.replace("\n", "\r\n") if is_crlf else after)
+    return after
 
 
-def _linked_uids(project: Project, fields: Fields) -> list[str]:
-    """The uids of the numbered records that these fields link to."""
-    draft = unsaved("", {name: _as_list(values) for name, values in fields.items()})
-    targets = [target for name in LINKS for target in store.load(project).targets(draft, name)]
-    return list(dict.fromkeys(target.uid for target in targets if target.uid and target.number))
-
-
-def _heading(title: str) -> str:
-    # Markdown drops the hashes that end a heading, so a title's own need another behind them.
-    return f"## {title} #" if title.endswith("#") else f"## {title}"
-
-
-def _quoted(body: str) -> list[str]:
-    """Prose as a quotation, in which no line can pass for a heading or a field."""
-    lines = [f"> {line}".rstrip() for line in body.splitlines()]
-    return [PROSE_START, *lines, PROSE_END]
-
-
-def _paragraphs(*groups: list[str]) -> list[str]:
-    """The lines of the groups that have any, with a blank line between each two."""
-    lines: list[str] = []
-    for group in groups:
-        if lines and group:
-            lines.append("")
-        lines += group
-    return lines
-
-
-def _mark(uid: str) -> str:
-    return f"<!-- {uid} -->"
-
-
-def _ledger_block(title: str, content: list[str], uid: str) -> list[str]:
-    return with_marks(_paragraphs([_heading(title)], content), uid)
-
-
-def _marked(block: list[str], uid: str) -> list[str]:
-    """Add marks to a ledger's record, so that a union merge cannot weave it into another.
-
-    git interleaves two additions that share four lines in a row, and keeps only one copy of the
-    lines that both begin or end with. So the first line, the last and every fourth hold the uid.
-    The marks are laid out as Prettier would have them.
-    """
-    last_with_uid = max(at for at, line in enumerate(block) if uid in line)
-    fences = _quoted_fences(block)
-    lines: list[str] = []
-    for at, line in enumerate(block[:last_with_uid]):
-        recent = [*lines[-_MOST_UNMARKED_LINES:], line]
-        if not any(uid in near for near in recent):
-            if at in fences:
-                lines.append(f"{fences[at]}{FENCED_MARK}{uid} -->")
-            elif not lines[-1]:
-                lines += [_mark(uid), ""]
-            elif lines[-1].startswith(("- ", " ")):
-                # Indented, it belongs to the item above and does not end the list.
-                lines.append(f"  {_mark(uid)}")
-            else:
-                lines.append(_mark(uid))
-        lines.append(line)
-    return lines + block[last_with_uid:]
-
-
-def _quoted_fences(block: list[str]) -> dict[int, str]:
-    """For each line that continues a code fence in a quotation, what stands before that fence."""
-    quoted = [line[2:] if line.startswith("> ") else "" for line in block]
-    hidden, _ = mask(quoted)
-    found, margin = {}, ""
-    for at, line in enumerate(quoted):
-        if hidden[at] != FENCE:
-            margin = ""
-        elif margin:
-            found[at] = margin
-        else:
-            margin = "> " + line.removesuffix(line.lstrip())
-    return found
-
-
-@contextmanager
-def _undoable(project: Project, path: str) -> Iterator[None]:
-    """Within `all_or_none`, keep what the file held before the block, once that has changed it."""
-    batch, original = _batches.get(project), None
-    if batch and path not in batch.originals and os.path.exists(path):
-        with open(path, "rb") as file:
-            original = file.read()
-    yield
-    if batch:
-        batch.originals.setdefault(path, original)
-
-
-def _line_end(path: str) -> str:
-    with open(path, "rb") as file:
-        return "\r\n" if file.readline().endswith(b"\r\n") else "\n"
-
-
-def _remove_drafts(path: str) -> None:
-    """Under the lock, any draft of a file is one that a killed writer left behind."""
+def _replace(project: Project, path: str, content: str | None) -> None:
     folder, name = os.path.split(path)
-    if not os.path.isdir(folder):
-        return
-    for entry in os.listdir(folder):
-        if entry.startswith(f".{name}.") and entry.endswith(".tmp"):
-            files.remove(os.path.join(folder, entry))
+    # Under the lock, any draft of this file is one that a killed writer left behind.
+    for draft in os.listdir(folder) if os.path.isdir(folder) else []:
+        if draft.startswith(f".{name}.") and draft.endswith(".tmp"):
+            files.remove(os.path.join(folder, draft))
+    original = files.read_from(path, 0) if os.path.exists(path) else None
+    _put(path, content)
+    _batches.get(project, _Batch()).originals.setdefault(path, original)
+    project.reload()
 
 
-def _texts_on_branches(project: Project, kind: Kind) -> list[str]:
-    """Each version of the kind's ledger, and of its folder's listing, on the latest branches."""
-    listing = ("for-each-ref", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
-    tips = git.ask(project.root, *listing, "--format=%(objectname)", "refs/heads", "refs/remotes")
-    if not tips:
-        return []
-    memory = project.prefix + project.memory_dir
-    wanted = "".join(
-        f"{tip}:{memory}/{home}\n" for tip in tips.split() for home in (kind.ledger, kind.folder)
-    )
-    objects = git.ask(project.root, "cat-file", "--batch-check", stdin=wanted)
-    texts = []
-    for name, object_type in set(re.findall(r"(?m)^(\w+) (blob|tree) \d+$", objects)):
-        if object_type == "blob":
-            texts.append(git.ask(project.root, "cat-file", "blob", name))
-        else:
-            texts.append(git.ask(project.root, "ls-tree", "--full-tree", "--name-only", name))
-    return texts
-
-
-def _highest(kind: Kind, texts: list[str]) -> int:
-    """The highest number of an id that opens a line or stands near the start of a heading."""
-    pattern = re.compile(
-        rf"(?i)(?: {{0,3}}#.{{0,30}}?|[*_]*)\b{kind.prefix}[-_ ‐‑–—]?(\d{{1,9}})\b"
-    )
-    matches = (pattern.match(line) for text in texts for line in visible(text) if line)
-    return max((int(match[1]) for match in matches if match), default=0)
+def _put(path: str, content: str | bytes | None) -> None:
+    if content is None:
+        files.remove(path)
+    else:
+        files.write(path, content, durable=True)
