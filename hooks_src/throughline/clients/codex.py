@@ -35,19 +35,18 @@ class Codex(HookJsonClient):
 
     def diagnose(self, root: str, main_root: str, sessions: set[str]) -> list[str]:
         """Codex skips untrusted hooks in silence. Hooks and trust are the main checkout's."""
-        import re
+        from ..base import toml
 
         root = os.path.realpath(main_root)
-        config = _tables(files.read_text(os.path.join(home("codex"), "config.toml")))
+        config = toml.settings(files.read_text(os.path.join(home("codex"), "config.toml")))
         causes = []
-        off_in_table = re.search(r"(?m)^\s*hooks\s*=\s*false", config.get("features", ""))
-        if off_in_table or re.search(r"(?m)^\s*features\.hooks\s*=\s*false", config[""]):
+        if config.get("features.hooks") == ["false"]:
             causes.append(
                 "Hooks are not firing: Codex's config.toml turns `hooks` off. Remove that."
             )
         checkout = find_checkout(root)
         tops = {root, checkout.main if checkout else root}
-        if not any(re.search("[\"']trusted", config.get(f"projects.{top}", "")) for top in tops):
+        if ["trusted"] not in (config.get(f"projects.{top}.trust_level") for top in tops):
             causes.append(
                 "Hooks are not firing: Codex does not trust this project. Start `codex` at the "
                 "root and trust the folder."
@@ -68,7 +67,7 @@ def _exit_code(rollout: str, call: str) -> int | None:
     return None
 
 
-def _untrusted_hooks(path: str, config: dict[str, str]) -> list[str]:
+def _untrusted_hooks(path: str, config: dict[str, list[str]]) -> list[str]:
     import re
 
     try:
@@ -82,9 +81,10 @@ def _untrusted_hooks(path: str, config: dict[str, str]) -> list[str]:
             for place, handler in enumerate(group.get("hooks", [])):
                 if VENDORED not in handler.get("command", ""):
                     continue
-                state = config.get(f"hooks.state.{path}:{snake_case}:{at}:{place}", "")
-                disabled = re.search(r"enabled\s*=\s*false", state)
-                if disabled or _hash(snake_case, group, handler) not in state:
+                key = f"hooks.state.{path}:{snake_case}:{at}:{place}"
+                trusted = "".join(config.get(f"{key}.trusted_hash", []))
+                is_off = config.get(f"{key}.enabled") == ["false"]
+                if is_off or _hash(snake_case, group, handler) not in trusted:
                     untrusted.append(event)
     if not untrusted:
         return []
@@ -92,17 +92,6 @@ def _untrusted_hooks(path: str, config: dict[str, str]) -> list[str]:
         f"Hooks are not firing: {', '.join(untrusted)} are untrusted, changed or off in Codex. "
         "Run `/hooks` there and trust them."
     ]
-
-
-def _tables(toml: str) -> dict[str, str]:
-    """The text of each table, by its unquoted name. `tomllib` came only with Python 3.11."""
-    import re
-
-    top, *parts = re.split(r"(?m)^[ \t]*\[(.+)\][ \t]*(?:#.*)?$", toml)
-    names = (
-        re.sub(r"\.[\"'](.*)[\"']$", r".\1", name).replace("\\\\", "\\") for name in parts[::2]
-    )
-    return {"": top, **dict(zip(names, parts[1::2]))}
 
 
 def _hash(event: str, group: dict[str, Any], handler: dict[str, Any]) -> str:

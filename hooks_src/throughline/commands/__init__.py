@@ -175,7 +175,7 @@ def _latest_message(project: Project) -> str:
 def _sync_private_backup(project: Project) -> None:
     # In a sandbox, the hook that follows the command sees to the copy in `.git`.
     with contextlib.suppress(OSError):
-        if news := backup.settle(project):
+        if news := backup.sync(project):
             print(news, file=sys.stderr)
 
 
