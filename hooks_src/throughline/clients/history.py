@@ -35,7 +35,7 @@ _FOLDERS = {
 _COMPRESSED = ".jsonl.zst"
 _DATABASE = "opencode.db"
 #: Only a line with one of these is worth parsing.
-_MARKS = (
+_WANTED = (
     *('"user', '"UserMessage"', '"session_meta"', '"queued_command"'),
     *('"session.start"', '"agentStop"', '"projectHash"', '"$set"', '"$patch"'),
 )
@@ -100,7 +100,7 @@ def _lines(path: str, ours: IsOurs) -> Iterator[Said]:
 def _entries(path: str) -> Iterator[dict[str, Any]]:
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         for line in file:
-            if any(mark in line for mark in _MARKS):
+            if any(text in line for text in _WANTED):
                 try:
                     entry = json.loads(line)
                 except (ValueError, RecursionError):

@@ -48,7 +48,7 @@ class Inbox:
     def waiting(self, *whys: str) -> Iterator[Entry]:
         """The open entries, or those with these reasons: the newest first, repeats by score."""
         entries = self._entries()[::-1] if self._project.keeps_transcript else []
-        for entry in sorted(entries, key=lambda each: -each.get("score", 999)):
+        for entry in sorted(entries, key=_score, reverse=True):
             if not entry["closed"] and (not whys or entry["why"] in whys):
                 if self._records_of(entry["text"]) <= {*entry.get("older", ())}:
                     yield entry
@@ -76,7 +76,7 @@ class Inbox:
                 entries = self._entries()
                 for clause in repeated:
                     entries = _with_repeat(entries, msg, clause)
-                self._save([e for e in entries if e["closed"] or e.get("score", 999) >= log.needed])
+                self._save([e for e in entries if e["closed"] or _score(e) >= log.needed])
 
     def close(self, numbers: list[int], about: set[str] | None = None) -> list[Entry]:
         """Close and return these messages' entries, or those of them with one of these terms."""
@@ -134,21 +134,19 @@ def _entry(msg: int, text: str, why: str) -> Entry:
     }
 
 
+def _score(entry: Entry) -> float:
+    """What the user asked for or answered needs no score, and outranks any."""
+    return float(entry.get("score", "inf"))
+
+
 def _with_repeat(entries: list[Entry], msg: int, clause: repeats.Clause) -> list[Entry]:
     """One entry stands for all the wordings of an instruction, and quotes the plainest."""
     new, own = _entry(msg, clause.sentence, "repeated"), repeats.phrases(clause.sentence)
     new.update(phrase=clause.phrase, weight=clause.weight, score=clause.score)
-    has_word = [
-        e
-        for e in entries
-        if clause.phrase.split()[1][:3] in e["text"].lower() or not e["text"].isascii()
-    ]
-    worded = [
-        e
-        for e in has_word
-        if e["why"] != "answered" and clause.phrase in repeats.phrases(e["text"])
-    ]
-    same = [e for e in entries if e in worded or e.get("phrase") in own]
+    said = [entry for entry in entries if entry["why"] != "answered"]
+    near = [entry for entry in said if clause.phrase.split()[1] in terms(entry["text"])]
+    worded = [entry for entry in near if clause.phrase in repeats.phrases(entry["text"])]
+    same = [e for e in said if e in worded or e.get("phrase") in own]
     for old in same:
         is_stronger = old.get("score", 0) > clause.score and old["phrase"] != clause.phrase
         if old["closed"] or old["why"] != "repeated" or is_stronger:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from ..base import files, jsonio
 from ..base.wording import Wording, to_the_point
-from ..base.words import own_words, sentences, terms
+from ..base.words import EVERYDAY, own_words, sentences, terms
 from ..project.project import Project
 
 LOG = "_raw/instructions.jsonl"
@@ -27,12 +27,16 @@ _MOST_CLAUSES = 16
 class Tuned:
     """A clause weighs 1, times each of these that applies."""
 
-    #: It limits how work is done, points at something of the moment, is asked, or only reports.
-    LIMITS, POINTS, ASKS, REPORTS = 2.0, 0.3, 0.5, 0.0
+    #: It limits how work is done; else has only everyday words; points at something of the moment.
+    LIMITS, EVERYDAY, POINTS = 1.5, 0.3, 0.3
+    #: Its sentence is a question; it only reports; it follows a clause that does.
+    ASKS, REPORTS, AFTER_A_REPORT = 0.5, 0.0, 0.3
     #: Past so many terms in the clause, or words in its sentence, it weighs less in proportion.
     TERMS, WORDS = 4, 12
     #: Phrases also meet by chance, so the score that is needed grows with each clause searched.
     NEEDED, NEEDED_PER_CLAUSE = 1.2, 0.0015
+    #: A clause is quoted for a phrase only if it has this share of the phrase's mean weight.
+    TYPICAL = 0.7
 
 
 _LIMITING = (
@@ -83,7 +87,8 @@ class Instructions:
                 orders = sum(weight > 0 for weight in weights.values())
                 # One that is also in reports is likelier to be a topic than an instruction.
                 score = round(sum(weights.values()) * orders / len(weights), 2)
-                if orders > 1 and score > clause.score:
+                is_typical = clause.weight * orders >= Tuned.TYPICAL * sum(weights.values())
+                if orders > 1 and is_typical and score > clause.score:
                     clause.phrase, clause.score, clause.sessions = phrase, score, orders
         return [clause for clause in clauses if clause.score >= self.needed]
 
@@ -114,16 +119,25 @@ def _clauses(text: str) -> Iterator[Clause]:
         first, *rest = text.strip().split("\n\n")
         text = "\n".join(part for part in (first, *rest[-1:]) if len(part) <= _LONGEST_TYPED)
     for sentence in filter(_is_prose, sentences(own_words(text))):
-        brevity = min(1, Tuned.WORDS / len(sentence.split()))
-        brevity *= Tuned.ASKS if sentence.endswith("?") else 1
+        whole = min(1, Tuned.WORDS / len(sentence.split()))
+        whole *= Tuned.ASKS if sentence.endswith("?") else 1
+        mood = 1.0
         for clause in re.split(r"[,;:] (?!not |never )| - | \(|\) | (?=but |then |so )", sentence):
-            mood = Tuned.REPORTS if _reports(clause) else 1
+            weight = whole * (Tuned.REPORTS if _reports(clause) else mood)
+            if not weight and len(clause.split()) > 2:
+                mood = Tuned.AFTER_A_REPORT
             for part in map(Wording, clause.split(" and ")):
                 if len(said := _terms(part)) > 1:
-                    weight = brevity * mood * min(1, Tuned.TERMS / len(said))
-                    weight *= Tuned.LIMITS if part.has(_LIMITING) else 1
-                    weight *= Tuned.POINTS if part.has(_POINTING) else 1
-                    yield Clause(sentence, said, weight)
+                    yield Clause(sentence, said, weight * _weight(part, said))
+
+
+def _weight(part: Wording, said: list[str]) -> float:
+    weight = min(1, Tuned.TERMS / len(said))
+    if part.has(_POINTING) and not part.has("this project|this repo|this repository|this codebase"):
+        weight *= Tuned.POINTS
+    if part.has(_LIMITING):
+        return weight * Tuned.LIMITS
+    return weight * Tuned.EVERYDAY if EVERYDAY.issuperset(said) else weight
 
 
 def _terms(part: Wording) -> list[str]:
@@ -149,7 +163,7 @@ def _is_prose(sentence: str) -> bool:
 
 def _reports(clause: str) -> bool:
     said = to_the_point(clause)
-    if not said or Wording(clause).has(_WISHING):
+    if not said or ", not " in clause or Wording(clause).has(_WISHING):
         return not said
     is_inflected = said[0].endswith(("ed", "ing", "s")) and not said[0].endswith(
         ("eed", "ss", "us")
