@@ -12,7 +12,7 @@ from .layout import OVERRIDES, RULEBOOKS, SHARED_RULEBOOK, VENDORED
 from .plan import Plan
 from .reconcile import label_for
 from .source import Answers, Files, Template
-from .vendored import guest
+from .vendored import Marked
 
 #: In a file of the project's own, this line would switch the linter off for its text too.
 _LINTER_OFF = b"\n<!-- markdownlint-disable-file -->\n"
@@ -72,7 +72,7 @@ def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
         if name in answers["own_files"]:
             (source,) = template.folder.glob(f"template/*memory_dir*/{name}.jinja")
             path = f"{answers['memory_dir']}/{name}"
-            marked = guest.Marked(path, plan.read(path) or b"")
+            marked = Marked(path, plan.read(path) or b"")
             plan.write(path, marked.with_block(text.lf(source.read_bytes())), "append")
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from .vendored import guest
+from .vendored import Marked
 
 # The project's formatter and linter skip our text, and still look at its own.
 _TOOLS_OFF = b"<!-- markdownlint-disable -->\n<!-- prettier-ignore-start -->\n"
 _TOOLS_ON = b"\n<!-- prettier-ignore-end -->\n<!-- markdownlint-restore -->\n"
 
 
-class RulebookBlock(guest.Marked):
+class RulebookBlock(Marked):
     def __init__(self, name: str, content: bytes | None) -> None:
         super().__init__(name, content or b"")
         if self.body is not None:

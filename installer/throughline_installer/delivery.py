@@ -11,7 +11,7 @@ from .blocks import RulebookBlock
 from .layout import OVERRIDES, RULEBOOKS, SHARED_RULEBOOK
 from .plan import Plan
 from .source import Answers, Files
-from .vendored import CLIENTS, Client, guest
+from .vendored import CLIENTS, Client, Marked
 
 
 def settle(plan: Plan, answers: Answers, files: Files) -> None:
@@ -51,7 +51,7 @@ def remove_extras(plan: Plan) -> None:
             plan.write(name, block.without_block(), "trim")
     for client in CLIENTS.values():
         for name in client.get("bytes_setting", [])[:1]:
-            marked = guest.Marked(name, plan.read(name) or b"")
+            marked = Marked(name, plan.read(name) or b"")
             if marked.body is not None:
                 plan.write_or_remove(name, marked.without_block() or None, "trim")
 
@@ -70,7 +70,7 @@ def _fit_within_limit(plan: Plan, client: Client) -> None:
     if not longest:
         return
     config, key = client["bytes_setting"]
-    marked = guest.Marked(config, plan.read(config) or b"")
+    marked = Marked(config, plan.read(config) or b"")
     if key.encode() not in marked.without_block() and plan.is_inside(config):
         raised = limit * (longest // limit + 1)
         plan.write(config, marked.with_block_first(f"{key} = {raised}\n".encode()), "insert")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .layout import VENDORED
 from .plan import Plan
 from .source import Files
-from .vendored import guest
+from .vendored import Marked, packaging
 
 
 class StyleTool(NamedTuple):
@@ -39,8 +39,8 @@ _WITH_MESSAGES = ("_raw/**/*", "decision_tree*", "report.html")
 def add_lines(plan: Plan, memory_dir: str, files: Files) -> None:
     # The root's .gitignore gets its lines unasked, for a build tool that is adopted later. Below
     # the repository's top none is made for that: hatchling would stop reading the one above.
-    at_top = guest.up_to_top(plan.root) == [plan.root]
-    for file in guest.ignore_files(plan.root, memory_dir):
+    at_top = packaging.up_to_top(plan.root) == [plan.root]
+    for file in packaging.ignore_files(plan.root, memory_dir):
         in_advance = file.name == ".gitignore" and (at_top or file.path.is_file())
         if in_advance or file.needs_block():
             plan.write_or_remove(file.name, file.with_block(), "append")
@@ -54,13 +54,13 @@ def remove_lines(plan: Plan, memory_dir: str) -> None:
     """Lines stay only where they keep the messages that remain out of a package."""
     memory = plan.root / memory_dir
     has_messages = any(path.is_file() for name in _WITH_MESSAGES for path in memory.glob(name))
-    for file in guest.ignore_files(plan.root, memory_dir):
+    for file in packaging.ignore_files(plan.root, memory_dir):
         if has_messages and file.needs_block():
             plan.write_or_remove(file.name, file.with_block(), "append")
             plan.notes.append(f"{file.name} keeps your messages out of {file.packed_into}")
         elif file.has_block():
             _take_out(plan, file.name, file.without_block())
-    for folder in guest.up_to_top(plan.root):
+    for folder in packaging.up_to_top(plan.root):
         for tool in _STYLE_TOOLS:
             name, marked = _block_for(tool, plan, folder)
             if marked.body is not None:
@@ -75,7 +75,7 @@ def _hide_from(tool: StyleTool, plan: Plan, memory_dir: str, files: Files) -> No
     """Our files suit the tool's defaults. No one text suits every option that a project may set."""
     folders = (VENDORED + "/", memory_dir + "/")
     names = [VENDORED, memory_dir, *sorted(name for name in files if not name.startswith(folders))]
-    for folder in guest.up_to_top(plan.root):
+    for folder in packaging.up_to_top(plan.root):
         # A linked ignore file is another tool's too, such as git's.
         if _is_used(tool, folder) and not (folder / tool.ignore_file).is_symlink():
             paths = [(plan.root / name).relative_to(folder).as_posix() for name in names]
@@ -84,10 +84,10 @@ def _hide_from(tool: StyleTool, plan: Plan, memory_dir: str, files: Files) -> No
             plan.write_or_remove(name, marked.with_block(body.encode()), "append")
 
 
-def _block_for(tool: StyleTool, plan: Plan, folder: Path) -> tuple[str, guest.Marked]:
+def _block_for(tool: StyleTool, plan: Plan, folder: Path) -> tuple[str, Marked]:
     name = Path(os.path.relpath(folder / tool.ignore_file, plan.root)).as_posix()
     tag = "" if folder == plan.root else plan.root.relative_to(folder).as_posix()
-    return name, guest.Marked(name, plan.read(name) or b"", tag)
+    return name, Marked(name, plan.read(name) or b"", tag)
 
 
 def _is_used(tool: StyleTool, folder: Path) -> bool:

@@ -13,7 +13,8 @@ _TEMPLATE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAG
 sys.path.insert(0, str(_TEMPLATE / "hooks_src"))
 
 from throughline.base import Refusal  # noqa: E402
-from throughline.check import guest  # noqa: E402
+from throughline.base.marked import Marked  # noqa: E402
+from throughline.check import packaging  # noqa: E402
 from throughline.check.hook_entries import blank_comments  # noqa: E402
 from throughline.history import backup  # noqa: E402
 from throughline.project.project import Project  # noqa: E402
@@ -24,4 +25,13 @@ CLIENTS: dict[str, Client] = json.loads(
     (_TEMPLATE / "hooks_src/throughline/clients/clients.json").read_bytes()
 )
 
-__all__ = ["CLIENTS", "Client", "Project", "Refusal", "blank_comments", "guest", "backup"]
+__all__ = [
+    "CLIENTS",
+    "Client",
+    "Project",
+    "Refusal",
+    "blank_comments",
+    "backup",
+    "packaging",
+    "Marked",
+]

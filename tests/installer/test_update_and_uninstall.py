@@ -156,7 +156,7 @@ def test_own_files_are_all_kept_through_install_update_and_uninstall(template, l
     update(commit(project))
     assert git(project, "status", "--porcelain") == ""
     memory = contents(write(project / "DOCS", {"_raw/user_messages.txt": "private"}))
-    backup.settle(Project(str(project)))
+    backup.sync(Project(str(project)))
     assert list(project.glob(".git/throughline/**/user_messages.txt"))
 
     tool(later, "uninstall", project)

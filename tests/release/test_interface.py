@@ -61,7 +61,8 @@ def keys(value, above=""):
     """The path of every key in some JSON."""
     found = set()
     if isinstance(value, dict):
-        for key, inner in value.items():
+        # Which lines compile, and so which fields they get, may change.
+        for key, inner in () if above == ".rules[].fields" else value.items():
             found |= {f"{above}.{key}"} | keys(inner, f"{above}.{key}")
     elif isinstance(value, list):
         for inner in value:
@@ -83,6 +84,7 @@ def test_every_verb_keeps_its_exit_code_and_json_keys(release, old, project):
     old.commit("In place of the update")
     for each in (old, project):
         each.append("DOCS/CURRENT_STATE.md", "\nA finding for `check`: [gone](gone.md)\n")
+        each.session(name="live").start("compact")
     calls = CALLS if release == "4230ebe" else LATER_CALLS + CALLS
     for call in filter(None, calls.splitlines()):
         verb, *args = shlex.split(call)
