@@ -18,7 +18,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 from throughline.project.project import Project
 from throughline.records.record import unsaved
-from throughline.rules import compiler, judge, language, steps
+from throughline.rules import examples, language, required
+from throughline.rules.index import RuleIndex
 from throughline.shell.programs import calls
 
 RULES = (
@@ -49,7 +50,7 @@ def denials(sessions: Path, root: Path) -> tuple[int, dict[str, list[str]]]:
     """How many commands there were, and those that each rule denied."""
     project = Project(str(root))
     records = [unsaved("decision", fields, "A rule") for fields in RULES]
-    rules = compiler.index_of(project, records)
+    rules = RuleIndex(project, records)
     names = {f"NEW-{n}": "; ".join(language.phrases(each)) for n, each in enumerate(records, 1)}
     count, denied = 0, defaultdict(list)
     for row in sessions.read_text(encoding="utf-8").splitlines():
@@ -62,11 +63,11 @@ def denials(sessions: Path, root: Path) -> tuple[int, dict[str, list[str]]]:
                 continue
             count += 1
             line = act["command"].replace("/project", str(root))
-            for key in {each.key for each in judge.broken_by_line(project, rules, line, "topic")}:
+            for key in {each.key for each in examples.broken_by_line(rules, line, "topic")}:
                 denied[names[key]].append(act["command"])
-            if rules.may_be_required(line):
+            if any(cue in line for cue in rules.row("required cues")):
                 ending = (act["exit"], act.get("output", ""))
-                steps.note_outcomes(project, rules.requirements(), calls(line), str(root), *ending)
+                required.note_outcomes(rules, calls(line), str(root), *ending)
     return count, denied
 
 

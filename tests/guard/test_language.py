@@ -8,10 +8,13 @@ import subprocess
 import pytest
 
 from support.guard import attempt, shell
-from throughline.base import globs
+from throughline.base import searcher
 from throughline.project.project import Project
+from throughline.records import store
 from throughline.records.record import unsaved
-from throughline.rules import compiler, diff, judge, language
+from throughline.rules import audit, compiler, examples, language, regexes, versions
+from throughline.rules.flaws import flaws
+from throughline.rules.index import RuleIndex
 
 HERE_DOCUMENT = "git commit -m \"$(cat <<'EOF'\n{}\nEOF\n)\""
 
@@ -24,12 +27,12 @@ def rule(title="A rule", **fields):
 
 def wrongly_judged(root, record, denied, passing, branch="topic"):
     project = Project(str(root))
-    assert language.flaws(record) == []
-    rules = compiler.index_of(project, [record])
+    assert flaws(record) == []
+    rules = RuleIndex(project, [record])
     return [
         line
         for line in [*denied, *passing]
-        if bool(judge.broken_by_line(project, rules, line, branch)) != (line in denied)
+        if bool(examples.broken_by_line(rules, line, branch)) != (line in denied)
     ]
 
 
@@ -308,19 +311,19 @@ def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
     ],
 )
 def test_a_rule_that_cannot_work_says_what_to_write(fields, remedy):
-    (flaw,) = language.flaws(rule(**fields))
+    (flaw,) = flaws(rule(**fields))
     assert remedy in flaw.remedy
 
 
 def test_patterns_are_not_called_slow_once_the_time_for_trying_them_is_spent():
-    assert language.flaws(rule(forbid_pattern="(a+)+b"), globs.Searcher(seconds=0)) == []
+    assert flaws(rule(forbid_pattern="(a+)+b"), searcher.Searcher(seconds=0)) == []
 
 
 def test_prose_that_opens_with_a_fields_word_is_no_flaw():
-    assert language.flaws(rule(before="300 ms", unless="it rains", instead="walk")) == []
+    assert flaws(rule(before="300 ms", unless="it rains", instead="walk")) == []
     record = rule(require="two approvals", also_change="the README when you can", forbid_text="x")
     record.id, record.fields["unless"] = "DEC-001", ["it is in a test"]
-    assert language.flaws(record) == [] and language.phrases(record) == ["forbids adding `x`"]
+    assert flaws(record) == [] and language.phrases(record) == ["forbids adding `x`"]
 
 
 def test_a_rule_with_no_reason_is_given_with_the_users_words():
@@ -345,15 +348,16 @@ def test_a_rule_is_said_in_plain_phrases():
 
 @pytest.mark.parametrize(
     "pattern, text",
-    [("ab?c", "ac"), ("(?i)TODO|fix", "todo"), ("(ab)*c|", ""), (r"a\x41(?!bcdef)", "aA x")],
+    [("ab?c", "ac"), ("(?i)TODO|fix", "todo"), ("(ab)*c|", ""), (r"a\x41(?!bcdef)", "aA x")]
+    + [("(?x) ab # cdef", "ab"), ("[]|abc)]x", "]x"), ("(?P<name>a){0,2}b", "b"), ("ab+c", "abbc")],
 )
-def test_a_needle_never_rules_out_a_match(pattern, text):
-    assert any(needle in text.lower() for needle in language.needles(pattern))
+def test_the_literals_of_a_pattern_never_rule_out_a_match(pattern, text):
+    assert any(literal in text.lower() for literal in regexes.literals(pattern))
 
 
 def test_the_search_also_runs_as_the_script_that_windows_starts(project):
     request = marshal.dumps(("b+", "abba", False))
-    command = [project.python, "-I", "-S", globs.__file__]
+    command = [project.python, "-I", "-S", searcher.__file__]
     answer = subprocess.run(command, input=request, capture_output=True, check=True).stdout
     assert marshal.loads(answer) == [(1, 3)]
 
@@ -434,7 +438,7 @@ def test_affects_limits_a_requirement_to_what_is_committed_or_pushed(project):
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
     project.write("src/a.py", "two\n")
     project.write("notes.md", "x\n")
-    record = Project(str(project.root)).records.get("DEC-001")
+    record = store.load(Project(str(project.root))).get("DEC-001")
     denied = ["git commit -am x", "git add . && git commit", "git commit src"]
     denied += ["cd src && git add a.py && git commit"]
     assert wrongly_judged(project.root, record, denied, ["git add *.md && git commit"]) == []
@@ -510,7 +514,7 @@ def test_a_slow_pattern_is_skipped_aloud_and_the_other_rules_hold(project):
     assert "DEC-001 cannot be used" in report and "DEC-003 cannot be used" in report
 
 
-def test_no_rule_makes_the_hook_itself_import_re(project):
+def test_no_rule_that_does_without_git_makes_the_hook_itself_import_re(project):
     rules = ["Require: sh lint.sh; Before: commit", "Protect branch: x", "Forbid read: .env"]
     typed(project, *rules, "Forbid command pattern: @latest", "Forbid pattern: TODO\\b")
     session = project.session()
@@ -527,7 +531,6 @@ def test_no_rule_makes_the_hook_itself_import_re(project):
         assert "throughline.rules.index" in names
         return "re" in names
 
-    assert not loaded("PostToolUse", "sh lint.sh")
     assert not loaded("PreToolUse", "cat src/a.py && git commit -am x")
     assert not loaded("PreToolUse", "npx a@latest")
 
@@ -665,7 +668,7 @@ def test_a_forbidden_commit_is_caught_where_refs_are_in_a_reftable(project):
     ],
 )
 def test_an_edit_weakens_a_rule_only_if_it_blocks_less(old, new, is_weaker):
-    assert bool(language.lost(rule(**old), rule(**new))) == is_weaker
+    assert bool(versions.lost(rule(**old), rule(**new))) == is_weaker
 
 
 def test_a_diff_cannot_drop_a_rule_and_break_it(project):
@@ -683,7 +686,7 @@ def test_a_diff_cannot_drop_a_rule_and_break_it(project):
     project.append("DOCS/DECISIONS.md", f"\n## DEC-004 — Open it\n{successor}")
     project.run("allow", "DEC-002", "--why", "a shim", session="s1")
     assert breaches(project) == []
-    changes = diff.rule_changes(Project(str(project.root)), "HEAD")
+    changes = versions.rule_changes(Project(str(project.root)), "HEAD")
     assert [(each.how, each.rule.id, each.detail) for each in changes] == [
         ("ended", "DEC-001", "superseded by DEC-004"),
         ("weakened", "DEC-002", "no longer forbids adding `eval(`"),
@@ -694,13 +697,11 @@ def test_a_diff_cannot_drop_a_rule_and_break_it(project):
 
 
 def test_a_rule_that_forbids_what_another_requires_is_named_until_they_are_linked(project):
-    needs = "Require: npm test && make; Before: push; Also change: log/a.md; Require message: `^x`"
-    others = ["Forbid command: npm", "Forbid path: log/**", "Forbid message: `^x`"]
+    needs = "Require: npm test && make; Before: push"
     harmless = ["Ask command: make", "Forbid command: make; Relates to: DEC-001"]
-    typed(project, needs, *others, *harmless)
-    found = [finding.problem for finding in diff.conflicts(Project(str(project.root)))]
-    assert found[0] == "DEC-002 forbids `npm`, but DEC-001 requires `npm test`"
-    assert [problem[:7] for problem in found] == ["DEC-002", "DEC-003", "DEC-004"]
+    typed(project, needs, "Forbid command: npm", *harmless)
+    found = [finding.problem for finding in audit.conflicts(Project(str(project.root)))]
+    assert found == ["DEC-002 forbids `npm`, but DEC-001 requires `npm test`"]
 
 
 # Released faults

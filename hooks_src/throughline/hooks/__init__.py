@@ -24,6 +24,7 @@ SCRIPTS = {
         "require_tests",
         "track_rule_changes",
         "enforce_rules",
+        "require_steps",
         "detect_stated_rule",
         "sync_private_backup",
         "recall",
@@ -33,10 +34,13 @@ SCRIPTS = {
     ),
     # A tool is about to run. Only here can it be denied.
     "before_tool": (
+        "track_rule_changes",
         "enforce_rules",
         "three_strikes",
         "track_turn",
         "inject_decisions_preedit",
+        "require_steps",
+        "review_changes",
     ),
     # A tool has run, well or badly. The user's answer to a question also arrives here.
     "after_tool": (
@@ -45,13 +49,17 @@ SCRIPTS = {
         "log_user_message",
         "track_rule_changes",
         "enforce_rules",
+        "require_steps",
+        "review_changes",
         "require_tests",
         "three_strikes",
         "remind_of_flows",
     ),
     # The agent ends its turn. Only here can it be sent back.
     "on_stop": (
-        "enforce_rules",
+        "track_rule_changes",
+        "review_changes",
+        "require_steps",
         "require_tests",
         "detect_stated_rule",
         "goal_convergence",

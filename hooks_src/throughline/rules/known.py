@@ -19,6 +19,10 @@ class KnownRules:
         #: The size of the lists of allowances when they were read, and the ids that they lift.
         self.allowances = 0
         self.lifted: list[str] = []
+        #: The slow patterns, and other people's breaches, of which the user has been told.
+        self.told: list[str] = []
+        #: When each rule that the agent recorded itself began to hold, by id.
+        self.recorded: dict[str, float] = {}
 
 
 class GivenRules:

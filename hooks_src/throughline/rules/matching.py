@@ -2,121 +2,33 @@
 
 from __future__ import annotations
 
-from ..shell.programs import Call, own_verb, program, split
+from ..shell.options import Arguments, given_a_value
+from ..shell.programs import Call, launched
 from ..shell.syntax import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .index import CommandRule, PatternRule, RuleIndex
+    from .index import Rule, RuleIndex
 
-
-#: Options whose value is never a subcommand or another option, whatever the program.
-_VALUED = """
--C -m --message --prefix --cwd --dir --directory --filter --title --workspace --git-dir --work-tree
---namespace --context --profile --body --region --project --registry --config --file --host --grep
---env-file --kubeconfig --loglevel --cache --python --repo --project-name
-"""
-#: Options that take a value in some programs only.
-_VALUED_IN = {
-    "git": ("-c", "-S", "-G", "-F"),
-    "npm": ("-w",),
-    "pnpm": ("-F",),
-    "make": ("-f",),
-    "kubectl": ("-n", "-f"),
-    "helm": ("-n",),
-    "gh": ("-R",),
-    "grep": ("-e", "-A", "-B", "--regexp", "--include", "--exclude", "--exclude-dir"),
-    "rg": ("-e", "-A", "-B", "-g", "-t", "-T", "-r", "--regexp", "--glob", "--type", "--type-not"),
-    "sed": ("-e",),
-    "awk": ("-F", "-v"),
-    "docker": ("-H", "-c"),
-    "docker compose": ("-f", "-p"),
-}
-#: A cluster is several short options behind one dash, as in `-rf`. These programs have long
-#: options with one dash instead, so that `-race` is not `-r -a -c -e`.
-_NO_CLUSTERS = ("find", "go", "java", "terraform", "tofu", "gcc", "clang", "ffmpeg", "openssl")
-_GIT_NO_CLUSTERS = ("-uno", "-unormal", "-uall")
-#: Behind one dash, more letters than this are taken for a long option's name.
-_MOST_CLUSTERED_IN_RULE, _MOST_CLUSTERED_IN_CALL = 4, 7
-#: PowerShell ignores case in its parameters, which are longer than this; `-Rf` is a program's.
-_LONGEST_CASED_OPTION = 4
-#: Programs that fetch a tool and run it.
-_HOSTS = ("npx", "bunx", "pnpx")
 #: Programs and subcommands that take a list, in which a name may stand anywhere.
-_LISTING_PROGRAMS = ("rm", "make")
-_LISTING_SUBCOMMANDS = ("install", "i", "add", "uninstall", "remove", "rm", "push")
-#: Programs that run a project's own tool, after `run` or `exec`.
-_RUNNERS = ("uv", "poetry", "pdm", "pipenv", "hatch", "pixi", "bundle", "pnpm", "npm", "yarn")
-
-_PROGRAM_ALIASES = {
-    "py": ["python"],
-    "nodejs": ["node"],
-    "gmake": ["make"],
-    "gsed": ["sed"],
-    "docker-compose": ["docker", "compose"],
-}
-#: These are the same program whatever version follows the name.
-_VERSIONED = ("python", "pip")
-_REMOVING = ("remove", "rm", "r", "un", "uninstall")
-_SUBCOMMAND_ALIASES = {
-    "npm": {
-        **dict.fromkeys(("i", "in", "add"), "install"),
-        **dict.fromkeys(_REMOVING, "uninstall"),
-        **dict.fromkeys(("up", "upgrade"), "update"),
-        "t": "test",
-        "x": "exec",
-        "run-script": "run",
-    },
-    "pnpm": {"i": "install", "t": "test", "up": "update", **dict.fromkeys(_REMOVING, "remove")},
-    "bun": {"i": "install", "a": "add", "rm": "remove"},
-    "cargo": {"b": "build", "c": "check", "r": "run", "t": "test", "rm": "remove"},
-    "git": {"stage": "add"},
-}
-_OPTION_ALIASES = {
-    "git push": {"-f": "--force", "-d": "--delete", "-u": "--set-upstream", "-n": "--dry-run"},
-    "git commit": {"-n": "--no-verify", "-a": "--all", "-s": "--signoff", "-m": "--message"},
-    "git add": {"-A": "--all", "-f": "--force", "-u": "--update", "-n": "--dry-run"},
-    "git clean": {"-f": "--force", "-n": "--dry-run"},
-    "git rm": {"-f": "--force", "-n": "--dry-run"},
-    "git mv": {"-f": "--force", "-n": "--dry-run"},
-    "git checkout": {"-f": "--force"},
-    "git branch": {"-d": "--delete", "-f": "--force", "-D": "--delete --force", "-l": "--list"},
-    "git tag": {"-d": "--delete", "-f": "--force", "-l": "--list"},
-    "git config": {"-l": "--list"},
-    "git pull": {"-r": "--rebase"},
-    "git rebase": {"-i": "--interactive"},
-    "docker compose": {"-v": "--volumes", "-d": "--detach"},
-    "rm": {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
-    "sed": {"-i": "--in-place"},
-    "npm": {"-g": "--global", "-D": "--save-dev", "-f": "--force"},
-    "pnpm": {"-g": "--global", "-D": "--save-dev"},
-    "pip": {"-U": "--upgrade", "-e": "--editable"},
-    "cargo": {"-r": "--release"},
-    "make": {"-n": "--dry-run", "--just-print": "--dry-run"},
-    "just": {"-n": "--dry-run"},
-    "rsync": {"-n": "--dry-run"},
-}
+_LISTING = ("rm", "make", "install", "add", "uninstall", "remove", "push")
 #: With `run` before it, one of these is a script, and without it the package manager's own.
 _OWN_SUBCOMMANDS = ("install", "add", "remove", "update", "publish", "deploy", "pack", "audit")
 
 #: Options with which any program only looks. PowerShell's are in lower case by now.
 _LOOKING_OPTIONS = ("--help", "-help", "--dry-run", "--dryrun", "-whatif")
-_GIT_LOOKING_OPTIONS = ("--list", "--show-current", "--check")
-_GIT_QUERIES = {
-    "config": ("--get", "--get-all", "--get-regexp"),
-    **dict.fromkeys(("branch", "tag"), ("--contains", "--merged", "--no-merged", "--points-at")),
-}
+#: With these, git only looks or backs out.
+_HARMLESS_TO_GIT = """
+--list --show-current --check --abort --quit --get --get-all --get-regexp --contains --merged
+--no-merged --points-at
+""".split()
 #: To most other programs, `-v` means "verbose".
 _VERSION_BY_V = ("npm", "npx", "pnpm", "yarn", "bun", "node", "docker", "git", "make", "ruby")
-_GIT_BACKING_OUT = ("--abort", "--quit")
-_WHOLE_TREE = (".", "./", "*", ":", "..")
-#: With nothing more to act on, these subcommands of git only list what there is.
-_GIT_LISTING = ("branch", "tag", "remote")
-#: Programs whose subcommands have subcommands, and those of the latter that only look.
-_NESTING = ("git", "gh", "docker", "kubectl", "helm", "terraform", "tofu")
+#: What has subcommands of its own, and those of them that only look or put back.
+_NESTING = "gh docker kubectl helm terraform tofu".split()
+_NESTING_IN_GIT = "stash worktree remote submodule notes reflog config lfs".split()
 _LOOKING_SUBCOMMANDS = "list ls ps show status view logs inspect diff get get-url".split()
-#: After these, such a word is the name of a branch, a file or a container.
-_GIT_NESTED = ("stash", "worktree", "remote", "submodule", "notes", "reflog", "config", "lfs")
+_PUTTING_BACK = (["stash", "pop"], ["stash", "apply"], ["stash", "branch"])
 
 #: Programs whose arguments are only text to print or to look for, and options that take prose.
 _CARRYING_TEXT = ("echo", "printf", "grep", "egrep", "rg", "write-host", "write-output")
@@ -125,201 +37,91 @@ _PROSE_OPTIONS = {
     "gh": ("-t", "-b", "--title", "--body", "--notes"),
 }
 
-_PRINTING = """
-cat tac head tail less more bat nl cut sort uniq paste fold rev xxd od hexdump strings base64
-diff zcat get-content gc
-""".split()
-#: The first operand of these is a script or a pattern, and no file.
-_PRINTING_AFTER_SCRIPT = ("grep", "egrep", "fgrep", "rg", "sed", "awk", "select-string")
-#: The script of these, such as `.env`, may look like a file and follow other operands.
-_PRINTING_THE_LAST = ("jq", "yq")
-_ONLY_FINDING = ("-q", "-l", "-L", "-c", "--quiet", "--count", "--files", "--files-with-matches")
-_QUIET_OPTIONS = {
-    **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), _ONLY_FINDING),
-    "sed": ("--in-place",),
-    "diff": ("-q", "--brief"),
-}
-_GIT_PRINTING = ("show", "diff", "blame", "cat-file")
-_GIT_SUMMARIES = ("--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--quiet")
+
+def forbidding(rules: RuleIndex, call: Call) -> list[Rule]:
+    """The rules on commands that a call breaks."""
+    forms = launched(call, in_container=False)
+    names = dict.fromkeys(form.main for form in forms)
+    named = [rule for name in names for rule in rules.of(f"program {name}")]
+    found = [rule for rule in named if matches(rule.words, call) and not _only_goes_on(rule, call)]
+    if not call.verb:
+        found += [r for r in rules.of("forbid command pattern") if _is_found(rules, r, forms)]
+    return [rule for rule in found if not _is_excepted(rule.unless + rule.advised, call)]
 
 
-def forbidden(calls: list[Call], rules: RuleIndex) -> list[CommandRule]:
-    """The rules that these calls break."""
-    found = []
-    for call in calls:
-        broken = [rule for rule in _on_program(call, rules) if _breaks(rule, call)]
-        if call.name in _HOSTS:
-            tool = _hosted(call)
-            # A rule against the bare `eslint` may well be asking for `npx eslint`.
-            with_more = [rule for rule in _on_program(tool, rules) if len(rule["words"]) > 1]
-            broken += [rule for rule in with_more if _breaks(rule, tool)]
-        found += [
-            rule for rule in broken if not _is_excepted(rule["unless"] + rule["advised"], call)
-        ]
-    return found
-
-
-def fitting_patterns(call: Call, rules: RuleIndex) -> list[PatternRule]:
-    """The rules whose `Forbid command pattern` is found in a call."""
-    if own_verb(call):
-        return []
-    forms = [call.assigned + call.words, *(each.words for each in _spellings(call))]
-    lines = {" ".join(words): words for words in forms}
-    lowered = "\n".join(lines).lower()
-    return [
-        rule
-        for rule in rules.command_patterns()
-        if any(needle in lowered for needle in rule["needles"])
-        and any(_is_found(rule, words, call, rules) for words in lines.values())
-        and not _is_excepted(rule["unless"], call)
-    ]
-
-
-def fulfils(required: list[str], call: Call) -> bool:
-    """Whether a call is the required command, also where something else has to launch it."""
-    from ..shell.effects import launched
-
-    if matches(required, call) or matches(required, _as_call(launched(call), call)):
-        return True
-    if call.name in _HOSTS:
-        return matches(required, _hosted(call))
-    is_runner = call.name in _RUNNERS and call.args[:1] in (["run"], ["exec"])
-    if is_runner or (call.name.startswith("py") and call.args[:1] == ["-m"]):
-        _, words = split(call.args[1:], ["--with", "--group", "--extra", "--python"])
-        return fulfils(required, _as_call(words, call))
-    return False
-
-
-def files_printed(call: Call) -> list[str]:
-    """The words that name a file whose content the call prints."""
-    name, args = call.name, call.args
-    if name == "rtk" and args[:1] == ["read"]:
-        name, args = "cat", args[1:]
-    if name == "git":
-        _, args = split(args, ["-C", "-c"])
-        if not args or args[0] not in _GIT_PRINTING or not set(args).isdisjoint(_GIT_SUMMARIES):
-            return []
-        operands = _Arguments([], _as_call(["git", *args], call), of_rule=False).operands
-        named = [word for word in operands[1:] if not word.startswith((":!", ":^", ":(exclude"))]
-        return [word.rpartition(":")[2] for word in named]
-    if name not in (*_PRINTING, *_PRINTING_AFTER_SCRIPT, *_PRINTING_THE_LAST):
-        return []
-    given = _Arguments([], _as_call([name, *args], call), of_rule=False)
-    if not given.options.isdisjoint(("--help", *_QUIET_OPTIONS.get(name, ()))):
-        return []
-    if name in _PRINTING_THE_LAST:
-        return call.reads or ([] if call.piped else given.operands[1:][-1:])
-    gives_script = not given.options.isdisjoint(("-e", "--regexp")) and name in _QUIET_OPTIONS
-    starts_with_script = name in _PRINTING_AFTER_SCRIPT and not gives_script
-    return given.operands[1 if starts_with_script else 0 :] + call.reads
-
-
-def main_spelling(words: list[str]) -> list[str]:
-    """A command with its program under that program's main name."""
-    name = program(words[0])
-    unversioned = name.rstrip("0123456789.")
-    if unversioned in _VERSIONED and unversioned != name:
-        return [unversioned, *words[1:]]
-    return [*_PROGRAM_ALIASES.get(name, words[:1]), *words[1:]]
-
-
-def names_of(name: str) -> list[str]:
-    """Words of which one is in any line that calls this program."""
-    return [name, *(alias for alias, main in _PROGRAM_ALIASES.items() if main == [name])]
-
-
-def spellings_of_rule(rule: list[str]) -> list[list[str]]:
-    """A rule that is nothing but another name, like `python3`, is against that name alone."""
-    if len(rule) == 1:
-        return [rule]
-    call = Call(rule, Command([]), powershell=False)
-    return [each.words for each in _spellings(call) if each.args]
-
-
-def matches(rule: list[str], call: Call) -> bool:
+def matches(words: list[str], call: Call) -> bool:
     """The same program and subcommands, with all the rule's options in any position."""
+    rule = as_call(words, call.powershell)
     # Under a rule against `python3`, the ways forward that a denial offers must stay open.
-    if own_verb(call) and "throughline" not in map(program, rule):
+    if call.verb and not rule.own_words:
         return False
-    wanted = spellings_of_rule(rule)
-    return any(_matches_as_spelled(words, each) for words in wanted for each in _spellings(call))
+    forms = launched(call, in_container=False)
+    # A rule against the bare `pytest` may well be asking for `uv run pytest`.
+    if not rule.args or rule.args[:-1] == ["-m"]:
+        forms = forms[:2] if call.main == "python" and forms[-1].main == "pip" else forms[:1]
+    return any(_is_same(rule, form) for form in forms)
 
 
-def _spellings(call: Call) -> list[Call]:
-    """The call as it was typed, and under each other name that it has."""
-    found = [call]
-    if call.words and (words := main_spelling(call.words)) != call.words:
-        found.append(_as_call(words, call))
-    if found[-1].name == "python":
-        options, rest = split(call.args, [])
-        if options[-1:] == ["-m"] and rest[:1] == ["pip"]:
-            found.append(_as_call(rest, call))
-    return found
+def fulfils(words: list[str], call: Call) -> bool:
+    """Whether a call is the required command, also where something else has to launch it."""
+    return any(_is_same(as_call(words), form) for form in launched(call))
 
 
-def _as_call(words: list[str], call: Call) -> Call:
-    return Call(words, call.source, call.powershell)
+def additions(words: list[str], call: Call) -> list[str]:
+    """The name, folder, launcher and options with which a call runs a rule's command."""
+    rule = as_call(words)
+    inner = next((form for form in launched(call) if form.main == rule.main), None)
+    is_same = matches(words, call)
+    # `python -m pip` alone advises that name for `pip install`. `uv pip` advises another program.
+    if not inner or not (is_same or (matches(words[:1], call) and not inner.args)):
+        return []
+    options = [word.partition("=")[0] for word in inner.args if word.startswith("-")]
+    opening = call.surroundings[: len(call.surroundings) - len(inner.args)]
+    return [word.removeprefix("./") for word in opening + options if word not in words]
 
 
-def _hosted(call: Call) -> Call:
-    _, words = split(call.args, ["-p", "--package"])
-    if words and "@" in words[0][1:]:
-        words = [words[0].rpartition("@")[0], *words[1:]]
-    return _as_call(words, call)
+def as_call(words: list[str], powershell: bool = False) -> Call:
+    return Call(words, Command(powershell))
 
 
-def _on_program(call: Call, rules: RuleIndex) -> list[CommandRule]:
-    return [rule for each in _spellings(call) for rule in rules.on_program(each.name)]
-
-
-def _breaks(rule: CommandRule, call: Call) -> bool:
-    is_advised = any(each.name in rule["spared"] for each in _spellings(call))
-    # Nobody wants to be asked again at each conflict of a rebase that they have approved.
-    only_goes_on = rule["asks"] and "--continue" in call.args and "--continue" not in rule["words"]
-    return not (is_advised or only_goes_on) and matches(rule["words"], call)
-
-
-def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
-    """Whether a call, with its wrappers and assignments, has all the words of one exception."""
-    if not exceptions:
+def _is_same(rule: Call, call: Call) -> bool:
+    # A rule that is nothing but another name, like `python3`, is against that name alone.
+    is_named = rule.main == call.main if rule.args else rule.name in (call.name, call.main)
+    if not is_named or _folders_differ(rule.words[0], call.words[0]):
         return False
-    main = _spellings(call)[-1]
-    has = {*call.inherited, *call.source.words, *_Arguments([], main, of_rule=False).options}
-    for word in call.args:
-        has.update(word.split("=", 1))
-    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
-    folders = "".join(call.words[:1]).split("/")
-    has.update("/".join(folders[at:]) for at in range(len(folders) - 1))
-    return any(
-        all(word in has or has.issuperset(word.split("=", 1)) for word in words)
-        for words in exceptions
+    # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
+    valued = {name for name in given_a_value(rule.args) & given_a_value(call.args) if "--" in name}
+    wanted_options, wanted = _read(rule, valued)
+    options, operands = _read(call, valued)
+    # A number that the rule does not name is some option's value, as in `-j 4`.
+    operands = [word for word in operands if word in wanted or not word.isdigit()]
+    if rule.args[-1:] != ["--"]:
+        # A rule asks for it only by ending in it: `git checkout --` is not every checkout.
+        wanted_options.discard("--")
+    if not wanted_options <= options or _only_looks(call, options - wanted_options):
+        return False
+    if wanted and _is_harmless(call, wanted, wanted_options, options - wanted_options):
+        return False
+    if wanted == ["run"] == call.given.operands[:1]:
+        return True
+    return all(
+        word in (operands[at:] if [call.main, *wanted][at] in _LISTING else operands[at : at + 1])
+        for at, word in enumerate(wanted)
     )
 
 
-def _is_found(rule: PatternRule, words: list[str], call: Call, rules: RuleIndex) -> bool:
-    spans = rules.search(rule["pattern"], rule["needles"], " ".join(words))
-    if not any(not _is_only_text(words, start, call) for start, _ in spans):
-        return False
-    main = _spellings(call)[-1]
-    given = _Arguments([], main, of_rule=False).options
-    return not any(each in given and each not in rule["pattern"] for each in _LOOKING_OPTIONS)
-
-
-def _is_only_text(words: list[str], offset: int, call: Call) -> bool:
-    """Whether this place in the joined words is in one that is merely printed or passed on."""
-    at = 0
-    while at < len(words) - 1 and offset >= len(words[at]):
-        offset -= len(words[at]) + 1
-        at += 1
-    if at < len(words) - len(call.args):
-        return False
-    if call.name in _CARRYING_TEXT or (call.wraps and " " in words[at]):
-        return True
-    if call.name == "git" and call.args[:1] == ["grep"]:
-        return True
-    # The text follows its option, or is joined to it.
-    options = _PROSE_OPTIONS.get(call.name, ())
-    return words[at - 1] in options or words[at][:offset].startswith(options)
+def _read(call: Call, valued: set[str]) -> tuple[set[str], list[str]]:
+    """Each option by its name and, if it has a value, also as `name=value`; and the operands."""
+    given = Arguments(call.main, call.main_args, valued, powershell=call.powershell)
+    options = {name for name, _ in given.options}
+    options.update(f"{name}={value}" for name, value in given.options if value)
+    operands = [word.removeprefix("./").rstrip("/") or word for word in given.operands]
+    if given.subcommand == "run" and operands[1:] and _may_omit_run(call.main, operands[1]):
+        del operands[0]
+    if call.main == "git" and given.subcommand == "push":
+        options.update("--force" for word in operands if word.startswith("+"))
+        operands = [word.removeprefix("+") for word in operands]
+    return options, operands
 
 
 def _may_omit_run(name: str, script: str) -> bool:
@@ -328,174 +130,81 @@ def _may_omit_run(name: str, script: str) -> bool:
     return name in ("pnpm", "yarn") and script not in _OWN_SUBCOMMANDS
 
 
-def _matches_as_spelled(rule: list[str], call: Call) -> bool:
-    if program(rule[0]) != call.name or _folders_differ(rule[0], call.words[0]):
-        return False
-    wanted = _Arguments(rule, call, of_rule=True)
-    given = _Arguments(rule, call, of_rule=False)
-    if not wanted.options <= given.options or _is_harmless(call, wanted, given):
-        return False
-    if wanted.operands == [given.omitted]:
+def _only_looks(call: Call, extra: set[str]) -> bool:
+    """`extra` are the options that a call has beyond the rule's."""
+    asking = {"--version", "-V", "-h", "-v" if call.name in _VERSION_BY_V else ""}
+    if len(call.args) == 1 and extra & asking:
         return True
-    previous = ""
-    for at, operand in enumerate(wanted.operands):
-        if call.name in _LISTING_PROGRAMS or previous in _LISTING_SUBCOMMANDS:
-            candidates = given.operands[at:]
-        else:
-            candidates = given.operands[at : at + 1]
-        if operand not in candidates:
-            return False
-        previous = operand
-    return True
+    is_real = extra & {"--dry-run=false", "--dry-run=none"}
+    return not (is_real or extra.isdisjoint(_LOOKING_OPTIONS))
 
 
-class _Arguments:
-    """The operands and options of a rule, or of the call that it is compared with."""
-
-    def __init__(self, rule: list[str], call: Call, of_rule: bool) -> None:
-        self._rule, self._call, self._of_rule = rule, call, of_rule
-        # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
-        self._valued = {*_VALUED.split(), *(_given_a_value(rule) & _given_a_value(call.args))}
-        self.operands: list[str] = []
-        self.omitted = ""
-        #: Each option by its name and, if it has a value, also as `name=value`.
-        self.options: set[str] = set()
-        self._read(rule[1:] if of_rule else call.args)
-        self._respell()
-
-    def _respell(self) -> None:
-        """Give the subcommand and the options their main spelling."""
-        name, operands = self._call.name, self.operands
-        if operands:
-            operands[0] = _SUBCOMMAND_ALIASES.get(name, {}).get(operands[0], operands[0])
-        if len(operands) > 1 and operands[0] == "run" and _may_omit_run(name, operands[1]):
-            # A rule against `pnpm run` has no script's name, and must still find the word.
-            self.omitted = operands.pop(0)
-        tool = " ".join([name, *operands[:1]])
-        if tool == "git push" and any(each.startswith("+") for each in operands):
-            self.operands = [each.removeprefix("+") for each in operands]
-            self.options.add("--force")
-        aliases = {**_OPTION_ALIASES.get(name, {}), **_OPTION_ALIASES.get(tool, {})}
-        respelled = (aliases.get(option, option) for option in self.options)
-        self.options = {each for option in respelled for each in option.split(" ")}
-
-    def _read(self, words: list[str]) -> None:
-        at = 0
-        while at < len(words):
-            word = words[at]
-            at += 1
-            if word == "--":
-                self.operands += words[at:]
-                # A rule asks for it only by ending in it: `git checkout --` is not every checkout.
-                if not self._of_rule or at == len(words):
-                    self.options.add(word)
-                return
-            if word == "-" or not word.startswith("-"):
-                self.operands.append(word.removeprefix("./").rstrip("/") or word)
-                continue
-            awaiting_value = self._add_option(word)
-            if awaiting_value and at < len(words) and self._is_value(words[at], awaiting_value):
-                self._add_value(awaiting_value, words[at])
-                at += 1
-
-    def _add_option(self, word: str) -> str:
-        """Add an option or a cluster. Return the name that may take the next word, if any."""
-        typed, equals, value = word.partition("=")
-        name = typed
-        if self._call.name == "sed" and typed.startswith("-i"):
-            # What follows, as in `-i.bak`, is the ending of a backup.
-            name = "-i"
-        elif self._call.powershell and len(typed) > _LONGEST_CASED_OPTION:
-            name = typed.lower()
-        is_cluster = self._is_cluster(typed)
-        # A call's `-rf` counts both whole and letter by letter; a rule's asks only for its letters.
-        if not (is_cluster and self._of_rule):
-            self.options.add(name)
-        if is_cluster:
-            for at in range(1, len(typed)):
-                name = f"-{typed[at]}"
-                self.options.add(name)
-                if self._takes_value(name):
-                    # The remaining letters are its value, as in `-mfix`.
-                    value = value or typed[at + 1 :]
-                    break
-        self._add_value(name, value)
-        return "" if equals or value else name
-
-    def _add_value(self, name: str, value: str) -> None:
-        if value:
-            self.options.add(f"{name}={value}")
-
-    def _is_cluster(self, option: str) -> bool:
-        call, letters = self._call, option[1:]
-        is_cmdlet = call.powershell and "-" in call.name
-        if is_cmdlet or call.name in _NO_CLUSTERS:
-            return False
-        if call.name == "git" and option in _GIT_NO_CLUSTERS:
-            return False
-        most = _MOST_CLUSTERED_IN_RULE if self._of_rule else _MOST_CLUSTERED_IN_CALL
-        return letters.isalpha() and len(letters) <= most
-
-    def _takes_value(self, name: str) -> bool:
-        is_compose = self.operands == ["compose"] or self._call.name == "docker-compose"
-        tool = "docker compose" if is_compose else self._call.name
-        return name in self._valued or name in _VALUED_IN.get(tool, ())
-
-    def _is_value(self, word: str, option: str) -> bool:
-        # A number after any option is its value, as in `-j 4`, unless the rule names that number.
-        return self._takes_value(option) or (word.isdigit() and word not in self._rule)
-
-
-def _is_harmless(call: Call, wanted: _Arguments, given: _Arguments) -> bool:
-    """Whether what a call has beyond the rule's words makes it only look, or back out."""
-    options = given.options - wanted.options
-    if wanted.operands and call.args[-1:] == ["-h"]:
-        return True
-    if len(call.args) == 1 and options in ({"--version"}, {"-V"}, {"-h"}):
-        return True
-    if call.args == ["-v"] and options and call.name in _VERSION_BY_V:
-        return True
-    if not options.isdisjoint(_LOOKING_OPTIONS):
-        return options.isdisjoint(("--dry-run=false", "--dry-run=none"))
-    if call.name not in _NESTING or not wanted.operands or not given.operands:
-        return False
-    further = given.operands[len(wanted.operands) :]
-    following = further[0] if further and len(wanted.operands) == 1 else ""
-    if call.name != "git":
-        return following in _LOOKING_SUBCOMMANDS
-    subcommand = given.operands[0]
-    if subcommand in _GIT_NESTED and following in _LOOKING_SUBCOMMANDS:
-        return True
-    if subcommand == "stash" and following in ("pop", "apply", "branch"):
-        return True
-    if subcommand == "add" and wanted.options == {"--all"} and further:
+def _is_harmless(call: Call, wanted: list[str], wanted_options: set[str], extra: set[str]) -> bool:
+    """Whether a call only looks or backs out, under a rule that names a subcommand."""
+    subcommand, *further = call.given.operands or [""]
+    nests = call.main in _NESTING or (call.main == "git" and subcommand in _NESTING_IN_GIT)
+    looks = further[:1] and further[0] in _LOOKING_SUBCOMMANDS
+    is_mild = nests and len(wanted) == 1 and (looks or [subcommand, *further[:1]] in _PUTTING_BACK)
+    if is_mild or call.args[-1:] == ["-h"] or call.main != "git":
+        return bool(is_mild) or call.args[-1:] == ["-h"]
+    if subcommand == "add" and wanted_options == {"--all"} and further:
         # With paths, it no longer sweeps up everything, which is what such a rule is against.
-        return set(further).isdisjoint(_WHOLE_TREE)
-    if subcommand in _GIT_LISTING and len(given.operands) == 1 and not wanted.options:
+        return set(further).isdisjoint((".", "./", "*", ":/", ".."))
+    if subcommand in ("branch", "tag", "remote") and not (further or wanted_options):
         return True
-    if subcommand == "config" and len(given.operands) == 2 and "." in given.operands[1]:
+    if subcommand == "config" and len(further) == 1 and "." in further[0]:
         # A setting's name with no value asks for it.
-        return given.options.isdisjoint(("--unset", "--unset-all", "--remove-section"))
-    queries = _GIT_QUERIES.get(subcommand, ())
-    return not options.isdisjoint((*_GIT_LOOKING_OPTIONS, *queries, *_GIT_BACKING_OUT))
+        return not call.given.has("--unset", "--unset-all", "--remove-section")
+    return not extra.isdisjoint(_HARMLESS_TO_GIT)
 
 
 def _folders_differ(first: str, second: str) -> bool:
     """`prod/deploy.sh` is not `staging/deploy.sh`, but `/usr/bin/npm` is any npm."""
-    folders = {_folder_name(first), _folder_name(second)}
+    folders = {f"/{path}".replace("\\", "/").split("/")[-2] for path in (first, second)}
     return len(folders) > 1 and folders.isdisjoint(("", ".", "bin"))
 
 
-def _folder_name(path: str) -> str:
-    folder = path.replace("\\", "/").rpartition("/")[0]
-    return folder.rpartition("/")[2]
+def _only_goes_on(rule: Rule, call: Call) -> bool:
+    """Nobody wants to be asked again at each conflict of a rebase that they have approved."""
+    return rule.field == "ask command" and "--continue" in set(call.args).difference(rule.words)
 
 
-def _given_a_value(words: list[str]) -> set[str]:
-    """The long options that are written with `=`, or followed by a word that is no option."""
-    found = set()
-    for at, word in enumerate(words):
-        has_next = at + 1 < len(words) and not words[at + 1].startswith("-")
-        if word.startswith("--") and ("=" in word or has_next):
-            found.add(word.partition("=")[0])
-    return found
+def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
+    """Whether a call, with its wrappers and assignments, has all the words of one exception."""
+    has = {call.main, *call.surroundings, *_read(call, set())[0]}
+    has.update(part for word in call.args for part in word.split("=", 1))
+    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
+    folders = "".join(call.words[:1]).split("/")
+    has.update("/".join(folders[at:]) for at in range(len(folders)))
+    return any(
+        all(word in has or has.issuperset(word.split("=", 1)) for word in words)
+        for words in exceptions
+    )
+
+
+def _is_found(rules: RuleIndex, rule: Rule, forms: list[Call]) -> bool:
+    """Whether a rule's regular expression is in a call, as typed or under its main name."""
+    call = forms[0]
+    main = forms[-1] if call.main == "python" and forms[-1].main == "pip" else call
+    spellings = (call.assigned + call.words, call.words, [main.main, *main.main_args])
+    return any(
+        not _is_only_text(call, words, start)
+        for line, words in {" ".join(words): words for words in spellings}.items()
+        for start, _ in rules.search(rule, line)
+    ) and not call.given.has(*(each for each in _LOOKING_OPTIONS if each not in rule.text))
+
+
+def _is_only_text(call: Call, words: list[str], offset: int) -> bool:
+    """Whether this place in the joined words is in one that is merely printed or passed on."""
+    at = 0
+    while at < len(words) - 1 and offset >= len(words[at]):
+        offset -= len(words[at]) + 1
+        at += 1
+    if at < max(1, len(words) - len(call.args)):
+        return False
+    if call.name in _CARRYING_TEXT or call.words[:2] == ["git", "grep"]:
+        return True
+    # The text follows its option, or is joined to it.
+    options = _PROSE_OPTIONS.get(call.name, ())
+    is_prose = words[at - 1] in options or words[at][:offset].startswith(options)
+    return is_prose or (call.wraps and " " in words[at])

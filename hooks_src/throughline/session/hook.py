@@ -78,12 +78,10 @@ class Hook:
         return fingerprint(self.event.agent, self.event.command)
 
     def starting_now(self) -> Started:
-        rules = self.rule_index
         return {
             "at": time.time(),
             "cwd": self.event.cwd,
             "log_size": head_log_size(self.project),
-            "may_be_required": rules is None or rules.may_be_required(self.event.command),
         }
 
     @property
@@ -111,12 +109,6 @@ class Hook:
     def guard(self, name: str) -> Guard:
         """`with hook.guard(name):` logs a failure, tells the user once, and goes on."""
         return Guard(self, name)
-
-    @property
-    def may_meet_a_requirement(self) -> bool:
-        """After a command: whether a rule may ask for it, or for one in the background."""
-        is_candidate = self.started is not None and self.started.get("may_be_required", True)
-        return is_candidate or bool(self.session.awaited)
 
     @property
     def bears_on_strikes(self) -> bool:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, TypedDict, TypeVar
 
     from ..project.project import Project
-    from ..shell.effects import Scope as TestScope
+    from ..shell.checks import Scope as TestScope
 
     State = TypeVar("State")
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
         at: float
         cwd: str
         log_size: int
-        #: False if no rule asks for it, which spares the event that follows a look at the rules.
-        may_be_required: bool
 
     class Ran(TypedDict):
         """A command that has run. `exit` is None where the client did not say."""
@@ -103,12 +101,6 @@ class Turn(Scope):
         self.sent_back = False
 
         # Rules
-        #: When each rule that the agent recorded in this turn began to hold.
-        self.recorded: dict[str, float] = {}
-        #: By file, how often it had each forbidden text before a command named it.
-        self.texts_before: dict[str, dict[str, int]] = {}
-        #: The forbidden texts that a command, or a script that it ran, spelled out.
-        self.spelled: list[str] = []
         #: The agent was asked whether the prompt states a rule.
         self.nudged = False
 
@@ -149,10 +141,6 @@ class Context(Scope):
         self.prompts = 0
         #: The source of a start whose steps wait for an event that can carry the brief.
         self.start_due = ""
-        #: The digests of the rules that it has been given.
-        self.seen: list[str] = []
-        #: The ids of those that have ended since, until it has been told.
-        self.ended: list[str] = []
         #: By command: how it last failed, and how many times in a row.
         self.strikes: dict[str, tuple[str, int]] = {}
         #: By command that has struck out: a stamp of what may mend it, and the time.
@@ -184,22 +172,6 @@ class Session(Scope):
         self.waiting: dict[str, list[tuple[str, list[str]]]] = {}
         #: Whatever the client's adapter has to remember.
         self.client_notes: dict[str, Any] = {}
-
-        # Rules
-        #: The stamp of the rules as the session knows them, and changes not yet given to it.
-        self.rules = ""
-        self.changed: list[str] = []
-        #: The size of ALLOWANCES.md when it was last read, and the rules that it lifts here.
-        self.allowances = 0
-        self.lifted: list[str] = []
-        #: What the user has been told of: each "rule path" that someone else broke, and each
-        #: pattern that was too slow.
-        self.shown: list[str] = []
-        #: The keys of the rules on which the agent must ask, and of those the user has answered.
-        self.asked: list[str] = []
-        self.answered: list[str] = []
-        #: By tool call in the background: the marks to keep for required commands, if it passes.
-        self.awaited: dict[str, dict[str, str]] = {}
 
         # Proof
         #: The runs of tests that have not passed since, and a test command that has worked.

@@ -1,61 +1,49 @@
-"""The programs that a line really starts, through wrappers, shells and our own `run`."""
+"""The programs that a line really starts, and the folder in which each runs."""
 
 from __future__ import annotations
 
 import os
 
-from ..base import globs
+from .options import MAIN_NAMES, Arguments, program
 from .syntax import Command, Vague, read
 
-#: Programs that run the rest of their words, with those of their options that take a value.
-_WRAPPERS = {
-    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
-    "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
-    "time": "-f -o --format --output",
-    "timeout": "-s -k --signal --kill-after",
-    "gtimeout": "-s -k --signal --kill-after",
-    "ionice": "-c -n",
-    "nice": "-n --adjustment",
-    "xargs": "-a -d -E -I -L -n -P -s --max-args --max-procs",
-    "watch": "-n --interval",
-    "stdbuf": "-i -o -e",
-    "exec": "-a",
-    "command": "",
-    "builtin": "",
-    "nohup": "",
-    "setsid": "",
-    "caffeinate": "",
-    "chronic": "",
-    "unbuffer": "",
-    "winpty": "",
-    "corepack": "",
-    "rtk": "",
-    "source": "",
-    ".": "",
+# How one program starts another.
+#: The other runs as if it had been typed alone, so it is a call of its own.
+_WRAPS = "wraps"
+#: The same, but the words are read again as a line of sh, or of PowerShell.
+_EVALUATES, _POWERSHELL = "evaluates", "powershell"
+#: It runs the project's own copy of a tool, or a script. `uv run pytest` is not `pytest`.
+PROVIDES = "provides"
+_CONTAINS = "contains"
+
+#: The words that stand before the other program. Options may stand among them, a word in capitals
+#: is any operand, and a last word that is an option may come anywhere. The first that fits counts.
+_LAUNCHERS = {
+    _WRAPS: """sudo, doas, env, time, timeout DURATION, ionice, nice, xargs, stdbuf, exec, command,
+        builtin, nohup, setsid, caffeinate, chronic, unbuffer, winpty, corepack, source, .,
+        rtk proxy, rtk test, rtk err, rtk summary, rtk, find -exec, find -execdir, throughline run,
+        mise exec --, mise x --, mise exec -c, mise x -c, mise exec, mise x, direnv exec FOLDER,
+        asdf exec, pyenv exec, rbenv exec, fnm exec --, fnm exec""",
+    _EVALUATES: "eval, watch",
+    _POWERSHELL: """pwsh -c, pwsh -command, powershell -c, powershell -command, cmd /c, iex,
+        invoke-expression""",
+    PROVIDES: """npx, bunx, pnpx, uvx, uv run, poetry run, pdm run, pipenv run, hatch run, pixi run,
+        rye run, conda run, mamba run, bundle exec, npm exec, pnpm exec, yarn exec, coverage run,
+        c8, nyc, fvm, python, node, tsx, ruby, php, perl, pwsh,
+        xvfb-run, cross-env, dotenv --, dotenv, devbox run, doppler run, op run""",
+    _CONTAINS: """docker run IMAGE, docker exec NAME, docker compose run NAME, wsl,
+        docker compose exec NAME, podman run IMAGE, podman exec NAME""",
 }
-#: Programs that do the same after one of these subcommands, having only set up the environment.
-_WRAPPING_SUBCOMMANDS = {
-    "mise": ("exec", "x"),
-    "direnv": ("exec",),
-    "asdf": ("exec",),
-    "pyenv": ("exec",),
-    "rbenv": ("exec",),
-    "fnm": ("exec",),
-    "rtk": ("proxy", "test", "err", "summary"),
-}
+_USAGES = [(how, usage.split()) for how, row in _LAUNCHERS.items() for usage in row.split(",")]
+#: With one of these options, a launcher starts nothing.
+_NOT_STARTING = {"command": "-v -V", "sudo": "-l --list -e", "node": "--test --check -e -p"}
+_NOT_STARTING.update(python="-c", perl="-e", ruby="-e", tsx="-e", php="-r")
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _CHANGING_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
 _RETURNING = ("popd", "pop-location")
-#: With one of these options, the wrapper does not run the program.
-_NOT_RUNNING = {"command": ("-v", "-V", "-pv"), "sudo": ("-l", "--list", "-e")}
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
-_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
-_POWERSHELL_EVALS = ("iex", "invoke-expression")
-#: How many wrappers deep a call is followed.
+#: How many launchers deep a call is followed.
 _DEEPEST = 12
 _MOST_INHERITED = 50
-#: Behind one dash, more letters than this are a long option's name, and not several options.
-_MOST_CLUSTERED = 4
 
 
 class Call(Command):
@@ -63,31 +51,41 @@ class Call(Command):
 
     after: Call | None
 
-    def __init__(self, words: list[str], source: Command, powershell: bool) -> None:
-        super().__init__(words, source.masked)
-        self.writes = source.writes
-        self.reads = source.reads
-        self.stdin = source.stdin
-        self.piped = source.piped
-        self.subshells = source.subshells
-        #: The whole command that it is part of, with any wrappers.
-        self.source = source
-        #: The `NAME=value` words before it.
-        self.assigned: list[str] = []
-        #: What the line has exported by then, and the words of any shell that runs it.
-        self.inherited: list[str] = []
-        self.powershell = powershell
+    def __init__(self, words: list[str], source: Command) -> None:
+        # It has the redirections of the command that it is part of, and its place in the line.
+        vars(self).update(vars(source))
+        start = assignments(words)
+        self.assigned, self.words, self.args = words[:start], words[start:], words[start + 1 :]
+        #: All the words of that command and of any shell that runs it, and what has been exported.
+        self.surroundings: list[str] = getattr(source, "surroundings", source.words)
         #: A command of only assignments or redirections does what the shell's `:` does.
-        self.name = program(words[0]) if words else ":"
-        self.args = words[1:]
+        self.name = program(self.words[0]) if self.words else ":"
+        #: Its main name, and its arguments under that: `docker` and `compose` for `docker-compose`.
+        self.main, *implied = MAIN_NAMES.get(self.name.rstrip("0123456789."), self.name).split(" ")
+        self.main_args = implied + self.args
         #: It runs the call that follows it.
         self.wraps = False
+        #: Where it runs, once `locate` has said so; "" where only the shell knows.
+        self.folder = ""
+        self._given: Arguments | None = None
+
+    @property
+    def given(self) -> Arguments:
+        """Its options and operands."""
+        if self._given is None:
+            self._given = Arguments(self.main, self.main_args, powershell=self.powershell)
+        return self._given
+
+    @property
+    def own_words(self) -> list[str]:
+        """Its words from `throughline` on, if this is a Throughline command."""
+        words = started_by(self)[1] if self.main == "python" else self.words
+        return words if words and program(words[0]) == "throughline" else []
 
     @property
     def verb(self) -> str:
         """The verb, if this is a Throughline command."""
-        words = own_verb(self)
-        return words[0] if words else ""
+        return "".join(self.own_words[1:2])
 
 
 def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
@@ -96,17 +94,16 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
         commands = read(line, powershell)
     except ValueError:
         return []
-    for previous, command in zip(commands, commands[1:]):
-        if command.piped and not command.stdin:
-            command.stdin = _text_printed(previous)
-    found = []
+    found: list[Call] = []
     exported: list[str] = []
     last_calls: dict[Command | None, Call] = {}
     for command in commands:
-        made = _unwrap(command.words, command, powershell, depth)
+        if command.piped and found and not command.stdin:
+            command.stdin = _text_printed(found[-1])
+        command.after = last_calls.get(command.after)
+        made = _unwrap(Call(command.words, command), depth)
         for call in made:
-            call.after = call.after or last_calls.get(command.after)
-            call.inherited += exported
+            call.surroundings = call.surroundings + exported
         if made[0].name == "export":
             exported = (exported + made[0].args)[-_MOST_INHERITED:]
         last_calls[command] = made[-1]
@@ -114,34 +111,23 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
     return found
 
 
-def located(found: list[Call], cwd: str) -> list[tuple[Call, str]]:
-    """Each call with the folder that it runs in; "" where only the shell knows which."""
-    pairs = []
+def locate(line: list[Call], cwd: str) -> list[Call]:
+    """The calls of a line that starts in `cwd`, each with its `folder` set."""
     # The folders that each shell has been in. A subshell starts with its parent's.
     trails: dict[tuple[int, ...], list[str]] = {(): ["", cwd]}
-    for call in found:
+    for call in line:
         shell = call.subshells
         while shell not in trails:
             shell = shell[:-1]
         trail = trails[shell]
-        pairs.append((call, trail[-1]))
+        call.folder = trail[-1]
         if call.name in _RETURNING:
             trails[call.subshells] = ["", *trail[:-1]]
         elif call.name in _CHANGING_FOLDER:
             word = call.args[-1] if call.args else "~"
-            folder = trail[-2] if word == "-" else path_from(trail[-1], word)
+            folder = trail[-2] if word == "-" else path_from(call.folder, word)
             trails[call.subshells] = [*trail, folder]
-    return pairs
-
-
-def paths_from(folder: str, word: str) -> list[str]:
-    """The absolute paths that a word names, with a wildcard in the file's own name expanded."""
-    path = path_from(folder, word)
-    parent, pattern = os.path.split(path)
-    if "*" not in pattern or not os.path.isdir(parent):
-        return [path] if path else []
-    names = [name for name in os.listdir(parent) if name[0] != "." or pattern[0] == "."]
-    return [os.path.join(parent, name) for name in names if globs.covers([pattern], name)]
+    return line
 
 
 def path_from(folder: str, word: str) -> str:
@@ -154,24 +140,6 @@ def path_from(folder: str, word: str) -> str:
     return os.path.normpath(path)
 
 
-def program(word: str) -> str:
-    """A program's name, without its folder or a Windows extension, in lower case."""
-    name = word.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()
-    if name.endswith((".exe", ".cmd", ".bat")):
-        return name.rpartition(".")[0]
-    return name
-
-
-def own_verb(call: Call) -> list[str]:
-    """The verb and its arguments, if this is a Throughline command."""
-    words = call.words
-    if call.name.startswith("py"):
-        _, words = split(call.args, [])
-    if words and program(words[0]) == "throughline":
-        return words[1:]
-    return []
-
-
 def assignments(words: list[str]) -> int:
     """How many `NAME=value` words stand before the program."""
     for count, word in enumerate(words):
@@ -181,145 +149,86 @@ def assignments(words: list[str]) -> int:
     return len(words)
 
 
-def split(args: list[str], valued: list[str]) -> tuple[list[str], list[str]]:
-    """The leading options, and the rest. The values of the `valued` options are in neither."""
-    options = []
-    at = 0
-    while at < len(args) and args[at].startswith("-"):
-        option = args[at]
-        options.append(option)
-        at += 1
-        if option == "--":
+def started_by(call: Call) -> tuple[str, list[str]]:
+    """How a call starts another program, and that program's words; none if it starts none."""
+    args = call.main_args
+    for how, usage in _USAGES:
+        if usage[0] != call.main:
+            continue
+        marker = usage[-1] if usage[-1][0] in "-/" else ""
+        own = usage[1:-1] if marker else usage[1:]
+        given = Arguments(call.main, args, own=len(own))
+        fits = all(word.isupper() or word == typed for word, typed in zip(own, given.operands))
+        if not fits or given.has("--help", "--version", *_NOT_STARTING.get(call.main, "").split()):
+            continue
+        if not marker:
+            return how, given.operands[len(own) :]
+        if marker in (lowered := [word.lower() for word in args]):
+            words = args[lowered.index(marker) + 1 :]
+            # What follows the end of `find -exec` is find's own again.
+            ends = [at for at, word in enumerate(words) if word in (";", "+")]
+            return how, words[: ends[0]] if ends and call.name == "find" else words
+    return "", []
+
+
+def launched(call: Call, in_container: bool = True) -> list[Call]:
+    """The call, and those that it starts in turn: `uv run python -m x` gives three.
+
+    What a wrapper starts is left out, as it is among the line's calls already.
+    """
+    found = [call]
+    while len(found) < _DEEPEST and not call.wraps:
+        how, words = started_by(found[-1])
+        if not words or (how == _CONTAINS and not in_container):
             break
-        # Of several options behind one dash, as in `-eo pipefail`, the last takes the value.
-        letters = option[1:]
-        if letters.isalpha() and len(letters) <= _MOST_CLUSTERED:
-            option = f"-{letters[-1]}"
-        if option in valued:
-            at += 1
-    return options, args[at:]
+        # To `npx`, `prisma@5` is a version of `prisma`.
+        name = words[0][:1] + words[0][1:].partition("@")[0]
+        found.append(Call([name, *words[1:]], call))
+        found[-1].folder = call.folder
+    return found
 
 
-def _text_printed(command: Command) -> str:
-    """What a command writes into a pipe, where the line itself shows it."""
-    if command.writes or command.words[:1] not in (["echo"], ["cat"]):
-        return ""
-    if command.words[0] == "cat":
-        return command.stdin
-    options, echoed = split(command.words[1:], [])
-    text = " ".join(echoed)
-    if "-e" in options:
+def _text_printed(call: Call) -> str:
+    """What a call writes into a pipe, where the line itself shows it."""
+    if call.writes or call.name != "echo":
+        return call.stdin if call.name == "cat" and not call.writes else ""
+    given = Arguments("echo", call.args, own=0)
+    text = " ".join(given.operands)
+    if given.has("-e"):
         text = text.replace("\\n", "\n")
-    return Vague(text) if any(isinstance(word, Vague) for word in echoed) else text
+    return Vague(text) if any(isinstance(word, Vague) for word in call.args) else text
 
 
-def _unwrap(words: list[str], source: Command, powershell: bool, depth: int) -> list[Call]:
-    """The call that these words make, followed by those that it makes in its turn."""
-    start = assignments(words)
-    call = Call(words[start:], source, powershell)
-    call.assigned = words[:start]
-    inner = _run_by(call)
-    if not inner or depth >= _DEEPEST:
+def _unwrap(call: Call, depth: int) -> list[Call]:
+    """The call, followed by those that it makes in its turn."""
+    if depth >= _DEEPEST:
         return [call]
-    if isinstance(inner, str):
-        is_powershell = call.name in _WINDOWS_SHELLS or call.name in _POWERSHELL_EVALS
-        found = calls(inner, is_powershell, depth + 1)
-        for each in found:
-            each.masked = each.masked or call.masked
-            each.inherited += source.words[:_MOST_INHERITED]
-            each.subshells = (*call.subshells, id(call), *each.subshells)
-    else:
-        found = _unwrap(inner, source, powershell, depth + 1)
-    call.wraps = bool(found)
-    return [call, *found]
-
-
-def _run_by(call: Call) -> list[str] | str:
-    """What a call runs: a program's words, or a line that has yet to be read. Empty if nothing."""
-    if call.args and call.args[0] in _WRAPPING_SUBCOMMANDS.get(call.name, ()):
-        return _run_by_subcommand(call)
-    if call.name in _WRAPPERS:
-        return _run_by_wrapper(call)
     if call.name in _SHELLS:
-        return _run_by_shell(call)
-    if call.name in _WINDOWS_SHELLS:
-        return _run_by_windows_shell(call)
-    if call.name == "eval" or call.name in _POWERSHELL_EVALS:
-        return " ".join(call.args)
-    if call.name == "find":
-        return _run_by_find(call)
-    if call.verb == "run":
-        return _run_by_own_run(call)
-    return []
+        how, words = _started_by_shell(call)
+    else:
+        how, words = started_by(Call(call.own_words, call) if call.verb else call)
+    if not words or how in (PROVIDES, _CONTAINS):
+        return [call]
+    if how == _WRAPS and (len(words) > 1 or set(words[0]).isdisjoint(" ;|&")):
+        inner = _unwrap(Call(words, call), depth + 1)
+    else:
+        inner = calls(" ".join(words), how == _POWERSHELL, depth + 1)
+        for each in inner:
+            each.masked = each.masked or call.masked
+            each.after = each.after or call.after
+            each.surroundings += call.surroundings[:_MOST_INHERITED]
+            each.subshells = (*call.subshells, id(call), *each.subshells)
+    call.wraps = bool(inner)
+    return [call, *inner]
 
 
-def _run_by_wrapper(call: Call) -> list[str] | str:
-    options, rest = split(call.args, _WRAPPERS[call.name].split())
-    not_running = ("--help", "--version", *_NOT_RUNNING.get(call.name, ()))
-    if any(option in not_running for option in options):
-        return []
-    if call.name in ("timeout", "gtimeout"):
-        # The duration comes first.
-        return rest[1:]
-    if call.name == "watch" or (call.name == "env" and "-S" in options):
-        return " ".join(rest)
-    return rest
-
-
-def _run_by_subcommand(call: Call) -> list[str] | str:
-    rest = call.args[1:]
-    if call.name == "direnv":
-        # The folder comes first.
-        return rest[1:]
-    if call.name in ("mise", "fnm") and "--" in rest:
-        return rest[rest.index("--") + 1 :]
-    if call.name == "mise" and rest[-2:-1] in (["-c"], ["--command"]):
-        return rest[-1]
-    return split(rest, [])[1]
-
-
-def _run_by_shell(call: Call) -> list[str] | str:
-    options, rest = split(call.args, ["-o", "-O", "--rcfile"])
-    letters = "".join(option for option in options if not option.startswith("--"))
-    if "n" in letters:
+def _started_by_shell(call: Call) -> tuple[str, list[str]]:
+    given = Arguments("sh", call.args, valued=("-o", "-O", "--rcfile"), own=0)
+    if given.has("-n"):
         # It only checks the syntax.
-        return []
-    if not rest:
-        return call.stdin
-    if "c" not in letters:
-        return rest
-    line = rest[0]
-    if "pipefail" in call.args:
-        line = f"set -o pipefail;{line}"
-    if "e" in letters:
-        line = f"set -e;{line}"
-    return line
-
-
-def _run_by_windows_shell(call: Call) -> str:
-    for at, argument in enumerate(call.args):
-        if argument.lower() in ("-c", "-command", "/c"):
-            return " ".join(call.args[at + 1 :])
-    return ""
-
-
-def _run_by_find(call: Call) -> list[str]:
-    """The words between the first `-exec` and its end."""
-    words = []
-    inside = False
-    for argument in call.args:
-        if not inside:
-            inside = argument in ("-exec", "-execdir")
-        elif argument in (";", "+"):
-            break
-        else:
-            words.append(argument)
-    return words
-
-
-def _run_by_own_run(call: Call) -> list[str] | str:
-    options, rest = split(own_verb(call)[1:], ["--for", "--level"])
-    if "--help" in options:
-        return []
-    # `run` gives a single argument to a shell.
-    return rest[0] if len(rest) == 1 else rest
+        return "", []
+    if given.operands and not given.has("-c"):
+        return _WRAPS, given.operands
+    errexit = "set -e;" if given.has("-e") else ""
+    pipefail = "set -o pipefail;" if "pipefail" in call.args else ""
+    return _EVALUATES, [errexit, pipefail, given.subcommand or call.stdin]

@@ -12,7 +12,6 @@ _MOST_COMMANDS = 2000
 # Where one sign begins another, the longer comes first.
 _OPERATORS = ("&&", "||", ";;&", ";;", ";&", "|&", "|", ";", "&", "\n")
 _REDIRECTS = ("<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", ">|", "<>", ">", "<")
-_PIPES = ("|", "|&")
 _CASE_BRANCH_ENDS = (";;", ";&", ";;&")
 _CASE_PATTERN_ENDS = (")", "esac")
 #: After `||`, these pass the failure on.
@@ -34,10 +33,11 @@ class Vague(str):
 class Command:
     """A program's words without their quotes, and where its input and output go."""
 
-    def __init__(self, words: list[str], masked: bool = False) -> None:
-        self.words = words
+    def __init__(self, powershell: bool = False) -> None:
+        self.words: list[str] = []
+        self.powershell = powershell
         #: The line can succeed although this command failed, or never ran.
-        self.masked = masked
+        self.masked = False
         #: The files that its output is redirected to.
         self.writes: list[str] = []
         #: The files that its input is redirected from.
@@ -63,34 +63,19 @@ def read(line: str, powershell: bool = False) -> list[Command]:
         raise ValueError("a quote or a bracket is never closed") from None
     # A function that is defined and never named runs nothing.
     named = {word for command in reader.found for word in command.words}
-    never_run: set[Command] = set()
-    for name, body in reader.functions.items():
-        if name not in named:
-            never_run.update(body)
-    return [command for command in reader.found if command not in never_run]
-
-
-class _HereDocument:
-    """One that a command has announced with `<<`. Its text starts on the next line."""
-
-    def __init__(self, command: Command, end: str, expands: bool, indented: bool) -> None:
-        self.command = command
-        self.end = end
-        self.expands = expands
-        self.indented = indented
+    unused = {each for name, body in reader.functions.items() if name not in named for each in body}
+    return [command for command in reader.found if command not in unused]
 
 
 class _Sequence:
     """How far a list of commands has got. The numbers are positions in `_Reader.found`."""
 
     def __init__(self, start: int) -> None:
-        self.pipeline_start = start
-        #: A chain is pipelines joined by `&&` and `||`.
-        self.chain_start = start
-        self.masked_up_to = start
+        #: A chain is pipelines joined by `&&` and `||`. A `;` masks from `unmasked_from` on.
+        self.pipeline_start = self.chain_start = self.unmasked_from = start
         #: The operator since the last command, if any.
         self.operator = ""
-        #: The pipeline under way may never run, or a keyword such as `if` takes its exit code.
+        #: The pipeline under way may never run, or a keyword such as `!` takes its exit code.
         self.conditional = False
 
 
@@ -106,17 +91,13 @@ class _Reader:
         #: The characters that end a word.
         self.breaks = " \t\n;&|<>(){}" if powershell else " \t\n;&|<>()"
         self.functions: dict[str, list[Command]] = {}
-        self.documents: list[_HereDocument] = []
+        #: Each here-document whose text starts on the next line: its command, the sign that
+        #: announced it, the word that ends it, and whether that word was unquoted.
+        self.documents: list[tuple[Command, str, str, bool]] = []
         #: Whether `set -e` and `set -o pipefail` are in force.
-        self.errexit = False
-        self.pipefail = False
-        #: How many variables and substitutions have been passed.
-        self.expansions = 0
-        #: Commands whose failure keeps the line from getting this far, though they are masked.
-        self.assured: set[Command] = set()
-        #: Where the last condition began, in `found` and in the text, and then its commands.
-        self.condition_start = (0, 0)
-        self.condition: list[Command] = []
+        self.errexit = self.pipefail = False
+        #: Where each `if` that is still open began, in `found`.
+        self.conditions: list[int] = []
 
     # Lists of commands
 
@@ -129,10 +110,10 @@ class _Reader:
             if not self.sees("&>") and (operator := self.take(*_OPERATORS)):
                 self.follow_operator(operator, sequence)
                 continue
-            if sequence.operator in (";", "\n") and not self.errexit:
+            if sequence.operator in (";", "\n") and not (self.errexit or self.sees("then")):
                 # The line goes on, whatever became of the commands so far.
-                self.mask_from(sequence.masked_up_to)
-                sequence.masked_up_to = len(self.found)
+                self.mask_from(sequence.unmasked_from)
+                sequence.unmasked_from = len(self.found)
             start = len(self.found)
             if self.sees(")", "}") or start > _MOST_COMMANDS:
                 raise ValueError("a stray bracket, or too many commands")
@@ -151,14 +132,13 @@ class _Reader:
                 # The list continues on the next line.
                 return
         sequence.operator = operator
-        if operator in _PIPES:
+        if operator in ("|", "|&"):
             if not self.pipefail:
                 self.mask_from(sequence.pipeline_start)
             return
         self.skip_blanks()
         if operator == "||" and self.sees(*_FAILING):
-            chain = self.found[sequence.chain_start :]
-            self.assured.update(command for command in chain if not command.masked)
+            sequence.unmasked_from = len(self.found)
         elif operator in ("&", "||"):
             self.mask_from(sequence.chain_start)
         if operator in _CASE_BRANCH_ENDS:
@@ -168,20 +148,16 @@ class _Reader:
         if operator not in ("&&", "||"):
             sequence.chain_start = len(self.found)
 
-    def follow_keyword(self, word: str) -> None:
+    def follow_keyword(self, word: str, sequence: _Sequence) -> None:
         """After `if A && B; then`, and until that branch ends, A and B have succeeded."""
-        if word in ("else", "elif", "fi"):
-            self.assured.difference_update(self.condition)
-        if word in ("if", "elif"):
-            self.condition_start = (len(self.found), self.at)
+        if self.powershell or word not in ("if", "then", "elif", "else", "fi"):
+            sequence.conditional = True
+        elif word == "if":
+            self.conditions.append(len(self.found))
         elif word == "then":
-            first, start = self.condition_start
-            text = self.text[start : self.at].removesuffix("then").strip("; \t\n")
-            is_plain = not any(sign in text for sign in "!|;\n$`")
-            self.condition = self.found[first:] if is_plain else []
-            self.assured.update(self.condition)
-            for earlier, later in zip(self.condition, self.condition[1:]):
-                later.after = earlier
+            sequence.unmasked_from = len(self.found)
+        else:
+            self.mask_from(self.conditions.pop() if word == "fi" else self.conditions[-1])
 
     def mask_from(self, start: int) -> None:
         for command in self.found[start:]:
@@ -195,12 +171,11 @@ class _Reader:
     # One command
 
     def read_command(self, sequence: _Sequence) -> None:
-        command = Command([])
+        command = Command(self.powershell)
         command.piped = sequence.operator == "|"
         while self.skip_blanks():
             if self.take("<(", ">("):
-                self.read_substitution()
-                command.words.append("$")
+                command.words.append(self.read_substitution())
             elif sign := self.take(*_REDIRECTS):
                 self.read_redirect(command, sign)
             elif self.sees("(") or (self.powershell and self.sees("{")):
@@ -222,10 +197,9 @@ class _Reader:
             return
         # To PowerShell, a quoted word where the program would be is only a string to print,
         # unless the call operator `&` stands before it.
-        if self.powershell and first_character in "'\"@" and sequence.operator != "&":
-            follows_assignment = words[1:] == ["="]
-            if not words or follows_assignment:
-                words.append("echo")
+        is_string = self.powershell and first_character in "'\"@" and sequence.operator != "&"
+        if is_string and (not words or words[1:] == ["="]):
+            words.append("echo")
         words.append(word)
 
     def add_first_word(self, word: str, words: list[str], sequence: _Sequence) -> None:
@@ -233,8 +207,7 @@ class _Reader:
         if word == "{":
             self.read_sequence("}")
         elif word in _KEYWORDS:
-            sequence.conditional = True
-            self.follow_keyword(word)
+            self.follow_keyword(word, sequence)
         elif word == "[[":
             self.skip_past("]]")
             words.append("test")
@@ -250,39 +223,26 @@ class _Reader:
     def finish(self, command: Command) -> None:
         words = command.words
         if words[:1] == ["set"]:
-            if any(word.startswith("-") and "e" in word for word in words):
-                self.errexit = True
-            if "+o" in words:
-                self.pipefail = False
-            elif "pipefail" in words:
-                self.pipefail = True
+            self.errexit |= any(word.startswith("-") and "e" in word for word in words)
+            self.pipefail = "+o" not in words and (self.pipefail or "pipefail" in words)
         if self.powershell and words[1:2] == ["="]:
             # `$name = COMMAND` runs the command. With no `$`, it is an entry in a hash table.
             words = words[2:] if words[0].startswith("$") else []
-        if words and words[0] in _NO_COMMAND:
-            words = []
-        command.words = words
-        if words or command.writes:
-            sure = (
-                each for each in reversed(self.found) if not each.masked or each in self.assured
-            )
-            command.after = next(sure, None)
+        command.words = [] if words and words[0] in _NO_COMMAND else words
+        if command.words or command.writes:
+            command.after = next((each for each in reversed(self.found) if not each.masked), None)
             self.found.append(command)
 
     def read_bracket(self, words: list[str]) -> None:
         """What an opening bracket means depends on the words before it."""
-        if self.powershell:
-            self.read_block()
-        elif self.take("(("):
-            # Arithmetic.
-            self.read_until("))")
+        if not self.powershell and self.take("(("):
+            self.skip_arithmetic()
             words.clear()
-        elif words and words[-1].endswith("="):
+        elif self.powershell or words in ([], ["time"]):
+            self.read_block()
+        elif words[-1].endswith("="):
             # An array.
             self.skip_past(")")
-        elif not words or words == ["time"]:
-            # A subshell.
-            self.read_block()
         elif len(words) == 1:
             self.read_function(words.pop())
         else:
@@ -315,9 +275,7 @@ class _Reader:
         start = self.at
         word = self.read_word()
         if sign in ("<<", "<<-"):
-            unquoted = self.text[start : self.at] == word
-            document = _HereDocument(command, word, expands=unquoted, indented=sign == "<<-")
-            self.documents.append(document)
+            self.documents.append((command, sign, word, self.text[start : self.at] == word))
         elif sign == "<<<":
             command.stdin = word
         elif sign == "<":
@@ -327,19 +285,15 @@ class _Reader:
 
     def read_documents(self) -> None:
         """Read the here-documents that the line just ended has announced."""
-        for document in self.documents:
+        for command, sign, end, expands in self.documents:
             start = stop = self.at
             while self.at < len(self.text):
                 stop = self.at
-                line = self.read_until("\n")
-                if document.indented:
-                    line = line.lstrip("\t")
-                if line == document.end:
+                if self.read_until("\n").lstrip("\t" if sign == "<<-" else "") == end:
                     break
-            text = document.command.stdin = self.text[start:stop]
-            if document.expands and ("$" in text or "`" in text):
-                document.command.stdin = Vague(text)
-            if document.expands and ("$(" in text or "`" in text):
+            text = command.stdin = self.text[start:stop]
+            if expands and ("$" in text or "`" in text):
+                command.stdin = Vague(text)
                 # Read as one quoted word, it yields the commands in its substitutions.
                 _Reader(text + "\0", False, self.found).read_word("\0", quoted=True)
         self.documents = []
@@ -350,7 +304,6 @@ class _Reader:
         """The next word without its quotes. `quoted` means that it is between double quotes."""
         ends = ends or self.breaks
         parts = []
-        expansions = self.expansions
         while (char := self.text[self.at]) not in ends:
             self.at += 1
             if char == self.escape:
@@ -358,25 +311,26 @@ class _Reader:
             elif char == "$":
                 parts.append(self.read_dollar(quoted))
             elif char == "`":
-                self.read_backticks()
-                self.expansions += 1
-                parts.append("$")
-            elif quoted:
-                parts.append(char)
-            elif char == "'":
-                parts.append(self.read_until("'"))
-            elif char == '"':
-                parts.append(self.read_word('"', quoted=True))
-                self.at += 1
-            elif char == "@" and self.powershell and (opener := self.take("'\n", '"\n')):
-                # A here-string, which ends with the same quote and `@` at the start of a line.
-                parts.append(self.read_until(f"\n{opener[0]}@"))
-                if opener[0] == '"' and "$" in parts[-1]:
-                    self.expansions += 1
+                parts.append(self.read_backticks())
+            elif char in "'\"@" and not quoted:
+                parts.append(self.read_quoted(char))
             else:
                 parts.append(char)
         word = "".join(parts)
-        return word if self.expansions == expansions else Vague(word)
+        return Vague(word) if Vague in map(type, parts) else word
+
+    def read_quoted(self, opener: str) -> str:
+        if opener == "'":
+            return self.read_until("'")
+        if opener == '"':
+            text = self.read_word('"', quoted=True)
+            self.at += 1
+            return text
+        if not (self.powershell and (quote := self.take("'\n", '"\n'))):
+            return opener
+        # A here-string, which ends with the same quote and `@` at the start of a line.
+        text = self.read_until(f"\n{quote[0]}@")
+        return Vague(text) if quote[0] == '"' and "$" in text else text
 
     def read_escaped(self, quoted: bool) -> str:
         char = self.text[self.at]
@@ -393,37 +347,35 @@ class _Reader:
         if self.take("(("):
             self.skip_arithmetic()
         elif self.take("("):
-            if text := self.read_substitution():
-                return text
+            return self.read_substitution()
         elif self.take("{"):
             self.read_word("}", quoted)
             self.at += 1
         elif not quoted and self.take("'"):
             return self.read_until_unescaped("'").replace("\\n", "\n")
-        self.expansions += 1
-        return "$"
+        return Vague("$")
 
     def read_substitution(self) -> str:
-        """Read its commands. Return what it stands for, if it only prints a here-document."""
+        """Read its commands, and return what it stands for."""
         start = len(self.found)
         self.read_sequence(")")
         self.mask_from(start)
         self.enclose_from(start)
         inside = self.found[start:]
-        if len(inside) != 1 or inside[0].words != ["cat"] or not inside[0].stdin:
-            return ""
-        if not inside[0].writes:
-            # This is only a way to quote a text, and no use of `cat` that a rule could mean.
-            self.found.pop()
-        if isinstance(inside[0].stdin, Vague):
-            self.expansions += 1
-        return inside[0].stdin.rstrip("\n")
+        if (
+            len(inside) != 1
+            or inside[0].words != ["cat"]
+            or inside[0].writes
+            or not inside[0].stdin
+        ):
+            return Vague("$")
+        # This is only a way to quote a text, and no use of `cat` that a rule could mean.
+        text = self.found.pop().stdin
+        return type(text)(text.rstrip("\n"))
 
-    def read_backticks(self) -> None:
-        start = len(self.found)
-        _Reader(self.read_until_unescaped("`"), False, self.found).read_sequence()
-        self.mask_from(start)
-        self.enclose_from(start)
+    def read_backticks(self) -> str:
+        inside = self.read_until_unescaped("`")
+        return _Reader(f"{inside}\n)", False, self.found).read_substitution()
 
     # Moving through the text
 
@@ -432,9 +384,7 @@ class _Reader:
 
     def take(self, *options: str) -> str:
         """Pass over the first of these that stands here, and return it; "" if none does."""
-        if not self.text.startswith(options, self.at):
-            return ""
-        found = next(option for option in options if self.text.startswith(option, self.at))
+        found = next(filter(self.sees, options)) if self.sees(*options) else ""
         self.at += len(found)
         return found
 
@@ -445,13 +395,10 @@ class _Reader:
         return self.text[start:stop]
 
     def read_until_unescaped(self, end: str) -> str:
-        parts = []
-        while True:
-            part = self.read_until(end)
-            parts.append(part)
-            backslashes = len(part) - len(part.rstrip("\\"))
-            if backslashes % 2 == 0:
-                return end.join(parts)
+        start = self.at
+        while not self.take(end):
+            self.at += 2 if self.text[self.at] == "\\" else 1
+        return self.text[start : self.at - 1]
 
     def skip_blanks(self) -> bool:
         """Pass over blanks, continued lines and comments, and say whether any text is left."""
@@ -479,8 +426,5 @@ class _Reader:
         """Pass over what follows `$((`."""
         depth = 2
         while depth:
-            if self.text[self.at] == "(":
-                depth += 1
-            elif self.text[self.at] == ")":
-                depth -= 1
+            depth += {"(": 1, ")": -1}.get(self.text[self.at], 0)
             self.at += 1
