@@ -12,12 +12,13 @@ from . import documents, moved_files, plans, records, references, rewritten, set
 
 def findings(project: Project) -> list[Finding]:
     code = Codebase(project)
+    lost = moved_files.lost_patterns(code, moved_files.patterns(project))
     return [
         *setup.findings(project),
         *records.findings(project),
         *diff.findings(project),
         *rulebooks.findings(code, store.load(project).of()),
-        *(lost.finding() for lost in moved_files.lost_patterns(code)),
+        *(each.finding() for each in lost),
         *references.findings(code),
         *documents.findings(code),
         *rewritten.findings(code),

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..base import files, git, globs
@@ -21,6 +23,9 @@ _FORBIDDING = ("forbid path", "forbid edit", "forbid read")
 _FIELDS = ("affects", "also change", *_FORBIDDING)
 #: Files that were scattered more widely than this are left to a person.
 _MOST_PATTERNS = 10
+
+#: A record, a field of it, and a pattern in that field.
+Named = tuple[Record, str, str]
 
 
 class Lost(NamedTuple):
@@ -40,26 +45,31 @@ class Lost(NamedTuple):
         return self.record.finding(problem, remedy, self.field)
 
 
-def lost_patterns(code: Codebase, *kinds: str) -> Iterator[Lost]:
+def patterns(project: Project, kinds: tuple[str, ...] = LIVING_KINDS) -> list[Named]:
     """Of the records in force. An ADR and a pack are mended where they come from."""
-    for record in store.load(code.project).of(*kinds or LIVING_KINDS):
-        if record.status != "active" or record.foreign or record.pack:
-            continue
-        for field, pattern in ((f, each) for f in _FIELDS for each in record.globs(f)):
-            gone = [p for p in _gone_files(code, pattern) if not _was_gone_before(code, record, p)]
-            now = _new_patterns(code, pattern, gone)
-            # A record that names the new place too has been mended, or is about the move.
-            if any(each not in record.text for each in now):
-                yield Lost(record, field, pattern, now)
-            elif gone and not now and not is_meant_to_be_gone(code, record, gone[0]):
-                yield Lost(record, field, pattern, [])
+    own = (r for r in store.load(project).of(*kinds) if not (r.foreign or r.pack))
+    fields = (
+        (r, field) for r in own if r.status == "active" for field in _FIELDS if field in r.fields
+    )
+    return [(record, field, each) for record, field in fields for each in record.globs(field)]
+
+
+def lost_patterns(code: Codebase, named: list[Named]) -> Iterator[Lost]:
+    for record, field, pattern in named:
+        gone = [p for p in _gone_files(code, pattern) if not _was_gone_before(code, record, p)]
+        now = _new_patterns(code, pattern, gone)
+        # A record that names the new place too has been mended, or is about the move.
+        if any(each not in record.text for each in now):
+            yield Lost(record, field, pattern, now)
+        elif gone and not now and not is_meant_to_be_gone(code, record, gone[0]):
+            yield Lost(record, field, pattern, [])
 
 
 def fix(project: Project) -> Iterator[str]:
     from ..records import writer
 
     updated: dict[Record, Record] = {}
-    for record, field, pattern, now in list(lost_patterns(Codebase(project))):
+    for record, field, pattern, now in list(lost_patterns(Codebase(project), patterns(project))):
         if now:
             current = updated.get(record, record)
             kept = [old for old in current.items(field) if field in _FORBIDDING or old != pattern]
@@ -94,9 +104,10 @@ def _gone_files(code: Codebase, pattern: str) -> list[str]:
     if pattern.startswith(("!", "~")) or ".." in pattern.split("/") or "\0" in pattern:
         return []
     root, top = code.project.root, globs.top(pattern)
-    if top and not os.path.lexists(f"{root}/{top}"):
-        code.sought.add(top)
-        return list(code.former.covered(pattern))
+    for folder in accumulate(top.split("/"), posixpath.join):
+        if not os.path.lexists(f"{root}/{folder}"):
+            code.sought.add(folder)
+            return list(code.former.covered(pattern))
     # Most patterns cover a file at their top, which spares listing the repository.
     near = [top or pattern, *(f"{top}/{name}".lstrip("/") for name in files.names(f"{root}/{top}"))]
     on_disk = (p for p in near if globs.covers([pattern], p) and os.path.isfile(f"{root}/{p}"))
