@@ -11,6 +11,8 @@ pytestmark = pytest.mark.parametrize("updater", ["throughline"], indirect=True, 
 
 #: Keys that the manual gave as optional.
 OPTIONAL = {".may_contradict"}
+#: The keys in these are no interface: the fields that a line compiles to, and checks in words.
+NAMED_BY_DATA = (".rules[].fields", ".checks")
 #: What c0b3e2b added.
 LATER_CALLS = """
 brief
@@ -61,8 +63,7 @@ def keys(value, above=""):
     """The path of every key in some JSON."""
     found = set()
     if isinstance(value, dict):
-        # Which lines compile, and so which fields they get, may change.
-        for key, inner in () if above == ".rules[].fields" else value.items():
+        for key, inner in () if above in NAMED_BY_DATA else value.items():
             found |= {f"{above}.{key}"} | keys(inner, f"{above}.{key}")
     elif isinstance(value, list):
         for inner in value:
