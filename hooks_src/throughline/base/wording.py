@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from functools import cache
 
 from .words import words
 
@@ -18,15 +18,20 @@ class Wording:
     def __init__(self, text: str) -> None:
         self.text, self.words = text, words(text)
         self._spaced = f" {' '.join(self.words)} "
-        self._clauses = [f"{' '.join(to_the_point(c))} " for c in re.split(r"[,;:]| - ", text)]
 
     def has(self, phrases: str) -> bool:
-        return any(f" {phrase} " in self._spaced for phrase in phrases.split("|"))
+        return any(phrase in self._spaced for phrase in _spaced(phrases))
 
     def opens_with(self, phrases: str) -> bool:
         """Whether one of its clauses does."""
-        openings = tuple(f"{phrase} " for phrase in phrases.split("|"))
-        return any(clause.startswith(openings) for clause in self._clauses)
+        clauses = self.text.replace(" - ", ",").replace(";", ",").replace(":", ",").split(",")
+        openings = (f" {' '.join(to_the_point(clause))} " for clause in clauses)
+        return self.has(phrases) and any(each.startswith(_spaced(phrases)) for each in openings)
+
+
+@cache
+def _spaced(phrases: str) -> tuple[str, ...]:
+    return tuple(f" {phrase} " for phrase in phrases.split("|"))
 
 
 def to_the_point(clause: str) -> list[str]:

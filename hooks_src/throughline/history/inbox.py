@@ -23,8 +23,8 @@ from . import repeats
 #: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
 #: `closed` once it is dismissed or recorded, so that it does not come back; and `older`, the
 #: digests of the records that were like it already, and that it may well reverse.
-#: A repeat adds the `phrase`, `weight`, `score` and `sessions` of its clause, and in `former` the
-#: numbers that it had before, which a brief may still show.
+#: A repeat adds the `phrase`, `weight`, `score` and `sessions` of its clause, all its `phrases`,
+#: and in `former` the numbers that it had before, which a brief may still show.
 Entry = dict[str, Any]
 
 RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
@@ -142,10 +142,9 @@ def _score(entry: Entry) -> float:
 def _with_repeat(entries: list[Entry], msg: int, clause: repeats.Clause) -> list[Entry]:
     """One entry stands for all the wordings of an instruction, and quotes the plainest."""
     new, own = _entry(msg, clause.sentence, "repeated"), repeats.phrases(clause.sentence)
-    new.update(phrase=clause.phrase, weight=clause.weight, score=clause.score)
+    new.update(phrase=clause.phrase, phrases=sorted(own), weight=clause.weight, score=clause.score)
     said = [entry for entry in entries if entry["why"] != "answered"]
-    near = [entry for entry in said if clause.phrase.split()[1] in terms(entry["text"])]
-    worded = [entry for entry in near if clause.phrase in repeats.phrases(entry["text"])]
+    worded = [e for e in said if clause.phrase in (e.get("phrases") or repeats.phrases(e["text"]))]
     same = [e for e in said if e in worded or e.get("phrase") in own]
     for old in same:
         is_stronger = old.get("score", 0) > clause.score and old["phrase"] != clause.phrase
@@ -153,7 +152,7 @@ def _with_repeat(entries: list[Entry], msg: int, clause: repeats.Clause) -> list
             old.update(date=new["date"], sessions=max(clause.sessions, old.get("sessions", 1)))
             return entries
         if old in worded and old.get("weight", 0) > new["weight"]:
-            new.update(msg=old["msg"], text=old["text"], weight=old["weight"])
+            new.update({name: old[name] for name in ("msg", "text", "weight", "phrases")})
     former = [number for old in same for number in (old["msg"], *old.get("former", ()))]
     new.update(sessions=clause.sessions, former=former[:10])
     return [*(entry for entry in entries if entry not in same), new]

@@ -78,8 +78,9 @@ def likely_rules(message: str) -> list[str]:
 
 
 def promises_to_remember(closing: str) -> bool:
+    whole = Wording(both_ends(closing, _READ_AT_EACH_END, _READ_AT_EACH_END))
     # Few messages come near a promise, and only those are taken apart.
-    if not any(cue in closing.lower() for cue in ("ll ", "won", "noted")):
+    if not whole.has(f"{_PROMISES}|{_LATER}"):
         return False
     return any(
         each.has(_PROMISES) or (each.has("i ll|i will|i won t") and each.has(_LATER))
