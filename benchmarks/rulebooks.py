@@ -20,19 +20,20 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
 from throughline.project.project import Project
 from throughline.records.record import unsaved
-from throughline.rules import compiler, forms, judge, rulebooks
+from throughline.rules import examples, forms, rulebooks
+from throughline.rules.index import RuleIndex
 
 
 def score(case: dict[str, Any], project: Project) -> Counter[str]:
     heading = f"## {case['heading']}\n\n" if case["heading"] else ""
     book = rulebooks.Rulebook(case["path"], heading + case["text"])
     records = [unsaved("decision", r.fields, r.title) for r in forms.compiled(book).values()]
-    rules = compiler.index_of(project, records)
+    rules = RuleIndex(project, records)
 
     def is_denied(action: dict[str, str]) -> bool:
         if "command" in action:
-            return bool(judge.broken_by_line(project, rules, action["command"], branch="work"))
-        return bool(judge.broken_by_write(rules, action["path"], action["text"]))
+            return bool(examples.broken_by_line(rules, action["command"], branch="work"))
+        return bool(examples.broken_by(rules, path=action["path"], text=action["text"]))
 
     is_trap = case["class"] == "none"
     is_listed = bool(records) or any(map(forms.may_be_rule, book.passages))

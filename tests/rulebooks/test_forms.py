@@ -6,7 +6,8 @@ import pytest
 
 from throughline.project.project import Project
 from throughline.records.record import unsaved
-from throughline.rules import compiler, forms, judge, rulebooks
+from throughline.rules import examples, forms, rulebooks
+from throughline.rules.index import RuleIndex
 
 #: A rulebook, an action that it forbids, and the nearest that it allows. A write is a pair.
 PLAIN = [
@@ -124,9 +125,9 @@ def listed(text):
 def test_a_plain_rule_denies_what_it_forbids_and_no_more(tmp_path, text, forbidden, allowed):
     project = Project(str(tmp_path))
     (rule,) = compiled(text)
-    rules = compiler.index_of(project, [unsaved("decision", rule.fields, rule.title)])
-    assert judge.broken_by_line(project, rules, forbidden, branch="work")
-    assert not judge.broken_by_line(project, rules, allowed, branch="work")
+    rules = RuleIndex(project, [unsaved("decision", rule.fields, rule.title)])
+    assert examples.broken_by_line(rules, forbidden, branch="work")
+    assert not examples.broken_by_line(rules, allowed, branch="work")
 
 
 @pytest.mark.parametrize("text", NOT_PLAIN + LISTED)

@@ -14,6 +14,7 @@ from ..project.project import Project
 from ..records import store, writer
 from ..records.record import Record, unsaved
 from ..rules import forms, language, rulebooks
+from ..rules.flaws import flaws
 from ..rules.forms import Fields, Rule
 from ..rules.passages import Passage
 from ..rules.rulebooks import CITATION, CITED_TEXT, Rulebook
@@ -102,7 +103,7 @@ class Plan:
                 key = _effect(rule.fields) if rule else identity(passage)
                 if key in seen:
                     continue
-                if rule and not language.flaws(unsaved("decision", rule.fields)):
+                if rule and not flaws(unsaved("decision", rule.fields)):
                     seen.add(key)
                     self._take(rule, record or self._by_effect.get(key))
                 elif not record and forms.may_be_rule(passage):

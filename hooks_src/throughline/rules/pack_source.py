@@ -21,7 +21,7 @@ from ..project.kinds import KINDS, RULE_KINDS
 from ..project.project import SETTINGS, Project
 from ..records import store
 from ..records.record import Record
-from . import language
+from .flaws import flaws
 
 MOST_RULES = 2000
 _URL = r"\w+://|[\w.-]+@[\w.-]+:"
@@ -77,8 +77,8 @@ def rules_of(source: Source) -> tuple[list[Record], list[str]]:
         found = f"{source.address} has {len(rules):,} decisions and lessons in force"
         raise Refusal(f"{found}, and a pack holds 1 to {MOST_RULES:,}.")
     for rule in rules:
-        if flaws := language.flaws(rule):
-            problem = f"{rule.id} of {source.address} cannot be used: {flaws[0].problem}"
+        if found_flaws := flaws(rule):
+            problem = f"{rule.id} of {source.address} cannot be used: {found_flaws[0].problem}"
             raise Refusal(f"{problem}. Mend it there.")
     return rules, [str(problem).removeprefix(f"{copy.memory_dir}/") for problem in problems]
 
