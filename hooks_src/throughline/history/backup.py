@@ -140,6 +140,3 @@ def _renew_stamp(here: Folder, copy: Folder) -> None:
     here.take(name, copy)
     copy.remove(*copy.stamps)
     here.remove(*here.stamps)
-
-
-settle = sync  # MOVED

@@ -95,7 +95,14 @@ class Transcript:
         return list(islice(own, count))
 
     def get(self, number: int) -> Message | None:
-        return next((message for message in self.backwards() if message.number == number), None)
+        data, ending = self._mapped(), f" msg={number} =====".encode()
+        at = len(data)
+        while (at := data.rfind(ending, 0, at)) >= 0:
+            # A message may quote a header, but never at the start of a line.
+            start = data.rfind(b"\n", 0, at) + 1
+            if (header := _HEADER.match(data, start)) and int(header[3]) == number:
+                return next(parse(data, start))
+        return None
 
     def forget(self, number: int) -> None:
         """Blank a message. Its number is never used again."""
