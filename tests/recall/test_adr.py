@@ -6,7 +6,7 @@ import pytest
 
 from support.recall import ask, ids
 from throughline.project.project import Project
-from throughline.records import adr
+from throughline.records import adr, store
 
 NYGARD = "# {0}. {1}\n\nDate: 2020-01-0{0}\n\n## Status\n\n{2}\n\n## Decision\n\nWe will do so.\n"
 MADR = """---
@@ -28,7 +28,7 @@ def decisions(project):
     """The decisions by path, as a verb would find them."""
     opened = Project(str(project.root))
     adr.look_around(opened)
-    return {record.path: record for record in opened.records.of("decision")}
+    return {record.path: record for record in store.load(opened).of("decision")}
 
 
 def test_records_are_read_wherever_projects_keep_them_and_never_changed(project):
@@ -83,7 +83,7 @@ def test_a_package_that_repeats_a_number_does_not_rename_the_projects_own(projec
         ("md", "Queue on RabbitMQ\n=====\n\n**Status:** Deprecated\n", "superseded"),
         ("md", "# ADR 1: Queue on RabbitMQ\n\n| Status | Proposed |\n", "proposed"),
         ("md", "# Queue on RabbitMQ\n| Status | Approved |\n| Superseded by: | N/A |", "active"),
-        ("md", NYGARD.format(1, TITLE, "Partly superseded"), "active"),
+        ("md", NYGARD.format(1, TITLE, "Partly superseded"), "unknown"),
         ("md", NYGARD.format(1, TITLE, "Accepted, superseded by ADR 3"), "superseded"),
         ("md", NYGARD.format(1, TITLE, "~~Accepted~~ Deprecated"), "superseded"),
         ("md", NYGARD.format(1, TITLE, "Withdrawn"), "rejected"),
@@ -98,6 +98,13 @@ def test_a_package_that_repeats_a_number_does_not_rename_the_projects_own(projec
         ("md", NYGARD.format(1, TITLE, "Parked"), "proposed"),
         ("md", NYGARD.format(1, TITLE, "Not accepted"), "rejected"),
         ("md", NYGARD.format(1, TITLE, "Won't do"), "rejected"),
+        ("md", NYGARD.format(1, TITLE, "Rechazado"), "unknown"),
+        ("md", NYGARD.format(1, TITLE, "却下"), "unknown"),
+        ("md", NYGARD.format(1, TITLE, "❌"), "unknown"),
+        ("md", NYGARD.format(1, TITLE, "Accepted | Rejected | Deprecated"), "unknown"),
+        ("md", NYGARD.format(1, TITLE, "Implemented"), "active"),
+        ("md", NYGARD.format(1, TITLE, "Accepted. Superseded by ADR 3"), "superseded"),
+        ("md", NYGARD.format(1, TITLE, "Accepted, partly superseded by ADR 3"), "active"),
         ("md", NYGARD.format(1, TITLE, "Retired"), "retired"),
         ("md", NYGARD.format(1, TITLE, "Cancelled"), "retired"),
         ("md", '+++\ntitle = "Queue on RabbitMQ"\nstatus = "draft"\n+++\n', "proposed"),
@@ -132,6 +139,10 @@ def test_a_superseded_adr_leads_to_its_successor(project):
         ("superseded by [20250610-cdn](20250610-cdn.md)", "Accepted", "20250610-cdn"),
         ("Superseded by [the new one](../adr/use-an-outbox.md).", "Accepted", "use-an-outbox"),
         ("Superseded by link:0002-outbox.adoc[Outbox]", "Accepted", "0002-outbox"),
+        ("Accepted", "Accepted. Supersedes [ADR 0001]", "0002-outbox"),
+        ("Accepted", "**Accepted** (supersedes ADR-1)", "0002-outbox"),
+        ("Accepted", "Accepted - this replaces ADR 1", "0002-outbox"),
+        ("Accepted", "Aceptado\n\nSupersedes ADR-0001", "0002-outbox"),
         ("Superseded by\n[ADR 2](0002-outbox.md)", "Accepted", "0002-outbox"),
     ]
     for case, (old, new, name) in enumerate(pairs):
@@ -151,12 +162,15 @@ def test_a_pointer_quotes_the_outcome_with_its_reasons(project):
     assert "we run it already" in told and "it is cheap" in told and "#" not in told
 
 
-def test_a_decision_about_templates_is_read_and_a_blank_form_is_not():
+def test_a_decision_about_templates_is_read_and_a_blank_form_is_not(project):
+    opened = Project(str(project.root))
     forms = ["0000-template", "adr-template-bare", "CONTRIBUTING", "ACME-ADR-0000-template"]
     forms += ["template", "_template", "NNNN-template", "0007-adr-template", "decision-template"]
     forms += ["NNNN-title-with-dashes", "YYYYMMDD-title", "adr-xxx", "0000-skeleton"]
-    assert [name for name in forms if adr.is_adr(f"{name}.md")] == []
-    assert adr.is_adr("0022-template-engine.md") and adr.is_adr("0023-email-template.md")
+    assert [name for name in forms if adr.holds_a_record(opened, f"{name}.md")] == []
+    assert all(
+        adr.holds_a_record(opened, n) for n in ("0022-template-engine.md", "0023-email-template.md")
+    )
 
 
 def test_a_file_named_like_a_form_is_read_once_it_is_filled_in(project):
@@ -167,7 +181,7 @@ def test_a_file_named_like_a_form_is_read_once_it_is_filled_in(project):
     project.write("adr/template-bare.md", NYGARD.format(1, "ADR template", "Proposed"))
     log = "# Decisions\n\n## Template cache\n\nStatus: accepted\n\n## Template to copy\n\nStatus:\n"
     project.write("DECISIONS.md", log)
-    titles = {record.title for record in Project(str(project.root)).records.of("decision")}
+    titles = {record.title for record in store.load(Project(str(project.root))).of("decision")}
     assert titles == {"Template engine", TITLE, "Template cache"}
 
 
@@ -195,3 +209,60 @@ def test_check_names_what_looks_like_a_record_and_is_not_read(project):
     remedies = {each["path"]: each["remedy"] for each in findings}
     assert sorted(remedies) == ["adr/0002-outbox.docx", "design/0001-queue.md"]
     assert '"design" to `adr_folders`' in remedies["design/0001-queue.md"]
+
+
+def test_one_record_may_end_several_and_ends_none_that_it_replaces_in_part(project):
+    statuses = ["Accepted"] * 3 + ["Accepted. Supersedes ADR 1 and ADR 2. Partly supersedes ADR 3"]
+    for number, status in enumerate(statuses, 1):
+        project.write(f"adr/000{number}-a.md", NYGARD.format(number, f"Queue {number}", status))
+    found = [record.status for _, record in sorted(decisions(project).items())]
+    assert found == ["superseded", "superseded", "active", "active"]
+
+
+def test_what_is_in_doubt_is_searched_and_named_and_is_no_rule(project):
+    how_to = (
+        "# Decisions\n\n## Branching\n\nA zeppelin picks the path.\n\n## Next steps\n\nRead on.\n"
+    )
+    project.write("guide/decisions.md", how_to)
+    project.write("guide/decisions/tables.md", "# Tables\n\nA balloon holds the rows.\n")
+    project.write("adr/0001-queue.md", NYGARD.format(1, TITLE, "Rechazado"))
+    project.write("adr/0002-plain.md", "# One binary\n")
+    project.write("guide/decisions/0003-logs.md", NYGARD.format(3, "JSON logs", "Accepted"))
+    assert {each["title"] for each in project.json("list", "rules")} == {"One binary", "JSON logs"}
+    assert all(ids(project, word) for word in ("zeppelin", "balloon", "rabbitmq"))
+    named = project.run("check").stdout
+    for path in ("guide/decisions.md", "guide/decisions/tables.md", "adr/0001-queue.md"):
+        assert f"{path}:" in named
+    assert "0002-plain" not in named
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Status | Date |\n|--|--|\n| Accepted | 2025-01-01 |\n\n## Context\n\nA.\n\n## Decision\n\nB.",
+        "## Contexto\n\nA.\n\n## Estado\n\nB.",
+        "# Context and Problem Statement\n\nA.",
+        "# Architecture Decision Record\n\nA.",
+        "There is no heading.",
+    ],
+)
+def test_a_missing_title_comes_from_the_name_of_the_file(text):
+    assert adr.read(text, "docs/adr/001-drop-kafka.md").title == "Drop kafka"
+
+
+def test_damage_to_the_list_of_places_changes_nothing(project):
+    project.write("packages/api/adr/0001-queue.md", NYGARD.format(1, TITLE, "Accepted"))
+    assert TITLE in project.session().start().context
+    table = project.memory / ".cache/adr-places.table"
+    whole = table.read_bytes()
+    for at, damaged in enumerate((b"", bytes(len(whole)), whole.replace(b"api", b"\xff\0\xff"))):
+        table.write_bytes(damaged)
+        assert TITLE in project.session(name=f"s{at}").start().context
+    assert project.errors == ""
+
+
+def test_a_folder_that_arrives_with_a_commit_is_in_the_next_brief(project):
+    project.session().start()
+    project.write("packages/api/adr/0001-queue.md", NYGARD.format(1, TITLE, "Accepted"))
+    project.commit()
+    assert TITLE in project.session(name="next").start().context

@@ -1,15 +1,13 @@
 """The index follows the files, and recall outlives it."""
 
 import os
-import sqlite3
 import sys
-from contextlib import closing
 
 import pytest
 
 from support.recall import ask, ids, say
 from throughline.project.project import Project
-from throughline.recall import index
+from throughline.recall import caches
 from throughline.recall.search import Search
 
 INDEX = "DOCS/.cache/recall.db"
@@ -39,35 +37,42 @@ def test_recall_leaves_git_status_as_it_was(project):
     assert project.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("kept", [0, 100, 4096, 12288])
-def test_a_corrupt_index_is_reported_and_rebuilt(project, kept):
-    data = (project.root / INDEX).read_bytes()
-    project.write(INDEX, data[:kept] + b"\xa5" * (len(data) - kept))
-    assert not index.health(Project(str(project.root)))[0]
-    told = ask(project, "what did I say about the staging port?")
-    assert "8443" in told and "scanned" not in told
-    assert index.health(Project(str(project.root))) == (True, "The recall index is sound.")
+def test_a_damaged_index_changes_no_answer(project):
+    expected, whole = project.json("recall", "pnpm staging"), (project.root / INDEX).read_bytes()
+    cut = [whole[:kept] + b"\xa5" * (len(whole) - kept) for kept in (0, 4096)]
+    # SQLite itself would find no fault with the last of these.
+    for damaged in (*cut, whole[:100], bytes(len(whole)), whole.replace(b"8443", b"1111")):
+        project.write(INDEX, damaged)
+        assert project.json("recall", "pnpm staging") == expected
 
 
-def test_a_locked_index_is_left_alone_and_a_scan_answers(project):
-    with closing(sqlite3.connect(project.root / INDEX)) as db:
-        db.execute("BEGIN EXCLUSIVE")
+def test_what_was_taken_out_of_the_transcript_is_not_quoted(project):
+    session = project.session()
+    session.prompt("the vault phrase is plum zeppelin")
+    session.stop("I have noted plum zeppelin.")
+    say(project, "padding " * 20_000)
+    assert set(ids(project, "zeppelin")) == {"msg 2", "episode 1"}
+    whole = project.transcript
+    for edited in (whole.replace("zeppelin", "XXXXXXXX"), ""):
+        # In place, and far from the end.
+        with open(project.memory / "_raw/user_messages.txt", "w") as file:
+            file.write(edited)
+        assert project.json("recall", "zeppelin")["hits"] == []
+        assert project.json("recall", "where did we leave off?")["hits"] == []
+
+
+def test_a_prompt_does_not_wait_for_an_index_that_is_in_use(project):
+    with caches.database(Project(str(project.root)), caches.INDEX, 1):
         told = ask(project, "what did I say about the staging port?")
     assert "8443" in told and "scanned" in told
 
 
-def test_a_scan_answers_where_the_index_cannot_be_written(project):
+def test_the_answer_is_the_same_where_the_index_cannot_be_written(project):
     expected = project.json("recall", "pnpm staging")["hits"]
     (project.root / INDEX).unlink()
     (project.root / INDEX).mkdir()
     answer = project.json("recall", "pnpm staging")
     assert answer["hits"] == expected and "scanned" in answer["notes"][0]
-
-
-def test_a_scan_answers_without_sqlite(project):
-    project.write("site/sitecustomize.py", "import sys; sys.modules['_sqlite3'] = None")
-    answer = project.json("recall", "staging", env={"PYTHONPATH": str(project.root / "site")})
-    assert answer["found"] and "scanned" in answer["notes"][0]
 
 
 def test_a_link_in_place_of_the_index_is_not_followed(project, tmp_path):
@@ -99,7 +104,7 @@ def test_the_hook_uses_the_index_on_each_python(project, python):
     assert "8443" in told and "scanned" not in told and project.errors == ""
 
 
-def test_a_scan_answers_in_codexs_read_only_sandbox(project, real_codex):
+def test_recall_answers_in_codexs_read_only_sandbox(project, real_codex):
     # Started in a subfolder, the agent can write nothing above it.
     folder = project.write("sub/keep", "").parent
     command = "python3 ../.agents/throughline recall staging port > answer.txt"

@@ -249,3 +249,29 @@ def test_a_time_with_no_subject_gets_the_decisions_of_that_time(project):
 def test_one_chinese_character_is_found_inside_a_sentence(project):
     say(project, "价格不含税费")
     assert project.json("recall", "税")["found"]
+
+
+def told_earlier(project):
+    session = project.session(name="earlier")
+    session.prompt("find out why the thumbnails are slow")
+    session.stop("The resizer decoded each image twice. A shared decoder in pool.py mends that.")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "remind me how we sped up the thumbnails, something with the resizer and its codec?",
+        "we changed the image resizer for a quite different reason, is that decoder reusable?",
+    ],
+)
+def test_an_earlier_turn_is_given_though_the_question_has_words_of_its_own(project, prompt):
+    told_earlier(project)
+    assert "shared decoder" in ask(project, prompt)
+
+
+def test_an_allusion_to_this_sessions_work_brings_up_no_other_session(project):
+    told_earlier(project)
+    session = project.session(name="now")
+    session.prompt("make the image resizer reuse one decoder")
+    session.stop("The image resizer now has one decoder.")
+    assert recalled(session.prompt("did we test the image resizer and its decoder?")) == ""

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from support.recall import ask, ids, say
 from throughline.project.project import Project
-from throughline.recall.search import Search, pointer
+from throughline.recall.pointers import checked
+from throughline.recall.search import Search
 
 
 def test_identifiers_paths_and_accents_are_found_however_they_are_spelled(project):
@@ -225,9 +226,10 @@ def test_any_text_is_a_plain_query(project):
 
     @given(st.lists(st.sampled_from(pieces) | st.text(max_size=6), max_size=8).map("".join))
     def search(text):
-        found = Search(Project(str(project.root)), text, None, 60).run(3)
-        found.check_against_code(found.hits)
-        assert found.notes == [] and all("\n" not in pointer(hit, 175) for hit in found.hits)
+        opened = Project(str(project.root))
+        found = Search(opened, text, None, 60).run(3)
+        lines = [pointer.line(175) for pointer in checked(opened, found.hits)]
+        assert found.notes == [] and all("\n" not in line for line in lines)
 
     search()
 

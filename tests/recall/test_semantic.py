@@ -3,7 +3,6 @@
 import os
 import re
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
@@ -92,13 +91,11 @@ def test_keywords_answer_when_ollama_is_gone(project):
     assert answer["found"] and "Ollama does not answer" in answer["notes"][0]
 
 
-def test_a_backlog_is_embedded_after_the_prompt_has_its_answer(project, ollama):
-    say(project, *(f"note {number}" for number in range(400)))
-    ask(project, "what did we decide about login?")
-    for _ in range(600):
-        if len(embedded(project)) < 400:
-            time.sleep(0.05)
-    assert len(embedded(project)) == 400
+def test_look_backs_work_off_a_backlog_from_its_newest_end(project, ollama):
+    say(project, *(f"note {number}" for number in range(99)), "my car is red")
+    assert "my car is red" in ask(project, "what did I say about the automobile?")
+    project.run("recall", "login")
+    assert len(embedded(project)) == 100
 
 
 def test_forgetting_removes_the_vector_and_no_other(project, ollama):
@@ -115,9 +112,11 @@ def test_a_text_that_ollama_refuses_as_too_long_is_shortened(project):
         assert embedded(project) == {1, 2} and ids(project, "automobile") == ["msg 1"]
 
 
-def test_corrupt_vectors_are_made_again(project, ollama):
-    project.write("DOCS/.cache/vectors.db", b"\xa5" * 9000)
-    assert ids(project, "login") == ["DEC-001"]
+def test_damaged_vectors_change_no_answer(project, ollama):
+    whole = (project.memory / ".cache/vectors.db").read_bytes()
+    for damaged in (b"\xa5" * 9000, whole[:-900] + bytes(900), b""):
+        project.write("DOCS/.cache/vectors.db", damaged)
+        assert ids(project, "login") == ["DEC-001"]
 
 
 def test_the_setting_does_not_travel_with_the_project(project, ollama):
@@ -138,7 +137,7 @@ def test_only_loopback_is_accepted(monkeypatch, host):
     monkeypatch.delattr("socket.getaddrinfo")
     monkeypatch.setenv("OLLAMA_HOST", host)
     with pytest.raises(Refusal, match="must not leave this machine"):
-        embedding.ollama_setting("tiny-embed")
+        embedding.ollama("tiny-embed")
 
 
 def test_the_model_is_sought_at_one_commit_and_a_failed_download_leaves_it_off(project):

@@ -104,6 +104,11 @@ def is_unspaced(letter: str) -> bool:
     return letter >= "\u2e80" or "\u0e00" <= letter <= "\u0eff"
 
 
+def is_past_tense(word: str) -> bool:
+    """Of an English verb in lower case."""
+    return word in _IRREGULAR or (word.endswith("ed") and not word.endswith("eed"))
+
+
 def without_accents(text: str) -> str:
     if text.isascii():
         return text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..project.project import Project
-from ..records import adr, conflicts, renumber, store
+from ..records import adr_doubts, conflicts, renumber, store
 from ..records.codebase import Codebase
 from ..records.record import Finding
 from ..rules import diff, rulebooks
@@ -23,13 +23,13 @@ def findings(project: Project) -> list[Finding]:
         *documents.findings(code),
         *rewritten.findings(code),
         *plans.findings(project),
-        *adr.unread(project),
+        *adr_doubts.unread(project),
     ]
 
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
-    return diff.conflicts(project) + setup.warnings(project)
+    return diff.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
 
 
 def fix(project: Project) -> list[str]:

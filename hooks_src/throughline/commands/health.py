@@ -11,7 +11,7 @@ from ..base import Refusal, UsageError
 from ..check import audits, doctor, setup
 from ..history import receipts
 from ..project.project import Project
-from ..recall import embedding, index
+from ..recall import caches, embedding
 from ..rules import diff
 from ..session import state as sessions
 from ..views import usage
@@ -62,7 +62,7 @@ class DoctorVerb(Verb):
         lines = [("problem", str(finding)) for finding in setup.findings(project)]
         lines += [("note", str(warning)) for warning in setup.warnings(project)]
         lines += doctor.checks(project)
-        for ok, text in (index.health(project), embedding.health(project)):
+        for ok, text in (caches.health(project), embedding.health(project)):
             lines.append(("ok" if ok else "problem", text))
         well = all(state != "problem" for state, _ in lines)
         data = {"ok": well, "checks": [{"state": state, "text": text} for state, text in lines]}

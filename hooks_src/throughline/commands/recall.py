@@ -8,9 +8,9 @@ from ..base import UsageError
 from ..base.text import clip
 from ..history import episodes
 from ..project.project import TRANSCRIPT, Project
-from ..recall import embedding, meaning
-from ..recall.ranking import Hit
-from ..recall.search import Search, not_found, pointer
+from ..recall import setting
+from ..recall.pointers import Pointer, checked, not_found
+from ..recall.search import Search
 from ..session.state import Session, current_id
 from . import ProgressBar, Result, Verb
 
@@ -36,13 +36,13 @@ class RecallVerb(Verb):
             raise UsageError(f"-k is {args.k}. Ask for 1 to {_MOST_HITS} hits.")
         session = Session(project, current_id()).peek() if current_id() else None
         search = Search(project, text, session).run(args.k)
-        search.check_against_code(search.hits)
-        lines = [pointer(hit, _ANSWER_BYTES) for hit in search.hits if hit.answers]
+        pointers = checked(project, search.hits)
+        lines = [each.line(_ANSWER_BYTES) for each in pointers if each.hit.answers]
         if not search.found:
             lines.append(not_found(search.query))
-        if misses := [f"  {pointer(hit, _MISS_BYTES)}" for hit in search.hits if not hit.answers]:
+        if misses := [f"  {each.line(_MISS_BYTES)}" for each in pointers if not each.hit.answers]:
             lines += ["Weaker matches:" if search.found else "Nearest misses:", *misses]
-        hits = [_as_json(hit, project) for hit in search.hits]
+        hits = [_as_json(each, project) for each in pointers]
         data = {"found": search.found, "hits": hits, "notes": search.notes}
         return Result("\n".join(lines + search.notes), data)
 
@@ -60,37 +60,39 @@ class SemanticVerb(Verb):
         parser.add_argument("--ollama", metavar="MODEL", help="use this model of a local Ollama")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
+        from ..recall import meaning
+
         if args.ollama is not None and (args.action == "disable" or not args.ollama.strip()):
             raise UsageError("--ollama goes with `enable`, and takes the name of a model.")
         if args.action == "disable":
             meaning.disable(project)
-            folder = embedding.cache()
+            folder = setting.cache()
             text = f"Search by meaning is off. Anything that was downloaded is in {folder}."
             return Result(text, {"enabled": False})
         done = meaning.enable(project, args.ollama, ProgressBar("Indexing"))
         return Result(f"Search by meaning is on, with {done['model']}.", done)
 
 
-def _as_json(hit: Hit, project: Project) -> dict[str, object]:
-    doc = hit.doc
+def _as_json(pointer: Pointer, project: Project) -> dict[str, object]:
+    hit, doc = pointer.hit, pointer.doc
     if doc.kind == "message":
-        text = doc.text if len(doc.text) <= _JSON_BYTES else hit.passage
+        text = doc.text if len(doc.text) <= _JSON_BYTES else pointer.passage
         path, status = f"{project.memory_dir}/{TRANSCRIPT}", None
     else:
-        text = ": ".join(filter(None, (clip(doc.title, _JSON_BYTES), hit.passage)))
+        text = ": ".join(filter(None, (clip(doc.title, _JSON_BYTES), pointer.passage)))
         path = doc.path or f"{project.memory_dir}/{episodes.NAME}"
         status = doc.status or "narrative"
     return {
         "id": doc.id or f"msg {doc.msg}",
         "kind": doc.kind,
         "path": path,
-        "msg": doc.msg,
+        "msg": pointer.msg,
         "text": text,
-        "check": hit.check,
-        "missing": hit.missing or None,
+        "check": pointer.check,
+        "missing": pointer.missing or None,
         "date": doc.when[:10] or None,
         "status": status,
-        "superseded_by": hit.superseded_by.split(", ") if hit.superseded_by else [],
+        "superseded_by": hit.superseded_by,
         "via": hit.via or None,
         "answers": hit.answers,
     }

@@ -27,6 +27,7 @@ SCRIPTS = {
         "require_steps",
         "detect_stated_rule",
         "sync_private_backup",
+        "raise_settled",
         "recall",
         "announce_rules",
         "inject_on_prompt",

@@ -6,7 +6,8 @@ import os
 import time
 
 from ..base import files
-from .kinds import KINDS, PACKS, PERSONAL, adr_files
+from .kinds import KINDS, PACKS, PERSONAL
+from .kinds import adr_files as prose_in_adr_places
 from .project import SETTINGS, UNTRACKED
 from .table import Built as Built  # MOVED
 from .table import Derived as Derived  # MOVED
@@ -53,6 +54,29 @@ def has_large_repository(project: Project) -> bool:
         return False
     index = os.path.join(project.checkout.git_dir, "index")
     return os.path.isfile(index) and os.path.getsize(index) > LARGE_REPOSITORY
+
+
+def adr_files(project: Project) -> list[str]:
+    """The files that may be ADRs, from the root."""
+    return prose_in_adr_places(project, adr_places(project).get("places"))
+
+
+def adr_places(project: Project) -> Derived:
+    """Its row "places" lists the unusual places of ADRs. git is asked again when HEAD moves."""
+    return Derived(project, "adr-places", "any", _find_adr_places)
+
+
+def _find_adr_places(project: Project) -> Built:
+    from ..base.git import GitError
+    from .adr_search import places
+
+    try:
+        found = places(project, tracked_only=has_large_repository(project))
+    except GitError:
+        # The places that are known stay known. `doctor` reports on git.
+        return Built({"places": Table(project, "adr-places").get("places", [])}, complete=False)
+    log = [f"{project.checkout.git_dir}/logs/HEAD"] if project.checkout else []
+    return Built({"places": found}, opened=log)
 
 
 def homes(project: Project, kinds: tuple[str, ...]) -> list[str]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 #: Where a legacy project keeps its decisions, and where the views draw ours for other programs.
 LEGACY_LOG = "_raw/decisions.jsonl"
 _DRAWN_BY_US = '"drawn_by": "throughline"'
-#: Where ADRs are always looked for, and the list of the other places that `adr.py` has found.
+#: Where ADRs are always looked for, and the table of the other places that have been found.
 USUAL_ADR_PLACES = (
     "doc/adr",
     "docs/adr",
@@ -22,7 +22,7 @@ USUAL_ADR_PLACES = (
     "adr",
     "DECISIONS.md",
 )
-ADR_PLACES = ".cache/adr.places"
+ADR_PLACES = ".cache/adr-places.table"
 PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
 #: A setting, or a link, could name a folder of any size.
 _MOST_ADR_FOLDERS = 2000
@@ -109,10 +109,9 @@ def named_adr_folders(project: Project) -> list[str]:
     return [folder for folder in folders if folder.strip(".")]
 
 
-def adr_files(project: Project) -> list[str]:
+def adr_files(project: Project, more_places: list[str]) -> list[str]:
     """The files that may be ADRs, relative to the root. It runs at every event, and asks no git."""
-    noted = files.read_text(project.path(ADR_PLACES)).splitlines()
-    places = [*named_adr_folders(project), *USUAL_ADR_PLACES, *filter(None, noted)]
+    places = [*named_adr_folders(project), *USUAL_ADR_PLACES, *more_places]
     found = []
     # The list grows as it is walked.
     for count, place in enumerate(places):

@@ -1,25 +1,90 @@
-"""Recall's databases, which may be deleted or damaged at any time."""
+"""Recall's two databases, which may be deleted or damaged at any time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import sqlite3
+from contextlib import closing, contextmanager, suppress
 
+from ..base import files
 from ..project.project import Project
-from . import index, meaning
-from .documents import episode_key
+from .documents import EPISODES, MESSAGES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+INDEX, VECTORS = ".cache/recall.db", ".cache/vectors.db"
+#: SQLite has no checksums, so damage could change an answer unnoticed. Each database is therefore
+#: left with this time of last change, and one with any other has been written by someone else, or
+#: by a process that was killed. Change it whenever the tables or the terms change.
+_SEAL = 1_767_225_600
+#: Seconds that erasing waits for a search to end.
+_PATIENCE = 60
+
+
+@contextmanager
+def database(project: Project, name: str, wait: float) -> Iterator[sqlite3.Connection]:
+    """One of the databases, for this process alone: as we last left it, or else empty."""
+    path = project.path(name)
+    with files.Locked(f"{path}.lock", wait):
+        if not os.path.isfile(path) or os.path.getmtime(path) != _SEAL:
+            _remove(path)
+            # Made here, so that only its owner can read it.
+            files.append(path, b"")
+        try:
+            with closing(sqlite3.connect(path, timeout=0)) as db:
+                db.executescript("PRAGMA synchronous=OFF; PRAGMA secure_delete=ON")
+                yield db
+        except sqlite3.DatabaseError:
+            _remove(path)
+            raise
+        finally:
+            if os.path.exists(path):
+                os.utime(path, (_SEAL, _SEAL))
 
 
 def erase(project: Project, messages: Iterable[int], episodes: Iterable[int]) -> None:
     """In every worktree, remove what recall holds of the messages and episodes of these numbers."""
-    keys = [*messages, *(episode_key("episode", number) for number in episodes)]
-    for checkout in index.checkouts(project):
-        # FTS5 keeps the words of a deleted row, so the whole index goes.
-        index.discard(checkout)
-        meaning.drop_vectors(checkout, keys)
+    keys = [(MESSAGES + n,) for n in messages] + [(EPISODES + n,) for n in episodes]
+    # FTS5 keeps the words of a deleted row, so the whole index goes.
+    erase_all(project, (INDEX,))
+    for checkout in _holding(project, VECTORS):
+        # A database that fails has been removed whole.
+        with suppress(sqlite3.DatabaseError), database(checkout, VECTORS, _PATIENCE) as db, db:
+            db.executemany("DELETE FROM vectors WHERE key = ?", keys)
 
 
-def erase_all(project: Project) -> None:
-    """In every worktree, remove all that recall holds."""
-    for checkout in index.checkouts(project):
-        index.discard(checkout)
-        index.discard(checkout, ".cache/vectors.db")
+def erase_all(project: Project, names: Iterable[str] = (INDEX, VECTORS)) -> None:
+    """In every worktree, remove these databases."""
+    for name in names:
+        for checkout in _holding(project, name):
+            with files.Locked(checkout.path(f"{name}.lock"), _PATIENCE):
+                _remove(checkout.path(name))
+
+
+def health(project: Project) -> tuple[bool, str]:
+    """For `doctor`: whether recall can keep an index, and a sentence on it."""
+    try:
+        with database(project, INDEX, _PATIENCE) as db:
+            db.execute("CREATE VIRTUAL TABLE temp.probe USING fts5(text)")
+    except sqlite3.Error as error:
+        return False, f"Recall does not work ({error}). Use a Python whose SQLite has FTS5."
+    except OSError as error:
+        return False, f"Recall cannot keep its index ({error}), so it is slow. Make it writable."
+    return True, "Recall can keep its index."
+
+
+def _holding(project: Project, name: str) -> list[Project]:
+    """The project in each worktree of the clone that has this database."""
+    found = [Project(root) for root in project.roots()]
+    for other in found:
+        # A branch from before the install has no settings, but may still hold the ignored files.
+        if not other.settings:
+            other.memory_dir = project.memory_dir
+    return [other for other in found if os.path.exists(other.path(name))]
+
+
+def _remove(path: str) -> None:
+    files.remove(f"{path}-journal")
+    files.remove(path)
