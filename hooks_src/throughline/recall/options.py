@@ -78,7 +78,7 @@ def _ruled_out(record: Record, standing: list[Record]) -> Iterator[tuple[str, st
         for name in (*names, record.title):
             yield name, "was rejected, or tried and given up", why, record
         return
-    if record.status not in ("active", "superseded"):
+    if not (record.is_rule or record.status == "superseded"):
         return
     for option in record.all("rejected") or _considered(record):
         name, *reason = re.split(

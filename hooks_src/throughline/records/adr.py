@@ -19,7 +19,8 @@ from ..project.kinds import KINDS, USUAL_ADR_PLACES, named_adr_folders
 from ..project.project import Project
 from . import adr_text
 from .adr_text import NO_TITLE, NUMBER, OWN_ID, UNKNOWN, as_markdown, id_in
-from .markdown import HEADING, split_date, visible
+from .dates import split_date
+from .markdown import HEADING, visible
 from .record import Finding, Record
 
 #: A folder that can be for nothing else. `guide/decisions/` may be the manual of a feature.

@@ -7,8 +7,10 @@ import re
 from ..base.text import one_line
 from ..base.words import terms
 from ..project.kinds import KINDS
-from .markdown import HEADING, sections, split_date, visible
-from .record import Record, status_word
+from .dates import split_date
+from .markdown import HEADING, sections, visible
+from .record import Record
+from .status import status_word
 
 #: The status of an ADR that is not plainly in force, undecided or ended. It is no rule.
 UNKNOWN = "unknown"
