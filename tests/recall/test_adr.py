@@ -239,7 +239,7 @@ def test_what_is_in_doubt_is_searched_and_named_and_is_no_rule(project):
 @pytest.mark.parametrize(
     "text",
     [
-        "| Status | Date |\n|--|--|\n| Accepted | 2025-01-01 |\n\n## Context\n\nA.\n\n## Decision\n\nB.",
+        "| Status | Date |\n|--|--|\n| Accepted | 2025-01-01 |\n\n## Context\n\nA.\n\n## Decision",
         "## Contexto\n\nA.\n\n## Estado\n\nB.",
         "# Context and Problem Statement\n\nA.",
         "# Architecture Decision Record\n\nA.",
