@@ -11,6 +11,7 @@ SCRIPTS = {
         "sync_private_backup",
         "track_turn",
         "track_rule_changes",
+        "warn_of_idle_rules",
         "inject_context",
         "warn_of_damage",
         "warn_of_leaks",
