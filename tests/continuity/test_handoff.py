@@ -250,3 +250,12 @@ def test_two_projects_in_one_repository_keep_their_own_checkpoints(make_project)
     shutil.rmtree(web.root / ".git")
     made = {park(project)["checkpoint"] for project in (api, web)}
     assert set(api.git("for-each-ref", "--format=%(objectname)", REF).split()) == made
+
+
+def test_a_resumed_handoffs_next_step_and_questions_leave_the_brief(project):
+    park(project, "--open", "Is VAT due?")
+    before = project.run("brief").stdout
+    assert before.count(NEXT) == before.count("Is VAT due?") == 1
+    project.run("resume")
+    after = project.run("brief").stdout
+    assert "totals pass" in after and NEXT not in after and "VAT" not in after

@@ -1,158 +1,9 @@
-"""The review at Stop: what commands changed, and claims of being done."""
-
-import shutil
+"""The review at Stop of claims of being done."""
 
 import pytest
 
 from support.guard import attempt, shell
-from support.project import Project
-from throughline.proof.done import ALL_TESTS_PASS, CHECKS_PASS, TESTS_PASS, claim
-from throughline.shell.effects import Effects, covers
-from throughline.shell.programs import calls
-
-
-@pytest.fixture
-def ruled(project):
-    project.write("vendor/lib.js", "one\n")
-    project.write("src/a.js", "let a\n")
-    project.write(".gitignore", ".env\ndist/\n")
-    project.decide("Frozen", *(f"--forbid-path={path}" for path in ("vendor/**", ".env", "dist/")))
-    project.decide("No logs", "--forbid-text", "console.log", "--affects", "src/**")
-    project.commit()
-    yield project
-    assert project.errors == ""
-
-
-@pytest.mark.parametrize(
-    "command, rule",
-    [
-        ("sed -i s/one/two/ vendor/lib.js", "DEC-001"),
-        ("cd vendor && rm *.js", "DEC-001"),
-        ("git mv vendor/lib.js lib.js", "DEC-001"),
-        ("echo KEY=1 >> .env", "DEC-001"),
-        ("python3 -c \"open('vendor/new.js', 'w')\"", "DEC-001"),
-        ("echo two > vendor/lib.js && git commit -qam Work", "DEC-001"),
-        ("echo 'console.log(a)' >> src/a.js", "DEC-002"),
-        ("printf 'console.%s' log > src/b.js", "DEC-002"),
-        ("ls src/* | xargs sed -i s/let/console.log/; git commit -qam Work", "DEC-002"),
-    ],
-)
-def test_what_a_command_changed_is_caught_once(ruled, session, command, rule):
-    session.prompt("Go.")
-    shell(session, command)
-    assert rule in session.stop().block
-    again = session.stop(active=True)
-    assert not again.block and rule in again.notice
-    session.prompt("Leave it.")
-    shell(session, "python3 -c pass")
-    assert not session.stop().raw
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "sed -i s/absent/x/ vendor/lib.js",
-        "sed -i s/one/two/ vendor/lib.js; git checkout vendor",
-        "cp vendor/lib.js copy.js",
-        "mkdir vendor/__pycache__; python3 -c \"open('vendor/__pycache__/a.pyc', 'w')\"",
-        "python3 -c \"import os; os.mkdir('dist'); open('dist/out.js', 'w')\"",
-        "echo 'console.log(a)' > tool.js",
-    ],
-)
-def test_a_harmless_command_passes(ruled, command):
-    session = ruled.session()
-    session.prompt("Go.")
-    shell(session, command)
-    assert not session.stop().raw
-
-
-@pytest.mark.parametrize("command", ["", "ls vendor", "python3 -c pass"])
-def test_the_users_own_change_is_shown_and_never_blocks(ruled, session, command):
-    session.prompt("Go.")
-    if command:
-        shell(session, command)
-    ruled.write("vendor/lib.js", "mine\n")
-    answer = session.stop("All done.")
-    assert not answer.block and "vendor/lib.js" in answer.notice
-
-
-@pytest.mark.parametrize("command", ["sleep 0", "cat vendor/lib.js", "pytest --version; pytest x"])
-def test_a_save_during_a_command_that_writes_nothing_is_not_the_agents(ruled, command):
-    session = ruled.session()
-    session.prompt("Go.")
-    shell(session, command, meanwhile=lambda: ruled.write("vendor/lib.js", "mine\n"))
-    assert not session.stop().block
-
-
-def test_another_sessions_change_is_not_blamed_on_this_one(ruled, session):
-    other = ruled.session(name="s2", env={"THROUGHLINE_ENFORCEMENT": "warn"})
-    session.prompt("Go.")
-    shell(session, "python3 -c pass", meanwhile=lambda: other.edit("vendor/lib.js", "theirs"))
-    assert not session.stop().block
-
-
-@pytest.mark.parametrize("command", ["git pull -q ../scratch1/other main", "sh sync.sh"])
-def test_a_pull_is_not_blamed(ruled, session, command):
-    ruled.write("sync.sh", "git pull -q ../scratch1/other main")
-    other = ruled.clone("other")
-    other.write("vendor/lib.js", "two\n")
-    other.commit()
-    session.prompt("Go.")
-    shell(session, command)
-    shell(session, "git commit -q --allow-empty -m Work")
-    assert ruled.read("vendor/lib.js") == "two\n" and not session.stop("Done.").block
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "git stash -q && git stash pop -q",
-        "chmod -R u+w .",
-        "sed -i s/let/const/ src/a.js",
-        "ls src/* | xargs sed -i s/let/const/",
-        "sed -i '2{/console.log/d}' src/a.js",
-        "mv src/a.js src/b.js",
-    ],
-)
-def test_what_was_uncommitted_before_the_turn_is_not_blamed(ruled, command):
-    ruled.write("vendor/lib.js", "mine\n")
-    ruled.append("src/a.js", "console.log(1)\nconsole.log(2)\n")
-    session = ruled.session()
-    session.prompt("Go.")
-    shell(session, command)
-    assert not session.stop().block
-
-
-@pytest.mark.parametrize("in_git", [True, False])
-def test_a_project_in_a_subfolder_or_without_git_is_covered(ruled, tmp_path, in_git):
-    root = shutil.copytree(ruled.root, tmp_path / "mono/app", ignore=shutil.ignore_patterns(".git"))
-    project = Project(root, ruled.scratch)
-    if in_git:
-        project.git("init", "-q", "..")
-        project.commit()
-    session = project.session()
-    session.prompt("Go.")
-    shell(session, "sed -i s/one/two/ vendor/lib.js")
-    assert "changing vendor/lib.js" in session.stop().block and project.errors == ""
-    assert ("DEC-001" in project.run("check", "--diff", "HEAD", code=1).stdout) == in_git
-
-
-def test_a_rule_holds_only_for_commands_after_it_was_recorded(ruled, session):
-    session.prompt("Drop a.js, and leave src alone from now on.")
-    shell(session, "rm src/a.js")
-    shell(session, "python3 .agents/throughline add decision Src --why x --forbid-path 'src/**'")
-    assert not session.stop().raw
-    session.prompt("Leave lib alone too.")
-    shell(session, "python3 .agents/throughline add decision Lib --why x --forbid-path lib.py")
-    shell(session, "touch lib.py")
-    assert "DEC-004" in session.stop().block
-
-
-def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
-    session.prompt("Go.")
-    ruled.run("allow", "DEC-001", "--why", "agreed", session="s1")
-    shell(session, "rm vendor/lib.js")
-    assert not session.stop().raw
+from throughline.proof.claims import ALL_TESTS_PASS, CHECKS_PASS, TESTS_PASS, claim
 
 
 @pytest.fixture
@@ -248,12 +99,11 @@ def test_what_a_formatter_rewrites_needs_no_second_run(project, edited):
     assert not edited.stop("All tests pass.").raw
 
 
-def test_what_an_mcp_tool_wrote_is_the_agents(ruled):
-    session = ruled.session()
-    session.prompt("Go.")
-    ruled.write("vendor/lib.js", "two\n")
-    session.send("PostToolUse", tool_name="mcp__files__write", tool_input={}, tool_response={})
-    assert "DEC-001" in session.stop("Done.").block
+def test_what_an_mcp_tool_wrote_needs_a_test(project, edited):
+    attempt(edited, "pytest", 0)
+    project.write("src/tax.py", "rate = 20\n")
+    edited.send("PostToolUse", tool_name="mcp__files__write", tool_input={}, tool_response={})
+    assert "src/tax.py" in edited.stop("Done.").block
 
 
 def test_a_test_from_before_the_last_change_does_not_count(edited):
@@ -319,14 +169,12 @@ def test_code_that_a_command_wrote_needs_a_test_and_docs_do_not(project, session
 
 
 @pytest.mark.parametrize("level", ["warn", "off"])
-def test_the_review_follows_enforcement(ruled, level):
-    ruled.write("tests/a.test.js", "")
-    session = ruled.session(env={"THROUGHLINE_ENFORCEMENT": level})
+def test_the_review_follows_enforcement(project, level):
+    session = project.session(env={"THROUGHLINE_ENFORCEMENT": level})
     session.prompt("Go.")
-    shell(session, "echo x > vendor/lib.js")
+    session.edit("tests/a.test.js", "x")
     answer = session.stop("Done.")
-    assert not answer.block
-    assert ("DEC-001" in answer.notice) == ("no test" in answer.notice) == (level == "warn")
+    assert not answer.block and ("no test" in answer.notice) == (level == "warn")
 
 
 CLAIMS = """
@@ -475,118 +323,3 @@ def test_claims_are_told_from_questions_hedges_and_quotations():
 )
 def test_a_claim_about_some_tests_is_none_about_all(message, kind):
     assert claim(message) == kind
-
-
-TESTS = """
-python -m coverage run -m pytest
-python -W error -m pytest
-./gradlew :app:testDebugUnitTest
-forge test
-python3 -m pytest -q || exit 1
-python3 -m pytest -q 2>&1
-cd web && CI=1 npm test && echo ok
-pnpm --filter api run test:unit
-uv run --frozen pytest > out.txt
-uv run --with httpx python -m pytest
-conda run -n shop pytest
-coverage run -m pytest
-npm run e2e
-python -m unittest discover
-python3 tests/check.py
-npx vitest run
-go test ./...
-cargo test
-make check
-./gradlew test
-bash scripts/run_tests.sh
-node --test
-timeout 60 .venv/bin/pytest
-docker compose exec app pytest
-set -o pipefail; pytest | tail
-(cd api; pytest)
-pytest 2>&1 | tail -20
-rtk pytest
-rtk test bun run test
-mise run test:ci
-mise exec -- go test ./...
-just lint test
-mvn -q package
-./gradlew build
-bundle exec rspec
-doppler run -- npx nyc mocha
-dotnet test
-npx playwright test
-docker run --rm -v .:/app image pytest
-"""
-OTHER_CHECKS = """
-npm run build
-pnpm typecheck
-bun run lint src/a.test.ts
-npx tsc --noEmit
-uv run ruff check tests/
-python -m mypy tests
-go vet ./test/...
-go test -c ./cart
-cargo clippy
-golangci-lint run
-mvn package -DskipTests
-./gradlew build -x test
-make -j 4
-npx prettier --check .
-./build.sh
-"""
-NO_CHECKS = """
-pytest --collect-only
-pip install pytest
-uv add pytest
-uv run app.py
-npm install test
-npm ci
-npm run dev
-npx prettier --write a.test.ts
-ruff format .
-mise run fmt
-rtk git add a.test.ts
-/tmp/shop-test help-me
-test -f a.py
-cat tests/test_a.py
-mkdir tests
-git commit -m test
-python3 -c "print('test')"
-"""
-
-
-def checks(line):
-    return Effects(calls(line), "/").checks
-
-
-@pytest.mark.parametrize("lines, kind", [(TESTS, [True]), (OTHER_CHECKS, [False]), (NO_CHECKS, [])])
-def test_tests_are_told_from_other_checks_and_other_commands(lines, kind):
-    found = {line: [check.tests for check in checks(line)] for line in lines.strip().split("\n")}
-    assert [line for line in found if found[line] != kind] == []
-
-
-@pytest.mark.parametrize(
-    "passed, failed, is_mended",
-    [
-        ("python -m pytest -x --tb short", "pytest a.py", True),
-        ("pytest tests/", "pytest", True),
-        ("pytest tests/cart", "pytest tests/cart/test_a.py::test_b", True),
-        ("go test -run New ./cart", "go test -run Old ./cart/", True),
-        ("go test ./...", "go test -v ./cart/...", True),
-        ("go test -run Sum ./cart", "go test -run SumOfNone", True),
-        ("pytest a.py::test_b", "pytest a.py", False),
-        ("pytest b.py", "pytest a.py", False),
-        ("go test ./cart", "go test ./...", False),
-        ("npm test -- cart", "npm test", False),
-        ("cargo test sums", "cargo test", False),
-        ("mvn test -Dtest=CartTest", "mvn test", False),
-        ("mvn -Dtest=CartTest test", "mvn test", False),
-        ("pnpm --filter web test", "pnpm test", False),
-        ("cargo test -p cart", "cargo test", False),
-        ("go test -p 1 ./...", "go test ./...", True),
-        ("npx vitest run", "npm test", True),
-    ],
-)
-def test_a_narrower_run_does_not_mend_a_wider_one(passed, failed, is_mended):
-    assert covers(checks(passed)[0].scope, checks(failed)[0].scope) == is_mended

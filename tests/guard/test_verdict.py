@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from throughline.proof.verdict import passed
+from throughline.proof.verdict import FAILED, PASSED, UNKNOWN
+from throughline.proof.verdict import verdict as verdict_of
 from throughline.shell.programs import calls
 
 #: How each runner ends when it passes, and when it fails.
@@ -73,7 +74,9 @@ NOISE = (
 
 def verdict(line, output, exit_code=0):
     found = calls(line)
-    return passed(found[0], found, exit_code, output)
+    return {PASSED: True, FAILED: False, UNKNOWN: None}[
+        verdict_of(found[0], found, exit_code, output)
+    ]
 
 
 @pytest.mark.parametrize("command", RUNNERS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..handoff import parking
+from ..handoff import places
 from ..project.derived import stamp
 from ..project.kinds import KINDS
 from ..project.project import Project
@@ -23,7 +23,7 @@ def facts(hook: Hook) -> list[Section]:
 
 
 def parked_work(hook: Hook) -> list[Section]:
-    version = "" if hook.event.agent else parking.stamp(hook.project)
+    version = "" if hook.event.agent else places.stamp(hook.project)
     return _sections(hook.project, "parked", version) if version else []
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..base import git
 from ..base.secrets import redact
 from ..base.text import clip, one_line, slug
+from ..handoff import parking
 from ..project.project import Project
 from ..project.section import MOST_LINES, Section
 from ..project.table import Built
@@ -65,8 +66,6 @@ def records_table(project: Project) -> dict[str, Any]:
 
 
 def parked_table(project: Project) -> dict[str, Any]:
-    from ..handoff import parking
-
     title = "Parked work (`resume NAME` prints the note and unparks it):"
     lines = parking.describe(parking.parked(project))
     return {"sections": [Section(title, lines, rank=15, share=1500, verb="resume --list")]}
@@ -158,8 +157,10 @@ def _top_plan(project: Project) -> list[str]:
 
 def _entry(entry: Record) -> str:
     parts = []
-    for name, limit in _ENTRY_PARTS.items():
-        text = clip(plans.entry_part(entry, name), limit)
+    # What a handoff leaves to do is shown as parked work, and only until it is resumed.
+    names = ["moved"] if entry.title.startswith(parking.ENTRY_TITLE) else list(_ENTRY_PARTS)
+    for name in names:
+        text = clip(plans.entry_part(entry, name), _ENTRY_PARTS[name])
         if text not in ("", "none"):
             parts.append(f"{name}: {text}")
     if not parts:

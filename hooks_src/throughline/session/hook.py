@@ -32,10 +32,6 @@ class Hook:
         self.project = project
         self.session = session
         self.reply = reply
-        #: The files that changed in this turn, once a step has had to ask git.
-        self.changed_paths: list[str] | None = None
-        #: After a command: a test, a build or a linter in it failed, whatever the exit code.
-        self.failed_a_check = False
         #: At Stop: the goal status, once `weigh_turn` has worked it out.
         self.goal_status = ""
         #: What went wrong inside a `guard`.
@@ -109,12 +105,6 @@ class Hook:
     def guard(self, name: str) -> Guard:
         """`with hook.guard(name):` logs a failure, tells the user once, and goes on."""
         return Guard(self, name)
-
-    @property
-    def bears_on_strikes(self) -> bool:
-        """After a tool: whether it failed, or may end a run of failures."""
-        failed = self.event.exit_code or self.failed_a_check
-        return bool(failed or self.session.context.strikes or self.session.is_stuck)
 
     @property
     def may_send_back(self) -> bool:

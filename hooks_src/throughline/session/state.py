@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any, TypedDict, TypeVar
 
     from ..project.project import Project
-    from ..shell.checks import Scope as TestScope
 
     State = TypeVar("State")
 
@@ -32,13 +31,6 @@ if TYPE_CHECKING:
         at: float
         #: The Throughline verbs in it.
         verbs: list[str]
-
-    class Failing(TypedDict):
-        """A run of tests that failed, and which tests it had."""
-
-        command: str
-        scope: TestScope
-        at: float
 
     class Span(TypedDict):
         """The time in which a command may have changed files."""
@@ -104,16 +96,6 @@ class Turn(Scope):
         #: The agent was asked whether the prompt states a rule.
         self.nudged = False
 
-        # Proof
-        #: When a test last passed, and when each test in the background started, by tool call.
-        self.passed = 0.0
-        self.testing: dict[str, float] = {}
-        #: When a build, a type check or a linter last passed, and when one last failed.
-        self.built = 0.0
-        self.broke = 0.0
-        #: The turn has been counted toward the goal status.
-        self.weighed = False
-
         # Recall
         #: The messages that were quoted to the agent, and whether the prompt plainly looked back.
         self.recalled: list[int] = []
@@ -141,10 +123,6 @@ class Context(Scope):
         self.prompts = 0
         #: The source of a start whose steps wait for an event that can carry the brief.
         self.start_due = ""
-        #: By command: how it last failed, and how many times in a row.
-        self.strikes: dict[str, tuple[str, int]] = {}
-        #: By command that has struck out: a stamp of what may mend it, and the time.
-        self.stuck: dict[str, tuple[str, float]] = {}
 
 
 class Session(Scope):
@@ -173,21 +151,11 @@ class Session(Scope):
         #: Whatever the client's adapter has to remember.
         self.client_notes: dict[str, Any] = {}
 
-        # Proof
-        #: The runs of tests that have not passed since, and a test command that has worked.
-        self.failing: list[Failing] = []
-        self.last_test = ""
-
     @property
     def context(self) -> Context:
         if self._agent not in self.contexts:
             self.clear_context()
         return self.contexts[self._agent]
-
-    @property
-    def is_stuck(self) -> bool:
-        """Whether a command has struck out for any agent."""
-        return any(context.stuck for context in self.contexts.values())
 
     def clear_context(self) -> None:
         self.contexts[self._agent] = Context()
