@@ -7,7 +7,6 @@ repetition is bounded or cannot restart inside itself, so the time is linear in 
 from __future__ import annotations
 
 import re
-import string
 from collections.abc import Iterator
 
 from . import secret_values as values
@@ -44,7 +43,6 @@ _VALUE = (
     r"(?P<quote>\\{0,3}[\"'])(?P<literal>[^\n]{1,999}?)(?P=quote)|`(?P<code>[^`\s]{1,999})`"
     r"|(?![|>]-?\s)(?P<bare>[^\s\"'`,;&<\\]{1,80})"
 )
-_SIGN_AND_VALUE = f"(?:{_SIGN})(?:{_VALUE})"
 #: A bare value is judged by its start. This is the rest of it.
 _REST = r"[^\s\"'`,;&<\\]*(?:&[^\s\"'`=&]+(?!\S))?"
 #: A long word a little further on in the line.
@@ -52,7 +50,8 @@ _NEARBY = r"[^\n]{0,50}?(?<![\w+/.-])([\w+/-]{16,200}={0,2})(?![\w+/-])"
 #: A word that stands alone, and that has what rules for passwords ask for. Chinese and Japanese
 #: put no space around it, so only Latin letters join on.
 _LIKE_A_PASSWORD = (
-    r"(?a)(?<![\w\xc0-\u017e/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)(?=[\w!@#$%^&*]{0,40}[a-z])"
+    r"(?a)(?<![\w\xc0-\u017e/.$@#&%\\-])(?![Tt]est)(?=[\w!@#$%^&*]{0,40}\d)"
+    r"(?=[\w!@#$%^&*]{0,40}[a-z])"
     r"[A-Za-z][A-Za-z\d!@#$%^&*]{7,39}(?![\w\xc0-\u017e!@#$%^&*/(=-]|[.:]\w)"
 )
 #: A plain word, in a phrase that leaves little doubt.
@@ -71,7 +70,7 @@ _SECRETS = r"(?:secret|token|credentials?|creds|(?:api|auth|access|secret)key)$"
 #: Only a random value makes a secret of these.
 _MAYBE_SECRETS = ("key", "auth", "salt", "jwt", "hmac", "bearer", "sessionid", "pat")
 #: Before "key", these make it a secret.
-_SECRET_KEYS = "api access secret private signing encryption auth account master license".split()
+_SECRET_KEYS = r"(?:api|access|secret|private|signing|encryption|auth|account|master|license)$"
 #: With one of these before it, a name is not that of a secret.
 _NOT_SECRET = """
 max min num total public publishable primary foreign sort partition cache idempotency page next
@@ -95,17 +94,11 @@ _NEEDED = {
 
 def spans(text: str, strict: bool, unnamed: bool) -> list[Span]:
     """Where the secrets are, in order and with no overlap."""
-    found = [
-        *of_known_form(text, strict),
-        *_named(text, strict),
-        *_named_in_another_language(text, strict),
-    ]
+    found = [*of_known_form(text, strict), *_named(text, strict), *_named_foreign(text, strict)]
     if strict:
         found += _implied(text)
-    if unnamed:
-        found += [
-            run.span() for run in re.finditer(_LONG_RUN, text) if values.is_a_random_key(run[0])
-        ]
+    runs = re.finditer(_LONG_RUN, text) if unnamed else ()
+    found += [run.span() for run in runs if values.is_a_random_key(run[0])]
     joined: list[Span] = []
     for start, end in sorted(found):
         if joined and start <= joined[-1][1]:
@@ -115,34 +108,32 @@ def spans(text: str, strict: bool, unnamed: bool) -> list[Span]:
     return joined
 
 
-def _is_a_hex_key(near: re.Match[str]) -> bool:
-    """Whether the word near a secret's name is hexadecimal, and is not said to be a hash."""
+def _is_a_key(near: re.Match[str]) -> bool:
+    """Whether the word near a secret's name is random, or hexadecimal and not said to be a hash."""
     is_a_hash = re.search(r"(?i)commit|sha|md5|hash|digest|sum|id\b|\b(?:in|at|by|since) ", near[0])
-    return not is_a_hash and bool(re.fullmatch(r"[a-f\d]{32,}", near[1]))
+    is_hex = not is_a_hash and bool(re.fullmatch(r"[a-f\d]{32,}", near[1]))
+    return is_hex or values.is_a_random_key(near[1], values.LONGEST_MEAN_PIECE)
 
 
 def _named(text: str, strict: bool) -> Iterator[Span]:
     done = 0
     for cue in re.finditer(rf"(?i)(?:{'|'.join(NAMES)})[a-z\d_-]{{0,40}}", text):
         before = text[max(0, cue.start() - 60) : cue.start()]
-        lead = before.rstrip(string.ascii_letters + string.digits + "_-")
+        lead = re.sub(r"(?a)[\w-]*\Z", "", before)
         name = before[len(lead) :] + cue[0]
         kind = _kind(name, lead) if cue.start() >= done else ""
         if kind and (span := _given(text, cue.end(), name, kind, strict)):
             done = span[1]
             yield span
         elif kind in ("password", "secret"):
-            near = re.compile(_NEARBY).match(text, cue.end())
-            if near and (
-                values.is_a_random_key(near[1], values.LONGEST_MEAN_PIECE) or _is_a_hex_key(near)
-            ):
+            if (near := re.compile(_NEARBY).match(text, cue.end())) and _is_a_key(near):
                 done = near.end()
                 yield near.span(1)
             elif kind == "password" or name.lower().startswith("cred"):
                 yield from _passwords_around(text, cue.span(), strict)
 
 
-def _named_in_another_language(text: str, strict: bool) -> Iterator[Span]:
+def _named_foreign(text: str, strict: bool) -> Iterator[Span]:
     lowered = text.lower()
     present = "|".join(name for name in FOREIGN_NAMES if name in lowered)
     for cue in re.finditer(rf"(?i)(?<![a-z])(?:{present})(?![a-z])", text) if present else ():
@@ -180,23 +171,16 @@ def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
         word = match[0].rstrip("*")
         is_apart = match.end() <= name[0] or name[1] <= match.start() < end
         is_a_place = text.endswith((" in ", " on "), 0, match.start()) and word.isalnum()
-        if (
-            not is_apart
-            or is_a_place
-            or re.search(values.TERM, word)
-            or re.fullmatch(r"[a-f\d]+", word)
-        ):
-            continue
+        is_technical = re.search(values.TERM, word) or re.fullmatch(r"[a-f\d]+", word)
         # "Postgres16" may be either, so it goes only where a miss costs more.
-        if not word.isalnum() or (
-            word[-1].isdigit() and (strict or len(word) >= values.SHORTEST_RANDOM)
-        ):
+        is_numbered = word[-1].isdigit() and (strict or len(word) >= values.SHORTEST_RANDOM)
+        if is_apart and not (is_a_place or is_technical) and (is_numbered or not word.isalnum()):
             yield match.start(), match.start() + len(word)
 
 
 def _given(text: str, at: int, name: str, kind: str, strict: bool) -> Span | None:
     """The value that is given to the name which ends at `at`, if it is a secret."""
-    given = re.compile(_SIGN_AND_VALUE).match(text, at)
+    given = re.compile(f"(?:{_SIGN})(?:{_VALUE})").match(text, at)
     if not given:
         return None
     part = next(part for part in ("literal", "code", "bare") if given[part])
@@ -214,31 +198,23 @@ def _given(text: str, at: int, name: str, kind: str, strict: bool) -> Span | Non
 def _kind(name: str, lead: str) -> str:
     """A key of `_NEEDED`, or "" if the name is no secret's. `lead` is the text before it."""
     words = [word.lower() for word in re.findall(values.PIECE, name) if not word.isdigit()]
+    word_before = re.split("[ \n]", lead.lower().rstrip(" ."))[-1].strip("*")
     for at in reversed(range(len(words))):
         word, after = words[at], words[at + 1 :]
-        previous = words[at - 1] if at else _last_word(lead)
+        previous = words[at - 1] if at else word_before
         if re.search(_PASSWORDS, word) or (at and word in ("pass", "pwd")):
             kind = "password"
-        elif re.search(_SECRETS, word) or (
-            word == "key" and previous.endswith(tuple(_SECRET_KEYS))
-        ):
-            kind = "secret"
         # Test runners print PASS, and a shell has PWD.
-        elif name in ("pass", "pwd"):
+        elif re.search(_SECRETS, word) or name in ("pass", "pwd"):
             kind = "secret"
         elif word in _MAYBE_SECRETS:
-            kind = "maybe"
+            kind = "secret" if word == "key" and re.search(_SECRET_KEYS, previous) else "maybe"
         else:
             continue
         if previous in _NOT_SECRET or any(other in _ABOUT for other in after):
             return ""
         return "maybe" if after and not name.isupper() and kind != "password" else kind
     return ""
-
-
-def _last_word(text: str) -> str:
-    line = text.rpartition("\n")[2]
-    return line.lower().rstrip(" .").rpartition(" ")[2].strip("*")
 
 
 def _place(name: str, given: re.Match[str], value: str, is_wary: bool) -> str:
