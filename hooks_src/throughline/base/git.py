@@ -11,7 +11,6 @@ import os
 
 from . import Refusal
 from .checkout import Checkout as Checkout  # MOVED
-from .checkout import find_checkout as find_checkout  # MOVED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ _NO_SUCH_THING = (
     "|outside repository|beyond a symbolic link|is in submodule|expected commit type"
     "|did not match any file"
 )
-failures: list[str] = []  # MOVED: nothing is added to it any more
 
 
 class GitError(Refusal):
@@ -191,50 +189,3 @@ def _submodule_of(root: str, path: str) -> str:
     parts = path.split("/")
     folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
     return next((folder for folder in folders if _is_submodule(root, folder)), "")
-
-
-class Stash:  # MOVED: to be deleted
-    """The newest stash. Its third parent, if it has one, holds the files that were not tracked."""
-
-    def __init__(self, top: str) -> None:
-        self._top = top
-        self._id = commit(top, "refs/stash")
-        self._untracked = self._id and commit(top, f"{self._id}^3")
-
-    def untracked(self) -> list[str]:
-        if not self._untracked:
-            return []
-        return rows(self._top, "ls-tree", "-r", "-z", "--name-only", self._untracked)
-
-    def read(self, paths: list[str]) -> dict[str, bytes]:
-        texts = texts_at(self._top, self._untracked, paths)
-        return {path: text.encode("utf-8", "surrogateescape") for path, text in texts.items()}
-
-    def move_out(self, paths: list[str], top: str) -> None:
-        """Write those of these untracked files that `top` lacks, and take all out of the stash."""
-        import tempfile
-
-        absent = "".join(f"{path}\0" for path in paths if not os.path.lexists(f"{top}/{path}"))
-        with tempfile.TemporaryDirectory() as folder:
-            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            plainly = ("-c", "core.autocrlf=false", "-c", "core.splitIndex=false")
-            git(top, *plainly, "read-tree", self._untracked, env=env)
-            git(top, *plainly, "checkout-index", "-f", "-z", "--stdin", stdin=absent, env=env)
-            removal = ("update-index", "--force-remove", "-z", "--stdin")
-            git(top, *plainly, *removal, stdin="\0".join([*paths, ""]), env=env)
-            tree = git(top, *plainly, "write-tree", env=env).strip()
-        old_tree = git(top, "rev-parse", f"{self._untracked}^{{tree}}").strip()
-        untracked = self._rewritten(self._untracked, old_tree, tree)
-        self._replace_with(self._rewritten(self._id, self._untracked, untracked))
-
-    def _rewritten(self, original: str, old_id: str, new_id: str) -> str:
-        """A commit that differs from `original` only in its tree or in one parent."""
-        text = git(self._top, "cat-file", "commit", original).replace(old_id, new_id, 1)
-        return git(self._top, "hash-object", "-t", "commit", "-w", "--stdin", stdin=text).strip()
-
-    def _replace_with(self, new: str) -> None:
-        """The new one is stored before the old one is dropped, so a kill leaves both."""
-        title = git(self._top, "stash", "list", "-1", "--no-show-signature", "--format=%gs").strip()
-        git(self._top, "update-ref", "-m", title, "refs/stash", new, self._id)
-        if commit(self._top, "stash@{1}") == self._id:
-            git(self._top, "stash", "drop", "--quiet", "stash@{1}")

@@ -14,7 +14,8 @@ from ..handoff import checkpoint, parking
 from ..project.project import Project
 from ..records import writer
 from ..records.record import Record, unsaved
-from . import Result, Verb, records
+from . import Result, Verb
+from .fields import keep_personal_apart, warn_of_secrets
 
 _FIELDS = {
     "stopped": "where the work stands",
@@ -46,8 +47,8 @@ class HandoffVerb(Verb):
         given = {field: list(filter(str.strip, getattr(args, field))) for field in _FIELDS}
         if any(len(given[field]) != 1 for field in _REQUIRED):
             raise UsageError("Give --stopped and --next once each, and neither of them empty.")
-        records.keep_personal_apart(project, unsaved("handoff", given))
-        records.warn_of_secrets(given)
+        keep_personal_apart(project, unsaved("handoff", given))
+        warn_of_secrets(given)
         note = parking.park(project, given, args.name)
 
         # The note is part of the checkpoint, so it names the ref before the ref exists.

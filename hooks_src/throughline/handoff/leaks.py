@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..base import secrets
-from ..base.secret_patterns import looks_random
+from ..base.secret_values import looks_random
 
 #: In these files a bare word is a variable or a type. In any other, it may be a value.
 _CODE = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ..shell.effects import Check, covers
+from ..shell.checks import Check, covers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -108,9 +108,8 @@ def _commands(project: Project, record: Record) -> dict[str, str]:
     passed = [run.get("command") for run in _runs(project, record) if _exit_code(run) == 0]
     found: dict[str, str] = {}
     for line in {*passed, *record.all("test")}:
-        effects = Effects(calls(line), project.root)
-        placed = zip(effects.calls, effects.folders)
-        found |= {name_of(project, call, at): line for call, at in placed if does_work(call)}
+        working = filter(does_work, Effects(calls(line), project.root).calls)
+        found |= {name_of(project, call): line for call in working}
     return found
 
 

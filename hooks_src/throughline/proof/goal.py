@@ -111,7 +111,8 @@ def _subjects(text: str) -> set[str]:
 def _build_aims(project: Project) -> dict[str, object]:
     """Each aim is a text. The table has their sizes and, for each word, the aims that hold it."""
     from ..records import store
-    from ..records.plans import State, finished
+    from ..records.checklist import finished
+    from ..records.plans import State
     from .evidence import failing
 
     records, state = store.load(project), State(project)

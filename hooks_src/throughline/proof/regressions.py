@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..base import files, jsonio
-from ..shell.effects import Effects, check_of, covers, does_work
+from ..shell.checks import check_of, covers
+from ..shell.effects import Effects, does_work
 from . import verdict
 from .runs import FAILED, FOLDER, failed, name_of
 
@@ -20,12 +21,10 @@ def note_outcome(project: Project, effects: Effects, exit_code: int | None, outp
     if not (before or may_have_failed) or exit_code in verdict.UNFINISHED:
         return
     after = dict(before)
-    for call, folder in list(zip(effects.calls, effects.folders))[-verdict.MOST_CALLS :]:
-        outcome = does_work(call) and verdict.verdict(call, effects.calls, exit_code, output)
-        name, check = name_of(project, call, folder), check_of(call)
-        tests = (
-            [project.relative(folder), check.runner, check.scope] if check and check.tests else []
-        )
+    for call in filter(does_work, effects.calls[-verdict.MOST_CALLS :]):
+        outcome = verdict.verdict(call, effects.calls, exit_code, output)
+        name, check, folder = name_of(project, call), check_of(call), project.relative(call.folder)
+        tests = [folder, check.runner, check.scope] if check and check.tests else []
         if outcome == verdict.PASSED:
             after = {key: old for key, old in after.items() if key != name and not _has(tests, old)}
         elif outcome == verdict.FAILED and may_have_failed and _backs_a_claim(project, name):

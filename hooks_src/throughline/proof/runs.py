@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..base import files, jsonio
 from ..base.text import fingerprint
-from ..shell.effects import launched
+from ..shell.checks import work_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def failed(project: Project) -> dict[str, Any]:
     return dict(jsonio.loads_object(files.read_text(project.path(FAILED))))
 
 
-def name_of(project: Project, call: Call, folder: str) -> str:
+def name_of(project: Project, call: Call) -> str:
     """The same for `pytest a.py` and `python -m pytest -q ./a.py`, if run in the same folder."""
-    operands = [word.removeprefix("./").rstrip("/") for word in launched(call) if word[:1] != "-"]
-    return fingerprint(project.relative(folder), *operands)
+    operands = [word.removeprefix("./").rstrip("/") for word in work_of(call) if word[:1] != "-"]
+    return fingerprint(project.relative(call.folder), *operands)

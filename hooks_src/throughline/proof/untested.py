@@ -10,7 +10,7 @@ from ..project.project import Project
 from ..project.sources import is_code, needs_test, walk
 from ..session.changes import changes_of, other_sessions
 from ..session.hook import Hook
-from ..shell.effects import is_named_for_tests
+from ..shell.checks import is_named_for_tests
 from .checks import Checks
 
 #: A project is taken to have tests if none is found among this many files.

@@ -5,7 +5,8 @@ This one verdict serves claims of being done, required steps, strikes, evidence 
 
 from __future__ import annotations
 
-from ..shell.effects import Check, Effects, check_of, does_work, is_unknown
+from ..shell.checks import Check, check_of
+from ..shell.effects import Effects, does_work, is_unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
