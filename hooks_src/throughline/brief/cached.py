@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ..handoff import places
 from ..project.derived import stamp
 from ..project.kinds import KINDS
@@ -15,7 +17,29 @@ from ..session.hook import Hook
 def records(hook: Hook) -> list[Section]:
     """The goal, the top plan, the rules, open work, the journal and the runbooks."""
     pages = ("CURRENT_STATE.md", "BUILD_TRACKER.md", FAILED)
-    return _sections(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
+    sections = _sections(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
+    for section in sections:
+        if section.lines and section.title == "Focus:":
+            section.title = f"Focus{_age_of_focus(hook.project)}:"
+        elif section.lines and section.title == "Top plan:":
+            section.lines += _doubt_about_plan(hook.project)
+            section.total = len(section.lines)
+    return sections
+
+
+def _age_of_focus(project: Project) -> str:
+    version = stamp(project, (), ("CURRENT_STATE.md",))
+    changed = Derived(project, "brief_focus", version, "brief.progress:focus_table").get("changed")
+    if not changed:
+        return ""
+    days = max(0, int((time.time() - changed) // 86400))
+    return f" (written {('today', 'yesterday')[days] if days < 2 else f'{days} days ago'})"
+
+
+def _doubt_about_plan(project: Project) -> list[str]:
+    version = stamp(project, ("plan", "requirement", "failure"), ("BUILD_TRACKER.md",))
+    reason = Derived(project, "brief_plan", version, "brief.progress:plan_table").get("reason")
+    return [f"- It may be out of date: {reason}. Look, and tick what is done."] if reason else []
 
 
 def facts(hook: Hook) -> list[Section]:

@@ -120,7 +120,8 @@ def _announce(project: Project, record: Record) -> Result:
     if record.expired:
         lines.append(f"It has ended already, as {record.expired}.")
     elif language.blocks(record):
-        from .rules import reach
+        # Imported here, as it brings in the judge, which most records do not need.
+        from ..rules.reach import reach
 
         hits, data["reach"] = reach(project, record)
         lines += [hits] if hits else []

@@ -15,7 +15,7 @@ from ..project.project import Project
 from ..records import store, until
 from ..records.record import ID, LINKS, PERSONAL_OWNER, Fields, Record, unsaved
 from ..records.status import status_word
-from ..rules import language
+from ..rules.flaws import flaws
 from . import Result
 
 #: In the order in which a record shows them.
@@ -141,8 +141,8 @@ def _checked_links(project: Project, field: str, fields: Fields) -> list[str]:
 
 def refuse_flaws(draft: Record, before: Record | None = None) -> None:
     """Only new flaws count, so that a typed rule with two can be mended one at a time."""
-    old = language.flaws(before) if before else []
-    for _, problem, remedy in (flaw for flaw in language.flaws(draft) if flaw not in old):
+    old = flaws(before) if before else []
+    for _, problem, remedy in (flaw for flaw in flaws(draft) if flaw not in old):
         raise Refusal(f"The rule cannot be used: {problem}. {remedy}.")
 
 
