@@ -25,7 +25,6 @@ SCRIPTS = {
         "require_tests",
         "track_rule_changes",
         "enforce_rules",
-        "require_steps",
         "detect_stated_rule",
         "sync_private_backup",
         "raise_settled",
@@ -41,8 +40,6 @@ SCRIPTS = {
         "three_strikes",
         "track_turn",
         "inject_decisions_preedit",
-        "require_steps",
-        "review_changes",
     ),
     # A tool has run, well or badly. The user's answer to a question also arrives here.
     "after_tool": (
@@ -51,8 +48,6 @@ SCRIPTS = {
         "log_user_message",
         "track_rule_changes",
         "enforce_rules",
-        "require_steps",
-        "review_changes",
         "require_tests",
         "three_strikes",
         "remind_of_flows",

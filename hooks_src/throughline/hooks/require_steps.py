@@ -1,54 +1,16 @@
-"""Keeps track of the steps that rules require, and asks for those that a turn has left out.
+"""At Stop, sends the agent back for a step that a rule requires and the turn has left out.
 
-After a command it notes whether one that `Require` names has passed; `enforce_rules` goes by that
-before a commit or a push. At Stop it sends the agent back for a `Require` that is due before the
-work is called done, and for a missing `Also change`. It has nothing to do without such rules.
+That is a missing `Also change`, or a `Require` that is due before the work is called done. It has
+nothing to do without such rules, or in a turn that changed no file.
 """
 
 from __future__ import annotations
 
-from ..base import files
+from ..rules import index
 from ..session.hook import Hook
 
 
-class RequiredSteps:
-    def __init__(self) -> None:
-        #: A command with none of these words is not required. "" is in all.
-        self.cues = [""]
-        #: By tool call in the background: the files to write, and their text, if it passes.
-        self.awaited: dict[str, dict[str, str]] = {}
-
-
-def before_tool(hook: Hook) -> None:
-    """The index is open now. This spares most commands a second look when they have run."""
-    from ..rules import index
-
-    hook.session.state(RequiredSteps).cues = index.current(hook).row("required cues")
-
-
-def after_tool(hook: Hook) -> None:
-    event, steps = hook.event, hook.session.state(RequiredSteps)
-    on_prompt(hook)
-    if not (hook.started and any(cue in event.command.lower() for cue in steps.cues)):
-        return
-    from ..rules import index, required
-
-    rules, cwd = index.current(hook), hook.started["cwd"]
-    awaited = required.note_outcomes(rules, hook.calls, cwd, event.exit_code, event.output)
-    if awaited and event.call:
-        steps.awaited[event.call] = awaited
-
-
-def on_prompt(hook: Hook) -> None:
-    """A prompt, like a later tool, may tell how a command in the background has ended."""
-    for path, text in hook.session.state(RequiredSteps).awaited.pop(hook.event.call, {}).items():
-        if hook.event.exit_code == 0:
-            files.write(path, text)
-
-
 def on_stop(hook: Hook) -> None:
-    from ..rules import index
-
     project, rules = hook.project, index.current(hook)
     due = [rule for rule in rules.of("require") if "done" in rule.before]
     has_worked = hook.turn.edited or hook.turn.spans

@@ -30,30 +30,38 @@ _COMMITTING = ["commit", "push", "merge", "cherry-pick", "revert", "am"]
 
 
 def build(project: Project) -> Rows:
+    """The rows that every tool event may need."""
     rules = {rule.digest: rule for rule in ranked(project)}
     rows = blocking_rows(store.load(project).of(*RULE_KINDS))
     rows["digests"] = list(rules)
-    for digest, rule in rules.items():
-        # Secrets are replaced in the few lines that are used, which is far quicker than in all.
-        rows[f"line {digest}"] = _line_as_written(rule)
-        rows[f"id {rule.id.lower()}"].append(digest)
-    # The client loads a rulebook itself, so what came from one needs no reminder.
-    rules = {d: rule for d, rule in rules.items() if rule.pinned or not rule.all("imported from")}
-    rows["important"] = list(rules)[:_MOST_LISTED]
-    rows["pinned"] = [digest for digest, rule in rules.items() if rule.pinned][:_MOST_LISTED]
     # Many rules have the same `Affects`, which then needs reading and matching only once.
     by_affects = defaultdict(list)
-    for digest, rule in rules.items():
+    for digest, rule in _worth_reminding(rules).items():
         by_affects[rule.get("affects")].append(digest)
     for digests in by_affects.values():
         patterns = rules[digests[0]].globs()
         for anchor in {globs.anchor(each) for each in patterns if not each.startswith("!")}:
             rows[f"affects {anchor}"].append([patterns, digests[:_MOST_LISTED]])
-    return {**rows, **term_rows(rules)}
+    return dict(rows)
 
 
-def index_of(project: Project, records: list[Record]) -> Any:  # MOVED
-    return __import__(f"{__package__}.index", fromlist=["*"]).RuleIndex(project, records)  # MOVED
+def build_reminders(project: Project) -> Rows:
+    """The rules' own words, which are most of the bytes and which few tool events need."""
+    rules = {rule.digest: rule for rule in ranked(project)}
+    listed = _worth_reminding(rules)
+    rows: Rows = term_rows(listed)
+    rows["important"] = list(listed)[:_MOST_LISTED]
+    rows["pinned"] = [digest for digest in rows["important"] if rules[digest].pinned]
+    for digest, rule in rules.items():
+        # Secrets are replaced in the few lines that are used, which is far quicker than in all.
+        rows[f"line {digest}"] = _line_as_written(rule)
+        rows.setdefault(f"id {rule.id.lower()}", []).append(digest)
+    return rows
+
+
+def _worth_reminding(rules: dict[str, Record]) -> dict[str, Record]:
+    """The client loads a rulebook itself, so what came from one needs no reminder."""
+    return {d: rule for d, rule in rules.items() if rule.pinned or not rule.all("imported from")}
 
 
 def ranked(project: Project) -> list[Record]:

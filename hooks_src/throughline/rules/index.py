@@ -77,25 +77,32 @@ class RuleIndex:
 
     # For reminders. These take and give digests.
 
+    def prepare(self) -> None:
+        """Build the rows for reminders too, while the records are parsed anyway."""
+        self._reminder("pinned")
+
+    def _reminder(self, name: str) -> Any:
+        return Derived(self.project, "rule_reminders", self.stamp, _build_reminders).get(name, [])
+
     def line(self, digest: str) -> str:
         """The rule as it is quoted to the agent; "" if it has changed or ended."""
         from ..base.secrets import redact
 
-        prose, blocked = self.row(f"line {digest}") or ("", "")
+        prose, blocked = self._reminder(f"line {digest}") or ("", "")
         return f"{redact(prose)}{blocked}"
 
     def most_important(self) -> list[str]:
-        return list(self.row("important"))
+        return list(self._reminder("important"))
 
     def pinned(self) -> list[str]:
-        return list(self.row("pinned"))
+        return list(self._reminder("pinned"))
 
     def with_id(self, name: str) -> list[str]:
-        return list(self.row(f"id {name.lower()}"))
+        return list(self._reminder(f"id {name.lower()}"))
 
     def with_term(self, term: str) -> dict[str, float]:
         """How strongly a term points to each rule that has it."""
-        return dict(self.row(f"term {term}"))
+        return dict(self._reminder(f"term {term}"))
 
     def affecting(self, path: str) -> list[str]:
         """The rules whose `Affects` covers a path, those that name it most closely first."""
@@ -168,3 +175,9 @@ def _build(project: Project) -> dict[str, Any]:
     from .compiler import build
 
     return build(project)
+
+
+def _build_reminders(project: Project) -> dict[str, Any]:
+    from .compiler import build_reminders
+
+    return build_reminders(project)

@@ -6,23 +6,13 @@ import os
 
 from ..base import globs
 from ..base.text import clip
-from ..shell.programs import Call, calls, locate, path_from
+from ..shell.programs import Call, locate, path_from
 from . import matching
 from .index import RuleIndex
 from .verdict import Verdict
 
 #: With these, a shell line edits a file by hand.
 _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
-
-
-def broken_by_line(_: object, rules: RuleIndex, line: str, branch: str) -> list[Verdict]:  # MOVED
-    return broken_by_calls(rules, calls(line), rules.project.root, branch)  # MOVED
-
-
-def broken_by_write(rules: RuleIndex, path: str, text: str) -> list[Verdict]:  # MOVED
-    from .on_files import Change, broken_by_changes  # MOVED
-
-    return broken_by_changes(rules, [Change("", path, text)])  # MOVED
 
 
 def broken_by_calls(

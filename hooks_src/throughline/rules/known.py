@@ -16,8 +16,7 @@ class KnownRules:
         self.stamp = ""
         #: New and edited rules, which wait for the next prompt.
         self.changed: list[str] = []
-        #: The size of the lists of allowances when they were read, and the ids that they lift.
-        self.allowances = 0
+        #: The ids of those that `allow` has lifted.
         self.lifted: list[str] = []
         #: The slow patterns, and other people's breaches, of which the user has been told.
         self.told: list[str] = []

@@ -59,4 +59,9 @@ def not_lifted(hook: Hook, verdicts: list[Verdict]) -> list[Verdict]:
             f"Throughline skipped the pattern `{pattern[:120]}`, which took too long. "
             "Its rule did not hold here; make the pattern simpler."
         )
-    return [verdict for verdict in verdicts if verdict.rule_id not in known.lifted]
+    if not verdicts:
+        return []
+    from .allowances import note_lifted
+
+    lifted = note_lifted(hook)
+    return [verdict for verdict in verdicts if verdict.rule_id not in lifted]
