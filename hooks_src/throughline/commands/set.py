@@ -38,9 +38,8 @@ class SetVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         with writer.all_or_none(project):
             records = [_set(store.load(project).get(name), args, project) for name in args.ids]
-        return fields.as_one_result(
-            [Result(f"Updated {r.id} ({r.status}): {r.title}", r.as_json()) for r in records]
-        )
+        results = [Result(f"Updated {r.id} ({r.status}): {r.title}", r.as_json()) for r in records]
+        return fields.as_one_result(results)
 
 
 def _set(record: Record, args: argparse.Namespace, project: Project) -> Record:
@@ -88,9 +87,8 @@ def _add_existing_values(record: Record, args: argparse.Namespace, given: Fields
     """Put the record's own values before the new ones, unless an empty value cleared the field."""
     for name in [name for name in fields.FIELDS if given.get(name) and "" not in vars(args)[name]]:
         if name in _GROWING:
-            given[name] = [
-                ", ".join(dict.fromkeys(record.items(name) + given[name][0].split(", ")))
-            ]
+            items = record.items(name) + given[name][0].split(", ")
+            given[name] = [", ".join(dict.fromkeys(items))]
         # What a rule in force forbids is never taken back by accident.
         elif name in BLOCKING and record.status != "proposed":
             given[name] = list(dict.fromkeys(record.all(name) + given[name]))

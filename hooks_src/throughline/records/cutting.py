@@ -7,11 +7,11 @@ import re
 from ..base import Refusal, files
 from ..project.project import Project
 from . import render
-from .markdown import OLD_UID_LINE, conflict_line
+from .markdown import conflict_line
 from .record import Record
 
 #: A comment of one line, which belongs to the record right above it.
-_REMARK = rf"(?!{OLD_UID_LINE}) *<!--.*--> *"
+_REMARK = rf"(?!{render.OLD_UID_LINE}) *<!--.*--> *"
 
 
 def lines_of(project: Project, name: str) -> list[str]:

@@ -33,6 +33,7 @@ _VITAL_BESIDE = {"forbid text": "affects", "forbid pattern": "affects", "before"
 _LIKENESS_OF_A_SLIP = 0.8
 #: No formatter breaks a line that would have been shorter than this.
 _NARROWEST_PAGE = 60
+_LIST_GOES_ON = r"(?:[,\\]| or| and)\n|\n(?:[-(\u2014]|or |and )"
 
 _CROSS = r"[\u274c\u2717\u2718\U0001faa6]"
 _PERHAPS = "|".join([ENDING, *RETIRED_WORDS, "replaced|overridden|no longer|draft|paused"])
@@ -51,11 +52,8 @@ _PERHAPS_ANYWHERE = (
 def in_record(record: Record, lines: list[str]) -> Iterator[Finding]:
     """`lines` are those of its file."""
     statuses = KINDS[record.kind].statuses
-    if (
-        (record.implied or "status" in record.fields)
-        and len(statuses) > 1
-        and record.written_status not in statuses
-    ):
+    has_status = (record.implied or "status" in record.fields) and len(statuses) > 1
+    if has_status and record.written_status not in statuses:
         problem = f'has the unknown status "{clip(record.get("status"), 40)}"'
         yield record.finding(problem, f"Use one of: {', '.join(statuses)}", "status")
     if len(record.all("recorded")) > 1 and KINDS[record.kind].ledger:
@@ -86,9 +84,8 @@ def _unread(record: Record, lines: list[str]) -> list[int]:
     if not re.search("forbid|ask.command|protect|require.message|also.change", record.text.lower()):
         return []
     # What the writer stored as a value or as prose is never a slip, whatever it says.
-    read = {
-        at - 1 for name in (KNOWN if record.uid else EXACT) for at in record.lines.get(name, ())
-    }
+    names = KNOWN if record.uid else EXACT
+    read = {at - 1 for name in names for at in record.lines.get(name, ())}
     own = [at for at in range(record.line, record.end) if at not in read]
     stamp = record.lines["recorded"][0] if record.uid else 0
     return [at for at in own if not (at < stamp and lines[at].startswith(">"))]
@@ -120,10 +117,7 @@ def _run_together(record: Record, lines: list[str]) -> Iterator[Finding]:
             above, rest = lines[number - 2].rstrip(), lines[number - 1].strip()
             joined = [value for value in record.all(name) if value.endswith(f" {rest}")]
             had_room = len(f"{above} {rest.partition(' ')[0]}") < _NARROWEST_PAGE
-            is_list = re.search(
-                r"(?:[,\\]| or| and)\n|\n(?:[-(\u2014]|or |and )", f"{above}\n{rest}"
-            )
-            if joined and had_room and not is_list:
+            if joined and had_room and not re.search(_LIST_GOES_ON, f"{above}\n{rest}"):
                 problem = f'takes all of "{clip(joined[0], 60)}" for one `{name.capitalize()}`'
                 yield record.finding(problem, "Give each value its own label", name)
 

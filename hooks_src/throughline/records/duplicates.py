@@ -53,9 +53,8 @@ def _terms(record: Record) -> set[str]:
 def _alike(one: set[str], other: set[str], kind: str) -> bool:
     if len(one & other) < 2:
         return one == other
-    if all(
-        any(len(t) == 1 or not t.isalpha() for t in only) for only in (one - other, other - one)
-    ):
+    differences = (one - other, other - one)
+    if all(any(len(term) == 1 or not term.isalpha() for term in own) for own in differences):
         # They name different ports, versions or numbered things.
         return False
     one, other = _spelled_out(one, other), _spelled_out(other, one)

@@ -67,11 +67,8 @@ _DASHED_STATUS = (
 def known_name(label: str) -> str:
     """The field that a label stands for, or ""."""
     name = " ".join(label.lower().replace("_", " ").replace("-", " ").split())
-    if name in KNOWN:
-        return name
-    return next(
-        (field for field, other in _OTHER_SPELLINGS.items() if re.fullmatch(other, name)), ""
-    )
+    spelled = (field for field, other in _OTHER_SPELLINGS.items() if re.fullmatch(other, name))
+    return name if name in KNOWN else next(spelled, "")
 
 
 def match_field(line: str) -> re.Match[str] | None:

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import re
 
-from .dates import split_date as split_date  # MOVED
-
 #: The second alternative lets `##DEC-001` count, though Markdown wants a space there.
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|(?=[A-Za-z]{3,4}-\d))(\S.*)")
 BULLET = r"[ \t]*(?:[-*+\u2022\u2013]|\d{1,4}[.)])[ \t\xa0]+"
@@ -21,8 +19,7 @@ LINT_OFF = "<!-- markdownlint-disable-file -->\n\n"
 #: Round the prose that `add` was given: a formatter leaves it alone, and it ends no rule.
 PROSE_START = "<!-- prettier-ignore-start -->"
 PROSE_END = "<!-- prettier-ignore-end -->"
-#: Earlier versions wrote a record's uid above it, between its lines and in its fences.
-OLD_UID_LINE = r" *<!-- \w{6} -->"
+#: Earlier versions wrote a record's uid between the lines of its code fences.
 _OLD_UID_IN_FENCE = "<!-- merge mark "
 
 _OPENER = r"<!--|`{3,}(?=[^`]*$)|~{3,}"

@@ -10,9 +10,7 @@ from ..base.text import one_line, slug
 from ..project.kinds import KINDS
 from ..project.project import Project
 from . import store
-from .checklist import CHECKBOX
-from .checklist import finished as finished
-from .checklist import items as items
+from .checklist import CHECKBOX, finished
 from .markdown import BULLET, HEADING, sections, visible
 from .record import Record
 from .status import PLAN_WORDS, status_word

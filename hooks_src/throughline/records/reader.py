@@ -64,8 +64,8 @@ class _File:
         self._hidden, unclosed = mask(self._lines)
         self._visible = ["" if hidden else line for line, hidden in zip(self._lines, self._hidden)]
         self._heads = headings(self._lines, self._hidden)
-        example = f"{kind.prefix}-012 \u2014 Title" if kind.prefix else "Title"
-        self._head_it = f"Head it `## {example}`"
+        opening = f"{kind.prefix}-012" if kind.prefix else "2026-12-31"
+        self._head_it = f"Head it `## {opening} \u2014 Title`"
         self.problems: list[Finding] = []
         if unclosed:
             self._report(unclosed - 1, "a code fence or comment is never closed", "Close it")
@@ -210,10 +210,8 @@ class _File:
             if item := re.match(_LIST_ITEM_OR_ROW, lines[at]):
                 entry = typed_heading(at, 2, item[1])
                 if (kind.prefix and entry.id not in ids) or (kind.name == "journal" and entry.date):
-                    remedy = (
-                        self._head_it if kind.prefix else "Head it `## 2026-12-31 \u2014 Title`"
-                    )
-                    return self._report(at, "an entry in a list or a table is not read", remedy)
+                    problem = "an entry in a list or a table is not read"
+                    return self._report(at, problem, self._head_it)
 
     def _report(self, at: int, problem: str, remedy: str) -> None:
         self.problems.append(Finding(self._path, at + 1, problem, remedy))

@@ -7,7 +7,7 @@ import zlib
 
 from ..project.kinds import RULE_KINDS
 from .status import ENDED, IN_FORCE
-from .status import status_word as status_word  # MOVED
+from .status import status_word
 
 _LINKS = "parent, supersedes, restores, implements, depends on, relates to, caused by, blocks"
 LINKS = tuple(_LINKS.split(", "))
@@ -21,6 +21,7 @@ PERSONAL_OWNER = "MY-"
 Fields = dict[str, list[str]]
 
 _REQUIRED_FIELD = {"decision": "why", "requirement": "accept", "failure": "symptom"}
+_JSON_KEYS = "id kind title status path line date msg commit uid pinned personal pack fields body"
 _YES = ("yes", "y", "true", "1", "on", "pinned")
 NOTHING = ("", "-", "\u2014", "none", "n/a", "na", "nothing", "root", "(none)", "null")
 #: As in "none; see DEC-002".
@@ -92,9 +93,8 @@ class Record:
     def written_status(self) -> str:
         """The status in the record's own text, in the kind's words if it is one of them."""
         typed = self.fields.get("status")
-        return status_word(
-            self.kind, typed[-1] if typed and not self.is_overruled else self.implied
-        )
+        said = typed[-1] if typed and not self.is_overruled else self.implied
+        return status_word(self.kind, said)
 
     @property
     def is_marked_as_ended(self) -> bool:
@@ -173,14 +173,8 @@ class Record:
         return Finding(self.path, line, f"{self.id} {problem}", remedy)
 
     def as_json(self) -> dict[str, object]:
-        names = (
-            "id kind title status path line date msg commit uid pinned personal pack fields body"
-        )
-        successors = [record.id for record in self.successors]
-        return {
-            **{name: getattr(self, name) for name in names.split()},
-            "superseded_by": successors,
-        }
+        data = {name: getattr(self, name) for name in _JSON_KEYS.split()}
+        return {**data, "superseded_by": [record.id for record in self.successors]}
 
 
 def unsaved(kind: str, fields: Fields, title: str = "") -> Record:

@@ -11,20 +11,13 @@ from ..base.text import one_line
 from ..project.kinds import RULE_FIELDS, Kind
 from .headings import headings
 from .labels import EXACT
-from .markdown import (
-    HEADING,
-    OLD_UID_LINE,
-    PROSE_END,
-    PROSE_START,
-    as_code,
-    conflict_line,
-    mask,
-    paragraphs,
-)
+from .markdown import HEADING, PROSE_END, PROSE_START, as_code, conflict_line, mask, paragraphs
 from .status import status_of_group
 
 #: Exact text that no formatter takes for Markdown, or has a reason to wrap.
 _PLAIN = r"(?!.{41})(?:[^\W_]|[./:=@,+-]|(?<=[^\W_])_(?=[^\W_])|(?<=\S) (?=[\w-]))+(?<![.])"
+#: Earlier versions wrote a record's uid above it, and between its lines.
+OLD_UID_LINE = r" *<!-- \w{6} -->"
 
 
 def field_lines(fields: Mapping[str, Sequence[str]]) -> list[str]:

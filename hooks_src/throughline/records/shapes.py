@@ -149,9 +149,8 @@ def _guess_served(records: store.Records, change: Record, title: str) -> list[Re
     """The requirement or failure that a change names, the one last worked on, or the only one."""
     names = [*change.links("implements"), *(match[0] for match in ID.finditer(title)), title]
     names += [name for run in records.of("run")[-1:] for name in run.links("for")]
-    found = [
-        r for name in names for r in records.named(name) if r.kind in ("requirement", "failure")
-    ]
+    named = (record for name in names for record in records.named(name))
+    found = [record for record in named if record.kind in ("requirement", "failure")]
     requirements = records.of("requirement")
     return found[:1] or (requirements if len(requirements) == 1 else [])
 

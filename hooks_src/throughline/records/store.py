@@ -180,9 +180,8 @@ class Records:
     def _unreadable(self, name: str, kind: str, error: OSError) -> None:
         problem = f"cannot be read ({error.strerror or error})"
         remedy = "Make it a readable file within the limit, and not a link to elsewhere"
-        self._problems[kind].append(
-            Finding(f"{self._project.memory_dir}/{name}", 1, problem, remedy)
-        )
+        path = f"{self._project.memory_dir}/{name}"
+        self._problems[kind].append(Finding(path, 1, problem, remedy))
 
     def _read(self, name: str, kind: Kind) -> list[Record]:
         """The records in a file of the memory."""
@@ -243,9 +242,7 @@ class Records:
             how = "dropped" if plans[0].status == "dropped" else "done"
             rule.expired = f"the plan {plans[0].id} is {how}"
         elif not (day or plans) and rule.get("until").lower() not in NOTHING:
-            problem = (
-                f'never ends, as its `Until`, "{clip(rule.get("until"), 60)}", is no plan or day'
-            )
+            problem = f'never ends, as "{clip(rule.get("until"), 60)}" is no plan and no day'
             self._problems[rule.kind].append(rule.finding(problem, f"Give {until.USAGE}", "until"))
 
 
@@ -282,12 +279,10 @@ def _grows_downward(entries: list[Record]) -> bool:
 def _names_of(record: Record) -> set[str]:
     if record.kind in NUMBERED and record.number and not record.foreign:
         return {record.id.lower(), record.uid}
-    names = {
-        _id_key(record.id),
-        _id_key(adr.file_stem(record.path)) if record.foreign else record.uid,
-    }
+    other = _id_key(adr.file_stem(record.path)) if record.foreign else record.uid
     # Links to `## ADR-077: One binary` may use the slug of that whole heading.
-    return names | {slug(f"{record.id} {record.title}") if record.kind in RULE_KINDS else ""}
+    heading = slug(f"{record.id} {record.title}") if record.kind in RULE_KINDS else ""
+    return {_id_key(record.id), other, heading}
 
 
 def _title_of(record: Record) -> set[str]:

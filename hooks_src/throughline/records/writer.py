@@ -124,9 +124,7 @@ def prepared(kind: str, title: str, fields: Fields, body: str) -> tuple[str, lis
 def entry(record_id: str, title: str, fields: Given, body: str, stamp: str) -> str:
     """A rule's text, for a file that is written whole. `stamp` is its `Recorded`."""
     title, lines, body = prepared("decision", title, _as_lists(fields), body)
-    return render.entry(
-        f"{record_id} \u2014 {title}", lines, body, f"- Recorded: {one_line(stamp)}"
-    )
+    return render.entry(f"{record_id} \u2014 {title}", lines, body, f"- Recorded: {stamp}")
 
 
 def update(project: Project, record: Record, fields: Given) -> Record:
@@ -203,9 +201,8 @@ def recorded_line(project: Project, fields: Fields, uid: str, for_rollback: bool
     refs = " ".join(dict.fromkeys(record.uid for record in linked if record.uid and record.number))
     message = project.cite_message()
     parts = [message and f"msg {message}", *commit[for_rollback], refs and f"refs {refs}"]
-    return " \xb7 ".join(
-        [time.strftime("- Recorded: %Y-%m-%d"), *filter(None, parts), f"uid {uid}"]
-    )
+    day = time.strftime("%Y-%m-%d")
+    return "- Recorded: " + " \xb7 ".join([day, *filter(None, parts), f"uid {uid}"])
 
 
 def _where_the_work_stands(project: Project, for_rollback: bool) -> list[str]:
