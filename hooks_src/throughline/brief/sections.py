@@ -11,7 +11,7 @@ from ..handoff import parking
 from ..project.project import Project
 from ..project.section import MOST_LINES, Section
 from ..project.table import Built
-from ..records import facts, plans, store
+from ..records import checklist, facts, plans, store
 from ..records.codebase import Codebase
 from ..records.record import Finding, Record
 from ..rules import compiler
@@ -142,7 +142,7 @@ def _top_plan(project: Project) -> list[str]:
         return []
     if not plan:
         return []
-    items = plans.items(plan)
+    items = checklist.items(plan)
     left = [text for ticked, text in items if not ticked]
     done = f"{len(items) - len(left)} of {len(items)} done"
     parts = [f"- {clip(redact(plan.title), 150)} ({plan.path}, {done})"]

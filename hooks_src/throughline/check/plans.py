@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..base import files
 from ..project.project import Project
-from ..records import plans, store, writer
+from ..records import checklist, plans, store, writer
 from ..records.plans import TRACKER
 from ..records.record import Finding, Record
 
@@ -32,7 +32,7 @@ def findings(project: Project) -> Iterator[Finding]:
     for plan in _unlisted(project):
         yield plan.finding(f"is not listed in {TRACKER}", _RUN_FIX)
     for plan in store.load(project).of("plan"):
-        if plan.status == "active" and not plans.items(plan):
+        if plan.status == "active" and not checklist.items(plan):
             yield plan.finding("has no checkable item", "Write each as `- [ ] ...`")
 
 
@@ -48,7 +48,7 @@ def fix(project: Project) -> Iterator[str]:
 
 
 def _has_ended(plan: Record) -> bool:
-    return plan.status == "dropped" or plans.finished(plan)
+    return plan.status == "dropped" or checklist.finished(plan)
 
 
 def _unlisted(project: Project) -> list[Record]:

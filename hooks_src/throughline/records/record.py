@@ -6,8 +6,7 @@ import re
 import zlib
 
 from ..project.kinds import RULE_KINDS
-from .status import ENDED, IN_FORCE
-from .status import status_word
+from .status import ENDED, IN_FORCE, status_word
 
 _LINKS = "parent, supersedes, restores, implements, depends on, relates to, caused by, blocks"
 LINKS = tuple(_LINKS.split(", "))
