@@ -75,7 +75,7 @@ def test_documents_that_were_in_the_folder_before_the_memory_are_left_alone(proj
     project.git("add", "DOCS/guide.md")
     project.git("commit", "-qm", "Write a guide")
     assert problems(project) == []
-    project.write("DOCS/stray.md", "Notes\n")
+    project.write("DOCS/stray.md", "See [more](more.md).\n")
     project.commit()
     assert "DOCS/stray.md" in the_problem(project)
 
@@ -90,13 +90,11 @@ def test_a_dangling_link_is_found(shop):
     assert "dangling link to notes.md" in the_problem(shop)
 
 
-def test_fix_links_a_file_that_no_index_reaches(project):
-    project.write("DOCS/notes/my ideas.md", "See [more](more.md)\n")
-    project.write("DOCS/notes/more.md", "More\n")
-    assert len(problems(project)) == 2 and "no index reaches" in problems(project)[0]
-    project.run("check", "--fix")
-    assert "(notes/my%20ideas.md)" in project.read("DOCS/INDEX.md")
-    assert project.json("check", "--fix")["fixed"] == []
+def test_a_file_that_git_ignores_may_link_to_nothing(project):
+    project.write("DOCS/mine.local.md", "See [more](more.md).\n")
+    assert "dangling link" in the_problem(project)
+    project.write(".gitignore", "*.local.md\n")
+    assert problems(project) == []
 
 
 def test_near_duplicates_are_found_and_fix_deletes_neither(project):

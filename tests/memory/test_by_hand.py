@@ -38,13 +38,6 @@ def test_a_subheading_that_repeats_the_id_is_part_of_the_record(project):
     project.run("check")
 
 
-def test_an_ignored_scratch_file_needs_no_index(project):
-    project.write("DOCS/mine.local.md", "Notes\n")
-    assert "no index reaches it" in project.run("check", code=1).stdout
-    project.write(".gitignore", "*.local.md\n")
-    project.run("check")
-
-
 def test_a_decision_under_a_bare_date_is_named_by_its_choice(project):
     project.write("DOCS/DECISIONS.md", "### 2026-08-11\nDecision: Use UTC\nWhy: w\n")
     assert project.json("show", "use-utc")["date"] == "2026-08-11"

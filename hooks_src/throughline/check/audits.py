@@ -6,7 +6,7 @@ from ..project.project import Project
 from ..records import adr_doubts, conflicts, renumber, store
 from ..records.codebase import Codebase
 from ..records.record import Finding
-from ..rules import diff, rulebooks
+from ..rules import audit, rulebooks
 from . import documents, moved_files, plans, records, references, rewritten, setup
 
 
@@ -16,7 +16,7 @@ def findings(project: Project) -> list[Finding]:
     return [
         *setup.findings(project),
         *records.findings(project),
-        *diff.findings(project),
+        *audit.findings(project),
         *rulebooks.findings(code, store.load(project).of()),
         *(each.finding() for each in lost),
         *references.findings(code),
@@ -29,7 +29,7 @@ def findings(project: Project) -> list[Finding]:
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
-    return diff.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
+    return audit.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
 
 
 def fix(project: Project) -> list[str]:
@@ -40,7 +40,6 @@ def fix(project: Project) -> list[str]:
         renumber.renumber_clashes,
         rulebooks.fix,
         moved_files.fix,
-        documents.fix,
         plans.fix,
     )
     return [done for mend in fixes for done in mend(project)]

@@ -14,6 +14,7 @@ from ..history.backup import copy_folder
 from ..history.transcript import Transcript
 from ..project.project import ERROR_LOG, Project
 from ..session import state
+from . import setup
 
 Line = tuple[str, str]
 _PROBE = "import sys; assert sys.version_info >= (3, 9); print(sys.executable)"
@@ -23,8 +24,8 @@ _MOST_SESSIONS = 200
 
 
 def checks(project: Project) -> list[Line]:
-    found = [*_clients(project), *_this_shell(project), _interpreter(), _disk(project)]
-    return [*found, *_git(project), _errors(project)]
+    found = [*_setup(project), *_clients(project), *_this_shell(project)]
+    return [*found, _interpreter(), _disk(project), _errors(project)]
 
 
 def moment(when: float) -> str:
@@ -108,8 +109,10 @@ def _disk(project: Project) -> Line:
     return "ok", "The memory can be written."
 
 
-def _git(project: Project) -> Iterator[Line]:
+def _setup(project: Project) -> Iterator[Line]:
     try:
+        yield from (("problem", str(finding)) for finding in setup.findings(project))
+        yield from (("note", str(warning)) for warning in setup.warnings(project))
         if project.checkout:
             git.git(project.root, "status", "--porcelain", "--untracked-files=no")
             yield "ok", f"git works. A copy of the private files is in {copy_folder(project)}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..base.globs import Searcher
+from ..base.searcher import Searcher
 from ..base.secrets import redact
 from ..base.text import clip
 from ..project.kinds import RULE_KINDS
@@ -11,6 +11,7 @@ from ..project.table import Built, Table
 from ..records import store
 from ..records.codebase import Codebase
 from ..rules import language
+from ..rules.flaws import flaws
 from . import moved_files
 
 #: A start looks this far back for a rename. `check` looks further.
@@ -33,7 +34,7 @@ def table(project: Project) -> Built:
     found = [(each.record, each.finding()) for each in lost]
     searcher = Searcher()
     for rule in filter(language.blocks, store.load(project).rules()):
-        for flaw in language.flaws(rule, searcher):
+        for flaw in flaws(rule, searcher):
             found.append((rule, rule.finding(f"cannot be used: {flaw.problem}", flaw.remedy)))
     idle = [
         (rule.id, clip(redact(f"{fault.problem}. {fault.remedy}."), 300), language.blocks(rule))

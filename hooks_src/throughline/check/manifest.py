@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..base import RESTORE, VENDORED, files, jsonio
+from ..base import VENDORED, files, jsonio
+from ..project.project import Project
 from ..project.table import Derived
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ..project.project import Project
-    from ..session.hook import Hook
 
 MANIFEST = f"{VENDORED}/manifest.json"
 
@@ -35,19 +29,6 @@ def altered(project: Project) -> list[str]:
     return found
 
 
-def warn_of_damage(hook: Hook) -> None:
-    """A module that only a later event imports would otherwise fail unseen until then."""
-    if hook.event.agent or hook.session.told_of_failure:
-        return
-    project = hook.project
-    paths = [f"{project.root}/{name}" for name in (MANIFEST, *hashes(project))]
-    damaged = Derived(project, "code", f"{files.state_of(paths):x}", _find_damage).get("damaged")
-    if damaged:
-        more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-        problem = f"Throughline's code is damaged ({damaged[0]}{more}), so parts of it are off"
-        hook.reply.tell_user(f"{problem}. {RESTORE}.")
-
-
 def damaged(project: Project) -> list[str]:
     """The modules that are missing or do not compile. It is kept until one of them changes."""
     paths = [f"{project.root}/{name}" for name in (MANIFEST, *hashes(project))]
@@ -55,7 +36,7 @@ def damaged(project: Project) -> list[str]:
     return list(table.get("damaged"))
 
 
-def _find_damage(project: Project) -> dict[str, Any]:
+def _find_damage(project: Project) -> dict[str, list[str]]:
     modules = [name for name in altered(project) if name.endswith(".py")]
     return {"damaged": [name for name in modules if not _compiles(project, name)]}
 

@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..base import files, git, globs
+from ..base.checkout import Checkout
 from ..project.project import Project
 from ..records import store
 from ..records.codebase import Codebase
@@ -164,7 +165,7 @@ def _renames(code: Codebase, commit: str) -> dict[str, str]:
     return dict(zip(parts[1::3], parts[2::3]))
 
 
-def _with_untracked(root: str, checkout: git.Checkout, *command: str) -> list[str]:
+def _with_untracked(root: str, checkout: Checkout, *command: str) -> list[str]:
     """git sees a plain `mv` only once it knows of the new file, so a copy of its index is told."""
     import shutil
     import tempfile

@@ -8,7 +8,7 @@ from typing import Final
 
 from .. import events
 from ..base import Refusal, UsageError
-from ..check import audits, doctor, setup
+from ..check import audits, doctor
 from ..history import receipts
 from ..project.project import Project
 from ..recall import caches, embedding
@@ -59,9 +59,7 @@ class DoctorVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if args.session is not None:
             return _receipt(project, args.session or sessions.current_id())
-        lines = [("problem", str(finding)) for finding in setup.findings(project)]
-        lines += [("note", str(warning)) for warning in setup.warnings(project)]
-        lines += doctor.checks(project)
+        lines = doctor.checks(project)
         for ok, text in (caches.health(project), embedding.health(project)):
             lines.append(("ok" if ok else "problem", text))
         well = all(state != "problem" for state, _ in lines)

@@ -13,7 +13,7 @@ from ..project.project import SETTINGS, Project
 from ..proof import evidence
 from ..records import store
 from ..records.record import Record
-from ..rules import diff, language
+from ..rules import language, versions
 from ..views.review import Row, markdown
 from ..views.text import plain
 from ..views.tree import Node, Tree
@@ -38,7 +38,7 @@ class ReviewVerb(Verb):
         parser.add_argument("ref", metavar="REF", help="the branch that this one will go into")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        branch = _Branch(project, diff.fork_point(project, args.ref))
+        branch = _Branch(project, versions.fork_point(project, args.ref))
         personal = [rule.id for rule in store.load(project).rules() if rule.personal]
         warnings = map(str, audits.warnings(project))
         data = {
@@ -58,16 +58,16 @@ class _Branch:
     def __init__(self, project: Project, base: str) -> None:
         self._project, self.base = project, base
         self._is_joined = bool(git.ask(project.root, "merge-base", base, "HEAD"))
-        self._rules = diff.rule_changes(project, base)
+        self._rules = versions.rule_changes(project, base)
         self._rules.sort(key=lambda change: _RULE_ORDER.index(change.how))
-        versions = diff.versions(project, base)
-        self._earlier = {new: old for old, new in versions.items() if new}
+        pairs = versions.versions(project, base)
+        self._earlier = {new: old for old, new in pairs.items() if new}
         #: Each record that was "added", "edited" or "deleted".
         self._changed = {
             record: "edited" if record in self._earlier else "added"
-            for record in store.load(project).of(*diff.COMPARED)
+            for record in store.load(project).of(*versions.COMPARED)
             if not record.personal and (record not in self._earlier or self._edits(record))
-        } | {old: "deleted" for old, new in versions.items() if not new}
+        } | {old: "deleted" for old, new in pairs.items() if not new}
         self._marks = self._changed | {c.rule: c.how for c in self._rules if c.how != "lifted"}
 
     def notices(self) -> Iterator[str]:

@@ -32,11 +32,6 @@ _LARGEST_READ = 2_000_000
 _COMMITS_READ = 300
 
 
-def is_large(checkout: git.Checkout) -> bool:  # MOVED
-    index = os.path.join(checkout.git_dir, "index")
-    return os.path.exists(index) and os.path.getsize(index) > 500_000
-
-
 def tooling() -> list[str]:
     """Patterns, from the root, for Throughline's files and the clients'. They are not the code."""
     patterns = [VENDORED, "START_HERE.md", ".copier-answers*.y*ml", ".adr-dir"]

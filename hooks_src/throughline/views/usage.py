@@ -12,7 +12,7 @@ from ..history import receipts
 from ..history.receipts import DEEDS, STOPS
 from ..project.project import Project
 from ..records import store
-from ..rules import index, language
+from ..rules import allowances, language
 
 #: What stood in an agent's way without citing a rule, by the script that did it.
 _OWN_CHECKS = {
@@ -103,10 +103,10 @@ class Usage:
 
 def _lifts(project: Project, since: float) -> Counter[str]:
     """By rule. The tracked file also has the lifts of teammates."""
-    paths = (project.path(index.ALLOWANCES), project.shared(index.PRIVATE_ALLOWANCES))
+    paths = (project.path(allowances.ALLOWANCES), project.shared(allowances.PRIVATE_ALLOWANCES))
     lines = [line for path in paths for line in files.read_text(path).splitlines()]
     recent = [line for line in lines if line.lstrip("-*+ ") >= _day(since)]
-    return Counter(each["rule"] for each in index.read_allowances("\n".join(recent)))
+    return Counter(each["rule"] for each in allowances.read_allowances("\n".join(recent)))
 
 
 def _row(row: dict[str, Any], width: int) -> str:
