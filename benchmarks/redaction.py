@@ -22,7 +22,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
 
 from throughline.base import secrets  # noqa: E402
-from throughline.handoff.checkpoint import secrets_in  # noqa: E402
+from throughline.handoff.leaks import secrets_in  # noqa: E402
 
 DRAWS = 10
 _ALPHABETS = {

@@ -1,7 +1,7 @@
 import pytest
 
 from throughline.base.secrets import redact, redact_field, redact_record, redact_strictly
-from throughline.handoff.checkpoint import secrets_in
+from throughline.handoff.leaks import secrets_in
 from throughline.project.kinds import RULE_FIELDS
 
 # Built in pieces, so that scanners do not take this file for a leak.

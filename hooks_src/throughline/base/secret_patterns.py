@@ -13,7 +13,6 @@ from . import secret_values as values
 from .secret_forms import ARGUMENT, of_known_form
 from .secret_signs import FOREIGN_NAMES, NAMES
 from .secret_values import MIXED, NEVER, NOTHING, RANDOM, WORDS
-from .secret_values import looks_random as looks_random  # MOVED
 
 Span = tuple[int, int]
 

@@ -37,17 +37,18 @@ def sync(project: Project, wait: float = 5) -> str:
     news = _advice_on_a_stash(project) if checkout.may_have_a_stash() else []
     # The worktrees of a bare clone may each have begun a transcript before one stood in for all.
     is_apart = checkout.has_stand_in and project.root != project.main_root
-    own = [project.path(FOLDER)] if is_apart and os.path.exists(project.path(TRANSCRIPT)) else []
+    unread = [project.path(FOLDER)] if is_apart and os.path.exists(project.path(TRANSCRIPT)) else []
     here, copy = _both(project)
-    if not own and here.stamps and (here.files, here.stamps) == (copy.files, copy.stamps):
+    unread += [] if here.stamps else _former_folders(project, checkout.common)
+    if not unread and (here.files, here.stamps) == (copy.files, copy.stamps):
         return " ".join(news)
     with files.Locked(project.shared(f"{FOLDER}/.lock"), wait):
         here, copy = _both(project)
         is_another = not here.stamps or here.stamps != copy.stamps
-        if own or is_another or IRREPLACEABLE & (copy.files.keys() - here.files.keys()):
+        if unread or is_another or IRREPLACEABLE & (copy.files.keys() - here.files.keys()):
             from .restore import restore
 
-            news += restore(project, Folder(copy.path, _not_copied(project)), own)
+            news += restore(project, Folder(copy.path, _not_copied(project)), unread)
             here, copy = _both(project)
         if _update(copy, here) or is_another:
             _renew_stamp(here, copy)
@@ -62,7 +63,7 @@ def discard_copy(project: Project) -> None:
     import shutil
 
     sync(project)
-    if project.checkout:
+    if project.checkout and os.path.isdir(copy_folder(project)):
         here, copy = _both(project)
         here.remove(*here.stamps)
         shutil.rmtree(copy.path)
@@ -96,6 +97,26 @@ def _advice_on_a_stash(project: Project) -> list[str]:
         "git stash pop`. Your private files come back afterwards."
         for name in (stashes(project, FOLDER) or stashes(project, ".cache"))[:1]
     ]
+
+
+def _former_folders(project: Project, git_folder: str) -> list[str]:
+    """The private folders left behind by moves of the memory, which git's excludes still list."""
+    root, found = os.path.realpath(project.main_root), []
+    for line in set(files.read_text(f"{git_folder}/info/exclude").replace("\\", "").split("\n")):
+        if not (line.startswith(f"/{project.prefix}") and line.endswith(f"/{FOLDER}/")):
+            continue
+        parts = line[len(project.prefix) :].strip("/").split("/")
+        path, own = os.path.join(root, *parts), project.shared(FOLDER)
+        # Another project, in a subfolder of this one, has lines there too.
+        above = [os.path.join(root, *parts[:depth], VENDORED) for depth in range(1, len(parts))]
+        is_ours = os.path.realpath(path) == path and not any(map(os.path.isdir, above))
+        if (
+            is_ours
+            and Folder(path).files
+            and not (os.path.exists(own) and os.path.samefile(own, path))
+        ):
+            found.append(path)
+    return found
 
 
 def _not_copied(project: Project) -> tuple[str, ...]:

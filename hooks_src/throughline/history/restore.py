@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 import shutil
 
-from ..base import VENDORED, files, git
+from ..base import files, git
 from ..project.project import Project
 from .folder import FOLDER, IRREPLACEABLE, LOGS, MESSAGES, Folder
 from .merging import merged, without_forgotten
@@ -22,7 +21,7 @@ def restore(project: Project, copy: Folder, unread: list[str]) -> list[str]:
     here = Folder(project.shared(FOLDER))
     # The folder ignores itself, whatever becomes of the other ignore files.
     here.write(".gitignore", b"*\n")
-    others = [Folder(path) for path in unread + ([] if here.stamps else _former_folders(project))]
+    others = [Folder(path) for path in unread]
     for folder in (here, *others):
         # One from before the last rewrite may quote a message that has been forgotten since.
         if folder.stamps.keys() - copy.stamps.keys() and FORGOTTEN.encode() in copy.read(MESSAGES):
@@ -83,22 +82,6 @@ def _merge(here: Folder, name: str, trusted: bytes, found: bytes) -> list[str]:
         news.append(f"There were two versions of {name}: the other is {here.path}/{aside}.")
     here.write(name, trusted)
     return news
-
-
-def _former_folders(project: Project) -> list[str]:
-    """The private folders left behind by moves of the memory, which git's excludes still list."""
-    assert project.checkout
-    root, own = os.path.realpath(project.main_root), os.path.realpath(project.shared(FOLDER))
-    excludes = files.read_text(f"{project.checkout.common}/info/exclude").replace("\\", "")
-    found = []
-    for memory in set(re.findall(rf"(?m)^/{re.escape(project.prefix)}(.+)/{FOLDER}/$", excludes)):
-        path = os.path.realpath(f"{root}/{memory}/{FOLDER}")
-        # Another project, in a subfolder of this one, has lines there too.
-        above = [f"{root}/{memory[: slash.end()]}{VENDORED}" for slash in re.finditer("/", memory)]
-        is_ours = path == os.path.normpath(f"{root}/{memory}/{FOLDER}") and files.within(root, path)
-        if is_ours and Folder(path).files and not any(map(os.path.isdir, above)):
-            found += [] if os.path.samefile(own, path) else [path]
-    return found
 
 
 def _remove_what_quotes_messages(private: Folder) -> None:

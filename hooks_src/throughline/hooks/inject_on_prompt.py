@@ -25,11 +25,14 @@ def on_prompt(hook: Hook) -> None:
     state, prompts = hook.context.state(Reminded), hook.context.prompts
     bearing = Bearing(hook.event.text, hook.project, index.current(hook))
     faded = [rule for rule in bearing.topics if prompts - state.at.get(rule, 0) >= _FADED_AFTER]
-    due = known.unseen(hook.session, bearing.sure)
-    due += [rule for rule in faded if index.id_of(rule) not in hook.reply.cited]
+    due = known.unseen(hook.session, bearing.sure) + faded
     hints = [rule for rule in known.unseen(hook.session, bearing.hints) if rule not in due]
     has_budget = state.hinted < _HINT_BUDGET + _HINT_BUDGET_PER_PROMPT * prompts
-    reminder = Reminder(hook, due + hints[: _MOST_HINTS if has_budget else 0])
+    chosen = due + hints[: _MOST_HINTS if has_budget else 0]
+    # An earlier script may have given one in this very reply.
+    reminder = Reminder(
+        hook, [rule for rule in chosen if index.id_of(rule) not in hook.reply.cited]
+    )
     reminder.tell()
     if reminder.given and not due:
         state.hinted += size(reminder.text)
