@@ -19,7 +19,7 @@ LAYERS = [
     {"history"},
     {"session"},
     {"proof", "recall", "handoff", "rollback"},
-    {"rules"},
+    {"rules", "remember"},
     {"views"},
     {"check"},
     {"legacy", "brief"},

@@ -105,7 +105,7 @@ def test_answers_do_not_displace_the_request_after_a_compaction(project):
         answers = {"answers": {f"Option {number}?": "No"}}
         session.send("PostToolUse", tool_name="AskUserQuestion", tool_response=answers)
     brief = session.start("compact").context
-    assert 'Current request (msg 1): "Build gift cards."' in brief and "Option 4?" in brief
+    assert 'first asked (msg 1): "Build gift cards."' in brief and "Option 4?" in brief
 
 
 def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, session):

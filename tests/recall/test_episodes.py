@@ -1,4 +1,4 @@
-"""Episodes, their digests, and forgetting."""
+"""Episodes, and forgetting."""
 
 import json
 
@@ -47,14 +47,12 @@ def test_two_stops_in_a_turn_make_one_episode(project):
     assert "untested" in hit["text"] and "at fault" in hit["text"]
 
 
-def test_ten_turns_fold_into_a_digest_and_forgetting_reaches_it(project):
-    for number in range(11):
-        turn(project, "paint the zeppelin" if number == 3 else f"task {number}", f"step {number}")
-    (digest,) = [entry for entry in episodes(project) if entry["kind"] == "digest"]
-    assert "task 0" in digest["request"] and "zeppelin" in digest["request"]
-    project.run("forget", "--msg", 4)
+def test_forgetting_reaches_a_digest_that_an_earlier_version_stored(project):
+    turn(project, "paint the zeppelin", "Painted.")
+    digest = json.dumps({**episodes(project)[0], "kind": "digest"})
+    project.append("DOCS/_raw/episodes.jsonl", f"\n{digest}")
+    project.run("forget", "--msg", 1)
     assert holding("zeppelin", project.memory) == []
-    assert "task 9" in next(e["request"] for e in episodes(project) if e["kind"] == "digest")
 
 
 def test_a_line_cut_short_loses_no_other_episode(project):

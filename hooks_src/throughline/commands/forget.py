@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from ..base import Refusal, files, jsonio
 from ..base.words import words
 from ..history import backup
-from ..history.episodes import Episodes
+from ..history.episodes import Episodes, texts
 from ..history.inbox import Inbox
 from ..history.transcript import FORGOTTEN, Message, Transcript
 from ..project.project import Project
 from ..recall import caches
 from ..records import store, writer
+from ..remember.attempts import Attempts
 from ..session.state import recent
 from ..views import redraw
 from . import Result, Verb
@@ -84,18 +85,14 @@ def _erase_traces(project: Project, message: Message) -> None:
     """Remove all that derives from a message. It is what the transcript held before blanking it."""
     episodes = Episodes(project)
     earlier = (episode for _, episode in episodes.read() if _came_before(episode, message))
-    quotes = _quotation_test(message.text, (text for entry in earlier for text in _texts(entry)))
+    quotes = _quotation_test(message.text, (text for entry in earlier for text in texts(entry)))
 
     def draws_on_it(episode: Episode) -> bool:
-        return message.number in episode["msgs"] or any(map(quotes, _texts(episode)))
+        return message.number in episode["msgs"] or any(map(quotes, texts(episode)))
 
     emptied = episodes.empty(draws_on_it)
     _scrub_sessions(project, message, quotes)
     caches.erase(project, [message.number], emptied)
-
-
-def _texts(episode: Episode) -> list[str]:
-    return [episode["request"], episode["closing"], *episode["commands"]]
 
 
 def _came_before(episode: Episode, message: Message) -> bool:
@@ -139,6 +136,8 @@ def _scrub_sessions(project: Project, message: Message, quotes: Callable[[str], 
             session.restore(_scrubbed(jsonio.loads(session.open().dumps()), quotes))
             if message.number in session.turn.messages:
                 session.turn.commands = []
+            if session.id == message.session:
+                session.state(Attempts).tried = []
             # The turn's closing words may quote the message, however this verb was started.
             session.turn.forgot = session.turn.open
             session.save()

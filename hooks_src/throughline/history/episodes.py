@@ -1,152 +1,150 @@
-"""What happened in each turn, and a digest of every ten.
+"""What happened in each turn: the one store behind the notes on earlier sessions, and recall.
 
-Each is one JSON line, in a file that is private like the transcript. A later line with the same
-kind and number replaces an earlier one.
+Each episode is one JSON line, in a file that is private like the transcript. A later line with the
+same number replaces an earlier one. Lines of another kind, and damaged ones, are passed over.
 """
 
 from __future__ import annotations
 
 import os
+import time
 
 from ..base import files, jsonio
-from ..base.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import Any, TypedDict
+    from collections.abc import Callable, Iterator
+    from typing import Any
 
     from ..project.project import Project
 
-    class Episode(TypedDict):
-        #: "episode" or "digest". A digest has the number of its last episode.
-        kind: str
-        n: int
-        when: str
-        session: str
-        #: The numbers of the messages that it draws on.
-        msgs: list[int]
-        request: str
-        closing: str
-        files: list[str]
-        #: Command lines, each with its outcome.
-        commands: list[str]
-        #: The turn only gave an answer out of the memory.
-        looked_back: bool
-
+    #: Its `kind`, its number `n`, its local time `when`, its `session`, and all of `_CONTENT`.
+    Episode = dict[str, Any]
 
 NAME = "_raw/episodes.jsonl"
-#: How many episodes make a digest.
-FOLD = 10
-#: Bytes at the end of the file that usually hold the last episode, and that surely hold a digest's.
-_ONE_EPISODE, _ONE_FOLD = 3000, 200_000
-_TYPES = {
-    str: ("kind", "when", "session", "request", "closing"),
-    int: ("n",),
-    list: ("msgs", "files", "commands"),
+#: What an episode tells, with the values of one that tells nothing.
+_CONTENT: dict[str, Any] = {
+    # The numbers of the messages that it draws on, the user's words, and the agent's last ones.
+    "msgs": [],
+    "request": "",
+    "closing": "",
+    "loose_ends": "",
+    "files": [],
+    # Command lines, each with its outcome.
+    "commands": [],
+    # How the session's checks stood, in words.
+    "check": "",
+    # Commands that were called wrongly; see `remember/cures.py`.
+    "mistakes": [],
+    "client": "",
+    "root": "",
+    "branch": "",
+    "head": "",
+    "pull_request": "",
+    # The request was only an assent, a goodbye or "commit this".
+    "lacks_subject": False,
+    # The turn had no Stop.
+    "unfinished": False,
+    # It only gave an answer out of the memory.
+    "looked_back": False,
 }
+_MISTAKE_KEYS = ("wrong", "error", "cure", "doubtful")
+_SHAPE = {"n": 0, "when": "", "session": "", **_CONTENT}
+#: Bytes at the end of the file: all that a start looks through, which is about a thousand turns,
+#: and enough to hold the highest number.
+_RECENT, _LAST_FEW = 2_000_000, 50_000
 
 
 class Episodes:
     def __init__(self, project: Project) -> None:
         self._lock = files.Locked(project.shared("_raw/.episodes.lock"), 0.5)
+        self._recent = b""
         self.path = project.shared(NAME)
 
     def size(self) -> int:
-        return os.path.getsize(self.path) if os.path.exists(self.path) else 0
+        return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
 
     def read(self, start: int = 0) -> Iterator[tuple[int, Episode]]:
-        """Each whole entry from a byte offset on, with the offset at which it ends."""
+        """Each whole episode from a byte offset on, with the offset at which it ends."""
         if not self.size():
             return
         with open(self.path, "rb") as file:
             file.seek(max(0, start))
             for line in file:
-                if entry := _parsed(line):
-                    yield file.tell(), entry
+                if episode := _parsed(line):
+                    yield file.tell(), episode
 
-    def latest(self, span: int) -> list[Episode]:
-        """The episodes in the last `span` bytes, oldest first."""
-        entries = (entry for _, entry in self.read(self.size() - span))
-        found = {entry["n"]: entry for entry in entries if entry["kind"] == "episode"}
-        return [found[number] for number in sorted(found)]
+    def holding(self, text: str) -> Iterator[Episode]:
+        """The recent episodes with this as a key or a value, last first. No other is parsed."""
+        data = self._recent = self._recent or files.read_from(self.path, -_RECENT) + b"\n"
+        wanted, start, seen = jsonio.dumps(text).encode(), len(data), set()
+        while (at := data.rfind(wanted, 0, start)) >= 0:
+            start = data.rfind(b"\n", 0, at) + 1
+            episode = _parsed(data[start : data.index(b"\n", at)])
+            if episode and episode["n"] not in seen:
+                seen.add(episode["n"])
+                yield episode
+
+    def of_session(self, session: str) -> list[Episode]:
+        """Its recent episodes, in order."""
+        own = (episode for episode in self.holding(session) if episode["session"] == session)
+        return sorted(own, key=lambda episode: episode["n"])
 
     def note(self, episode: Episode) -> int:
         """Replace the episode of this number or, if that is 0, add a new one. Return its number."""
         with self._lock:
-            number = episode["n"] = episode["n"] or self._last_number() + 1
-            entries = [episode]
-            if number % FOLD == 0:
-                earlier = [e for e in self.latest(_ONE_FOLD) if number - FOLD < e["n"] < number]
-                entries.append(_digest([*earlier, episode]))
-            files.append(self.path, _lines(entries).encode())
+            number: int = episode["n"] or self._last_number() + 1
+            files.append(self.path, _line({**episode, "n": number}).encode())
         return number
 
     def empty(self, unwanted: Callable[[Episode], bool]) -> list[int]:
-        """Empty these episodes, fold their digests again, and return their numbers."""
+        """Erase all that these episodes tell, and return their numbers."""
         with self._lock:
-            entries = {(entry["kind"], entry["n"]): entry for _, entry in self.read()}
-            emptied = []
-            for entry in entries.values():
-                if entry["kind"] == "episode" and unwanted(entry):
-                    entry["request"] = entry["closing"] = ""
-                    entry["msgs"], entry["files"], entry["commands"] = [], [], []
-                    emptied.append(entry["n"])
-            for last in set(map(digest_number, emptied)):
-                keys = [("episode", number) for number in range(last - FOLD + 1, last + 1)]
-                if ("digest", last) in entries:
-                    entries["digest", last] = _digest([entries[k] for k in keys if k in entries])
-            if entries:
-                files.write(self.path, _lines(entries.values()))
+            episodes = {episode["n"]: episode for _, episode in self.read()}
+            emptied = [number for number, episode in episodes.items() if unwanted(episode)]
+            for number in emptied:
+                episodes[number].update(_CONTENT)
+            if self.size():
+                files.write(self.path, "".join(map(_line, episodes.values())))
                 os.chmod(self.path, 0o600)
         return emptied
 
     def _last_number(self) -> int:
-        for span in (_ONE_EPISODE, _ONE_FOLD, self.size()):
-            if found := self.latest(span):
-                return found[-1]["n"]
+        for start in (self.size() - _LAST_FEW, 0):
+            if numbers := [int(episode["n"]) for _, episode in self.read(start)]:
+                return max(numbers)
         return 0
 
 
-def digest_number(episode_number: int) -> int:
-    """The number of the digest that an episode is folded into: the next multiple of `FOLD`."""
-    return (episode_number + FOLD - 1) // FOLD * FOLD
+def texts(episode: Episode) -> list[str]:
+    """All in it that may quote the user."""
+    said = [episode[key] for key in ("request", "closing", "loose_ends", "check")]
+    said += [mistake[key] for mistake in episode["mistakes"] for key in _MISTAKE_KEYS]
+    return [*said, *episode["commands"]]
+
+
+def age(episode: Episode) -> float:
+    """In seconds. One whose time cannot be read is older than any other."""
+    try:
+        parts = map(int, episode["when"].replace("-", " ").replace(":", " ").split())
+        year, month, day, hour, minute, second = parts
+        return time.time() - time.mktime((year, month, day, hour, minute, second, 0, 0, -1))
+    except (ValueError, OverflowError):
+        return float("inf")
 
 
 def _parsed(line: bytes) -> Episode | None:
-    entry = jsonio.loads_object(line)
-    if not all(isinstance(entry.get(key), form) for form, keys in _TYPES.items() for key in keys):
+    episode: Episode = {**_CONTENT, **jsonio.loads_object(line)}
+    if episode.get("kind") != "episode":
         return None
-    entry.setdefault("looked_back", False)
-    episode: Episode = entry
-    return episode
+    if any(type(episode.get(key)) is not type(value) for key, value in _SHAPE.items()):
+        return None
+    mistakes = (each if isinstance(each, dict) else {} for each in episode["mistakes"])
+    items = [each.get(key) for each in mistakes for key in _MISTAKE_KEYS]
+    are_texts = all(isinstance(i, str) for i in items + episode["files"] + episode["commands"])
+    return episode if are_texts and all(isinstance(n, int) for n in episode["msgs"]) else None
 
 
-def _lines(entries: Iterable[Episode]) -> str:
+def _line(episode: Episode) -> str:
     # The newline in front ends any line that a kill cut short.
-    return "".join(f"\n{jsonio.dumps(entry)}" for entry in entries)
-
-
-def _digest(episodes: list[Episode]) -> Episode:
-    told = [episode for episode in episodes if not episode["looked_back"]]
-    last = episodes[-1]
-    return {
-        "kind": "digest",
-        "n": last["n"],
-        "when": last["when"],
-        "session": last["session"],
-        "msgs": _merged(episode["msgs"] for episode in told),
-        "request": _abridged(episode["request"] for episode in told),
-        "closing": _abridged(episode["closing"] for episode in told),
-        "files": _merged(episode["files"] for episode in told),
-        "commands": _merged(episode["commands"] for episode in told),
-        "looked_back": False,
-    }
-
-
-def _abridged(texts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(clip(text, 90) for text in texts if text))
-
-
-def _merged(lists: Iterable[list[Any]]) -> list[Any]:
-    return list(dict.fromkeys(item for items in lists for item in items))[:20]
+    return f"\n{jsonio.dumps(episode)}"

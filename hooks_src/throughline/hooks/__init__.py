@@ -12,12 +12,14 @@ SCRIPTS = {
         "track_turn",
         "track_rule_changes",
         "warn_of_idle_rules",
+        "remember_session",
         "inject_context",
         "warn_of_damage",
         "warn_of_leaks",
     ),
     # A prompt arrives: from the user, or from the client for a task or a parent agent.
     "on_prompt": (
+        "remember_session",
         "track_turn",
         "sync_private_backup",
         "log_user_message",
@@ -50,6 +52,7 @@ SCRIPTS = {
         "enforce_rules",
         "require_tests",
         "three_strikes",
+        "remember_session",
         "remind_of_flows",
     ),
     # The agent ends its turn. Only here can it be sent back.
@@ -68,6 +71,7 @@ SCRIPTS = {
     ),
     # The session ends. Clients allow this about a second.
     "on_end": (
+        "remember_session",
         "track_turn",
         "inject_context",
     ),

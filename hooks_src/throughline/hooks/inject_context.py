@@ -11,21 +11,24 @@ from __future__ import annotations
 import time
 
 from ..base.text import size
-from ..brief import cached, requests, unconfirmed
+from ..brief import cached, unconfirmed
 from ..brief.opening import opening
 from ..brief.page import Page
 from ..project import derived
 from ..project.section import Section
+from ..remember import compaction, last_session, wrong_commands
 from ..rules.index import RuleIndex
 from ..rules.known import KnownRules, note_given
 from ..session.hook import Hook
 
 #: What a compaction took from the agent.
-AFTER_COMPACTION = (requests.latest_requests,)
+AFTER_COMPACTION = (compaction.after_compaction,)
 SOURCES = (
     *AFTER_COMPACTION,
     cached.records,
     cached.parked_work,
+    last_session.last_session,
+    wrong_commands.wrong_commands,
     unconfirmed.inbox,
     cached.facts,
 )

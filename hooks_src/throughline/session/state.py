@@ -102,8 +102,6 @@ class Turn(Scope):
         self.looked_back = False
         #: A message was forgotten while it ran.
         self.forgot = False
-        #: The number of the turn's episode, once it has one.
-        self.episode = 0
 
     @property
     def windows(self) -> list[Span]:  # MOVED

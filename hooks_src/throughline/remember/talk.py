@@ -1,0 +1,55 @@
+"""Telling the words that carry something from those that only keep a conversation going."""
+
+from __future__ import annotations
+
+from ..base.words import own_words, sentences, words
+
+#: A message made of these alone is an assent, a greeting or a goodbye.
+_FILLER = """
+a afternoon again ahead all alright am and anything are awesome be bye can carry cheers clear
+continue cool day do done else enough evening excellent exit fine for go going good goodbye
+goodnight got great have hello help here hey hi i is it job just k keep kk later leave let lets lgtm
+ll looks lot m me morning much next nice night now off ok okay on perfect please proceed quit ready
+resume right s see shall should so sounds stop sure talk thank thanks that thats the then there this
+thx time to today tomorrow ty up very want we well work works wrap y yeah yep yes you yup
+"""
+_FILLER_WORDS = frozenset(_FILLER.split())
+#: These are requests, but say nothing of what the work was.
+_CHORE_WORDS = _FILLER_WORDS | {"commit", "push", "changes", "these", "no", "nope"}
+#: How an agent says that something is left.
+_UNDONE = """
+still, yet, remain, remains, remaining, left to, todo, next, follow up, pending, untested,
+unfinished, loose end, not done, not run, not tested, haven t, have not, didn t, did not, couldn t,
+could not, want to, ll need, will need, needs
+"""
+_UNDONE_PHRASES = [f" {phrase.strip()} " for phrase in _UNDONE.split(",")]
+_ITEMS_UNDER_HEADING = 3
+
+
+def is_bare(text: str) -> bool:
+    return _FILLER_WORDS.issuperset(words(text[:300]))
+
+
+def has_subject(request: str) -> bool:
+    return not _CHORE_WORDS.issuperset(words(request[:300]))
+
+
+def loose_ends(closing: str) -> str:
+    """The sentences of the agent's last message that ask something, or leave something to do."""
+    said = [sentence.strip("*-# ") for sentence in sentences(own_words(closing))]
+    said = [
+        sentence for sentence in said if sentence[:1] != "|" and any(map(str.isalpha, sentence))
+    ]
+    kept = []
+    for at, sentence in enumerate(said):
+        spaced = f" {' '.join(words(sentence))} "
+        if sentence.endswith("?") or any(phrase in spaced for phrase in _UNDONE_PHRASES):
+            is_heading = sentence[-1] not in ".?!" and len(sentence) < 40
+            kept += said[at : at + 1 + is_heading * _ITEMS_UNDER_HEADING]
+    return " ".join(sentence for sentence in dict.fromkeys(kept) if not is_bare(sentence))
+
+
+def last_question(closing: str) -> str:
+    """What the agent asked as it ended, unless that was only whether to go on."""
+    asked = [sentence for sentence in sentences(closing)[-2:] if sentence.endswith("?")]
+    return asked[-1] if asked and not is_bare(asked[-1]) else ""
