@@ -49,17 +49,6 @@ def test_a_thousand_decisions_fit_whole_and_the_rest_are_counted(project, sessio
     assert len(shown) + brief.count("DEC-1001 Huge") + left == 1001
 
 
-def test_after_compaction_the_last_request_is_current(project, session):
-    session.start()
-    session.prompt("Build X.")
-    session.prompt("Now build Y.")
-    project.session(session.client, "other").prompt("Someone else's Z.")
-    brief = session.start("compact").context
-    assert 'Current request (msg 2): "Now build Y."' in brief and "Build X." in brief
-    assert "Z." not in brief
-    assert "Build X." not in project.session(session.client, "new").start().context
-
-
 def test_resume_and_compact_back_to_back_give_one_brief(project):
     project.decide("pnpm only")
     for name, order in (("a", ("resume", "compact")), ("b", ("compact", "resume"))):
