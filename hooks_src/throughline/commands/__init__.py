@@ -184,7 +184,7 @@ def _prepare_rule_index(project: Project) -> None:
     from ..rules.index import RuleIndex
 
     try:
-        RuleIndex(project)
+        RuleIndex(project).prepare()
     except Exception:  # noqa: BLE001
         # The record is written, so this must not make the verb fail.
         project.log_error("preparing the rule index")

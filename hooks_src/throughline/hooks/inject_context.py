@@ -57,7 +57,7 @@ def on_end(hook: Hook) -> None:
     # The client would not wait for a large one.
     if not derived.is_large(hook.project):
         cached.records(hook)
-        RuleIndex(hook.project)
+        RuleIndex(hook.project).prepare()
         cached.facts(hook)
 
 
