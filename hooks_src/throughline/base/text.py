@@ -1,22 +1,11 @@
-"""Plain words, slugs and byte budgets, without `re`. Stems and terms are in `words.py`."""
+"""Slugs, fingerprints and byte budgets, without `re`. Stems and terms are in `words.py`."""
 
 from __future__ import annotations
 
 import zlib
 
-_PUNCTUATION = (
-    "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
-    # Dashes, curly and angled quotes, the ellipsis, and Spanish and Chinese marks.
-    "\u2014\u2013\u201c\u201d\u2018\u2019\u00ab\u00bb\u2026\u00bf\u00a1"
-    "\uff0c\u3002\uff1f\uff01\u3001\uff1a"
-)
-_PUNCTUATION_TO_SPACE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _SLUG_LETTERS, _SLUG_BYTES = 60, 120
 _RESERVED_ON_WINDOWS = ("con", "prn", "aux", "nul", "com", "lpt")
-
-
-def words(text: str) -> list[str]:
-    return text.lower().translate(_PUNCTUATION_TO_SPACE).split()
 
 
 def slug(text: str) -> str:

@@ -18,10 +18,11 @@ def focus_table(project: Project) -> Built:
 
 def plan_table(project: Project) -> Built:
     plan = plans.top(project)
+    if not plan:
+        return Built({})
     try:
-        reason = progress.overtaken(project, plan) if plan else ""
+        reason = progress.overtaken(project, plan)
     except GitError:
         return Built({}, complete=False)
-    return Built(
-        {"reason": redact(reason)}, project.checkout.head_files() if project.checkout else ()
-    )
+    watched = project.checkout.head_files() if project.checkout else ()
+    return Built({"reason": redact(reason)}, watched)

@@ -5,7 +5,7 @@ It has nothing to do at any other prompt.
 
 from __future__ import annotations
 
-from ..base.text import words
+from ..base.words import words
 from ..session.hook import Hook
 
 _REQUESTS = ("handoff", "handover")

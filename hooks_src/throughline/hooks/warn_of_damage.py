@@ -1,13 +1,15 @@
-"""At a session's start, tells the user if any of the vendored code is missing or cannot be loaded.
+"""At a session's start, tells the user if the vendored code is damaged or git does not work.
 
 A module that only a later event imports would otherwise fail unseen until then. It says nothing
-while the code is whole.
+while all is well.
 """
 
 from __future__ import annotations
 
 from ..base import RESTORE
+from ..base.git import GitError
 from ..check import manifest
+from ..project import derived
 from ..session.hook import Hook
 
 
@@ -15,6 +17,8 @@ def on_start(hook: Hook) -> None:
     # A script that has failed already is named by its error boundary.
     if hook.event.agent or hook.failures:
         return
+    if problem := derived.adr_places(hook.project).get("git failed"):
+        raise GitError(problem)
     if damaged := manifest.damaged(hook.project):
         more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
         problem = f"Throughline's code is damaged ({damaged[0]}{more}), so parts of it are off"

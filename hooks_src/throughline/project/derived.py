@@ -9,9 +9,7 @@ from ..base import files
 from .kinds import KINDS, PACKS, PERSONAL
 from .kinds import adr_files as prose_in_adr_places
 from .project import SETTINGS, UNTRACKED
-from .table import Built as Built  # MOVED
-from .table import Derived as Derived  # MOVED
-from .table import Table as Table  # MOVED
+from .table import Built, Derived, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,9 +70,9 @@ def _find_adr_places(project: Project) -> Built:
 
     try:
         found = places(project, tracked_only=has_large_repository(project))
-    except GitError:
-        # The places that are known stay known. `doctor` reports on git.
-        return Built({"places": Table(project, "adr-places").get("places", [])}, complete=False)
+    except GitError as error:
+        known = Table(project, "adr-places").get("places", [])
+        return Built({"places": known, "git failed": str(error)}, complete=False)
     log = [f"{project.checkout.git_dir}/logs/HEAD"] if project.checkout else []
     return Built({"places": found}, opened=log)
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import time
 
 from ..base import files
-from ..base.text import fingerprint as fingerprint  # MOVED
-from .hook import EVENT_DELAY, Hook
-from .hook import head_log_size as head_log_size  # MOVED
+from .hook import EVENT_DELAY, Hook, head_log_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

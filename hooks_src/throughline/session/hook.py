@@ -32,8 +32,6 @@ class Hook:
         self.project = project
         self.session = session
         self.reply = reply
-        #: At Stop: the goal status, once `weigh_turn` has worked it out.
-        self.goal_status = ""
         #: What went wrong inside a `guard`.
         self.failures: list[Exception] = []
         #: For the receipt: what each script did, if it did anything.

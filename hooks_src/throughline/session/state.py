@@ -46,12 +46,10 @@ if TYPE_CHECKING:
         log_before: int
         log_after: int
 
-    Window = Span  # MOVED
-
 
 FOLDER = ".cache/sessions"
 #: State of another version is dropped. Adding a field needs no new version.
-_VERSION = 2
+_VERSION = 3
 
 
 class Scope:
@@ -91,21 +89,10 @@ class Turn(Scope):
         self.commands: list[Ran] = []
         self.spans: list[Span] = []
         self.sent_back = False
-
-        # Rules
         #: The agent was asked whether the prompt states a rule.
         self.nudged = False
-
-        # Recall
-        #: The messages that were quoted to the agent, and whether the prompt plainly looked back.
-        self.recalled: list[int] = []
-        self.looked_back = False
         #: A message was forgotten while it ran.
         self.forgot = False
-
-    @property
-    def windows(self) -> list[Span]:  # MOVED
-        return self.spans
 
     @property
     def message(self) -> int | None:
@@ -119,7 +106,7 @@ class Context(Scope):
     def __init__(self) -> None:
         super().__init__()
         self.prompts = 0
-        #: The source of a start whose steps wait for an event that can carry the brief.
+        #: The source of a start whose scripts wait for an event that can carry the brief.
         self.start_due = ""
 
 
