@@ -57,7 +57,7 @@ def test_compressed_sessions_are_counted_and_named(project):
         packed.parent.mkdir(parents=True, exist_ok=True)
         packed.write_bytes(b"\x28\xb5\x2f\xfd")
     printed = project.run("import", "transcripts").stdout
-    assert "2 files" in printed and str(packed) in printed and "zstd -d" in printed
+    assert printed.count("Could not read") == 2 and str(packed) in printed and "zstd -d" in printed
     assert str(packed) in project.run("import", "transcripts", packed, code=None).stdout
 
 

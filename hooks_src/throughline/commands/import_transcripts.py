@@ -17,7 +17,6 @@ from ..project.project import Project
 from ..session.state import safe_id
 from . import ProgressBar, Result
 
-_MOST_UNREAD_SHOWN = 10
 _LONGEST_COMPARED = 10_000
 
 
@@ -42,11 +41,7 @@ def import_transcripts(project: Project, path: str | None) -> Result:
             transcript.extend([(f"{m.when:%Y-%m-%d %H:%M:%S}", m.sessions[0], m.text) for m in new])
     sessions = len({past.sessions[0] for past in new})
     lines = [f"Imported {len(new)} messages from {sessions} sessions."]
-    if causes:
-        lines.append(f"{len(causes)} file{'' if len(causes) == 1 else 's'} could not be read:")
-        lines += [f"  {name}: {cause}" for name, cause in causes.items()][:_MOST_UNREAD_SHOWN]
-    if len(causes) > _MOST_UNREAD_SHOWN:
-        lines.append(f"And {len(causes) - _MOST_UNREAD_SHOWN:,} more: --json lists them all.")
+    lines += [f"Could not read {name}: {cause}" for name, cause in causes.items()]
     counts = {"added": len(new), "sessions": sessions, "known": len(said) - len(new)}
     return Result("\n".join(lines), {**counts, "unreadable": list(causes), "causes": causes})
 

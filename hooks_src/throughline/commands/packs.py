@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 import zlib
+from difflib import ndiff
 
 from ..base import Refusal, UsageError, files
-from ..base.text import clip, one_line
+from ..base.text import clip, one_line, slug
 from ..project.kinds import KINDS, PACKS, RULE_FIELDS, RULE_KINDS
 from ..project.project import Project
 from ..records import store, until, writer
-from ..records.markdown import LINT_OFF, as_code, code_spans
-from ..records.record import ANY_ID, PERSONAL_OWNER, Record
+from ..records.markdown import LINT_OFF, as_code
+from ..records.record import ANY_ID, Record
 from ..rules import pack_source
 from ..rules.pack_source import Source
 from . import Result
 
-_NAME = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
-_LONGEST_NAME = 30
+#: `MY-` starts the ids of personal rules, and a README holds no records.
+_NAME = r"(?!my$|readme$|.{31})[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
 #: Links, message numbers and `Source` mean something only in the project that wrote them.
 _PROSE = ("why", "context", "chosen", "rejected", "quote")
 _COPIED = (*_PROSE, "affects", *RULE_FIELDS, "instead", "tags", "pin")
@@ -34,23 +35,26 @@ def import_pack(project: Project, given: str | None, name: str | None) -> Result
         before = _rules_in_pack(project, name)
         writer.rewrite(project, home, lambda _: text)
         after = _rules_in_pack(project, name)
-
-    data = {
-        "pack": name,
-        "source": source.address,
-        "commit": source.commit,
-        "path": f"{project.memory_dir}/{home}",
-        "rules": len(after),
+    changed = [key for key in after if key in before and before[key] != after[key]]
+    changes = {
         "added": [key for key in after if key not in before],
-        "changed": [key for key in after if key in before and _changes(before[key], after[key])],
+        "changed": changed,
         "removed": [key for key in before if key not in after],
-        "unread": unread,
     }
-    count = f"{len(after)} {'rule' if len(after) == 1 else 'rules'}"
-    lines = [f"Pack {name}: {count} in {data['path']}, from {source.address} at {source.pin}."]
-    lines += _differences(before, after) or ["No rule has changed."]
-    lines += [f"Not read in the source: {problem}" for problem in unread]
-    return Result("\n".join(lines), data)
+    path = f"{project.memory_dir}/{home}"
+    lines = []
+    for sign, (change, keys) in zip("+~-", changes.items()):
+        for key in keys:
+            lines.append(f"{sign} {change} {key}: {(before | after)[key][0]}")
+            if key in changed:
+                lines += [f"    {d}" for d in ndiff(before[key], after[key]) if d[0] in "+-"]
+    lines = [
+        f"Pack {name}: {len(after)} in force in {path}, from {source.address} at {source.pin}.",
+        *(lines or ["No rule has changed."]),
+        *(f"Not read in the source: {problem}" for problem in unread),
+    ]
+    data = {"pack": name, "source": source.address, "commit": source.commit, "path": path}
+    return Result("\n".join(lines), {**data, "rules": len(after), **changes, "unread": unread})
 
 
 def _pack_name(project: Project, source: Source, given: str | None) -> str:
@@ -59,16 +63,12 @@ def _pack_name(project: Project, source: Source, given: str | None) -> str:
         for name in files.names(project.path(PACKS), ".md")
     }
     origin = source.address.partition("#")[0]
-    last_part = re.split(r"[/:\\]", origin.rstrip("/"))[-1].removesuffix(".git")
-    suggested = "-".join(re.findall(r"[a-z0-9]+", last_part.lower()))[:_LONGEST_NAME].strip("-")
+    suggested = slug(re.split(r"[/:\\]", origin.rstrip("/"))[-1].removesuffix(".git"))[:30]
     earlier = next((name for name in origins if origins[name] == origin), "")
-    name = (given or earlier or suggested).lower()
-    is_reserved = f"{name.upper()}-" in (PERSONAL_OWNER, "README-")
-    if not re.fullmatch(_NAME, name) or len(name) > _LONGEST_NAME or is_reserved:
-        raise UsageError(
-            f'"{clip(name, 60)}" cannot name a pack. Give --name, with a letter first and then up '
-            f"to {_LONGEST_NAME - 1} letters, digits and hyphens."
-        )
+    name = (given or earlier or suggested.strip("-")).lower()
+    if not re.fullmatch(_NAME, name):
+        rule = "a letter first and then up to 29 letters, digits and hyphens"
+        raise UsageError(f'"{clip(name, 60)}" cannot name a pack. Give --name, with {rule}.')
     if not given and origins.get(name, origin) != origin:
         raise Refusal(
             f"The pack {name} comes from {origins[name] or 'another source'}. Give `--name {name}` "
@@ -78,8 +78,7 @@ def _pack_name(project: Project, source: Source, given: str | None) -> str:
 
 
 def _origin(pack_text: str) -> str:
-    line = re.search(r"(?m)^- Copied from:\s+(.*)", pack_text)
-    return "".join(code_spans(line[1].strip()) if line else ()).partition("#")[0]
+    return "".join(re.findall(r"(?m)^- Copied from:\s+`+ ?([^`#\n]*)", pack_text)[:1])
 
 
 def _pack_text(name: str, source: Source, rules: list[Record]) -> str:
@@ -107,30 +106,15 @@ def _pack_text(name: str, source: Source, rules: list[Record]) -> str:
     return LINT_OFF + "\n\n".join(parts) + "\n"
 
 
-def _rules_in_pack(project: Project, name: str) -> dict[str, Record]:
+def _rules_in_pack(project: Project, name: str) -> dict[str, list[str]]:
+    """What each rule says, line by line, with its title first."""
     project.reload()
-    return {rule.id: rule for rule in store.load(project).of(*RULE_KINDS) if rule.pack == name}
-
-
-def _differences(before: dict[str, Record], after: dict[str, Record]) -> list[str]:
-    lines = []
-    for key, rule in before.items():
-        if key not in after:
-            lines.append(f"- removed {key}: {rule.title}")
-            lines += [f"    {later.id} supersedes it, and stays" for later in rule.successors]
-    for key, rule in after.items():
-        if key not in before:
-            lines.append(f"+ added {key}: {rule.title}")
-        elif changes := _changes(before[key], rule):
-            lines += [f"~ changed {key}: {rule.title}", *(f"    {change}" for change in changes)]
-    return lines
-
-
-def _changes(old: Record, new: Record) -> list[str]:
-    def statements(rule: Record) -> list[str]:
-        parts = {"title": [rule.title], **rule.fields, "text": [one_line(rule.body)]}
-        return [f"{name.capitalize()}: {text}" for name in parts for text in parts[name] if text]
-
-    was, now = statements(old), statements(new)
-    gone = [f"- {clip(line, 200)}" for line in was if line not in now]
-    return gone + [f"+ {clip(line, 200)}" for line in now if line not in was]
+    return {
+        rule.id: [
+            rule.title,
+            *(f"{field.capitalize()}: {rule.get(field)}" for field in rule.fields),
+            *rule.body.splitlines(),
+        ]
+        for rule in store.load(project).of(*RULE_KINDS)
+        if rule.pack == name
+    }

@@ -27,8 +27,6 @@ MOST_RULES = 2000
 _URL = r"\w+://|[\w.-]+@[\w.-]+:"
 _CREDENTIALS = r"(?<=://)[^/]*:[^/]*@|(?<=^https://)[^/]*@|(?<=^http://)[^/]*@"
 _FETCHING = {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh", "GIT_TERMINAL_PROMPT": "0"}
-#: A folder's own git settings could name a program that fetches what a partial clone lacks.
-_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
 #: The names, in a memory folder, of the files that hold rules.
 _RULE_FILES = "|".join(
     rf"{re.escape(KINDS[kind].ledger)}|{KINDS[kind].folder}/\w[^/\\:\n]*\.md" for kind in RULE_KINDS
@@ -108,7 +106,7 @@ def _read_repository(url: str, ref: str, address: str) -> Source:
             blobs = git.blobs(clone, [f"{commit}:{path}" for path in paths if path in sizes])
             return {name.partition(":")[2]: text for name, text in blobs.items()}
 
-        _, texts = _rule_files(lambda _: list(sizes), read_files)
+        texts = _rule_files(lambda _: list(sizes), read_files)
     return Source(address, texts, commit, f"commit {commit}")
 
 
@@ -124,23 +122,18 @@ def _read_folder(folder: Path, address: str) -> Source:
                 raise Refusal(f"{address}/{path} is not a plain file of that folder.")
         return {path: files.read_text(str(folder / path)) for path in present}
 
-    memory, texts = _rule_files(list_files, read_files)
-    source = Source(address, texts)
+    source = Source(address, _rule_files(list_files, read_files))
     # A folder need not be in git. `git status` is not asked, as it would run the folder's filters.
     with contextlib.suppress(git.GitError):
-        source.commit = git.git(str(folder), "rev-parse", "--verify", "HEAD", env=_OFFLINE).strip()
-        source.pin = f"commit {source.commit}"
-        wanted = "".join(f"HEAD:./{memory}{name}\n" for name in texts)
-        committed = git.git(str(folder), "cat-file", "--batch", stdin=wanted, env=_OFFLINE)
-        if any(text not in committed.replace("\r\n", "\n") for text in texts.values()):
-            source.pin += ", with uncommitted changes"
+        source.commit = git.git(str(folder), "rev-parse", "--verify", "HEAD").strip()
+        source.pin = f"commit {source.commit}, with uncommitted changes if it had any"
     return source
 
 
 def _rule_files(
     list_files: Callable[[str], list[str]], read_files: Callable[[list[str]], Texts]
-) -> tuple[str, Texts]:
-    """The source's memory folder, as "" or with a closing slash, and its files of rules."""
+) -> Texts:
+    """Where a source has no settings, its ledgers are in `DOCS` or at its root."""
     memories = ["DOCS/", ""]
     if settings := read_files([SETTINGS]).get(SETTINGS, "").removeprefix("\ufeff"):
         try:
@@ -151,4 +144,4 @@ def _rule_files(
         wanted = re.compile(f"{re.escape(memory)}(?:{_RULE_FILES})")
         if texts := read_files([path for path in list_files(memory) if wanted.fullmatch(path)]):
             break
-    return memory, {path.removeprefix(memory): text for path, text in texts.items()}
+    return {path.removeprefix(memory): text for path, text in texts.items()}

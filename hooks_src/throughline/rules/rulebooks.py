@@ -46,14 +46,11 @@ class Rulebook:
         if re.search(r"(?mi)^alwaysApply: *true", front_matter) or _EVERY_FILE & set(globs):
             globs, front_matter = [], ""
         #: Patterns for the files in which its rules hold; none for the whole project.
-        self.scope = [_below(folder, each) for each in globs or ["**"] if folder or globs]
+        self.scope = globs
+        if folder:
+            self.scope = [f"{folder}**/{each}" for each in globs] or [f"{folder}**"]
         #: A client loads one with `alwaysApply: false` only on request.
         self.always_holds = not self.scope and "alwaysApply:" not in front_matter
-
-
-def _below(folder: str, pattern: str) -> str:
-    at_any_depth = folder and "/" not in pattern.rstrip("/") and pattern != "**"
-    return f"{folder}**/{pattern}" if at_any_depth else folder + pattern
 
 
 def _governed_folder(path: str) -> str:
