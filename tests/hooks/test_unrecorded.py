@@ -175,8 +175,7 @@ def test_a_repeated_instruction_is_quoted_with_its_count_until_it_is_dismissed(p
     brief = project.session(name="later").start().context
     assert "Unconfirmed" in brief and f'- msg 5, in 3 sessions: "{wordings[2]}"' in brief
 
-    # An earlier brief showed it under this number.
-    project.run("dismiss", "4")
+    project.run("dismiss", "5")
     say_in_sessions(project, wordings[2])
     assert inbox(project) == []
     assert "no message 5" in project.run("dismiss", "5", code=1).stderr

@@ -23,8 +23,8 @@ from . import repeats
 #: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
 #: `closed` once it is dismissed or recorded, so that it does not come back; and `older`, the
 #: digests of the records that were like it already, and that it may well reverse.
-#: A repeat adds the `phrase`, `weight`, `score` and `sessions` of its clause, all its `phrases`,
-#: and in `former` the numbers that it had before, which a brief may still show.
+#: A repeat adds its `phrases`, the strongest as `phrase`, and that one's `score` and `sessions`,
+#: and the `weight` of its wording.
 Entry = dict[str, Any]
 
 RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
@@ -82,10 +82,8 @@ class Inbox:
         """Close and return these messages' entries, or those of them with one of these terms."""
         with self._lock:
             entries = self._entries()
-            closing = [e for e in entries if {e["msg"], *e.get("former", ())}.intersection(numbers)]
-            closing = [
-                e for e in closing if not e["closed"] and (about is None or about & _key(e["text"]))
-            ]
+            closing = [e for e in entries if e["msg"] in numbers and not e["closed"]]
+            closing = [e for e in closing if about is None or about & _key(e["text"])]
             for entry in closing:
                 entry["closed"] = True
             if closing:
@@ -139,22 +137,25 @@ def _score(entry: Entry) -> float:
     return float(entry.get("score", "inf"))
 
 
+def _phrases(entry: Entry) -> list[str]:
+    """A repeat stores them, as there may be many to look through. An answer stands for no other."""
+    return (
+        [] if entry["why"] == "answered" else entry.get("phrases") or repeats.phrases(entry["text"])
+    )
+
+
 def _with_repeat(entries: list[Entry], msg: int, clause: repeats.Clause) -> list[Entry]:
     """One entry stands for all the wordings of an instruction, and quotes the plainest."""
-    new, own = _entry(msg, clause.sentence, "repeated"), repeats.phrases(clause.sentence)
-    new.update(phrase=clause.phrase, phrases=sorted(own), weight=clause.weight, score=clause.score)
-    said = [entry for entry in entries if entry["why"] != "answered"]
-    worded = [e for e in said if clause.phrase in (e.get("phrases") or repeats.phrases(e["text"]))]
-    same = [e for e in said if e in worded or e.get("phrase") in own]
+    own = repeats.phrases(clause.sentence)
+    new = _entry(msg, clause.sentence, "repeated") | {"weight": clause.weight}
+    new.update(phrase=clause.phrase, phrases=own, score=clause.score, sessions=clause.sessions)
+    same = [e for e in entries if e.get("phrase") in own or clause.phrase in _phrases(e)]
     for old in same:
-        is_stronger = old.get("score", 0) > clause.score and old["phrase"] != clause.phrase
-        if old["closed"] or old["why"] != "repeated" or is_stronger:
+        if old["closed"] or (_score(old) > clause.score and old.get("phrase") != clause.phrase):
             old.update(date=new["date"], sessions=max(clause.sessions, old.get("sessions", 1)))
             return entries
-        if old in worded and old.get("weight", 0) > new["weight"]:
+        if clause.phrase in _phrases(old) and old["weight"] > new["weight"]:
             new.update({name: old[name] for name in ("msg", "text", "weight", "phrases")})
-    former = [number for old in same for number in (old["msg"], *old.get("former", ()))]
-    new.update(sessions=clause.sessions, former=former[:10])
     return [*(entry for entry in entries if entry not in same), new]
 
 

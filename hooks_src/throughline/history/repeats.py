@@ -106,8 +106,8 @@ class Instructions:
         return found
 
 
-def phrases(text: str) -> set[str]:
-    return {phrase for clause in _clauses(text) for phrase in _pairs(clause.terms)}
+def phrases(text: str) -> list[str]:
+    return [phrase for clause in _clauses(text) for phrase in _pairs(clause.terms)]
 
 
 def _pairs(said: list[str]) -> list[str]:

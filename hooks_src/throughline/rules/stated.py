@@ -41,7 +41,6 @@ _HABIT = (
     "we only|in general|in the future|in future|next time|whenever|every time|each time|any time|"
     "anytime|before you|when you|be sure to|by default|don t|dont|do not"
 )
-_EVERY_CASE = "whenever|every time|each time|everywhere|before committing|before every|after every"
 _SAID_BEFORE = (
     "i told you|i ve told you|i already told|i said|you keep|you forgot|you always|you never"
 )
@@ -119,9 +118,8 @@ def _may_state_rule(sentence: Wording) -> bool:
         return True
     if sentence.has("add|update|put|write|create") and sentence.has(f"rule|rules|{_rulebooks()}"):
         return True
-    is_general = sentence.has(_EVERY_CASE) and sentence.has("please|should|must|make sure|let s")
     is_choice = sentence.opens_with("use") and sentence.has("not|instead of|rather than")
-    is_lasting = is_general or is_choice or sentence.opens_with(_HABIT) or sentence.has(_LASTING)
+    is_lasting = is_choice or sentence.opens_with(_HABIT) or sentence.has(_LASTING)
     return is_lasting and not _is_question(sentence)
 
 
