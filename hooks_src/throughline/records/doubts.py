@@ -58,12 +58,15 @@ def in_record(record: Record, lines: list[str]) -> Iterator[Finding]:
         yield record.finding(problem, f"Use one of: {', '.join(statuses)}", "status")
     if len(record.all("recorded")) > 1 and KINDS[record.kind].ledger:
         yield record.finding("runs into another record", "Give each of the two its own heading")
-    if not record.date and split_date(record.get("recorded") or record.get("date"))[0] is None:
+    dated = not record.date and (record.all("recorded") or record.all("date"))
+    if dated and split_date(dated[0])[0] is None:
         yield bad_date(record)
     is_as_written = record.uid and not record.body and record.fields.keys() <= KNOWN
     if record.kind in RULE_KINDS and not is_as_written:
-        yield from _misspelt(record) or stray_rules(record.path, lines, _unread(record, lines))
-        yield from _run_together(record, lines)
+        yield from (misspelt := _misspelt(record))
+        if not misspelt and _speaks_of_rules(record.text):
+            yield from stray_rules(record.path, lines, _unread(record, lines))
+            yield from _run_together(record, lines)
 
 
 def bad_date(record: Record) -> Finding:
@@ -74,15 +77,19 @@ def stray_rules(path: str, lines: list[str], indexes: Iterable[int]) -> list[Fin
     """Each of these lines that looks like a rule's field, given that none is read as one."""
     problem = "this looks like a part of a rule, and blocks nothing"
     remedy = "Give it a line of its own in a decision, such as `- Forbid command: npm install`"
-    found = [at for at in indexes if lines[at] and re.search(_RULE_LABEL, lines[at])]
+    found = [at for at in indexes if _speaks_of_rules(lines[at])]
+    found = [at for at in found if re.search(_RULE_LABEL, lines[at])]
     return [Finding(path, at + 1, problem, remedy) for at in found]
+
+
+def _speaks_of_rules(text: str) -> bool:
+    """Most text has no word of a rule's label, and this is far quicker than a pattern."""
+    text = text.lower()
+    return any(map(text.__contains__, ("forbid", "command", "protect", "require", "also")))
 
 
 def _unread(record: Record, lines: list[str]) -> list[int]:
     """The indexes of the typed lines in a record that may hold a label besides their own."""
-    # Most records have none of these words, and a search for them is far quicker.
-    if not re.search("forbid|ask.command|protect|require.message|also.change", record.text.lower()):
-        return []
     # What the writer stored as a value or as prose is never a slip, whatever it says.
     names = KNOWN if record.uid else EXACT
     read = {at - 1 for name in names for at in record.lines.get(name, ())}
@@ -94,7 +101,7 @@ def _unread(record: Record, lines: list[str]) -> list[int]:
 def _misspelt(record: Record) -> list[Finding]:
     """The record's own fields that are probably meant for one that a rule depends on."""
     found = []
-    for name in [name for name in record.fields if name not in KNOWN]:
+    for name in sorted(record.fields.keys() - KNOWN):
         # Imported here, as it is slow to load and few records have a field of their own.
         from difflib import get_close_matches
 

@@ -34,9 +34,10 @@ def read(record: Record, lines: list[str], hidden: list[str], start: int, end: i
     if not _read_as_written(record, lines, hidden, start, end):
         record.fields, record.lines = {}, {}
         _TypedReader(record).read(lines, hidden, start, end)
+    if "recorded" not in record.fields and "date" not in record.fields:
+        return
     stamp = record.get("recorded")
-    if dated := stamp or record.get("date"):
-        record.date = split_date(dated)[0] or record.date
+    record.date = split_date(stamp or record.get("date"))[0] or record.date
     for msg, clone, name, value, refs in _STAMP_PART.findall(stamp.lower()):
         if msg:
             record.msg, record.clone = int(msg), clone

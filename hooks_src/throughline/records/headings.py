@@ -59,7 +59,10 @@ def _opens_fields(lines: list[str], hidden: list[str], at: int) -> bool:
 
 
 def typed_heading(at: int, level: int, text: str) -> Heading:
-    head = Heading(at, level, "")
+    head = Heading(at, level, one_line(text))
+    # Words alone, as in a file's title, spare the patterns below from being compiled.
+    if text.replace(" ", "").isalpha():
+        return head
     # Markdown lets a heading close with hashes, as in `## Title ##`.
     text = re.sub(r"(?<= )#+$", "", one_line(text))
     if tagged := re.match(_STATUS_BEFORE_ID, text):

@@ -202,11 +202,11 @@ class _File:
         for at in [at for at, line in enumerate(above) if line and field_in(line) == "why"][:1]:
             self._report(at, "a field with no heading", self._head_it)
         if kind.name in RULE_KINDS:
-            self.problems += doubts.stray_rules(self._path, lines, _outside(ends, len(lines)))[:1]
+            self.problems += doubts.stray_rules(self._path, lines, _outside(ends, lines))[:1]
         certain = {head: end for head, end in ends.items() if head.certain}
         # An item with the id of a record in this file is part of an index.
         ids = {"", *(head.id for head in ends)}
-        for at in _outside(certain, len(lines)):
+        for at in _outside(certain, lines):
             if item := re.match(_LIST_ITEM_OR_ROW, lines[at]):
                 entry = typed_heading(at, 2, item[1])
                 if (kind.prefix and entry.id not in ids) or (kind.name == "journal" and entry.date):
@@ -217,10 +217,10 @@ class _File:
         self.problems.append(Finding(self._path, at + 1, problem, remedy))
 
 
-def _outside(ends: dict[Heading, int], count: int) -> list[int]:
-    """Of `count` lines, the indexes of those that are in none of these records."""
-    gaps = zip([0, *ends.values()], [*(head.at for head in ends), count])
-    return [at for start, end in gaps for at in range(start, end)]
+def _outside(ends: dict[Heading, int], lines: list[str]) -> list[int]:
+    """The indexes of the lines with text that are in none of these records."""
+    gaps = zip([0, *ends.values()], [*(head.at for head in ends), len(lines)])
+    return [at for start, end in gaps for at in range(start, end) if lines[at]]
 
 
 def _may_be_part(head: Heading, record_head: Heading) -> bool:

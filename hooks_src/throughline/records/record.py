@@ -156,7 +156,7 @@ class Record:
 
     def links(self, name: str) -> list[str]:
         """The ids and names that a link field points to."""
-        items = self.items(name)
+        items = self.items(name) if name in self.fields else []
         if items and name.startswith("supersede") and re.match(_NONE_WITH_REMARK, self.get(name)):
             return []
         found = []
