@@ -155,13 +155,6 @@ def test_check_asks_about_an_unsure_ending_until_the_status_is_set(project):
     project.run("check")
 
 
-def test_an_ending_in_a_comment_is_named_until_the_status_is_set(project):
-    project.write("DOCS/DECISIONS.md", f"{HEAD}{RULE}<!-- obsolete since May -->\n")
-    assert "still blocks" in project.run("check", code=1).stdout
-    project.run("set", "DEC-001", "--status", "active")
-    project.run("check")
-
-
 def test_tagging_a_committed_title_ends_the_rule_and_is_no_rewrite(project):
     project.write("DOCS/DECISIONS.md", HEAD + RULE)
     project.commit()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..base.text import clip
 from ..project.kinds import KINDS, RULE_FIELDS, RULE_KINDS
 from .dates import split_date
-from .labels import EXACT, KNOWN
+from .labels import EXACT, KNOWN, field_in
 from .markdown import visible
 from .record import Finding, Record
 from .status import ENDING, IN_FORCE, RETIRED_WORDS
@@ -35,17 +35,14 @@ _LIKENESS_OF_A_SLIP = 0.8
 _NARROWEST_PAGE = 60
 _LIST_GOES_ON = r"(?:[,\\]| or| and)\n|\n(?:[-(\u2014]|or |and )"
 
-_CROSS = r"[\u274c\u2717\u2718\U0001faa6]"
 _PERHAPS = "|".join([ENDING, *RETIRED_WORDS, "replaced|overridden|no longer|draft|paused"])
-_PERHAPS_IN_STATUS = rf"(?i)\b(?:{_PERHAPS}|until)\b|{_CROSS}"
-#: Prose uses a cross for a bad example, and an arrow for "see".
-_PERHAPS_IN_TITLE = rf"^\W*{_CROSS}|{_CROSS}\W*$|(?:\u2192|->)\W{{1,4}}(?:DEC|LES|ADR)-\d"
-_PERHAPS_ANYWHERE = (
-    r"(?i)^\W*(?:active|enabled|enforced)\W+(?:no|false|off)\b"  # Enabled: false
-    rf"|(?:[(\[`]|<!--\W*(?:status\W+)?)(?:{_PERHAPS})\b"  # (removed in May)
+#: In a line of a record, what may say that it has ended and may as well mean something else.
+_PERHAPS_ENDED = (
+    rf"(?im)^(?:#.*|\W*status\b.*)(?:[\u274c\u2717\u2718]|(?:\u2192|->)\W*[A-Z]+-\d|\(until )"
+    r"|^\W*(?:active|enabled|enforced)\W+(?:no|false|off)\b"  # Enabled: false
+    rf"|(?:[(\[]|<!--\W*)(?:{_PERHAPS})\b"  # (removed in May)
     rf"|^\W*(?:{_PERHAPS})(?: on| in)?[\W\d]*$"  # Dropped on 2026-03-01.
-    rf"|\b(?:{_PERHAPS})\w*(?: by| with)?\W{{1,4}}(?:DEC|LES|ADR)-\d"  # ended by DEC-002
-    rf"|(?-i:(?:^|: )\W*(?:{_PERHAPS.upper()})\b|\b(?:{_PERHAPS.upper()})[\W\d]*$)"  # REMOVED
+    rf"|\b(?:{_PERHAPS})(?: by| with)?\W{{1,4}}[A-Z]+-\d"  # ended by DEC-002
 )
 
 
@@ -129,16 +126,10 @@ def _run_together(record: Record, lines: list[str]) -> Iterator[Finding]:
                 yield record.finding(problem, "Give each value its own label", name)
 
 
-def perhaps_ended(record: Record, but_for_status: bool = False) -> str:
-    """What suggests that a rule has ended, and is too unsure to act on; or ""."""
-    statuses = [] if but_for_status else record.all("status")
-    if statuses[-1:] == [IN_FORCE]:
+def perhaps_ended(record: Record) -> str:
+    """The line that suggests that a typed rule has ended, and is too unsure to act on; or ""."""
+    # What `add` was given may say anything, and so may the value of a field of prose.
+    if record.uid or record.all("status")[-1:] == [IN_FORCE]:
         return ""
-    signs = [status for status in statuses if re.search(_PERHAPS_IN_STATUS, status)]
-    lines = [f"{name}: {record.get(name)}" for name in record.fields if name not in KNOWN]
-    # The title and the prose that `add` was given may say anything.
-    if not record.uid:
-        signs += [record.title] if re.search(_PERHAPS_IN_TITLE, record.title) else []
-        lines += [record.title, *visible(record.body)]
-    signs += [line for line in (*lines, *record.comments) if re.search(_PERHAPS_ANYWHERE, line)]
-    return signs[0] if signs else ""
+    lines = (line for line in visible(record.text) if field_in(line) in ("", "status"))
+    return next((line for line in lines if re.search(_PERHAPS_ENDED, line)), "")

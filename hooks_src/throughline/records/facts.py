@@ -84,22 +84,15 @@ def _files_checksum(code: Codebase, paths: list[str]) -> str:
 def _changed_after(
     code: Codebase, ask: Callable[..., str], fact: Record, paths: list[str]
 ) -> set[str]:
-    """A checkout renews every file's time, so times decide only what git has not been told."""
+    """A checkout renews every file's time, so times decide only for an uncommitted fact."""
 
-    def among(listing: str) -> set[str]:
-        return {path for path in (fact.path, *paths) if f"\0{path}\0" in f"\0{listing}\0"}
+    def changed_since(commit: str) -> list[str]:
+        return ask("diff", "-z", "--name-only", "--relative", commit).split("\0")
 
-    def changed_since(commit: str) -> set[str]:
-        return among(ask("diff", "-z", "--name-only", "--relative", commit))
-
-    saved = {p: os.lstat(f"{code.project.root}/{p}").st_mtime_ns for p in (fact.path, *paths)}
-    saved_later = {path for path in paths if saved[path] > saved[fact.path]}
-    untracked = saved_later - among(ask("ls-files", "-z"))
     form = ("--format=%x00%H", "--name-only", "--relative", f"-{_MOST_COMMITS}")
     log = ask("log", *form, "--", code.project.path("facts")).split("\0")
     commits = [entry.split()[0] for entry in log if fact.path in entry.split("\n")]
     if commits and fact.path not in changed_since("HEAD"):
-        return untracked | changed_since(commits[0]).intersection(paths)
-    before = f"--before=@{saved[fact.path] // 10**9 - 1} +0000"
-    commit = ask("rev-list", "-1", before, "HEAD") if saved_later else ""
-    return untracked | (saved_later & changed_since(commit)) if commit else saved_later
+        return set(paths).intersection(changed_since(commits[0]))
+    saved = {p: os.lstat(f"{code.project.root}/{p}").st_mtime_ns for p in (fact.path, *paths)}
+    return {path for path in paths if saved[path] > saved[fact.path]}

@@ -147,7 +147,7 @@ class _File:
         """A heading that opens no record is a title or a group, unless it has something to say."""
         if head.level > 1 and self._below(head) and not re.match(_NOT_A_RECORD, head.title):
             return True
-        return "why" in self._fields_below(head) or bool(re.match(_BROKEN_ID, head.title))
+        return bool(re.match(_BROKEN_ID, head.title))
 
     def _record(self, head: Heading, end: int, group_status: str) -> Record:
         kind = self._kind
@@ -179,9 +179,7 @@ class _File:
         record.end = end
         fields.read(record, lines, hidden, start + 1, end)
         record.text = "\n".join(lines[start:end])
-        if COMMENT in hidden[start : end + 1]:
-            own = range(start, min(end + 1, len(lines)))
-            record.comments = tuple(lines[at].strip() for at in own if hidden[at] == COMMENT)
+        if COMMENT in hidden[start:end]:
             shown = (lines[at] for at in range(start, end) if hidden[at] != COMMENT)
             record.text = re.sub(r"\n{3,}", "\n\n", "\n".join(shown))
 
@@ -190,28 +188,24 @@ class _File:
             yield record.finding("has no title", self._head_it)
         if self._kind.prefix and not head.id and re.match(_BROKEN_ID, head.title):
             yield record.finding("has an id with no number", self._head_it)
-        if record.kind != self._kind.name and record.number:
-            yield record.finding("is in the wrong file", f"Move it to {KINDS[record.kind].ledger}")
         if head.date is None:
             yield doubts.bad_date(record)
 
     def _report_outside(self, ends: dict[Heading, int]) -> None:
-        """Name the first line of each sort that is in no record, and looks as if it should be."""
+        """Name the first line that is in no record, and looks as if it should be."""
         lines, kind = self._visible, self._kind
-        above = lines[: self._heads[0].at] if self._heads else lines
-        for at in [at for at, line in enumerate(above) if line and field_in(line) == "why"][:1]:
-            self._report(at, "a field with no heading", self._head_it)
         if kind.name in RULE_KINDS:
             self.problems += doubts.stray_rules(self._path, lines, _outside(ends, lines))[:1]
-        certain = {head: end for head, end in ends.items() if head.certain}
         # An item with the id of a record in this file is part of an index.
         ids = {"", *(head.id for head in ends)}
-        for at in _outside(certain, lines):
-            if item := re.match(_LIST_ITEM_OR_ROW, lines[at]):
-                entry = typed_heading(at, 2, item[1])
-                if (kind.prefix and entry.id not in ids) or (kind.name == "journal" and entry.date):
-                    problem = "an entry in a list or a table is not read"
-                    return self._report(at, problem, self._head_it)
+        first = min((head.at for head in ends), default=len(lines))
+        for at in _outside({head: end for head, end in ends.items() if head.certain}, lines):
+            item = re.match(_LIST_ITEM_OR_ROW, lines[at])
+            entry = typed_heading(at, 2, item[1]) if item else Heading(at, 2, "")
+            is_entry = entry.id not in ids if kind.prefix else kind.name == "journal" and entry.date
+            if is_entry or (field_in(lines[at]) == "why" and at < first):
+                problem = "an entry with no heading, as in a list or a table, is not read"
+                return self._report(at, problem, self._head_it)
 
     def _report(self, at: int, problem: str, remedy: str) -> None:
         self.problems.append(Finding(self._path, at + 1, problem, remedy))

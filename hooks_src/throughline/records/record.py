@@ -55,8 +55,6 @@ class Record:
     refs: tuple[str, ...] = ()
     #: The status that its heading, the heading above or a note in it gives.
     implied = ""
-    #: The lines of comment in it, and right below it.
-    comments: tuple[str, ...] = ()
     #: How its `Until` has ended it, such as "plan checkout is done"; "" if it has not.
     expired = ""
     #: Whether it is an ADR, which is read in place and never changed.

@@ -103,7 +103,8 @@ def _meant(project: Project, record: Record, *pair: Record) -> Record | None:
     all_written = all(one.uid for one in (record, *pair))
     if len(found) != 1 and all_written and project.checkout and not record.personal:
         # The commit that brought the record may have known only one of the two.
-        log = git.ask(project.root, "log", "--format=%H", f"-Suid {record.uid}", "--", record.path)
+        search = (f"-Suid {record.uid}", "--ignore-missing", "HEAD", "MERGE_HEAD", "REBASE_HEAD")
+        log = git.ask(project.root, "log", "--format=%H", *search, "--", record.path)
         where = (*log.split()[-1:], "--", project.memory_dir)
         found = [r for r in pair if git.ask(project.root, "grep", "-lF", f"uid {r.uid}", *where)]
     return found[0] if len(found) == 1 else None

@@ -142,8 +142,8 @@ class Records:
                 records += self._read_owned(name, name[len(PACKS) + 1 : -len(".md")])
         # Of one day's records the lowest in a file is the oldest, as new ones go on top.
         records.sort(key=lambda record: (record.date, record.number, record.path, -record.line))
-        if kinds == ("journal",) and _grows_downward(records):
-            records.sort(key=lambda r: (r.date, r.path, bool(r.uid), 0 if r.uid else r.line))
+        if kinds == ("journal",):
+            records.sort(key=_moment)
         for name in kinds:
             self._loaded[name] = [record for record in records if record.kind == name]
         self._indexes.clear()
@@ -267,13 +267,10 @@ def line_not_utf8(text: str) -> int:
     return text.count("\n", 0, stray.start()) + 1 if stray else 0
 
 
-def _grows_downward(entries: list[Record]) -> bool:
-    """Whether people add to a journal at its bottom. The writer's entries still go on top."""
-    typed = [entry for entry in entries if entry.date and not entry.uid]
-    typed = sorted((e for e in typed if e.path == typed[-1].path), key=lambda entry: entry.line)
-    ends = typed[:1] + typed[-1:]
-    moments = [(e.date, re.findall(_TIME_OF_DAY, e.text.partition("\n")[0])) for e in ends]
-    return bool(typed) and moments[0] < moments[1]
+def _moment(entry: Record) -> tuple[str, bool, list[str]]:
+    """Within a day: typed entries by the time in their heading, and then the writer's."""
+    heading = entry.text.partition("\n")[0]
+    return entry.date, bool(entry.uid), [] if entry.uid else re.findall(_TIME_OF_DAY, heading)
 
 
 def _names_of(record: Record) -> set[str]:

@@ -138,7 +138,11 @@ def update(project: Project, record: Record, fields: Given) -> Record:
         )
     given = _as_lists(fields)
     if given.get("status") == ["active"] and record.kind in RULE_KINDS:
-        if record.is_marked_as_ended or doubts.perhaps_ended(record, but_for_status=True):
+        if (
+            record.is_marked_as_ended
+            or record.get("status") == IN_FORCE
+            or doubts.perhaps_ended(record)
+        ):
             given["status"] = [IN_FORCE]
     new_lines = render.field_lines(given)
 
