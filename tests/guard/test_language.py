@@ -514,7 +514,7 @@ def test_a_slow_pattern_is_skipped_aloud_and_the_other_rules_hold(project):
     assert "DEC-001 cannot be used" in report and "DEC-003 cannot be used" in report
 
 
-def test_no_rule_that_does_without_git_makes_the_hook_itself_import_re(project):
+def test_re_is_loaded_only_where_a_pattern_may_match(project):
     rules = ["Require: sh lint.sh; Before: commit", "Protect branch: x", "Forbid read: .env"]
     typed(project, *rules, "Forbid command pattern: @latest", "Forbid pattern: TODO\\b")
     session = project.session()
@@ -532,7 +532,7 @@ def test_no_rule_that_does_without_git_makes_the_hook_itself_import_re(project):
         return "re" in names
 
     assert not loaded("PreToolUse", "cat src/a.py && git commit -am x")
-    assert not loaded("PreToolUse", "npx a@latest")
+    assert not loaded("PreToolUse", "npx a@5") and loaded("PreToolUse", "npx a@latest")
 
 
 def test_a_forbidden_read_is_denied_by_any_name(project):

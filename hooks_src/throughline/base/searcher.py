@@ -7,8 +7,10 @@ Windows the child is this file, run as a script, so it imports nothing of ours.
 
 from __future__ import annotations
 
+import faulthandler
 import marshal
 import os
+import re
 import sys
 import time
 
@@ -81,9 +83,6 @@ class _Child:
 
 
 def _serve() -> None:
-    import faulthandler
-    import re
-
     with open(0, "rb") as requests, open(1, "wb") as answers:
         while requests.peek(1):
             pattern, text, by_line = marshal.load(requests)

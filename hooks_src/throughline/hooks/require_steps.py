@@ -16,19 +16,19 @@ def on_stop(hook: Hook) -> None:
     has_worked = hook.turn.edited or hook.turn.spans
     if project.enforcement == "off" or not has_worked or not (due or rules.row("also change")):
         return
-    from ..proof.done import claims_done
+    from ..proof.claims import claim
     from ..rules import required
     from ..rules.verdict import cited, explain, not_lifted
-    from ..session.changes import Changes
+    from ..session.changes import changes_of
 
-    changes = Changes(hook)
+    changes = changes_of(hook)
     changed = changes.made_by_agent()
     verdicts = required.left_unchanged(rules, changed, changes.paths())
     if verdicts:
         # An entry in the changelog that an earlier turn wrote still goes with this work.
         earlier = changes.uncommitted_since(hook.session.began)
         verdicts = required.left_unchanged(rules, changed, changes.paths() + earlier)
-    for rule in due if claims_done(hook.event.text) else ():
+    for rule in due if claim(hook.event.text) else ():
         if required.in_scope(project, rule, changed) and not required.has_passed(project, rule):
             verdicts.append(required.unmet(rule, "the work is called done"))
     if verdicts := not_lifted(hook, verdicts):

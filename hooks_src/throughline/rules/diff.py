@@ -9,9 +9,9 @@ from ..base import git
 from ..base.searcher import Searcher
 from ..project.kinds import PROSE_SUFFIXES
 from ..project.project import SETTINGS, Project
+from ..project.sources import is_leftover
 from ..records import store
 from ..records.record import Finding, Record
-from ..session.changes import is_leftover
 from .audit import as_enforced
 from .audit import conflicts as conflicts  # MOVED
 from .audit import findings as findings  # MOVED

@@ -7,7 +7,7 @@ gave one id to two rules, `DEC-004#UID`.
 
 from __future__ import annotations
 
-from ..base import VENDORED, globs
+from ..base import VENDORED
 from ..project.derived import stamp
 from ..project.kinds import RULE_KINDS
 from ..project.table import Derived
@@ -106,6 +106,8 @@ class RuleIndex:
 
     def affecting(self, path: str) -> list[str]:
         """The rules whose `Affects` covers a path, those that name it most closely first."""
+        from ..base import globs
+
         groups = [each for anchor in globs.anchors(path) for each in self.row(f"affects {anchor}")]
         covering = [digests for patterns, digests in groups if globs.covers(patterns, path)]
         return [digest for digests in covering for digest in digests]
@@ -125,20 +127,26 @@ class RuleIndex:
 
     def on_file(self, path: str) -> list[Rule]:
         """The rules that forbid changing a file, and those that forbid a `text` in it."""
+        from ..base import globs
+
         found: list[Rule] = []
         for anchor in globs.anchors(path) if path else ():
             filed = self.of(f"file {anchor}")
-            found += [rule for rule in filed if rule not in found and self._covers(rule, path)]
+            found += [
+                r for r in filed if r not in found and globs.covers(self._over(r, path), path)
+            ]
         return found
 
-    def _covers(self, rule: Rule, path: str) -> bool:
-        # Recording a rule must stay possible. So no text is forbidden in our own files, and a path
-        # only by a pattern that names their folder.
+    def _over(self, rule: Rule, path: str) -> list[str]:
+        """A rule's patterns as they hold for this path. Recording a rule must stay possible.
+
+        So our own files may have any text, and a path counts only if it names their folder.
+        """
         is_ours = self.project.in_memory(path) or path.startswith(f"{VENDORED}/")
         if rule.text and (is_ours or path == rule.home):
-            return False
+            return []
         folder = path.partition("/")[0] if is_ours else ""
-        return globs.covers([p for p in rule.patterns if folder in p or p.startswith("!")], path)
+        return [each for each in rule.patterns if folder in each or each.startswith("!")]
 
     def search(self, rule: Rule, text: str, by_line: bool = False) -> list[tuple[int, int]]:
         """Where a rule's regular expression matches. Most texts are ruled out without it."""

@@ -9,7 +9,8 @@ from __future__ import annotations
 from ..base import files, git, globs
 from ..base.text import clip, fingerprint
 from ..project.project import Project
-from ..session.changes import is_in_scope, walk
+from ..project.sources import is_in_scope, walk
+from ..proof.verdict import FAILED, PASSED, verdict
 from ..shell.checks import check_of, covers
 from ..shell.effects import targets_of
 from ..shell.programs import Call, locate, path_from
@@ -72,12 +73,13 @@ def note_outcomes(
             if not (fulfils(rule.words, call) and top_of(rules.project, folder)):
                 continue
             project = Project(rules.project.root, folder)
-            path, outcome = _pass_file(project, rule), _outcome(call, line, exit_code, output)
-            if outcome is False:
+            path, outcome = _pass_file(project, rule), verdict(call, line, exit_code, output)
+            if outcome == FAILED:
                 files.remove(path)
             elif not _runs_all_of(rule, call) or _outdates(project, rule, line[at + 1 :]):
                 continue
-            elif outcome:
+            # A line that ends well and shows no failure is a pass, even behind a pipe.
+            elif outcome == PASSED or exit_code == 0:
                 files.write(path, _fingerprint_of_files(project, rule))
             elif exit_code is None:
                 awaited[path] = _fingerprint_of_files(project, rule)
@@ -109,17 +111,6 @@ def _outdates(
     if written and project.checkout:
         written.difference_update(git.ask(project.root, "check-ignore", "--", *written).split("\n"))
     return bool(written)
-
-
-def _outcome(call: Call, line: list[Call], exit_code: int | None, output: str) -> bool | None:
-    """A line that ends well and shows no failure is a pass, even if a pipe may have hidden one."""
-    from ..proof.verdict import Reading, passed
-
-    outcome = passed(call, line, exit_code, output)
-    if outcome is not None or exit_code != 0:
-        return outcome
-    reading = Reading(output)
-    return None if reading.tools is False or reading.has_findings() else True
 
 
 def _runs_all_of(rule: Rule, call: Call) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..session.changes import Changes
+from ..session.changes import Changes, changes_of
 from ..session.hook import Hook
 from .index import RuleIndex, current
 from .known import KnownRules
@@ -17,7 +17,7 @@ _MOST_REVIEWED = 2000
 
 def breaches(hook: Hook) -> tuple[list[Verdict], list[Verdict]]:
     """Those that are tied to the agent's commands, and those that may be anyone's."""
-    rules, changes, texts = current(hook), Changes(hook), hook.turn.state(TextsInTurn)
+    rules, changes, texts = current(hook), changes_of(hook), hook.turn.state(TextsInTurn)
     recorded = hook.session.state(KnownRules).recorded
     ours, others = [], []
     for each in not_lifted(hook, broken_by_changes(rules, _changes(rules, changes, texts))):

@@ -2,18 +2,9 @@
 
 from __future__ import annotations
 
-from .checks import LOOKING_OPTIONS, check_of, formats, work_of
-from .checks import Check as Check  # MOVED
-from .checks import covers as covers  # MOVED
-from .checks import is_named_for_tests as is_named_for_tests  # MOVED
+from .checks import LOOKING_OPTIONS, check_of, formats
 from .file_use import edits_in_place, written
 from .programs import Call, locate, path_from
-
-launched = work_of  # MOVED
-__all__ = ["check_of"]  # MOVED
-TYPE_CHECKING = False  # MOVED
-if TYPE_CHECKING:  # MOVED
-    from .checks import Scope as Scope  # MOVED
 
 # The kinds of call.
 #: It changes nothing.
@@ -56,7 +47,6 @@ class Effects:
     def __init__(self, calls: list[Call], cwd: str) -> None:
         #: The calls that do something themselves: all but wrappers such as `sudo`.
         self.calls = [call for call in locate(calls, cwd) if not call.wraps or call.writes]
-        self.folders = [call.folder for call in self.calls]  # MOVED
         self.checks = [check for check in map(check_of, self.calls) if check]
         paths = [path for call in self.calls for path in targets_of(call)]
         #: The files that it names to write, move or remove, as absolute paths or patterns.
