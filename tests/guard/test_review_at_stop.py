@@ -152,7 +152,8 @@ def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
     session.prompt("Go.")
     ruled.run("allow", "DEC-001", "--why", "agreed", session="s1")
     shell(session, "rm vendor/lib.js")
-    assert not session.stop().raw
+    answer = session.stop()
+    assert not answer.block and "breaks" not in answer.notice
 
 
 def test_what_an_mcp_tool_wrote_is_the_agents(ruled):

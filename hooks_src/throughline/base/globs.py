@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from .searcher import Searcher as Searcher  # MOVED
-
 _WILDCARDS = frozenset("*?[\\{")
 _MOST_EXPANDED = 100
 

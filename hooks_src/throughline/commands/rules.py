@@ -18,7 +18,6 @@ from ..rules.allowances import ALLOWANCES, PRIVATE_ALLOWANCES, SEPARATOR
 from ..rules.examples import broken_by
 from ..rules.index import RuleIndex
 from ..rules.known import KnownRules
-from ..rules.reach import reach as reach  # MOVED
 from ..session import state
 from . import Result, Verb
 

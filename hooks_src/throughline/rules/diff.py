@@ -13,22 +13,17 @@ from ..project.sources import is_leftover
 from ..records import store
 from ..records.record import Finding, Record
 from .audit import as_enforced
-from .audit import conflicts as conflicts  # MOVED
-from .audit import findings as findings  # MOVED
 from .commits import broken_by_message
 from .index import Rule, RuleIndex
 from .on_files import Change, broken_by_changes
 from .required import left_unchanged
 from .texts import content, places_of
 from .verdict import Verdict
-from .versions import COMPARED as COMPARED  # MOVED
-from .versions import fork_point as fork_point
-from .versions import lifted_since
-from .versions import rule_changes as rule_changes
-from .versions import versions as versions  # MOVED
+from .versions import fork_point, lifted_since, rule_changes
 
 #: No client is waiting here, and a diff may hold thousands of files.
 _SECONDS_FOR_PATTERNS = 60
+_MOST_PLACES = 1000
 
 
 def diff_findings(project: Project, ref: str) -> list[Finding]:
@@ -149,9 +144,7 @@ def _line_that_adds(rule: Rule, change: Change, rules: RuleIndex) -> int:
     """The number of the first new line that has the text or, failing that, of any that has it."""
     old_lines = {line.strip() for line in change.before.split("\n")}
     after = change.after.replace("\r\n", "\n")
-    lines, numbers, counted_to = after.split("\n"), [1], 0
-    for place in places_of(rule, after, rules):
-        numbers.append(numbers[-1] + after.count("\n", counted_to, place))
-        counted_to = place
-    new = [number for number in numbers[1:] if lines[number - 1].strip() not in old_lines]
-    return min(new or numbers[1:], default=1)
+    lines = after.split("\n")
+    places = places_of(rule, after, rules)[:_MOST_PLACES]
+    found = [after.count("\n", 0, place) for place in places]
+    return 1 + min(found, key=lambda at: lines[at].strip() in old_lines, default=0)

@@ -11,9 +11,6 @@ from ..base import VENDORED
 from ..project.derived import stamp
 from ..project.kinds import RULE_KINDS
 from ..project.table import Derived
-from .allowances import ALLOWANCES as ALLOWANCES  # MOVED
-from .allowances import PRIVATE_ALLOWANCES as PRIVATE_ALLOWANCES  # MOVED
-from .allowances import read_allowances as read_allowances  # MOVED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

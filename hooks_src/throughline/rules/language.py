@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import Any  # MOVED
 
 from ..base import globs
 from ..records.record import Record
@@ -178,7 +177,3 @@ def _split_outside_quotes(separator: str, text: str) -> list[str]:
 def _listed(texts: list[str], joint: str) -> str:
     spans = [f"`{text}`" for text in texts]
     return f" {joint} ".join(filter(None, [", ".join(spans[:-1]), *spans[-1:]]))
-
-
-def flaws(*args: Any) -> Any:  # MOVED
-    return __import__(f"{__package__}.flaws", fromlist=["*"]).flaws(*args)  # MOVED

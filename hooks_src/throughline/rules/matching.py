@@ -32,10 +32,7 @@ _PUTTING_BACK = (["stash", "pop"], ["stash", "apply"], ["stash", "branch"])
 
 #: Programs whose arguments are only text to print or to look for, and options that take prose.
 _CARRYING_TEXT = ("echo", "printf", "grep", "egrep", "rg", "write-host", "write-output")
-_PROSE_OPTIONS = {
-    "git": ("-m", "-am", "-qm", "-sm", "-qam", "--message", "--grep", "-S", "-G"),
-    "gh": ("-t", "-b", "--title", "--body", "--notes"),
-}
+_PROSE_OPTIONS = ("--message", "-m", "--grep", "-S", "-G", "--title", "--body", "--notes")
 
 
 def forbidding(rules: RuleIndex, call: Call) -> list[Rule]:
@@ -187,24 +184,12 @@ def _is_found(rules: RuleIndex, rule: Rule, forms: list[Call]) -> bool:
     call = forms[0]
     main = forms[-1] if call.main == "python" and forms[-1].main == "pip" else call
     spellings = (call.assigned + call.words, call.words, [main.main, *main.main_args])
-    return any(
-        not _is_only_text(call, words, start)
-        for line, words in {" ".join(words): words for words in spellings}.items()
-        for start, _ in rules.search(rule, line)
-    ) and not call.given.has(*(each for each in _LOOKING_OPTIONS if each not in rule.text))
-
-
-def _is_only_text(call: Call, words: list[str], offset: int) -> bool:
-    """Whether this place in the joined words is in one that is merely printed or passed on."""
-    at = 0
-    while at < len(words) - 1 and offset >= len(words[at]):
-        offset -= len(words[at]) + 1
-        at += 1
-    if at < max(1, len(words) - len(call.args)):
+    lines = dict.fromkeys(map(" ".join, spellings))
+    found = [(line, line[start:end]) for line in lines for start, end in rules.search(rule, line)]
+    if not found or call.given.has(*(each for each in _LOOKING_OPTIONS if each not in rule.text)):
         return False
-    if call.name in _CARRYING_TEXT or call.words[:2] == ["git", "grep"]:
-        return True
-    # The text follows its option, or is joined to it.
-    options = _PROSE_OPTIONS.get(call.name, ())
-    is_prose = words[at - 1] in options or words[at][:offset].startswith(options)
-    return is_prose or (call.wraps and " " in words[at])
+    # What is merely printed, looked for or passed on does not count.
+    texts = call.given.values(*_PROSE_OPTIONS) if call.name in ("git", "gh") else []
+    if call.name in _CARRYING_TEXT or call.words[:2] == ["git", "grep"] or call.wraps:
+        texts = [word for word in call.args if " " in word] if call.wraps else [" ".join(call.args)]
+    return any(line.count(match) > "\0".join(texts).count(match) for line, match in found)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import time
 
 from ..base import files, jsonio
+from ..base.text import clip
 from ..session.hook import Hook
 from .index import RuleIndex, id_of
 from .known import GivenRules, KnownRules, note_given
-
-_MOST_ENDED_NAMED = 10
 
 
 def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
@@ -24,8 +23,10 @@ def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
     announced = set(old_digests).difference(known.changed)
     known.changed = [digest for digest in digests if digest not in announced]
     _forget_outdated(hook, set(digests))
-    if hook.project.enforcement != "off":
-        _tell_of_ended(hook, rules, sorted(set(old_blocking).difference(blocking)))
+    ended = sorted(set(old_blocking).difference(blocking))
+    if ended and hook.project.enforcement != "off":
+        how = "; ".join(rules.row(f"ended {each}") or f"{each} blocks nothing" for each in ended)
+        hook.reply.tell_user(f"Throughline no longer enforces a rule: {clip(how, 1000)}.")
     if before and hook.event.kind == "after_tool":
         # A rule that the agent has just recorded cannot have been broken earlier in the turn.
         known.recorded.update(dict.fromkeys(set(blocking).difference(old_blocking), time.time()))
@@ -43,11 +44,3 @@ def _forget_outdated(hook: Hook, digests: set[str]) -> None:
         given = context.state(GivenRules)
         given.ended = sorted({*map(id_of, given.seen), *given.ended} - ids)
         given.seen = [digest for digest in given.seen if digest in digests]
-
-
-def _tell_of_ended(hook: Hook, rules: RuleIndex, ended: list[str]) -> None:
-    for rule_id in ended[:_MOST_ENDED_NAMED]:
-        how = rules.row(f"ended {rule_id}") or f"{rule_id} or its blocking lines were removed"
-        hook.reply.tell_user(f"Throughline: {how}, so it no longer blocks anything.")
-    if len(ended) > _MOST_ENDED_NAMED:
-        hook.reply.tell_user(f"The same goes for {len(ended) - _MOST_ENDED_NAMED} more rules.")

@@ -58,9 +58,8 @@ def rule_changes(project: Project, base: str) -> list[RuleChange]:
     kept, lifted = set(pairs.values()), lifted_since(project, base)
     added = [rule for rule in now if rule.is_rule and rule not in kept]
     found += [RuleChange("added", rule, "; ".join(language.phrases(rule))) for rule in added]
-    return found + [
-        RuleChange("lifted", rule, lifted[rule.id]) for rule in now if rule.id in lifted
-    ]
+    found += [RuleChange("lifted", rule, lifted[rule.id]) for rule in now if rule.id in lifted]
+    return found
 
 
 @functools.lru_cache(maxsize=1)
@@ -93,28 +92,24 @@ def lost(old: Record, new: Record) -> list[str]:
 
 def _is_weaker(old: Record, new: Record, name: str) -> bool:
     """Values are compared as they are written, so a rewording that blocks as much may count."""
-    excepted = [
-        words for words in language.exceptions(new) if words not in language.exceptions(old)
-    ]
+    exceptions = language.exceptions(old)
     if (
-        (name in language.QUALIFIED and excepted)
+        (name in language.QUALIFIED and any(w not in exceptions for w in language.exceptions(new)))
         or (name in language.SCOPED and _covers_less(language.scope(old), language.scope(new)))
         or (name == "require" and set(language.moments(old)).difference(language.moments(new)))
     ):
         return True
+    was, now = language.shown(old, name), language.shown(new, name)
+    if name == "also change":
+        # Any one file meets the rule, so it is a new one that weakens it.
+        return not now or _covers_less(now, was)
     if name in language.PATH_FIELDS:
-        was, now = language.paths(old, name), language.paths(new, name)
-        # Any one file meets `Also change`, so there it is a new one that weakens it.
-        return not now or (
-            _covers_less(now, was) if name == "also change" else _covers_less(was, now)
-        )
+        return _covers_less(was, now)
     if name in ("forbid command", "ask command"):
         # `npm` still covers `npm install`, and to forbid is more than to ask.
-        openings = [
-            f"{each} " for each in language.shown(new, name) + language.shown(new, "forbid command")
-        ]
-        return not all(f"{each} ".startswith(tuple(openings)) for each in language.shown(old, name))
-    return not set(language.shown(old, name)).issubset(language.shown(new, name))
+        openings = tuple(f"{each} " for each in now + language.shown(new, "forbid command"))
+        return not all(f"{each} ".startswith(openings) for each in was)
+    return not set(was).issubset(now)
 
 
 def _covers_less(old: list[str], new: list[str]) -> bool:
@@ -139,34 +134,28 @@ def _records_at(project: Project, base: str) -> list[Record]:
     """The numbered records of a commit, read from a copy of their files."""
     with tempfile.TemporaryDirectory() as copy:
 
-        def fetch(paths: list[str]) -> None:
-            for path, text in git.texts_at(project.root, base, paths).items():
+        def fetch(*places: str) -> None:
+            listed = git.rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", *places)
+            wanted = [
+                p for p in listed if p == SETTINGS or p.lower().endswith(kinds.PROSE_SUFFIXES)
+            ]
+            for path, text in git.texts_at(project.root, base, wanted).items():
                 if ".." not in path.split("/"):
                     files.write(os.path.join(copy, path), text)
 
-        fetch([SETTINGS])
+        fetch(SETTINGS)
         try:
             earlier = Project(copy)
-            folder = earlier.path()
+            adr_places = earlier.path(kinds.ADR_PLACES)
         except (Refusal, PermissionError):
             # With such settings, no rule held there.
             return []
-        listed = git.rows(
-            project.root, "ls-tree", "-rz", "--name-only", base, "--", earlier.memory_dir
-        )
-        others = [kind.folder for kind in kinds.KINDS.values() if kind.folder and not kind.prefix]
-        # A rule may last until a plan is done.
-        skipped = tuple(f"{earlier.memory_dir}/{name}/" for name in others if name != "plans")
         adrs = [record.path for record in store.load(project).of("decision") if record.foreign]
-        fetch([path for path in listed if path.endswith(".md") and not path.startswith(skipped)])
-        # One that has been deleted since stood beside those that remain, or in a known place.
-        places = {
-            *kinds.USUAL_ADR_PLACES,
-            *kinds.named_adr_folders(earlier),
-            *map(os.path.dirname, adrs),
-        }
-        inside = sorted(place for place in places if place and ".." not in place.split("/"))
-        adrs += git.rows(project.root, "ls-tree", "-rz", "--name-only", base, "--", *inside)
-        fetch(sorted({path for path in adrs if path.lower().endswith(kinds.PROSE_SUFFIXES)}))
-        files.write(f"{folder}/{kinds.ADR_PLACES}", files.read_text(project.path(kinds.ADR_PLACES)))
+        # An ADR that has been deleted since stood beside those that remain, or in a known place.
+        places = [*kinds.USUAL_ADR_PLACES, *kinds.named_adr_folders(earlier)]
+        places += {os.path.dirname(path) or path for path in adrs}
+        fetch(
+            earlier.memory_dir, *(each for each in places if each and ".." not in each.split("/"))
+        )
+        files.write(adr_places, files.read_text(project.path(kinds.ADR_PLACES)))
         return store.load(earlier).of(*COMPARED)
