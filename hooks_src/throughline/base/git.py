@@ -10,7 +10,6 @@ import io
 import os
 
 from . import Refusal
-from .checkout import Checkout as Checkout  # MOVED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from ..base.checkout import Checkout
 from ..base.git import commit, git, rows, texts_at, uncommitted
 from ..base.text import slug
 from ..project.project import Project
-from .leaks import secrets_in as secrets_in  # MOVED
+from .leaks import secrets_in
 
 REFS = "refs/throughline/handoffs/"
 _MOST_NEW_BYTES = 200_000_000

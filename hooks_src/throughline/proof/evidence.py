@@ -32,9 +32,16 @@ class Lack(NamedTuple):
 def for_record(project: Project, record: Record) -> list[dict[str, Any]]:
     """The runs for a record, newest first, as `status` and the report show them."""
     return [
-        {key: getattr(run, key) for key in ("id", "path", "commit", "date")}
-        | {"command": run.get("command"), "exit": _exit_code(run), "level": _level(run)}
-        | {"stale": _is_stale(project, run)}
+        {
+            "id": run.id,
+            "path": run.path,
+            "commit": run.commit,
+            "date": run.date,
+            "command": run.get("command"),
+            "exit": _exit_code(run),
+            "level": _level(run),
+            "stale": _is_stale(project, run),
+        }
         for run in _runs(project, record)
     ]
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from ..base import files, jsonio
 from ..base.text import clip, fingerprint
 from ..base.words import EVERYDAY, distinct_terms, likeness
@@ -24,7 +22,7 @@ _POINTS_FOR_EDITING, _POINTS_FOR_TALKING, _DRIFTING_POINTS = 4, 3, 12
 _ALIKE, _PLAINLY_ALIKE = 0.12, 0.3
 #: A turn with fewer subject words, such as "yes, go on", does not stand for the work's subject.
 _FEWEST_WORDS = 5
-_MOST_FILES, _MOST_NAMED = 100, 3
+_MOST_FILES, _MOST_REQUIREMENTS, _MOST_NAMED = 100, 100, 3
 
 
 class Drift:
@@ -63,7 +61,7 @@ class Progress:
         aim, tally = self.under_way or "the ROOT goal", self._aims.get("tally")
         if blockers := self._aims.get("blockers"):
             return "BLOCKED", f"{blockers}.{tally}"
-        if not self._aims.get("sizes"):
+        if not self._aims.get("words"):
             return "ON-TRACK", "No blocker is open. There is no ROOT goal to compare the work with."
         if self.drift.points >= _DRIFTING_POINTS:
             return "DRIFTING", f"The last turns have little to do with {aim}.{tally}"
@@ -77,7 +75,10 @@ class Progress:
         words = asked | _subjects(" ".join(edits[:50])) | _subjects(hook.event.text[:1000])
         # Many words share each of these, so what the user wrote is not kept.
         hashes = {fingerprint(word)[-4:] for word in words}
-        to_aims = self._likeness_to_aims(words)
+        aims = [set(aim.split()) for aim in self._aims.get("words")]
+        # A turn that is mostly in a plan's words is like it, however long the plan.
+        scores = [1 if 2 * len(words & aim) > len(words) else likeness(words, aim) for aim in aims]
+        to_aims = max(scores, default=0)
         # Work on a plan moves on to words that the plan never had, one turn leading to the next.
         leads_on = likeness(hashes, set(drift.hashes)) >= _ALIKE or set(edits) & set(drift.files)
         # "ok" and "run the tests" have no subject, and count neither way.
@@ -90,14 +91,6 @@ class Progress:
         elif turn.from_user and has_subject:
             drift.points += _POINTS_FOR_EDITING if edits else _POINTS_FOR_TALKING
 
-    def _likeness_to_aims(self, words: set[str]) -> float:
-        """As `likeness`, to the likest aim. A turn that is mostly in a plan's words is like it."""
-        shared = Counter(aim for word in words for aim in self._aims.get(f"word {word}", ()))
-        if 2 * max(shared.values(), default=0) > len(words):
-            return 1
-        sizes = self._aims.get("sizes")
-        return max((n / (len(words) * sizes[aim]) ** 0.5 for aim, n in shared.items()), default=0)
-
 
 def assess(project: Project) -> tuple[str, str]:
     """The status, and its reason."""
@@ -109,7 +102,7 @@ def _subjects(text: str) -> set[str]:
 
 
 def _build_aims(project: Project) -> dict[str, object]:
-    """Each aim is a text. The table has their sizes and, for each word, the aims that hold it."""
+    """What the records say of the goal. Each of its texts is kept as its subject words."""
     from ..records import store
     from ..records.checklist import finished
     from ..records.plans import State
@@ -119,12 +112,10 @@ def _build_aims(project: Project) -> dict[str, object]:
     wanted = [record for record in records.of("requirement") if record.status != "superseded"]
     plans = [plan for plan in records.of("plan") if plan.status == "active"]
     texts = [state.goal, state.focus, *(f"{plan.title} {plan.body}" for plan in plans)]
-    texts += [f"{record.title} {record.get('accept')} {record.get('affects')}" for record in wanted]
-    aims = [words for words in (_subjects(text[:5000]) for text in texts) if words]
-    by_word: dict[str, list[int]] = {}
-    for number, words in enumerate(aims):
-        for word in words:
-            by_word.setdefault(f"word {word}", []).append(number)
+    texts += [
+        f"{r.title} {r.get('accept')} {r.get('affects')}" for r in wanted[-_MOST_REQUIREMENTS:]
+    ]
+    aims = [" ".join(_subjects(text[:5000])) for text in texts]
 
     satisfied = sum(record.status == "satisfied" for record in wanted)
     under_way = [f'the plan "{clip(plan.title, 80)}"' for plan in plans if not finished(plan)]
@@ -141,8 +132,7 @@ def _build_aims(project: Project) -> dict[str, object]:
     if len(blockers) > _MOST_NAMED:
         blockers[_MOST_NAMED:] = [f"{len(blockers) - _MOST_NAMED} more"]
     return {
-        **by_word,
-        "sizes": [len(words) for words in aims],
+        "words": list(filter(None, aims)),
         "aim": fingerprint(state.goal, state.focus, *(plan.id for plan in plans)),
         "under way": " or ".join(under_way[:_MOST_NAMED]),
         "blockers": "; ".join(blockers),

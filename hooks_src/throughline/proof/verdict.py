@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..session.hook import Hook
     from ..shell.programs import Call
-    from . import output as reader
+    from .output import Reading
 
 PASSED, FAILED, UNKNOWN = "passed", "failed", "unknown"
 #: The exit code of a command that was stopped with Ctrl-C.
@@ -69,7 +69,7 @@ def verdict(call: Call, line: list[Call], exit_code: int | None, output: str) ->
     return PASSED if reading.tests or reading.built else UNKNOWN
 
 
-def read(output: str) -> reader.Reading:
+def read(output: str) -> Reading:
     # Reading needs `re`, which costs as much as the rest of a tool event.
     from .output import reading_of
 
@@ -86,16 +86,3 @@ def _suspect(calls: list[Call]) -> Call:
     last = calls[-1]
     tests, guard = check_of(last), check_of(last.after) if last.after in calls else None
     return guard.call if tests and tests.tests and guard and not guard.tests else last
-
-
-def passed(call: Call, line: list[Call], code: int | None, output: str) -> bool | None:  # MOVED
-    return {PASSED: True, FAILED: False}.get(verdict(call, line, code, output))
-
-
-class Reading:  # MOVED
-    def __init__(self, output: str) -> None:
-        self.tests, self.tools = read(output).tests, not read(output).broke
-        self._findings = read(output).findings
-
-    def has_findings(self) -> bool:
-        return self._findings

@@ -8,9 +8,7 @@ import sys
 from itertools import islice
 
 from ..base import files, git, globs
-from ..project.sources import is_in_scope as is_in_scope  # MOVED
-from ..project.sources import is_leftover as is_leftover
-from ..project.sources import walk as walk
+from ..project.sources import is_leftover, walk
 from .hook import Hook
 from .state import Session, Turn, recent
 
