@@ -122,10 +122,10 @@ def test_fix_marks_a_finished_plan_and_lists_a_stray_one(project):
     )
 
 
-def test_a_plan_with_no_items_and_a_line_with_no_plan_are_named(project):
+def test_a_plan_with_no_items_is_named(project):
     project.write("DOCS/plans/search.md", "# Search\nSome day.\n")
-    project.append("DOCS/BUILD_TRACKER.md", "1. Search\n2. Payments\n")
-    assert len(problems(project)) == 2
+    project.append("DOCS/BUILD_TRACKER.md", "1. Search\n")
+    assert "no checkable item" in the_problem(project)
 
 
 @pytest.mark.parametrize("layout", ["ledger", "files"])
@@ -254,12 +254,6 @@ def test_counterparts_are_no_near_duplicates(project):
     for title in ("User can log in", "User can log out", "Pay with a card", "Pay without a card"):
         project.run("add", "requirement", title, "--accept", "it works")
     assert project.json("check")["ok"]
-
-
-def test_a_table_row_in_progress_with_no_plan_is_named(project):
-    table = "| # | Item | Status |\n|---|---|---|\n| 1 | Tax engine | in progress |\n"
-    project.write("DOCS/BUILD_TRACKER.md", table)
-    assert "BUILD_TRACKER.md:3: this line names no plan" in project.run("check", code=1).stdout
 
 
 def test_a_path_that_is_meant_to_be_gone_is_no_finding(shop):

@@ -19,7 +19,7 @@ def test_stats_says_what_each_rule_did(project):
     assert (stats["often_lifted"], stats["never_mattered"]) == ([wide], [idle])
     assert (stats["sessions"], stats["totals"]["sent_back"]) == (2, 1)
     text = project.run("stats").stdout
-    assert "2 denied" in text and f"{idle} No sudo" in text and "a promise to remember" in text
+    assert "2 denied" in text and f"{idle} No sudo" in text
 
 
 def test_days_leaves_out_older_receipts_and_damage_is_skipped(project):

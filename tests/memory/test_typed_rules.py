@@ -359,14 +359,7 @@ def test_a_code_fence_in_a_records_prose_survives_a_formatter(tmp_path, find_too
     assert fence in store.load(project).get("DEC-001").body
 
 
-def test_skills_that_mdformat_has_ruined_are_named_and_restored(project, find_tool):
+def test_skills_that_mdformat_has_ruined_are_named(project, find_tool):
     skills = project.git("ls-files", "*/SKILL.md").split()
-
-    def front_matter():
-        return [project.read(name).partition("\n---\n")[0] for name in skills]
-
-    before = front_matter()
     subprocess.run([find_tool("mdformat"), *skills], cwd=project.root, check=True)
     assert project.run("check", code=1).stdout.count("front matter") == len(skills)
-    project.run("check", "--fix")
-    assert front_matter() == before

@@ -45,7 +45,7 @@ def test_it_shows_status_tree_graph_links_and_evidence(forked, show):
     page = show(forked)
     expect(page.locator("header")).to_contain_text("ON-TRACK")
     expect(page.locator("#tree .tree .tree > li")).to_have_count(2)
-    expect(page.locator("#graph path.depends-on")).to_have_count(1)
+    expect(page.locator("#graph")).to_contain_text("REQ-001 depends-on DEC-001")
     page.locator("#graph a", has_text="REQ-001").click()
     record = page.locator(".record[open]")
     expect(record).to_contain_text("depends-on DEC-001")
@@ -88,7 +88,7 @@ def test_it_owns_up_to_quotes_and_leaves_out_what_is_personal(forked, show):
     )
     assert "quotes the user's own words" in forked.run("report").stdout
     page = show(forked)
-    expect(page.locator("footer")).to_contain_text("One record quotes the user's own words")
+    expect(page.locator("footer")).to_contain_text("a record quotes the user's own words")
     assert "German" not in page.content() and "MY-" not in page.content()
 
 

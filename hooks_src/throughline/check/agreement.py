@@ -26,6 +26,7 @@ _CORE_RULES = {
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 _CODE_OR_COMMENT = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
 _MOST_LOADED = 200
+_BLOCK_END = "<!-- throughline:end -->"
 
 
 def rulebooks(project: Project) -> list[str]:
@@ -102,11 +103,9 @@ def _cut_off(project: Project, client: dict[str, Any], name: str) -> Iterator[Fi
     config, key = client["bytes_setting"]
     if raised := re.search(rf"(?m)^{key}\s*=\s*(\d[\d_]{{0,9}})", read(project, config)):
         limit = int(raised[1].replace("_", ""))
-    whole = read(project, name)
     with open(_real(project, name), "rb") as file:
         seen = file.read(min(limit, files.MAX_FILE)).decode("utf-8", "replace")
-    unseen = [mark for mark in ("throughline:end", VENDORED) if mark in whole and mark not in seen]
-    if unseen or _lost_rules(seen) != _lost_rules(whole):
+    if any(mark in read(project, name) and mark not in seen for mark in (_BLOCK_END, VENDORED)):
         problem = f"{client['label']} stops reading here, at {limit:,} bytes, before the agreement"
         remedy = f"Move the agreement higher, raise {key} in {config}, or run `throughline update`"
         yield Finding(name, seen.count("\n") + 1, problem, remedy)

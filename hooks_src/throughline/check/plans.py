@@ -26,9 +26,6 @@ def findings(project: Project) -> Iterator[Finding]:
         if row.status == "active" and row.plan and _has_ended(row.plan):
             problem = f"{row.plan.id} is finished but listed as in progress"
             yield Finding(tracker, row.line, problem, _RUN_FIX)
-        elif row.status == "active" and not (row.plan or row.linked):
-            remedy = "Link it, or use `add plan`"
-            yield Finding(tracker, row.line, "this line names no plan's file", remedy)
     for plan in _unlisted(project):
         yield plan.finding(f"is not listed in {TRACKER}", _RUN_FIX)
     for plan in store.load(project).of("plan"):

@@ -9,7 +9,6 @@ from ..base.text import clip
 from ..project.kinds import BLOCKING, KINDS, RULE_KINDS
 from ..project.project import Project
 from ..records import doubts, duplicates, store
-from ..records.dates import split_date
 from ..records.markdown import visible
 from ..records.record import ID, LINKS, Finding, Record
 from ..records.status import status_word
@@ -66,10 +65,6 @@ def _missing_parts(record: Record) -> Iterator[Finding]:
     is_explained = record.all("context") or record.body or record.pack
     if needed and not is_explained and record.status not in ("superseded", "retired"):
         yield record.finding(f"has no `{needed}`", f"Add `- {needed}: ...`")
-    if record.kind == "journal" and record.fields and not record.date:
-        # The reader has already named a date that is there but cannot be read.
-        if split_date(record.text.partition("\n")[0].strip("# "))[0] == "":
-            yield record.finding("has no date", "Head it `## 2026-12-31 \N{EM DASH} Title`")
 
 
 def _unclear_status(records: store.Records, record: Record) -> Iterator[Finding]:

@@ -25,8 +25,6 @@ _STANDARD = (
 )
 _NAMES = "project[_ ]name|owner|goal|root[_ ]goal|created|date|memory_dir"
 _UNFILLED = re.compile(rf"(?i:\{{[{{!]=? *({_NAMES}) *=?[!}}]\}})|<({_NAMES.upper()})>")
-#: Front matter that mdformat has taken for a horizontal rule and a heading.
-_FLATTENED = re.compile(r"\A_{3,}\n\n## name: (\S+) description: (.*)\n")
 _PUT_BACK = "Restore it from git, or run `throughline init` to put back what is missing"
 
 
@@ -60,10 +58,6 @@ def fix(project: Project) -> Iterator[str]:
         if file.exposed():
             files.write(str(file.path.resolve()), file.with_block())
             yield f"{file.name} now keeps the private files out of {file.packed_into}."
-    for name in _flattened_skills(project):
-        restored = _FLATTENED.sub(r"---\nname: \1\ndescription: \2\n---\n", read(project, name))
-        files.write(f"{project.root}/{name}", restored)
-        yield f"Restored the front matter of {name}."
 
 
 def _pages(project: Project) -> Iterator[Finding]:
@@ -73,7 +67,12 @@ def _pages(project: Project) -> Iterator[Finding]:
     for name in (*rulebooks, *homes):
         if not Path(project.root, name).is_file():
             yield Finding(name, 1, "is missing", _PUT_BACK)
-    for name in (*rulebooks, *homes, "START_HERE.md", SETTINGS, *_skills(project)):
+    skills = [project.relative(str(p)) for p in Path(project.root).glob(".*/skills/*/SKILL.md")]
+    for name in skills:
+        if VENDORED in read(project, name) and read(project, name).startswith("___"):
+            remedy = "Restore it from git, and give mdformat its plugin mdformat-frontmatter"
+            yield Finding(name, 1, "a formatter has ruined this skill's front matter", remedy)
+    for name in (*rulebooks, *homes, "START_HERE.md", SETTINGS, *skills):
         before, conflict, _ = f"\n{read(project, name)}".partition("\n<<<<<<< before updating")
         if conflict:
             remedy = "Keep your version or the template's, and delete the markers"
@@ -84,19 +83,6 @@ def _pages(project: Project) -> Iterator[Finding]:
             blank = _UNFILLED.search(re.sub(r"`[^`]*`", "", line))
             if blank and blank[0] not in json.dumps(project.settings):
                 yield Finding(name, number, f"{blank[0]} is not filled in", "Write the real value")
-    for name in _flattened_skills(project):
-        remedy = "Run `check --fix`, and give mdformat its plugin mdformat-frontmatter"
-        yield Finding(name, 1, "a formatter has ruined this skill's front matter", remedy)
-
-
-def _skills(project: Project) -> list[str]:
-    paths = Path(project.root).glob(".*/skills/*/SKILL.md")
-    return sorted(path.relative_to(project.root).as_posix() for path in paths)
-
-
-def _flattened_skills(project: Project) -> list[str]:
-    texts = {name: read(project, name) for name in _skills(project)}
-    return [name for name, text in texts.items() if VENDORED in text and _FLATTENED.match(text)]
 
 
 def _code(project: Project) -> Iterator[Finding]:

@@ -63,11 +63,11 @@ class _Branch:
         pairs = versions.versions(project, base)
         self._earlier = {new: old for old, new in pairs.items() if new}
         #: Each record that was "added", "edited" or "deleted".
-        self._changed = {
-            record: "edited" if record in self._earlier else "added"
-            for record in store.load(project).of(*versions.COMPARED)
-            if not record.personal and (record not in self._earlier or self._edits(record))
-        } | {old: "deleted" for old, new in pairs.items() if not new}
+        self._changed = {old: "deleted" for old, new in pairs.items() if not new}
+        for record in store.load(project).of(*versions.COMPARED):
+            old = self._earlier.get(record)
+            if not (record.personal or old and _content(old) == _content(record)):
+                self._changed[record] = "edited" if old else "added"
         self._marks = self._changed | {c.rule: c.how for c in self._rules if c.how != "lifted"}
 
     def notices(self) -> Iterator[str]:
@@ -102,7 +102,6 @@ class _Branch:
             made = (commits[line] for line in telling if line in commits)
             commit, author = next(made, (None, None))
             yield _named(record, how) | {
-                "edits": self._edits(record),
                 "status": record.status,
                 "why": plain(record.get("why")),
                 "user_said": record.is_quoted_from_user,
@@ -124,7 +123,6 @@ class _Branch:
             if how != "run" or any(run["path"] not in old_runs for run in runs):
                 lack = evidence.lack(project, record) if is_there else None
                 yield _named(record, how) | {
-                    "edits": self._edits(record),
                     "status": record.status if is_there else how,
                     "evidence": runs,
                     "lacks": lack and lack.missing,
@@ -138,14 +136,6 @@ class _Branch:
             return []
         row = _named(node.record, self._marks.get(node.record))
         return [row | {"depth": node.depth, "state": node.state or None}, *below]
-
-    def _edits(self, record: Record) -> list[Row]:
-        before, after = _content(self._earlier.get(record, record)), _content(record)
-        return [
-            {"field": plain(name), "before": plain(was), "after": plain(now)}
-            for name in before | after
-            if (was := before.get(name, "")) != (now := after.get(name, ""))
-        ]
 
     def _commits_by_line(self) -> dict[str, tuple[str, str]]:
         """The first of the branch's commits that added each line, and its author."""
@@ -162,11 +152,10 @@ class _Branch:
         return found
 
 
-def _content(record: Record) -> dict[str, str]:
+def _content(record: Record) -> list[str]:
     """What it says, whatever its form."""
-    fields = {name: record.get(name) for name in record.fields}
-    parts = {"id": record.id, "title": record.title, **fields, "text": record.body}
-    return {name: " ".join(value.split()) for name, value in parts.items()}
+    fields = (f"{name} {record.get(name)}" for name in sorted(record.fields))
+    return " ".join([record.id, record.title, *fields, record.body]).split()
 
 
 def _lines(record: Record) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 
@@ -61,10 +60,7 @@ class Graph:
             summary = f"{kind} named by {', '.join(source.id for source in sources)}"
             where = name if kind == "file" else last.path
             rows.append((name, where, summary, _tags(sources), last.date))
-        # Within one day, the file saved last comes first.
-        paths = {record.path for record in self.records}
-        saved = {path: os.path.getmtime(f"{self._project.root}/{path}") for path in paths}
-        for r in sorted(self.records, key=lambda record: saved[record.path]):
+        for r in self.records:
             summary = r.get("description") or r.title
             rows.append((self._names[r], f"{r.path}:{r.line}", summary, _tags([r]), touched[r]))
         return sorted(rows, key=lambda row: row[-1])[::-1]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import zlib
 from datetime import datetime
 
 from ..base import files
-from ..base.text import one_line
 from ..history.transcript import FORGOTTEN, Message
 from ..project.kinds import LEGACY_LOG, is_legacy_log
 from ..project.project import Project
@@ -19,10 +19,8 @@ from .timeline import TIMELINE
 from .tree import Node, Tree, drawing, row
 
 _TREE, _PICTURES, _HISTORY = "decision_tree.txt", "decision_tree", "decision_tree_history"
-#: The history's limits, in files and bytes. Of a longer view, a snapshot keeps the end.
-_MOST_SNAPSHOTS, _MOST_HISTORY_BYTES, _LARGEST_SNAPSHOT = 40, 4_000_000, 500_000
-#: A legacy project's views quote this many characters of a message, in a form of their own.
-_LEGACY_QUOTE = 40
+#: Files in the history, and the bytes of each. Of a longer view, a snapshot keeps the end.
+_MOST_SNAPSHOTS, _LARGEST_SNAPSHOT = 40, 200_000
 
 
 def redraw(project: Project, status: str) -> Built:
@@ -41,10 +39,10 @@ def redraw(project: Project, status: str) -> Built:
     before, drawn = Table(project, "tree").get("drawn", {"0": 0}), {}
     present = set(files.names(project.path(_PICTURES)))
     for number, nodes in cited.items():
-        key, name, cards = str(number), f"msg_{number}.svg", picture.cards(tree.goal, nodes)
-        drawn[key] = zlib.crc32(ascii((cards, tags[key])).encode())
+        key, name, rows = str(number), f"msg_{number}.svg", picture.rows(tree.goal, nodes)
+        drawn[key] = zlib.crc32(ascii(rows).encode())
         if name not in present or drawn[key] != before.get(key):
-            write(project, f"{_PICTURES}/{name}", picture.svg(number, cards))
+            write(project, f"{_PICTURES}/{name}", picture.svg(number, rows))
     changed = (int(key) for key, _ in drawn.items() ^ before.items())
     timeline.update(project, tags.get, min(changed, default=None))
 
@@ -58,36 +56,25 @@ def redraw(project: Project, status: str) -> Built:
 
 
 def forget(project: Project, message: Message) -> None:
-    """Take a message out of every worktree's views. It is as it was before it was blanked."""
-    blank = timeline.line(Message(message.number, message.when, "", FORGOTTEN))
-    quote = one_line(message.text)[:_LEGACY_QUOTE]
-
-    def shows_it(line: bytes) -> bool:
-        if line.startswith(b"msg "):
-            return line.startswith(b"msg %d " % message.number)
-        return len(quote) == _LEGACY_QUOTE and quote in line.decode(errors="replace")
-
+    """Take a message out of every worktree's views, with the snapshots that may quote it."""
+    its_line = re.compile(rb"(?m)^msg %d .*\n" % message.number)
     for place in map(Project, project.roots()):
-        snapshots = [f"{_HISTORY}/{n}" for n in files.names(place.path(_HISTORY)) if "FULL" in n]
-        for path in filter(os.path.isfile, map(place.path, (TIMELINE, *snapshots))):
-            with locked(place):
-                lines = files.read_from(path, 0).splitlines(keepends=True)
-                if any(map(shows_it, lines)):
-                    files.write(path, b"".join(blank if shows_it(each) else each for each in lines))
+        for name in files.names(place.path(_HISTORY)):
+            if "FULL" in name:
+                files.remove(place.path(f"{_HISTORY}/{name}"))
         if WITH_TRANSCRIPT.encode() in files.read_from(place.path(REPORT), 0):
             files.remove(place.path(REPORT))
+        if os.path.isfile(path := place.path(TIMELINE)):
+            blank = timeline.line(Message(message.number, message.when, "", FORGOTTEN))
+            with locked(place):
+                files.write(path, its_line.sub(blank, files.read_from(path, 0)))
 
 
 def _take_snapshot(project: Project) -> None:
     moment = datetime.now().strftime("%Y-%m-%d_%H%M%S.%f")[:-3]
     for name in (_TREE, TIMELINE):
-        if end := files.read_from(project.path(name), -_LARGEST_SNAPSHOT):
-            whole_lines = end.partition(b"\n")[2] if len(end) == _LARGEST_SNAPSHOT else end
-            files.write(project.path(f"{_HISTORY}/{moment}_{name}"), whole_lines)
+        end = files.read_from(project.path(name), -_LARGEST_SNAPSHOT)
+        write(project, f"{_HISTORY}/{moment}_{name}", end.decode(errors="ignore"))
     names = [n for n in files.names(project.path(_HISTORY)) if n.endswith((_TREE, TIMELINE))]
-    total = 0
-    for count, name in enumerate(reversed(names), 1):
-        path = project.path(f"{_HISTORY}/{name}")
-        total += os.path.getsize(path)
-        if count > _MOST_SNAPSHOTS or total > _MOST_HISTORY_BYTES:
-            files.remove(path)
+    for name in names[:-_MOST_SNAPSHOTS]:
+        files.remove(project.path(f"{_HISTORY}/{name}"))

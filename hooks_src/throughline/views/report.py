@@ -24,14 +24,13 @@ from ..proof import evidence, goal
 from ..records import store
 from ..records.record import ANY_ID, LINKS, Record, canonical_id
 from ..rules import language
-from .diagram import diagram
 from .output import WITH_TRANSCRIPT
 from .text import plain
 from .tree import Node, Tree
 from .usage import Usage
 
 #: Longer lists start closed.
-_MOST_OPEN, _MOST_CARDS = 30, 8
+_MOST_OPEN = 30
 #: Characters shown of a record's prose, and of a field or a message.
 _LONGEST_BODY, _LONGEST_VALUE = 20_000, 4000
 _TONES = {
@@ -54,15 +53,15 @@ class Report:
         self._by_id = {record.id: record for record in self._records}
         self._states = {record: _state(project, record) for record in self._records}
         self._blocking = dict.fromkeys(r for r in self._records if r.is_rule and language.blocks(r))
-        self._edges = [edge for edge in store.load(project).edges() if not edge.source.personal]
         self._links: dict[Record, list[str]] = {record: [] for record in self._records}
-        for edge in self._edges:
-            target = self._link(edge.record) if edge.record else _text(edge.target)
-            if edge.kind != "file":
-                self._links[edge.source].append(f"{_label(edge.link)} {target}")
-            if edge.record:
-                relation = "is a child" if edge.link == "parent" else f"{edge.link} this"
-                self._links[edge.record].append(f"{self._link(edge.source)} {_label(relation)}")
+        self._arrows = []
+        for edge in store.load(project).edges():
+            if edge.kind != "file" and not edge.source.personal:
+                target = self._link(edge.record) if edge.record else _text(edge.target)
+                arrow = f"{self._link(edge.source)} {_label(edge.link)} {target}"
+                self._arrows.append(self._item(edge.source, arrow))
+                for end in filter(None, (edge.source, edge.record)):
+                    self._links[end].append(arrow)
         #: How many records hold the user's own words.
         self.quoting = sum(1 for record in self._records if record.all("quote"))
 
@@ -83,7 +82,7 @@ class Report:
             "rules": self._rules(),
             "tree": "".join(map(self._branch, self._tree.top)) or "<li>No decision yet.</li>",
             "records": self._kinds() or "<p>No record yet.</p>",
-            "graph": diagram(self._edges, self._address),
+            "graph": _group("Links", self._arrows) or "<p>No record links to another.</p>",
             "timeline": self._timeline() or "<p>Nothing is dated yet.</p>",
             "date": time.strftime("%Y-%m-%d"),
             "privacy": self.privacy(),
@@ -96,16 +95,13 @@ class Report:
             return "This page holds the transcript of the user's messages: do not share it."
         if not self.quoting:
             return "Holds no transcript."
-        which = "One record quotes" if self.quoting == 1 else f"{self.quoting} records quote"
-        return f"{which} the user's own words. The rest of their messages are left out."
+        return "Holds no transcript, but a record quotes the user's own words."
 
     # The parts that sections share
 
-    def _address(self, record: Record) -> str:
-        return f"#{quote(self._anchors[record], errors='replace')}"
-
     def _link(self, record: Record, label: str = "") -> str:
-        return f'<a class="id" href="{self._address(record)}">{_text(label or record.id)}</a>'
+        address = quote(self._anchors[record], errors="replace")
+        return f'<a class="id" href="#{address}">{_text(label or record.id)}</a>'
 
     def _prose(self, text: str, limit: int = _LONGEST_VALUE) -> str:
         """As HTML, in which each record's id is a link."""
@@ -136,10 +132,10 @@ class Report:
         stops = sum(self._usage.stops(rule.id) for rule in self._blocking)
         unfixed = sum(r.kind == "failure" and r.status == "open" for r in self._records)
         figures = [
-            (f"{rules:,}", f"{_noun(rules, 'rule')} in force, {len(self._blocking):,} blocking"),
-            (f"{stops:,}", f"{_noun(stops, 'time')} a rule stopped an agent"),
+            (f"{rules:,}", f"rules in force, {len(self._blocking):,} blocking"),
+            (f"{stops:,}", "times a rule stopped an agent"),
             (met, "requirements met" + _count(wanted.count("failing"), "failing")),
-            (f"{unfixed:,}", _noun(unfixed, "open failure")),
+            (f"{unfixed:,}", "open failures"),
         ]
         return "".join(f"<li><b>{number}</b>{label}</li>" for number, label in figures)
 
@@ -171,13 +167,11 @@ class Report:
         note = "The counts are from the clone in which this page was made."
         if self._project.enforcement != "block":
             note += f" As enforcement is set to {self._project.enforcement}, none of them blocks."
-        more = _group("More blocking rules", cards[_MOST_CARDS:], may_open=False)
-        return f'<p class="dim">{note}</p><ul>{"".join(cards[:_MOST_CARDS])}</ul>{more}'
+        return f'<p class="dim">{note}</p>{_group("Blocking rules", cards)}'
 
     def _branch(self, node: Node) -> str:
         record, is_open = node.record, len(self._tree.nodes) <= _MOST_OPEN
         notes = [node.state, node.note, "" if node.msg is None else f"msg {node.msg}"]
-        notes += [f"{len(node.children)} below"] if node.children and not is_open else []
         badges = "".join(f" <small>{self._prose(note)}</small>" for note in notes if note)
         badges += _badge("blocks") if record in self._blocking else ""
         options = [("chosen", node.chosen), *(("rejected", text) for text in node.rejected)]
@@ -196,13 +190,10 @@ class Report:
         return self._item(record, details, "ended" if record.status in _ENDED else "")
 
     def _kinds(self) -> str:
-        groups = ""
-        for kind in KINDS:
-            title = "Journal" if kind == "journal" else f"{kind.capitalize()}s"
-            groups += _group(
-                title, [self._record(r) for r in self._records if r.kind == kind], "div"
-            )
-        return groups
+        return "".join(
+            _group(kind.title(), [self._record(r) for r in self._records if r.kind == kind], "div")
+            for kind in KINDS
+        )
 
     def _record(self, record: Record) -> str:
         rows = "".join(
@@ -285,10 +276,6 @@ def _within(text: str, limit: int) -> str:
         return text
     kept = text[:limit].rpartition(" ")[0] or text[:limit]
     return f"{kept}\n[Cut here: {len(text) - len(kept):,} more characters are in the file.]"
-
-
-def _noun(count: int, singular: str) -> str:
-    return singular if count == 1 else f"{singular}s"
 
 
 def _text(text: str) -> str:

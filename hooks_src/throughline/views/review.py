@@ -46,7 +46,7 @@ def _decision(row: Row) -> str:
     source = (
         f"The user said so: {row['quote']}" if row["user_said"] else "It does not quote the user"
     )
-    facts = [row["change"].capitalize() + who, *map(_edit, row["edits"])]
+    facts = [row["change"].capitalize() + who]
     facts.append("" if row["status"] == "active" else f"It is {row['status']}")
     facts.append(f"It is from the pack {row['pack']}" if row["pack"] else source)
     facts.append(row["why"] and f"Why: {row['why'].removesuffix('.')}")
@@ -54,7 +54,7 @@ def _decision(row: Row) -> str:
 
 
 def _claim(row: Row) -> str:
-    facts = [_text(_edit(edit)) for edit in row["edits"]]
+    facts = []
     if row["failing"]:
         facts.append(f"**Failing:** {_text(row['failing'])}")
     elif row["lacks"]:
@@ -64,12 +64,6 @@ def _claim(row: Row) -> str:
         stale = ", and its files have changed since" if run["stale"] else ""
         facts.append(_text(f"The latest run {outcome} at {run['level']}{stale}: {run['command']}"))
     return "\n  - ".join([f"- {_title(row)}: {_text(row['status'])}", *facts])
-
-
-def _edit(edit: Row) -> str:
-    before, after = (edit[side] or "(nothing)" for side in ("before", "after"))
-    change = f"{edit['field'].capitalize()}: {before} \N{RIGHTWARDS ARROW} {after}"
-    return "Its text has changed" if edit["field"] == "text" else change
 
 
 def _node(row: Row) -> str:

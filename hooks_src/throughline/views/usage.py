@@ -14,17 +14,10 @@ from ..project.project import Project
 from ..records import store
 from ..rules import allowances, language
 
-#: What stood in an agent's way without citing a rule, by the script that did it.
-_OWN_CHECKS = {
-    "require_tests": '"done" without a passing check',
-    "three_strikes": "a retry after three failures",
-    "detect_stated_rule": "a promise to remember, with no record",
-}
 _COLUMNS = {column: column.replace("_", " ") for column in (*DEEDS, "lifted")}
 #: A rule that is lifted this often, and in this share of the sessions where it stopped an agent,
 #: is probably too wide.
 _OFTEN, _OFTEN_SHARE = 2, 1 / 3
-_MOST_NAMED = 20
 
 
 class Usage:
@@ -48,7 +41,6 @@ class Usage:
         stops = [(session, act) for session, act in acts if act["did"] in STOPS]
         sessions = Counter(name for _, name in {(s, n) for s, act in stops for n in act["ids"]})
         done = Counter(act["did"] for _, act in acts)
-        own = (_OWN_CHECKS[act["step"]] for _, act in stops if act["step"] in _OWN_CHECKS)
         blocks = {rule.id: language.blocks(rule) for rule in self._records.rules()}
         ever = {
             n for n, counts in receipts.tally(self._all).items() if receipts.has_mattered(counts)
@@ -61,14 +53,13 @@ class Usage:
                 "blocks": bool(blocks.get(name)),
             }
             rules.append({**about, **counts, "injected": counts["briefed"] + counts["reminded"]})
-        rules.sort(key=lambda row: (-self.stops(row["id"]), -sum(row[key] for key in _COLUMNS)))
+        rules.sort(key=lambda row: -self.stops(row["id"]))
         lifts = self._lifts.most_common()
         return {
             "sessions": len({receipt["session"] for receipt in self._receipts}),
             "injected_bytes": sum(receipt["bytes"] for receipt in self._receipts),
             "totals": {deed: done[deed] for deed in DEEDS},
             "rules": rules,
-            "checks": dict(Counter(own).most_common()),
             "often_lifted": [n for n, k in lifts if k >= max(_OFTEN, _OFTEN_SHARE * sessions[n])],
             "never_mattered": [name for name in blocks if name not in ever | self._lifts.keys()],
             "receipts_since": _day(self._all[0]["at"]) if self._all else None,
@@ -86,7 +77,6 @@ class Usage:
         )
         parts = {
             "  ".join([" " * width, *_COLUMNS.values()]): [_row(row, width) for row in active],
-            "Stopped by no rule:": [f"  {n:,} for {what}" for what, n in data["checks"].items()],
             "Often lifted, so perhaps too wide:": self._named(data["often_lifted"]),
             never: self._named(data["never_mattered"] if self._all else []),
         }
@@ -95,10 +85,7 @@ class Usage:
         return "\n".join(lines)
 
     def _named(self, ids: list[str]) -> list[str]:
-        lines = [f"  {name} {clip(self._titles.get(name, ''), 90)}" for name in ids]
-        if len(ids) > _MOST_NAMED:
-            lines[_MOST_NAMED:] = [f"  and {len(ids) - _MOST_NAMED:,} more, which --json lists"]
-        return lines
+        return [f"  {name} {clip(self._titles.get(name, ''), 90)}" for name in ids]
 
 
 def _lifts(project: Project, since: float) -> Counter[str]:
