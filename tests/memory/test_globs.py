@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.project import git
 from throughline.base import globs
 
-PARTS = ["a", "b.py", "src", "*", "**", "*.py", "?", "[ab]", "[!a]*", "s*c", "*.*"]
+PARTS = ["a", "b.py", "src", "*", "**", "*.py", "?", "[ab]", "[!a]*", "s*c", "*.*", "*s*c*", "[^a]"]
 patterns = st.builds(
     lambda lead, parts, tail: lead + "/".join(parts) + tail,
     st.sampled_from(["", "", "/"]),

@@ -1,4 +1,4 @@
-"""Globs with gitignore's rules, matched without `re` and without exponential backtracking."""
+"""Globs with gitignore's rules, matched without exponential backtracking."""
 
 from __future__ import annotations
 
@@ -94,40 +94,16 @@ def _fits(pattern: str, name: str) -> bool:
     # The literal reading comes first: `[id]` is a common folder name in web projects.
     if pattern in (name, "*") or _is_literal(pattern):
         return pattern in (name, "*")
-    in_pattern = in_name = 0
-    # After a mismatch, only the latest `*` is tried again, with one more character.
-    after_star: int | None = None
-    star_reach = 0
-    while in_name < len(name):
-        if pattern.startswith("*", in_pattern):
-            in_pattern += 1
-            after_star, star_reach = in_pattern, in_name
-        elif width := _match_character(pattern, in_pattern, name[in_name]):
-            in_pattern += width
-            in_name += 1
-        elif after_star is not None:
-            star_reach += 1
-            in_pattern, in_name = after_star, star_reach
-        else:
+    if not _is_literal(pattern.replace("*", "")):
+        # These load `re`, which the common forms spare a tool event.
+        import fnmatch
+        import re
+
+        return fnmatch.fnmatchcase(name, re.sub(r"\\(.)", r"[\1]", pattern.replace("[^", "[!")))
+    first, *middle, last = pattern.split("*")
+    rest = name[len(first) :]
+    for piece in filter(None, middle):
+        _, found, rest = rest.partition(piece)
+        if not found:
             return False
-    return not pattern[in_pattern:].strip("*")
-
-
-def _match_character(pattern: str, at: int, char: str) -> int:
-    """How much of the pattern is used up in matching one character; 0 for no match."""
-    if pattern.startswith("\\", at):
-        return 2 if pattern.startswith(char, at + 1) else 0
-    if pattern.startswith("[", at):
-        negated = pattern.startswith(("!", "^"), at + 1)
-        first = at + 2 if negated else at + 1
-        # A `]` that comes first is a member, and does not close the class.
-        end = pattern.find("]", first + 1)
-        if end > 0:
-            return end + 1 - at if _in_class(pattern[first:end], char) != negated else 0
-    return 1 if pattern.startswith(("?", char), at) else 0
-
-
-def _in_class(members: str, char: str) -> bool:
-    ranges = zip(members, members[1:], members[2:])
-    is_listed = char in members if char != "-" else "-" in (members[0], members[-1])
-    return is_listed or any(dash == "-" and low <= char <= high for low, dash, high in ranges)
+    return name.startswith(first) and rest.endswith(last)

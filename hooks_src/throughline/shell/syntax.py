@@ -249,10 +249,7 @@ class _Reader:
             raise ValueError("a stray bracket")
 
     def read_block(self) -> None:
-        opener = self.take("{", "(")
-        if not opener:
-            raise ValueError("a function with no body")
-        start = len(self.found)
+        opener, start = self.take("{", "("), len(self.found)
         self.read_sequence("}" if opener == "{" else ")")
         if opener == "(":
             self.enclose_from(start)
@@ -362,12 +359,7 @@ class _Reader:
         self.mask_from(start)
         self.enclose_from(start)
         inside = self.found[start:]
-        if (
-            len(inside) != 1
-            or inside[0].words != ["cat"]
-            or inside[0].writes
-            or not inside[0].stdin
-        ):
+        if [each.words for each in inside] != [["cat"]] or inside[0].writes or not inside[0].stdin:
             return Vague("$")
         # This is only a way to quote a text, and no use of `cat` that a rule could mean.
         text = self.found.pop().stdin
