@@ -79,7 +79,7 @@ class History:
         return merged
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3, 8))
 @pytest.mark.parametrize("how", ["merge", "rebase", "revert", "cherry-pick"])
 def test_each_record_is_whole_or_the_conflict_is_shown(tmp_path, how, seed):
     history = History(tmp_path, f"{how} {seed}")

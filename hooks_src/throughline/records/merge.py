@@ -72,10 +72,11 @@ def _merge(versions: list[_Pieces], both: Callable[..., str], keep_twins: bool) 
     merged = []
     for name in [one for own in ("", *ours) for one in (own, *following.get(own, ()))]:
         was, here, there = (version.get(name, "") for version in (base, ours, theirs))
-        if was == here:
-            merged.append(there)
+        # An item that has only gained or lost the blank line above it has not changed.
+        if there.strip() in (was.strip(), here.strip()):
+            merged.append(here)
         else:
-            merged.append(here if there in (was, here) else both(was, here, there))
+            merged.append(there if here.strip() == was.strip() else both(was, here, there))
     return [text for text in merged if text]
 
 
