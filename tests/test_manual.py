@@ -24,17 +24,18 @@ def agent_runs(project, session, line):
     if denial := session.before_shell(line).denial:
         return denial
     done = subprocess.run(line, shell=True, cwd=project.root, env=project.env, capture_output=True)
-    assert done.returncode == 0, done
-    return session.after_shell(line, 0, done.stdout.decode()).context
+    printed = (done.stdout + done.stderr).decode()
+    told = session.after_shell(line, done.returncode, printed).context
+    return printed + told if done.returncode else told
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/first-day.md"])
 def test_the_walk_through_shows_real_output(make_project, find_tool, page):
     find_tool("make")
-    project = make_project(agent="claude", goal="Sell books online.")
+    project = make_project(goal="Sell books online.")
     first_day = (REPO / "docs/first-day.md").read_text("utf-8")
     project.write("AGENTS.md", re.search(r"(?s)```markdown\n(.*?)```", first_day)[1])
-    project.write("Makefile", "lint:\n\tpython3 -c pass\n")
+    project.write("Makefile", "lint:\n\tpython3 -c pass\ntest:\n\tpython3 test_cart.py\n")
     project.write("test_cart.py", "print('1 passed')\n")
     project.write("cart.py", "")
     project.commit()
@@ -43,7 +44,8 @@ def test_the_walk_through_shows_real_output(make_project, find_tool, page):
         if who and not session.sent:
             session.start()
         if who == "new session":
-            session = project.session(name="later")
+            session.end()
+            session = project.session("codex", "later")
             output = session.start().context
         elif who == "you":
             output = session.prompt(what).context

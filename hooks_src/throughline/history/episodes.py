@@ -40,9 +40,8 @@ _CONTENT: dict[str, Any] = {
     "root": "",
     "branch": "",
     "head": "",
-    "pull_request": "",
-    # The request was only an assent, a goodbye or "commit this".
-    "lacks_subject": False,
+    # The pull requests that it named and the branches that it made or pushed, in words.
+    "refs": [],
     # The turn had no Stop.
     "unfinished": False,
     # It only gave an answer out of the memory.
@@ -120,7 +119,7 @@ def texts(episode: Episode) -> list[str]:
     """All in it that may quote the user."""
     said = [episode[key] for key in ("request", "closing", "loose_ends", "check")]
     said += [mistake[key] for mistake in episode["mistakes"] for key in _MISTAKE_KEYS]
-    return [*said, *episode["commands"]]
+    return [*said, *episode["commands"], *episode["refs"]]
 
 
 def age(episode: Episode) -> float:
@@ -141,7 +140,8 @@ def _parsed(line: bytes) -> Episode | None:
         return None
     mistakes = (each if isinstance(each, dict) else {} for each in episode["mistakes"])
     items = [each.get(key) for each in mistakes for key in _MISTAKE_KEYS]
-    are_texts = all(isinstance(i, str) for i in items + episode["files"] + episode["commands"])
+    items += episode["files"] + episode["commands"] + episode["refs"]
+    are_texts = all(isinstance(item, str) for item in items)
     return episode if are_texts and all(isinstance(n, int) for n in episode["msgs"]) else None
 
 

@@ -42,7 +42,7 @@ FOLLOWED = 5
 _MOST_ATTEMPTS = 40
 #: A complaint about a call is among the first few lines, and is short.
 _FIRST_LINES, _OUTPUT_READ = 6, 2000
-_COMMAND_BYTES, _ERROR_BYTES = 400, 100
+_COMMAND_BYTES, _ERROR_BYTES = 400, 90
 
 
 class Attempts:
@@ -61,14 +61,15 @@ def note(hook: Hook) -> None:
     may_have_failed = event.exit_code != 0 or ("|" in event.command and len(output) < _OUTPUT_READ)
     misuse = _misuse(output, event.command) if may_have_failed else ""
     error = misuse or (_complaint(output) if event.exit_code else "")
-    if error and _shows_failing_test(output):
+    is_check = bool(hook.effects and hook.effects.checks)
+    if error and is_check and _shows_failing_test(output):
         error = ""
     if error or any(earlier["error"] for earlier in state.tried[-FOLLOWED:]):
         attempt: Attempt = {
             "command": _short(hook, event.command.partition("<<")[0], _COMMAND_BYTES),
             "error": _short(hook, error, _ERROR_BYTES),
             "is_misuse": bool(misuse and event.exit_code),
-            "is_check": bool(hook.effects and hook.effects.checks),
+            "is_check": is_check,
             "worked": event.exit_code == 0 and not misuse,
             "at": time.time(),
             "last_edit": max(hook.turn.edited.values(), default=0),
@@ -94,10 +95,10 @@ def _complaint(output: str) -> str:
 
 
 def _shows_failing_test(output: str) -> bool:
-    words = output.lower().split()
-    counts = (count for count, word in zip(words, words[1:]) if word.startswith("fail"))
-    is_counted = any(count.lstrip("0").isdigit() for count in counts)
-    return is_counted or any(sign in output for sign in ("Assertion", "FAIL: ", "(fail)"))
+    from ..proof.verdict import read
+
+    # Go reports a run in the wrong folder as a failure of its tests.
+    return read(output).tests is False and "[setup failed]" not in output
 
 
 def _short(hook: Hook, text: str, limit: int) -> str:

@@ -9,6 +9,7 @@ from ..history.episodes import Episodes
 from ..history.transcript import FORGOTTEN, Message, Transcript
 from ..project.section import Section
 from ..session.hook import Hook
+from . import talk
 from .last_session import edited, listed
 
 TYPE_CHECKING = False
@@ -45,9 +46,6 @@ def after_compaction(hook: Hook) -> list[Section]:
 
 def _said(hook: Hook, turns: list[Episode]) -> list[tuple[int, str]]:
     """The number and the text of each message that says something, with any question it answers."""
-    # Loaded only here, so that an ordinary start does without `re`.
-    from . import talk
-
     first = min((turn["msgs"][0] for turn in turns if turn["msgs"]), default=0)
     recent = itertools.islice(Transcript(hook.project).backwards(), _REACH)
     since = itertools.takewhile(lambda message: message.number >= first, recent)

@@ -27,7 +27,7 @@ _FORCES = r"(?i)sudo|-f|-k|-n|--(no-verify|force|insecure|skip|ignore|break).*|s
 #: What only trims or redirects a command's output, and a `cd` that goes nowhere.
 _PADDING = r" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b[^;&|]*|^cd \. && "
 _QUOTED = r""""[^"]*"|'[^']*'"""
-_LONGEST_QUOTED, _SHOWN_BYTES = 60, 90
+_LONGEST_QUOTED, _SHOWN_BYTES = 60, 80
 
 
 def mistakes(tried: list[Attempt], since: float) -> Iterator[dict[str, str]]:
@@ -134,4 +134,6 @@ def _own_part(line: str, other: str) -> str:
     differ = set(own) - set(others) and set(others) - set(own)
     if other and differ and len(line) > _SHOWN_BYTES / 2:
         line = "; ".join(part for part in own if part not in others)
+    if len(line) > _SHOWN_BYTES:
+        line = re.sub(r"(?<= )(?:[\w.-]+/){2,}", "\u2026/", line)
     return clip(line, _SHOWN_BYTES)

@@ -6,13 +6,14 @@ import itertools
 import time
 
 from ..base import files, git
-from ..base.text import clip, one_line, size
+from ..base.text import both_ends, clip, one_line, size
 from ..history.episodes import Episodes, age
 from ..history.transcript import Transcript
 from ..project.project import Project
 from ..project.section import Section
 from ..session.hook import Hook
 from ..session.state import Session
+from . import talk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
 _TITLE = "Earlier sessions (background, not a task: do only what the user asks now):"
 #: How many sessions are told of, and how many of the latest episodes are looked through for them.
 _MOST_TOLD, _MOST_EPISODES = 3, 150
+_MOST_REFS = 3
 #: A session that has not ended may be at work for so many seconds after its last event.
 _STILL_AT_WORK = 15 * 60
 #: Bytes of each part of the note, and of a line on an earlier session.
-_BYTES = {"asked": 150, "later": 80, "files": 190, "closing": 130, "line": 70}
+_BYTES = {"asked": 150, "later": 80, "files": 190, "closing": 120, "line": 70}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -37,7 +39,7 @@ class Past:
         self._project, self.last = project, turns[-1]
         self.turns = [turn for turn in turns if not turn["looked_back"]]
         self.files = edited(self.turns)
-        self.asked = [turn for turn in self.turns if turn["request"] and not turn["lacks_subject"]]
+        self.asked = [turn for turn in self.turns if talk.has_subject(turn["request"])]
         self.may_quote = project.keeps_transcript and all(map(self._is_kept, self._quoted()))
 
     def _quoted(self) -> list[Episode]:
@@ -45,8 +47,7 @@ class Past:
 
     def _is_kept(self, turn: Episode) -> bool:
         message = Transcript(self._project).get(next(iter(turn["msgs"]), 0))
-        opening = one_line(message.text[:1000])[:200] if message else ""
-        return bool(opening) and opening[:70] == turn["request"][: len(opening[:70])]
+        return bool(message and turn["request"].startswith(one_line(message.text[:1000])[:70]))
 
     @property
     def requests(self) -> list[str]:
@@ -65,40 +66,50 @@ class Past:
         parts += self._last_words() if self.may_quote else []
         return [f"- Last session: {', '.join(filter(None, facts))}", *(f"  {p}" for p in parts)]
 
-    def line(self) -> str:
+    def line(self, known_branch: str) -> str:
         names = [path.rpartition("/")[2] for path in self.files]
-        parts = [f'"{clip(text, _BYTES["line"])}"' for text in self.requests[:1]]
-        parts += [f"edited {listed(names, _BYTES['line'])}"] if names else []
-        return f"- Another, {', '.join(filter(None, self._facts()))}: {'; '.join(parts)}"
+        # Where the client began the session, only the agent's words say what it was about.
+        subject = self.requests or [turn["closing"] for turn in self.turns if self.may_quote]
+        parts = [f'"{clip(text, _BYTES["line"])}"' for text in subject[:1] if text]
+        parts += [listed(names, _BYTES["line"])] if names else []
+        return (
+            f"- Another, {', '.join(filter(None, self._facts(known_branch)))}: {'; '.join(parts)}"
+        )
 
-    def _facts(self) -> list[str]:
+    def _facts(self, known_branch: str = "") -> list[str]:
         last, state = self.last, Session(self._project, self.last["session"]).peek()
         is_live = not state.ended and time.time() - state.last_at < _STILL_AT_WORK
-        pulls = [turn["pull_request"] for turn in self.turns if turn["pull_request"]]
+        refs = dict.fromkeys(ref for turn in reversed(self.turns) for ref in turn["refs"])
+        branch = f"branch {clip(last['branch'], 80)}" if last["branch"] else ""
         return [
             _ago(age(last)),
-            f"branch {clip(last['branch'], 80)}" if last["branch"] else "",
+            branch if last["branch"] != known_branch else "",
             "in another worktree" if last["root"] not in ("", self._project.root) else "",
-            f"PR #{pulls[-1]}" if pulls else "",
+            *[ref for ref in refs if ref != branch][:_MOST_REFS],
             "in the middle of a turn" if last["unfinished"] else "",
             "not closed: may still be at work" if is_live else "",
         ]
 
     def _last_words(self) -> list[str]:
-        """From the last turn with a subject or an edit, as "Committed." or "Bye" says little."""
+        """From the last turn with a subject or an edit on. A goodbye says nothing."""
         telling = [turn for turn in self.turns if turn in self.asked or turn["files"]]
         since = self.turns[self.turns.index(telling[-1]) :] if telling else self.turns
-        closing = clip(next((t["closing"] for t in since if t["closing"]), ""), _BYTES["closing"])
         left = next((turn["loose_ends"] for turn in reversed(since) if turn["loose_ends"]), "")
-        lines = [f'Agent said: "{closing}"'] if closing else []
-        return lines + ([f'Loose ends: "{left}"'] if left not in closing else [])
+        said = " ".join(turn["closing"] for turn in since if turn is since[0] or turn["commands"])
+        prose = one_line(" ".join(said.removesuffix(left).split("```")[::2]).replace("**", ""))
+        # What is left to do is most often said last, in whatever words.
+        ends = both_ends(prose, _BYTES["closing"], _BYTES["closing"] // 2).replace("\n", "\u2026")
+        ends = clip(ends, _BYTES["closing"] * 2)
+        lines = [f'Agent said: "{ends}"'] if ends else []
+        return lines + ([f'Loose ends: "{left}"'] if left not in ends else [])
 
 
 def last_session(hook: Hook) -> list[Section]:
     if hook.event.agent or hook.event.source == "compact":
         return []
     told = list(itertools.islice(_sessions(hook.project, hook.session.id), _MOST_TOLD))
-    lines = ["\n".join(past.note()) for past in told[:1]] + [past.line() for past in told[1:]]
+    lines = ["\n".join(past.note()) for past in told[:1]]
+    lines += [past.line(told[0].last["branch"]) for past in told[1:]]
     return [Section(_TITLE, lines, rank=18, share=1000)]
 
 

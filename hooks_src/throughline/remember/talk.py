@@ -31,7 +31,7 @@ def is_bare(text: str) -> bool:
 
 
 def has_subject(request: str) -> bool:
-    return not _CHORE_WORDS.issuperset(words(request[:300]))
+    return any(word not in _CHORE_WORDS and len(word) > 1 for word in words(request[:300]))
 
 
 def loose_ends(closing: str) -> str:

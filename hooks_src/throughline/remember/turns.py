@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from ..base import files
@@ -20,9 +21,10 @@ _MOST_UNDER_WAY = 20
 #: After so many silent seconds, nothing more will come of a turn.
 _ABANDONED = 86400
 #: An episode's limits: in bytes, in characters from each end, and in items.
-_REQUEST_BYTES, _LOOSE_END_BYTES, _COMMAND_BYTES = 300, 220, 120
+_REQUEST_BYTES, _LOOSE_END_BYTES, _COMMAND_BYTES = 300, 200, 120
 _CLOSING_ENDS = (1200, 200)
 _MOST_FILES, _MOST_COMMANDS, _MOST_MISTAKES = 20, 8, 6
+_BRANCH = r"git (?:checkout -b|switch -c|push (?:-u |--set-upstream )?origin) (\w[\w./-]{,79})"
 _PULL_REQUEST = r"(?i)(?:/pulls?/|\b(?:pr|pull request) ?#?|\bgh pr [a-z]+ )(\d{1,7})\b"
 
 
@@ -84,8 +86,6 @@ def keep_those_of_other_sessions(project: Project, own: Session) -> None:
 
 def keep(project: Project, session: Session, closing: str | None) -> None:
     """Write the session's turn. `closing` is the agent's last message; None with no Stop."""
-    import re
-
     from ..recall.state import Recalled
     from . import cures, talk
 
@@ -107,7 +107,6 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
         return
     state.last_edit = max([state.last_edit, *turn.edited.values()])
     request, commands = one_line(" ".join(text[:1000] for text in said)), _commands(turn)
-    pulls = re.findall(_PULL_REQUEST, " ".join([request, story, *commands, attempts.opened]))
     episode = {
         "kind": "episode",
         "n": written.number,
@@ -125,8 +124,7 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
         "root": session.root,
         "branch": state.branch,
         "head": state.head,
-        "pull_request": "".join(pulls[-1:]),
-        "lacks_subject": not talk.has_subject(request),
+        "refs": _refs(turn, f"{request} {story} {attempts.opened}"),
         "unfinished": closing is None,
         # An answer out of the memory, "not found" above all, must not come back as a memory.
         "looked_back": recalled.looked_back and not turn.edited,
@@ -135,6 +133,13 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
     # The next turn may bring the cure of one of the last few.
     old = sum(attempt["at"] < turn.started for attempt in attempts.tried)
     del attempts.tried[: max(0, old - FOLLOWED)]
+
+
+def _refs(turn: Turn, text: str) -> list[str]:
+    """A session that opens a pull request often ends on another branch than that of its work."""
+    lines = "\n".join(ran["command"] for ran in turn.commands if not ran["exit"])
+    refs = [f"branch {name}" for name in re.findall(_BRANCH, lines)[-1:] if name != "HEAD"]
+    return refs + [f"PR #{n}" for n in re.findall(_PULL_REQUEST, f"{text} {lines}")[-2:]]
 
 
 def _ended(session: Session, closing: str | None) -> float:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     Cases = list[tuple[Episode, dict[str, str]]]
 
 _TITLE = "Commands that went wrong here (errors are quotations):"
-_MOST_SHOWN, _MOST_BYTES = 5, 600
+_MOST_SHOWN, _MOST_BYTES = 5, 540
 _SECONDS_KEPT = 30 * 86400
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
@@ -49,7 +49,9 @@ def _sessions(cases: Cases) -> int:
 
 
 def _line(cases: Cases) -> str:
-    mistake = next((mistake for _, mistake in cases if mistake["cure"]), cases[0][1])
+    cured = [mistake for _, mistake in cases if mistake["cure"]]
+    # The shortest has the least that is beside the point.
+    mistake = min(cured[:_MOST_SHOWN], key=lambda each: len(each["cure"]), default=cases[0][1])
     count = f" in {_sessions(cases)} sessions" if _sessions(cases) > 1 else ""
     cure = f"; `{mistake['cure']}` worked" if mistake["cure"] else ""
     return f'- `{mistake["wrong"]}` failed{count} ("{mistake["error"]}"){cure}'
