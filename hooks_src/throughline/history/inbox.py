@@ -9,7 +9,6 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from ..base import files, jsonio
 from ..base.secrets import redact
@@ -20,12 +19,17 @@ from ..project.project import INBOX, Project
 from ..project.table import Derived
 from . import repeats
 
-#: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
-#: `closed` once it is dismissed or recorded, so that it does not come back; and `older`, the
-#: digests of the records that were like it already, and that it may well reverse.
-#: A repeat adds its `phrases`, the strongest as `phrase`, and that one's `score` and `sessions`,
-#: and the `weight` of its wording.
-Entry = dict[str, Any]
+# `typing` takes too long to load at every start and Stop.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    #: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
+    #: `closed` once it is dismissed or recorded, so that it does not come back; and `older`, the
+    #: digests of the records that were like it already, and that it may well reverse.
+    #: A repeat adds its `phrases`, the strongest as `phrase`, with its `score` and `sessions`,
+    #: and the `weight` of its wording.
+    Entry = dict[str, Any]
 
 RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
 DAYS_KEPT = 30
