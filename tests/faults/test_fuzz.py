@@ -12,7 +12,7 @@ from throughline.base.secrets import redact
 from throughline.history.transcript import Transcript
 from throughline.project.kinds import KINDS
 from throughline.project.project import Project
-from throughline.records import adr, fields, reader, writer
+from throughline.records import adr, labels, reader, store, writer
 
 PIECES = [
     "## ",
@@ -67,17 +67,17 @@ def test_what_is_written_is_read_back(tmp_path_factory):
         title, why = title.replace("\0", "0")[:200].strip() or "t", why.replace("\0", "0")
         for _ in range(2):
             writer.add(project, "decision", title, {"why": [why]}, body=why)
-        records = project.records.of("decision")
+        records = store.load(project).of("decision")
         assert [(r.id, r.title, r.get("why")) for r in records] == [
             (f"DEC-00{n}", " ".join(title.split()), " ".join(why.split())) for n in (1, 2)
         ]
-        assert project.records.problems() == []
+        assert store.load(project).problems() == []
 
     round_trip()
 
 
 @settings(max_examples=300)
-@given(st.lists(st.tuples(st.sampled_from(fields.KNOWN), texts), max_size=5))
+@given(st.lists(st.tuples(st.sampled_from(sorted(labels.KNOWN)), texts), max_size=5))
 def test_the_writers_own_form_is_read_as_a_typed_one_is(values):
     def read(heading, bullet):
         lines = [f"{bullet} {name.capitalize()}: {' '.join(text.split())}" for name, text in values]
@@ -92,10 +92,10 @@ def test_the_writers_own_form_is_read_as_a_typed_one_is(values):
 def test_an_update_finds_a_record_that_another_writer_has_moved(tmp_path):
     ours, theirs = Project(str(tmp_path)), Project(str(tmp_path))
     writer.add(ours, "decision", "First", {"why": ["a"]})
-    first = ours.records.get("DEC-001")
+    first = store.load(ours).get("DEC-001")
     writer.add(theirs, "decision", "Second", {"why": ["b"]})
     writer.update(ours, first, {"tags": ["js"]})
-    assert [(r.title, r.get("why"), r.get("tags")) for r in ours.records.of("decision")] == [
+    assert [(r.title, r.get("why"), r.get("tags")) for r in store.load(ours).of("decision")] == [
         ("First", "a", "js"),
         ("Second", "b", ""),
     ]

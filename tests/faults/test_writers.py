@@ -21,9 +21,9 @@ KILLS = """
 import os, random, signal, sys
 sys.path.insert(0, ".agents")
 from throughline.commands import main
-from throughline.memory import writer
+from throughline.records import writer
 
-rewrite = writer.rewrite
+rewrite = writer._save
 
 def add(title, kill_at):
     steps = 0
@@ -36,7 +36,7 @@ def add(title, kill_at):
     def watched_rewrite(*args):
         sys.setprofile(count)
         return rewrite(*args)
-    writer.rewrite = watched_rewrite
+    writer._save = watched_rewrite
     main(["add", "decision", title, "--why", "the whole reason", "--chosen", "the last field"])
     sys.setprofile(None)
     return steps

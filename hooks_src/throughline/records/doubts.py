@@ -51,7 +51,7 @@ def in_record(record: Record, lines: list[str]) -> Iterator[Finding]:
     statuses = KINDS[record.kind].statuses
     has_status = (record.implied or "status" in record.fields) and len(statuses) > 1
     if has_status and record.written_status not in statuses:
-        problem = f'has the unknown status "{clip(record.get("status"), 40)}"'
+        problem = f'has the unknown status "{clip(record.get("status") or record.implied, 40)}"'
         yield record.finding(problem, f"Use one of: {', '.join(statuses)}", "status")
     if len(record.all("recorded")) > 1 and KINDS[record.kind].ledger:
         yield record.finding("runs into another record", "Give each of the two its own heading")

@@ -27,7 +27,6 @@ _STATUS_OPENING = (
     rf"(?i)(?:^(?:\s*\d+)?|[|\u2014\u2013:;,(\[]| - )[^\w|\u2014\u2013:;,(\[]*({_STATUS_WORDS})\b"
 )
 _STATUS_ALONE = _STATUS_OPENING + r"(?=[^\w|]*?(?:$|[|\u2014\u2013:;,()\]]| - ))"
-_ACTIVE_CELL = r"(?i)\|[^\w|]*(?:in.progress|doing|wip|active)[^\w|]*(?:\||$)"
 _LONGEST_ROW = 2000
 
 
@@ -66,31 +65,25 @@ def entry_part(record: Record, name: str) -> str:
     return redact(one_line(text))
 
 
-class Row:
-    """A line of the tracker."""
+def rows(project: Project) -> dict[int, tuple[Record, str]]:
+    """By line number, each plan that the tracker lists, and what it says of its status.
 
-    def __init__(self, line: int, plan: Record | None, status: str, linked: bool) -> None:
-        #: `status` is what the tracker says of the plan, on its line or in the heading above.
-        self.line, self.plan, self.status, self.linked = line, plan, status, linked
-
-
-def rows(project: Project) -> list[Row]:
-    """The lines of a list or a table. Each names its plan by its file, its name or its title."""
+    A line of a list or a table names its plan by its file, its name or its title.
+    """
     plans = {slug(name): p for p in store.load(project).of("plan") for name in (p.title, p.id)}
-    found, heading = [], ""
+    found, heading = {}, ""
     for number, line in enumerate(visible(files.read_text(project.path(TRACKER))), 1):
-        if HEADING.match(line) and not _plan_file(line):
+        if _plan_file(line) or re.match(BULLET, line) or "|" in line:
+            for name in [name for name in _possible_names(line) if name in plans][:1]:
+                found[number] = plans[name], _row_status(line, plans[name], heading)
+        elif HEADING.match(line):
             heading = line
-            continue
-        named = next((plans[name] for name in _possible_names(line) if name in plans), None)
-        if _is_row(line, named):
-            found.append(Row(number, named, _row_status(line, named, heading), "](" in line))
     return found
 
 
 def top(project: Project) -> Record | None:
     """The first plan with work left: one in progress or, failing that, one that is planned."""
-    tracked = {row.plan: row.status for row in rows(project) if row.plan}
+    tracked = dict(rows(project).values())
     in_order = dict.fromkeys([*tracked, *store.load(project).of("plan")])
     unfinished = [plan for plan in in_order if not finished(plan)]
     for wanted in (("active",), ("active", "planned")):
@@ -110,9 +103,9 @@ def note(project: Project, plan: Record) -> None:
     def change(text: str) -> str:
         listed = rows(project)
         lines = (text.rstrip("\n") or "# Build tracker").split("\n")
-        own = [row for row in listed if row.plan and row.plan.path == plan.path]
-        for row in own:
-            lines[row.line - 1] = _with_status(lines[row.line - 1].rstrip(), plan, word)
+        own = [number - 1 for number, (named, _) in listed.items() if named.path == plan.path]
+        for at in own:
+            lines[at] = _with_status(lines[at].rstrip(), plan, word)
         if not own:
             if not re.match(BULLET, lines[-1]):
                 lines.append("")
@@ -139,15 +132,7 @@ def _possible_names(line: str) -> list[str]:
     return [slug(name) for name in (text, *re.split(r"[|\u2014\u2013:(]| - ", text))]
 
 
-def _is_row(line: str, plan: Record | None) -> bool:
-    # An indented item that names no plan is a detail of the one above.
-    if _plan_file(line) or (re.match(BULLET, line) and (plan or not line.startswith(" "))):
-        return True
-    # A table's row is told from its header, and from a blank example, by its plan or its status.
-    return "|" in line and bool(plan or ("<" not in line and re.search(_ACTIVE_CELL, line)))
-
-
-def _row_status(line: str, plan: Record | None, heading: str) -> str:
+def _row_status(line: str, plan: Record, heading: str) -> str:
     box = re.match(CHECKBOX, line)
     if box and box["tick"]:
         return "done"
@@ -159,12 +144,10 @@ def _row_status(line: str, plan: Record | None, heading: str) -> str:
     return status_word("plan", match[1] if match else "")
 
 
-def _find_status(pattern: str, line: str, plan: Record | None) -> re.Match[str] | None:
+def _find_status(pattern: str, line: str, plan: Record) -> re.Match[str] | None:
     """Search outside links and the plan's title. Both are overwritten, so that offsets hold."""
     line = re.sub(_LINK_OR_PATH, lambda link: "|" * len(link[0]), line[:_LONGEST_ROW])
-    if plan:
-        line = line.replace(plan.title, "|" * len(plan.title), 1)
-    return re.search(pattern, line)
+    return re.search(pattern, line.replace(plan.title, "|" * len(plan.title), 1))
 
 
 def _with_status(line: str, plan: Record, word: str) -> str:
