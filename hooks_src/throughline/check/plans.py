@@ -22,10 +22,10 @@ def findings(project: Project) -> Iterator[Finding]:
     for number, line in enumerate(lines, 1):
         if line.startswith("<<<<<<< "):
             yield Finding(tracker, number, "a merge conflict", _RUN_FIX)
-    for row in plans.rows(project):
-        if row.status == "active" and row.plan and _has_ended(row.plan):
-            problem = f"{row.plan.id} is finished but listed as in progress"
-            yield Finding(tracker, row.line, problem, _RUN_FIX)
+    for number, (plan, listed) in plans.rows(project).items():
+        if listed == "active" and _has_ended(plan):
+            problem = f"{plan.id} is finished but listed as in progress"
+            yield Finding(tracker, number, problem, _RUN_FIX)
     for plan in _unlisted(project):
         yield plan.finding(f"is not listed in {TRACKER}", _RUN_FIX)
     for plan in store.load(project).of("plan"):
@@ -34,11 +34,11 @@ def findings(project: Project) -> Iterator[Finding]:
 
 
 def fix(project: Project) -> Iterator[str]:
-    for row in plans.rows(project):
-        if row.status == "active" and row.plan and _has_ended(row.plan):
-            status = "dropped" if row.plan.status == "dropped" else "done"
-            plans.note(project, writer.update(project, row.plan, {"status": [status]}))
-            yield f"Marked {row.plan.id} as {status} in {TRACKER}."
+    for plan, listed in plans.rows(project).values():
+        if listed == "active" and _has_ended(plan):
+            status = "dropped" if plan.status == "dropped" else "done"
+            plans.note(project, writer.update(project, plan, {"status": [status]}))
+            yield f"Marked {plan.id} as {status} in {TRACKER}."
     for plan in _unlisted(project):
         plans.note(project, plan)
         yield f"Listed {plan.id} in {TRACKER}."
@@ -50,5 +50,5 @@ def _has_ended(plan: Record) -> bool:
 
 def _unlisted(project: Project) -> list[Record]:
     """A plan that has ended may leave the tracker."""
-    listed = {row.plan for row in plans.rows(project)}
+    listed = dict(plans.rows(project).values())
     return [p for p in store.load(project).of("plan") if p not in listed and not _has_ended(p)]

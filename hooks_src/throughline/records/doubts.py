@@ -67,7 +67,7 @@ def in_record(record: Record, lines: list[str]) -> Iterator[Finding]:
 
 
 def bad_date(record: Record) -> Finding:
-    return record.finding("has an impossible or ambiguous date", "Write it as 2026-12-31")
+    return record.finding("has a missing, impossible or ambiguous date", "Write it as 2026-12-31")
 
 
 def stray_rules(path: str, lines: list[str], indexes: Iterable[int]) -> list[Finding]:

@@ -188,7 +188,7 @@ class _File:
             yield record.finding("has no title", self._head_it)
         if self._kind.prefix and not head.id and re.match(_BROKEN_ID, head.title):
             yield record.finding("has an id with no number", self._head_it)
-        if head.date is None:
+        if head.date is None or (record.kind == "journal" and record.fields and not record.date):
             yield doubts.bad_date(record)
 
     def _report_outside(self, ends: dict[Heading, int]) -> None:
