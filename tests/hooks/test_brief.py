@@ -103,7 +103,7 @@ def test_a_section_that_fails_costs_no_other_and_the_user_is_told(project, sessi
     project.append(".agents/throughline/brief/sections.py", "facts_table = None\n")
     answer = session.start()
     assert "pnpm only" in answer.context and "Totals are in pence" not in answer.context
-    assert "had to skip a step" in answer.notice
+    assert "had to skip a script" in answer.notice
 
 
 def test_an_agent_with_no_hooks_can_print_the_brief(project):

@@ -101,10 +101,10 @@ def _unclear_successor(record: Record) -> Iterator[Finding]:
         remedy = "Record one decision that supersedes both, or let one supersede the other"
         yield record.finding(f"has two successors in force, {' and '.join(standing)}", remedy)
     reached: set[Record] = set()
-    step = set(record.successors)
-    while step:
-        reached |= step
-        step = {later for one in step for later in one.successors} - reached
+    newest = set(record.successors)
+    while newest:
+        reached |= newest
+        newest = {later for one in newest for later in one.successors} - reached
     if record in reached:
         yield record.finding("supersedes its own successor", "Remove one `Supersedes` line")
 

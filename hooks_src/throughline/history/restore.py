@@ -23,7 +23,7 @@ def restore(project: Project, copy: Folder, unread: list[str]) -> list[str]:
     here.write(".gitignore", b"*\n")
     others = [Folder(path) for path in unread]
     for folder in (here, *others):
-        # One from before the last rewrite may quote a message that has been forgotten since.
+        # A folder that is older than the backup may still quote a message that was forgotten.
         if folder.stamps.keys() - copy.stamps.keys() and FORGOTTEN.encode() in copy.read(MESSAGES):
             folder.remove(*LOGS)
             _remove_what_quotes_messages(folder)
@@ -51,7 +51,7 @@ def mend_transcript(here: Folder, copy: Folder) -> None:
 
 
 def _put_back(here: Folder, copy: Folder) -> list[str]:
-    # With the stamp's name it is the same folder, though it may have been stashed and popped.
+    # A folder with the backup's stamp is the one that was copied, even if it was stashed since.
     is_same = bool(copy.stamps) and here.stamps.keys() == copy.stamps.keys()
     news = []
     for name in copy.files.keys() & here.files.keys() if here.stamps != copy.stamps else ():

@@ -73,7 +73,7 @@ class Progress:
         edits = [path for path in turn.edited if not project.in_memory(path)]
         asked = _subjects("".join(message.text for message in messages)[:2000])
         words = asked | _subjects(" ".join(edits[:50])) | _subjects(hook.event.text[:1000])
-        # Many words share each of these, so what the user wrote is not kept.
+        # Hashes this short cannot be turned back into the user's words.
         hashes = {fingerprint(word)[-4:] for word in words}
         aims = [set(aim.split()) for aim in self._aims.get("words")]
         # A turn that is mostly in a plan's words is like it, however long the plan.

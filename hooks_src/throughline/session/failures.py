@@ -23,4 +23,4 @@ def tell_once(hook: Hook) -> None:
         cause, remedy = str(error), "Until git works, what has changed is not checked."
     else:
         cause, remedy = type(error).__name__, f"`{hook.project.command} doctor` has the details."
-    hook.reply.tell_user(f"Throughline had to skip a step: {cause}. The others ran. {remedy}")
+    hook.reply.tell_user(f"Throughline had to skip a script: {cause}. The others ran. {remedy}")
