@@ -6,6 +6,7 @@ same number replaces an earlier one. Lines of another kind, and damaged ones, ar
 
 from __future__ import annotations
 
+import mmap
 import os
 import time
 
@@ -49,6 +50,7 @@ _CONTENT: dict[str, Any] = {
 }
 _MISTAKE_KEYS = ("wrong", "error", "cure", "doubtful")
 _SHAPE = {"n": 0, "when": "", "session": "", **_CONTENT}
+_TYPES = [type(value) for value in _SHAPE.values()]
 #: Bytes at the end of the file: all that a start looks through, which is about a thousand turns,
 #: and enough to hold the highest number.
 _RECENT, _LAST_FEW = 2_000_000, 50_000
@@ -57,7 +59,6 @@ _RECENT, _LAST_FEW = 2_000_000, 50_000
 class Episodes:
     def __init__(self, project: Project) -> None:
         self._lock = files.Locked(project.shared("_raw/.episodes.lock"), 0.5)
-        self._recent = b""
         self.path = project.shared(NAME)
 
     def size(self) -> int:
@@ -75,11 +76,15 @@ class Episodes:
 
     def holding(self, text: str) -> Iterator[Episode]:
         """The recent episodes with this as a key or a value, last first. No other is parsed."""
-        data = self._recent = self._recent or files.read_from(self.path, -_RECENT) + b"\n"
+        if not self.size():
+            return
+        with open(self.path, "rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         wanted, start, seen = jsonio.dumps(text).encode(), len(data), set()
-        while (at := data.rfind(wanted, 0, start)) >= 0:
+        while (at := data.rfind(wanted, max(0, len(data) - _RECENT), start)) >= 0:
             start = data.rfind(b"\n", 0, at) + 1
-            episode = _parsed(data[start : data.index(b"\n", at)])
+            data.seek(start)
+            episode = _parsed(data.readline())
             if episode and episode["n"] not in seen:
                 seen.add(episode["n"])
                 yield episode
@@ -134,15 +139,13 @@ def age(episode: Episode) -> float:
 
 def _parsed(line: bytes) -> Episode | None:
     episode: Episode = {**_CONTENT, **jsonio.loads_object(line)}
-    if episode.get("kind") != "episode":
+    try:
+        is_whole = list(map(type, map(episode.get, _SHAPE))) == _TYPES
+        # These raise for an item of another type, and a start has no time for a closer look.
+        "".join(texts(episode) + episode["files"]), sum(episode["msgs"])
+    except (TypeError, KeyError):
         return None
-    if any(type(episode.get(key)) is not type(value) for key, value in _SHAPE.items()):
-        return None
-    mistakes = (each if isinstance(each, dict) else {} for each in episode["mistakes"])
-    items = [each.get(key) for each in mistakes for key in _MISTAKE_KEYS]
-    items += episode["files"] + episode["commands"] + episode["refs"]
-    are_texts = all(isinstance(item, str) for item in items)
-    return episode if are_texts and all(isinstance(n, int) for n in episode["msgs"]) else None
+    return episode if is_whole and episode.get("kind") == "episode" else None
 
 
 def _line(episode: Episode) -> str:

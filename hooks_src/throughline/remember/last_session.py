@@ -28,7 +28,7 @@ _MOST_REFS = 3
 #: A session that has not ended may be at work for so many seconds after its last event.
 _STILL_AT_WORK = 15 * 60
 #: Bytes of each part of the note, and of a line on an earlier session.
-_BYTES = {"asked": 150, "later": 80, "files": 190, "closing": 120, "line": 70}
+_BYTES = {"asked": 150, "later": 80, "files": 190, "closing": 120, "left": 200, "line": 70}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -43,7 +43,8 @@ class Past:
         self.may_quote = project.keeps_transcript and all(map(self._is_kept, self._quoted()))
 
     def _quoted(self) -> list[Episode]:
-        return self.asked[:1] + self.asked[1:][-1:]
+        later = [t for t in self.asked[1:] if t["files"] or t["commands"] or t["unfinished"]]
+        return self.asked[:1] + later[-1:]
 
     def _is_kept(self, turn: Episode) -> bool:
         message = Transcript(self._project).get(next(iter(turn["msgs"]), 0))
@@ -51,7 +52,7 @@ class Past:
 
     @property
     def requests(self) -> list[str]:
-        """The first and the last that have a subject."""
+        """The first that has a subject, and the last that led to any work."""
         plan = "Implement the following plan: "
         return [turn["request"].removeprefix(plan) for turn in self._quoted() if self.may_quote]
 
@@ -64,7 +65,7 @@ class Past:
         if self.last["check"]:
             parts.append(f"Last check: {self.last['check']}")
         parts += self._last_words() if self.may_quote else []
-        return [f"- Last session: {', '.join(filter(None, facts))}", *(f"  {p}" for p in parts)]
+        return [f"- Last session: {', '.join(filter(None, facts))}", *map(one_line, parts)]
 
     def line(self, known_branch: str) -> str:
         names = [path.rpartition("/")[2] for path in self.files]
@@ -72,9 +73,8 @@ class Past:
         subject = self.requests or [turn["closing"] for turn in self.turns if self.may_quote]
         parts = [f'"{clip(text, _BYTES["line"])}"' for text in subject[:1] if text]
         parts += [listed(names, _BYTES["line"])] if names else []
-        return (
-            f"- Another, {', '.join(filter(None, self._facts(known_branch)))}: {'; '.join(parts)}"
-        )
+        facts = ", ".join(filter(None, self._facts(known_branch)))
+        return one_line(f"- Another, {facts}: {'; '.join(parts)}")
 
     def _facts(self, known_branch: str = "") -> list[str]:
         last, state = self.last, Session(self._project, self.last["session"]).peek()
@@ -91,24 +91,25 @@ class Past:
         ]
 
     def _last_words(self) -> list[str]:
-        """From the last turn with a subject or an edit on. A goodbye says nothing."""
-        telling = [turn for turn in self.turns if turn in self.asked or turn["files"]]
-        since = self.turns[self.turns.index(telling[-1]) :] if telling else self.turns
-        left = next((turn["loose_ends"] for turn in reversed(since) if turn["loose_ends"]), "")
-        said = " ".join(turn["closing"] for turn in since if turn is since[0] or turn["commands"])
-        prose = one_line(" ".join(said.removesuffix(left).split("```")[::2]).replace("**", ""))
+        """Of the last turn that edited, and the last that did or was asked anything. No goodbye."""
+        busy = [t for t in self.turns if t["files"] or t["commands"] or t in self.asked]
+        telling = [turn for turn in busy[:-1] if turn["files"] and not busy[-1]["files"]][-1:]
+        telling += busy[-1:]
+        left = " ".join(filter(None, (turn["loose_ends"] for turn in telling)))
+        said = " ".join(turn["closing"].removesuffix(turn["loose_ends"]) for turn in telling)
+        prose = one_line(" ".join(said.split("```")[::2]).replace("**", ""))
         # What is left to do is most often said last, in whatever words.
         ends = both_ends(prose, _BYTES["closing"], _BYTES["closing"] // 2).replace("\n", "\u2026")
         ends = clip(ends, _BYTES["closing"] * 2)
         lines = [f'Agent said: "{ends}"'] if ends else []
-        return lines + ([f'Loose ends: "{left}"'] if left not in ends else [])
+        return lines + ([f'Loose ends: "{clip(left, _BYTES["left"])}"'] if left not in ends else [])
 
 
 def last_session(hook: Hook) -> list[Section]:
     if hook.event.agent or hook.event.source == "compact":
         return []
     told = list(itertools.islice(_sessions(hook.project, hook.session.id), _MOST_TOLD))
-    lines = ["\n".join(past.note()) for past in told[:1]]
+    lines = ["\n  ".join(past.note()) for past in told[:1]]
     lines += [past.line(told[0].last["branch"]) for past in told[1:]]
     return [Section(_TITLE, lines, rank=18, share=1000)]
 

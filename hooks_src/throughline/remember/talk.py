@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..base.words import own_words, sentences, words
 
 #: A message made of these alone is an assent, a greeting or a goodbye.
@@ -12,17 +14,16 @@ goodnight got great have hello help here hey hi i is it job just k keep kk later
 ll looks lot m me morning much next nice night now off ok okay on perfect please proceed quit ready
 resume right s see shall should so sounds stop sure talk thank thanks that thats the then there this
 thx time to today tomorrow ty up very want we well work works wrap y yeah yep yes you yup
+appreciate bed ciao cya danke gracias lunch merci needed signing weekend
 """
 _FILLER_WORDS = frozenset(_FILLER.split())
 #: These are requests, but say nothing of what the work was.
 _CHORE_WORDS = _FILLER_WORDS | {"commit", "push", "changes", "these", "no", "nope"}
 #: How an agent says that something is left.
-_UNDONE = """
-still, yet, remain, remains, remaining, left to, todo, next, follow up, pending, untested,
-unfinished, loose end, not done, not run, not tested, haven t, have not, didn t, did not, couldn t,
-could not, want to, ll need, will need, needs
-"""
-_UNDONE_PHRASES = [f" {phrase.strip()} " for phrase in _UNDONE.split(",")]
+_UNDONE = (
+    r"\?$|\b(?:still|yet|remain(?:s|ing)?|left to|todo|next|follow.up|pending|untested|unfinished"
+    r"|loose end|not (?:done|run|tested)|(?:have|did|could)(?:n.t| not)|want to|ll need|needs)\b"
+)
 _ITEMS_UNDER_HEADING = 3
 
 
@@ -36,14 +37,10 @@ def has_subject(request: str) -> bool:
 
 def loose_ends(closing: str) -> str:
     """The sentences of the agent's last message that ask something, or leave something to do."""
-    said = [sentence.strip("*-# ") for sentence in sentences(own_words(closing))]
-    said = [
-        sentence for sentence in said if sentence[:1] != "|" and any(map(str.isalpha, sentence))
-    ]
+    said = [part.strip("*-# ") for part in sentences(own_words(closing)) if len(part) > 3]
     kept = []
     for at, sentence in enumerate(said):
-        spaced = f" {' '.join(words(sentence))} "
-        if sentence.endswith("?") or any(phrase in spaced for phrase in _UNDONE_PHRASES):
+        if sentence[:1] != "|" and re.search(_UNDONE, sentence.lower()):
             is_heading = sentence[-1] not in ".?!" and len(sentence) < 40
             kept += said[at : at + 1 + is_heading * _ITEMS_UNDER_HEADING]
     return " ".join(sentence for sentence in dict.fromkeys(kept) if not is_bare(sentence))

@@ -17,9 +17,8 @@ from .attempts import FOLLOWED, Attempts
 #: It has an empty file for each session that is in the middle of a turn, so that a start finds
 #: those without a look at every session.
 _UNDER_WAY = ".cache/under-way"
-_MOST_UNDER_WAY = 20
-#: After so many silent seconds, nothing more will come of a turn.
-_ABANDONED = 86400
+#: Of the sessions that stay there, all but this many are taken to be dead.
+_MOST_FOLLOWED = 8
 #: An episode's limits: in bytes, in characters from each end, and in items.
 _REQUEST_BYTES, _LOOSE_END_BYTES, _COMMAND_BYTES = 300, 200, 120
 _CLOSING_ENDS = (1200, 200)
@@ -71,21 +70,22 @@ def keep_if_unfinished(project: Project, session: Session) -> None:
 
 def keep_those_of_other_sessions(project: Project, own: Session) -> None:
     """Nobody can tell a killed session from a busy one. A busy one will replace its episode."""
-    others = [name for name in files.names(project.shared(_UNDER_WAY)) if name != own.id]
-    for name in others[:_MOST_UNDER_WAY]:
-        other = Session(project, name).peek()
+    names = files.names(project.shared(_UNDER_WAY))
+    others = [Session(project, name).peek() for name in names if name != own.id]
+    for place, other in enumerate(sorted(others, key=lambda other: other.last_at)):
         if other.turn.open and other.turn.state(Written).until < other.last_at:
             try:
                 if other.open(wait=0.1).can_save:
                     keep_if_unfinished(project, other)
             finally:
                 other.save()
-        if time.time() - other.last_at > _ABANDONED or not other.turn.open:
-            unmark(project, name)
+        if place < len(others) - _MOST_FOLLOWED or other.ended or not other.turn.open:
+            unmark(project, other.id)
 
 
 def keep(project: Project, session: Session, closing: str | None) -> None:
     """Write the session's turn. `closing` is the agent's last message; None with no Stop."""
+    # Every prompt loads this file, and few write an episode.
     from ..recall.state import Recalled
     from . import cures, talk
 
@@ -100,17 +100,19 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
         return
     last_words = redact(both_ends(closing or "", 15_000, 5000)) if project.keeps_transcript else ""
     # What the agent says on being sent back is seldom the whole story.
-    earlier = Episodes(project).of_session(session.id) if written.number else []
-    closings = [each["closing"] for each in earlier if each["n"] == written.number]
-    story = "\n".join(dict.fromkeys(filter(None, [*closings, last_words])))
+    earlier = next(Episodes(project).holding(session.id), {}) if written.number else {}
+    story = last_words
+    if earlier.get("n") == written.number:
+        story = f"{earlier['closing'].removesuffix(one_line(last_words))}\n{last_words}".strip()
     if not (story or said or turn.edited or turn.commands):
         return
     state.last_edit = max([state.last_edit, *turn.edited.values()])
     request, commands = one_line(" ".join(text[:1000] for text in said)), _commands(turn)
+    ended = time.localtime(session.last_at if closing is None else None)
     episode = {
         "kind": "episode",
         "n": written.number,
-        "when": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(_ended(session, closing))),
+        "when": time.strftime("%Y-%m-%d %H:%M:%S", ended),
         "session": session.id,
         "msgs": numbers + recalled.messages,
         "request": clip(request, _REQUEST_BYTES),
@@ -118,7 +120,7 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
         "loose_ends": clip(talk.loose_ends(story), _LOOSE_END_BYTES),
         "files": list(turn.edited)[-_MOST_FILES:],
         "commands": commands[-_MOST_COMMANDS:],
-        "check": state_of_checks(session),
+        "check": _state_of_checks(session),
         "mistakes": list(cures.mistakes(attempts.tried, turn.started))[-_MOST_MISTAKES:],
         "client": session.client,
         "root": session.root,
@@ -142,11 +144,7 @@ def _refs(turn: Turn, text: str) -> list[str]:
     return refs + [f"PR #{n}" for n in re.findall(_PULL_REQUEST, f"{text} {lines}")[-2:]]
 
 
-def _ended(session: Session, closing: str | None) -> float:
-    return session.last_at if closing is None else time.time()
-
-
-def state_of_checks(session: Session) -> str:
+def _state_of_checks(session: Session) -> str:
     """A check that still fails matters more than a later one that passed."""
     from ..proof import checks
 

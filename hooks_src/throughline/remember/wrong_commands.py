@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ..history.episodes import Episodes, age
 from ..project.section import Section
 from ..session.hook import Hook
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
 
 _TITLE = "Commands that went wrong here (errors are quotations):"
 _MOST_SHOWN, _MOST_BYTES = 5, 540
-_SECONDS_KEPT = 30 * 86400
+#: A mistake ages out with time, or behind so many later turns that had one.
+_MOST_EPISODES, _SECONDS_KEPT = 60, 30 * 86400
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -25,7 +28,7 @@ def wrong_commands(hook: Hook) -> list[Section]:
     episodes = Episodes(hook.project)
     # One error is one mistake, whatever the rest of the line was.
     by_error: dict[str, Cases] = {}
-    for episode in episodes.holding("wrong"):
+    for episode in islice(episodes.holding("wrong"), _MOST_EPISODES):
         for mistake in reversed(episode["mistakes"] if age(episode) < _SECONDS_KEPT else []):
             error = mistake["error"].translate(_WITHOUT_DIGITS)
             by_error.setdefault(error, []).append((episode, mistake))
