@@ -2,8 +2,22 @@
 
     python benchmarks/replay.py DATA [--quick] [--projects NAME...] [--template CHECKOUT]
 
-DATA holds a NAME.jsonl for each project, and may hold moments.json; docs/replay.md describes both.
 None of the sessions' commands is run: the hooks are only told of each one, and of how it ended.
+Read the samples whenever you change a heuristic: `--kind brief` prints briefs, and
+`--missed KIND` each moment that was not met.
+
+DATA holds a NAME.jsonl for each project. A line is a turn, and a session's turns are together:
+
+    session       its number
+    prompt        the user's words; null if the client or another agent began the turn
+    acts          each {"edit": path} or {"command", "exit"}, where the root is /project and exit is
+                  null if unknown. Tests, builds and linters have an "output", failures an "error"
+    final         the agent's last message; empty if it was interrupted
+    claims_done, labels.standing
+                  optional: the message claims to be done; the prompt states a lasting rule
+
+It may also hold moments.json, a list of the moments at which something earlier was needed. Each has
+the fields of `moments.Moment`. Its `line` counts from 1, and its `act` is null for the prompt.
 """
 
 from __future__ import annotations
