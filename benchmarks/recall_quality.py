@@ -1,7 +1,7 @@
 """The quality of recall, beside plain BM25: python benchmarks/recall_quality.py DATA [--semantic]
 
 DATA may hold `adr/` with `adr/questions.jsonl`, and `locomo/conversations.json`;
-docs/recall.md gives their formats. Questions go through `recall --json`, and the prompt hook.
+docs/measurements.md gives their formats. Questions go through `recall --json`, and the prompt hook.
 """
 
 from __future__ import annotations

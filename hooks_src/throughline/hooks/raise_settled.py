@@ -33,9 +33,8 @@ def on_prompt(hook: Hook) -> None:
     for option in settled.proposed(hook.project, hook.event.text):
         best.setdefault(option["id"], option["line"])
     raised = hook.context.state(Raised)
-    due = {
-        id_: line for id_, line in list(best.items())[:_MOST_RECORDS] if line not in raised.lines
-    }
+    first = list(best.items())[:_MOST_RECORDS]
+    due = {record: line for record, line in first if line not in raised.lines}
     while due:
         if hook.reply.tell_agent("\n- ".join([_HEADING, *due.values()]), list(due)):
             raised.lines += due.values()

@@ -97,9 +97,9 @@ def _chosen(hook: Hook, search: Search, shape: int, is_first: bool) -> list[Hit]
     # A record stands for the message that it came from.
     cited = {hit.doc.msg for hit in written if hit.doc.msg}
     turns = choice.from_talk(search, shape, is_on_screen, is_first)
-    hits = written + [
-        hit for hit in turns if hit.doc.msg not in cited and (hit.answers or not written)
-    ]
+    # Beside a record that answers, a turn that is only likely would be noise.
+    turns = [hit for hit in turns if hit.doc.msg not in cited and (hit.answers or not written)]
+    hits = written + turns
     hits.sort(key=lambda hit: search.hits.index(hit) if hit in search.hits else _MOST_POINTERS)
     return hits[:_MOST_POINTERS]
 

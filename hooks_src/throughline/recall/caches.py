@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import sqlite3
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 
-from ..base import files
+from ..base import Refusal, files
 from ..project.project import Project
 from .documents import EPISODES, MESSAGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from sqlite3 import Connection
 
 INDEX, VECTORS = ".cache/recall.db", ".cache/vectors.db"
 #: SQLite has no checksums, so damage could change an answer unnoticed. Each database is therefore
@@ -24,24 +24,42 @@ _PATIENCE = 60
 
 
 @contextmanager
-def database(project: Project, name: str, wait: float) -> Iterator[sqlite3.Connection]:
-    """One of the databases, for this process alone: as we last left it, or else empty."""
+def database(project: Project, name: str, wait: float) -> Iterator[Connection]:
+    """One of the databases, for this process alone: as we last left it, or else empty.
+
+    OSError if it cannot be used.
+    """
     path = project.path(name)
     with files.Locked(f"{path}.lock", wait):
         if not os.path.isfile(path) or os.path.getmtime(path) != _SEAL:
             _remove(path)
             # Made here, so that only its owner can read it.
             files.append(path, b"")
+        db = connect(path)
         try:
-            with closing(sqlite3.connect(path, timeout=0)) as db:
+            with closing(db):
                 db.executescript("PRAGMA synchronous=OFF; PRAGMA secure_delete=ON")
                 yield db
-        except sqlite3.DatabaseError:
+        except db.DatabaseError as error:
             _remove(path)
-            raise
+            raise OSError(error) from None
         finally:
             if os.path.exists(path):
                 os.utime(path, (_SEAL, _SEAL))
+
+
+def connect(path: str = ":memory:") -> Connection:
+    # Not every Python has it, and `forget` must work on all.
+    try:
+        import sqlite3
+
+        with closing(sqlite3.connect(":memory:")) as probe:
+            has_fts5 = ("ENABLE_FTS5",) in probe.execute("PRAGMA compile_options")
+    except ImportError:
+        has_fts5 = False
+    if not has_fts5:
+        raise Refusal("Recall needs a Python whose sqlite3 module has FTS5. Use one that has it.")
+    return sqlite3.connect(path, timeout=0)
 
 
 def erase(project: Project, messages: Iterable[int], episodes: Iterable[int]) -> None:
@@ -50,9 +68,11 @@ def erase(project: Project, messages: Iterable[int], episodes: Iterable[int]) ->
     # FTS5 keeps the words of a deleted row, so the whole index goes.
     erase_all(project, (INDEX,))
     for checkout in _holding(project, VECTORS):
-        # A database that fails has been removed whole.
-        with suppress(sqlite3.DatabaseError), database(checkout, VECTORS, _PATIENCE) as db, db:
-            db.executemany("DELETE FROM vectors WHERE key = ?", keys)
+        try:
+            with database(checkout, VECTORS, _PATIENCE) as db, db:
+                db.executemany("DELETE FROM vectors WHERE key = ?", keys)
+        except (OSError, Refusal):
+            _remove(checkout.path(VECTORS))
 
 
 def erase_all(project: Project, names: Iterable[str] = (INDEX, VECTORS)) -> None:
@@ -66,13 +86,12 @@ def erase_all(project: Project, names: Iterable[str] = (INDEX, VECTORS)) -> None
 def health(project: Project) -> tuple[bool, str]:
     """For `doctor`: whether recall can keep an index, and a sentence on it."""
     try:
-        with database(project, INDEX, _PATIENCE) as db:
-            db.execute("CREATE VIRTUAL TABLE temp.probe USING fts5(text)")
-    except sqlite3.Error as error:
-        return False, f"Recall does not work ({error}). Use a Python whose SQLite has FTS5."
+        with database(project, INDEX, _PATIENCE):
+            return True, "Recall can keep its index."
+    except Refusal as error:
+        return False, str(error)
     except OSError as error:
         return False, f"Recall cannot keep its index ({error}), so it is slow. Make it writable."
-    return True, "Recall can keep its index."
 
 
 def _holding(project: Project, name: str) -> list[Project]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..base.text import both_ends
 from ..base.words import sentences, terms, words
 from ..history.transcript import FORGOTTEN, Message
@@ -9,7 +11,6 @@ from . import gate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
     from ..history.episodes import Episode
@@ -63,13 +64,13 @@ class Doc:
         if self.source == MESSAGES and len(self.text) < _LONGEST_TYPED:
             said = _without_look_backs(self.text.removeprefix(self.title))
         # A handoff's "Open" field holds what is not settled, with or without a question mark.
-        asked = {at for at, part in enumerate(said) if part[-1] == "?" or part.startswith("Open: ")}
+        asked = {part for part in said if part[-1] in "?\uff1f" or part.startswith("Open: ")}
         lines = (
-            f"{self.title} {self.alias}",
-            " ".join(part for at, part in enumerate(said) if at not in asked),
-            " ".join(said[at] for at in sorted(asked)),
+            [self.title, self.alias],
+            [part for part in said if part not in asked],
+            sorted(asked),
         )
-        return "\n".join(" ".join(terms(line)) for line in lines)
+        return "\n".join(" ".join(terms(" ".join(texts))) for texts in lines)
 
 
 def of_message(message: Message) -> Doc:

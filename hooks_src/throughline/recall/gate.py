@@ -24,9 +24,7 @@ CITES = 3
 #: It plainly asks what was said or decided, and so also hears that nothing was.
 ASKS_WHAT_WAS_SAID = 4
 
-_LEAD = (
-    "so ok okay and but hey hi wait hmm um also btw pls please sorry now actually just oh".split()
-)
+_LEAD = "so ok okay and but hey wait hmm um also btw pls please sorry now actually just oh".split()
 _WH = set("what whats wat wht why whyd which who whos when where wheres how howd whatd".split())
 _PAST = set("did didnt was wasnt were werent had hadnt whyd howd whatd".split())
 _AUX = _PAST | set("is isnt are arent do dont does doesnt have havent has hasnt any".split())
@@ -80,9 +78,8 @@ def shape(sentence: str, is_first: bool = False) -> int:
     if cited := _shape_abroad(said, line, asks) or _shape_of_citing(said, line, asks):
         return cited
     # With nothing on the screen yet, "earlier" and "tell me again" can only mean another session.
-    if _refers_back(said, line) or (
-        is_first and (_has(line, _THEN) or {"me", "again"} <= set(said))
-    ):
+    is_earlier = is_first and (_has(line, _THEN) or {"me", "again"} <= set(said))
+    if is_earlier or _refers_back(said, line):
         return LOOKS_BACK
     if not asks or _asks_for_advice(said, line):
         return NO
@@ -185,9 +182,8 @@ def _refers_back(said: list[str], line: str) -> bool:
 def _asks_for_advice(said: list[str], line: str) -> bool:
     """As in "how to sort", "what should we use", and "lint fails, can you look?"."""
     proposes = any(a in _MODAL and b in _WE for a, b in zip(said[:2], said[1:3]))
-    return (
-        proposes or _has(line, [f" {modal} you " for modal in _MODAL]) or line.startswith(_ADVICE)
-    )
+    requests = _has(line, [f" {modal} you " for modal in _MODAL])
+    return proposes or requests or line.startswith(_ADVICE)
 
 
 def _asks_about_the_past(said: list[str], line: str) -> bool:

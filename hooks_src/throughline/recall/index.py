@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import sqlite3
 import time
 import zlib
+from collections.abc import Iterable, Iterator
 
 from ..history.episodes import Episodes
 from ..history.transcript import Transcript
@@ -18,7 +18,7 @@ from .documents import EPISODES, MESSAGES, RECORDS, SPAN, Doc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from sqlite3 import Connection
 
 #: Of a common term, only this many of the newest uses are followed up.
 MOST_USES = 1500
@@ -29,6 +29,7 @@ _LEAST_ADDED = 500
 #: `mark` is a checksum of the terms, which ties a vector to them. `facts` are the `Doc` as JSON.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS docs(key INTEGER PRIMARY KEY, mark INTEGER, terms TEXT, facts TEXT);
+CREATE INDEX IF NOT EXISTS marks ON docs(key, mark);
 CREATE TABLE IF NOT EXISTS state(name TEXT PRIMARY KEY, value);
 CREATE VIRTUAL TABLE IF NOT EXISTS fts USING
     fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii);
@@ -39,7 +40,7 @@ _MATCHING = "FROM fts WHERE fts MATCH ? AND rowid >= ? AND rowid < ?"
 
 
 class Index:
-    def __init__(self, project: Project, db: sqlite3.Connection) -> None:
+    def __init__(self, project: Project, db: Connection) -> None:
         """`db` is in a file or, where that cannot be used, in memory."""
         self._project, self._db = project, db
         db.executescript(_SCHEMA)
@@ -67,9 +68,9 @@ class Index:
             self._db.executemany("REPLACE INTO state VALUES (?, ?)", changed)
         return self
 
-    def totals(self, source: int) -> tuple[int, int]:
-        """How many documents a source has, and the length of all their terms."""
-        return self._state.get(f"count {source}", 0), self._state.get(f"size {source}", 0)
+    def count(self, source: int) -> int:
+        ask = "SELECT count(*) FROM docs INDEXED BY marks WHERE key >= ? AND key < ?"
+        return int(self._db.execute(ask, (source, source + SPAN)).fetchone()[0])
 
     def having(self, source: int, *terms: str) -> tuple[int, list[int]]:
         """How many documents of a source have all these terms, and the keys of the newest."""
@@ -83,9 +84,8 @@ class Index:
     def longer(self, term: str) -> list[str]:
         """Terms that start with this one."""
         ask = "SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT ?"
-        return [
-            row[0] for row in self._db.execute(ask, (term, term + "\uffff", _MOST_LONGER_TERMS))
-        ]
+        rows = self._db.execute(ask, (term, term + "\uffff", _MOST_LONGER_TERMS))
+        return [longer for (longer,) in rows]
 
     def docs(self, keys: Iterable[int]) -> list[Doc]:
         return list(self._select(f"key IN ({','.join(str(int(key)) for key in keys)})"))
@@ -159,35 +159,23 @@ class Index:
         row = (doc.key, mark, terms, json.dumps(vars(doc)))
         self._db.execute("INSERT INTO docs VALUES (?, ?, ?, ?)", row)
         self._db.execute("INSERT INTO fts(rowid, terms) VALUES (?, ?)", (doc.key, terms))
-        self._count(doc.source, 1, len(terms))
         self._added += 1
 
     def _delete(self, key: int) -> None:
-        for doc in self._db.execute("SELECT terms FROM docs WHERE key = ?", (key,)).fetchall():
-            self._db.execute(
-                "INSERT INTO fts(fts, rowid, terms) VALUES ('delete', ?, ?)", (key, *doc)
-            )
-            self._db.execute("DELETE FROM docs WHERE key = ?", (key,))
-            self._count(key - key % SPAN, -1, -len(doc[0]))
-
-    def _count(self, source: int, more_docs: int, more_size: int) -> None:
-        count, size = self.totals(source)
-        self._state |= {f"count {source}": count + more_docs, f"size {source}": size + more_size}
+        unindex = "INSERT INTO fts(fts, rowid, terms) SELECT 'delete', key, terms FROM docs"
+        for statement in (unindex, "DELETE FROM docs"):
+            self._db.execute(f"{statement} WHERE key = ?", (key,))
 
 
 def _pages(project: Project) -> list[str]:
     """The memory's files of text that are neither derived nor private, from its folder."""
     memory, written = project.path(), derived.written_names(project)
-    found = []
-    for folder, folders, names in os.walk(memory):
-        below = folder[len(memory) + 1 :].replace(os.sep, "/")
-        folders[:] = [name for name in folders if name[0] != "." and (below or name in written)]
-        names = [name for name in names if name[0] != "." and (below or name in written)]
-        texts = [name for name in names if name.lower().endswith((*PROSE_SUFFIXES, ".txt", ".org"))]
-        found += [
-            f"{below}/{name}".lstrip("/") for name in texts if os.path.isfile(f"{folder}/{name}")
-        ]
-    return sorted(found)
+    found = list(written)
+    for top in (name for name in written if not os.path.islink(f"{memory}/{name}")):
+        for folder, _, names in os.walk(f"{memory}/{top}"):
+            found += [f"{folder}/{name}"[len(memory) + 1 :].replace(os.sep, "/") for name in names]
+    texts = (page for page in found if page.lower().endswith((*PROSE_SUFFIXES, ".txt", ".org")))
+    return sorted(page for page in texts if "/." not in page and os.path.isfile(f"{memory}/{page}"))
 
 
 def _checksum(path: str, length: int) -> int:

@@ -9,9 +9,13 @@ from __future__ import annotations
 # Word lists are split strings, as a formatter gives each item of a list its own line.
 # ruff: noqa: SIM905
 
+
+def _phrases(text: str) -> list[str]:
+    return text.strip().replace("\n", "|").split("|")
+
+
 #: "We decided", "we said" and "do you remember".
-REMEMBERING = (
-    """
+REMEMBERING = _phrases("""
 decidimos|acordamos|elegimos|dijimos|hablamos|quedamos|hicimos|te acuerdas|recuerdas|escolhemos
 combinamos|falamos|decidiu|me lembr|que usamos|qual foi|qual era|avons nous|avions|a t on|on avait
 on a choisi|on a dit|pourquoi on|rappelle moi|te souviens|hatten wir|wir hatten|erinnerst du
@@ -36,22 +40,15 @@ hat\u0131rl\u0131yor|\u0111a quyet \u0111inh|\u0111a chon|\u0440\u0435\u0448\u04
 \ud588\uc8e0|\uacb0\uc815\ud588|\uc815\ud588|\uae30\uc5b5\ub098|\uc9c0\ub09c\ubc88
 \uc120\ud0dd\ud588|\u0434\u043e\u0433\u043e\u0432\u043e\u0440\u0438\u043b
 \u0434\u043e\u0433\u043e\u0432\u0430\u0440\u0438\u0432
-""".strip()
-    .replace("\n", "|")
-    .split("|")
-)
+""")
 #: "Last time", "have we" and "before", which look back only in a question.
-EARLIER = (
-    """
+EARLIER = _phrases("""
 a gente|nosotros|letztes mal|letzte mal|haben wir|sind wir|nutzen wir|verwenden wir|hebben we
 gebruiken we|lembra|verdik|jsme|ultima vez|derniere fois|sectik
 \u043f\u0440\u043e\u0448\u043b\u044b\u0438 \u0440\u0430\u0437|\u4e0a\u6b21|\u5f53\u65f6
 \u4e4b\u524d|\u51b3\u5b9a|\u6c7a\u5b9a|\u524d\u56de|\u4ee5\u524d|\u6211\u4eec\u7528
 \u4e3a\u4ec0\u4e48\u4e0d\u7528|\u6211\u4eec\u4e3a\u4ec0\u4e48|\u4e3a\u4ec0\u4e48\u6211\u4eec
-""".strip()
-    .replace("\n", "|")
-    .split("|")
-)
+""")
 #: "Why" with "we", or with a verb in that person, asks for the reason of a choice.
 WHY = """
 warum wieso waarom dlaczego neden pourquoi hvorfor varfor kenapa perche

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 import time
 from collections.abc import Callable
 from heapq import nsmallest
 from itertools import combinations
 from math import hypot
 from operator import mul
+from sqlite3 import Connection
 
 from ..base import Refusal, files
 from ..base.words import terms
@@ -21,6 +21,8 @@ from .index import Index
 from .query import Query, subject
 from .ranking import Hit, Ranking
 
+#: It is told how many are done, and of how many.
+Progress = Callable[[int, int], None]
 #: `bits` are a vector's signs. The index on them lets a search read little else.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS vectors(key INTEGER, mark INTEGER, bits BLOB, vector BLOB);
@@ -36,9 +38,7 @@ _CANDIDATES, _SAMPLE, _NEAREST = 200, 60, 15
 _UNRELATED = ["The soup needs salt.", "Who won the match?", "Tulips flower in spring.", "A violin"]
 
 
-def enable(
-    project: Project, ollama: str | None, progress: Callable[[int, int], None]
-) -> dict[str, object]:
+def enable(project: Project, ollama: str | None, progress: Progress) -> dict[str, object]:
     """Nothing is switched on, or over, until the model has answered."""
     model = _tried(ollama)
     if json.dumps(model["model"]) not in files.read_text(setting.path(project)):
@@ -63,41 +63,54 @@ def disable(project: Project) -> None:
     caches.erase_all(project, (caches.VECTORS,))
 
 
-def widened(
-    project: Project,
-    index: Index,
-    query: Query,
-    rankings: dict[int, Ranking],
-    hits: list[Hit],
-    seconds: float,
-) -> list[Hit]:
-    """The hits by keyword and the nearest by meaning, scored by both.
+class Meaning:
+    def __init__(self, project: Project, index: Index, query: Query) -> None:
+        self._project, self._index, self._query = project, index, query
+        self._model = embedding.chosen(project)
 
-    New text is embedded first, for up to half of the `seconds`.
-    """
-    model = embedding.chosen(project)
-    found: list[Hit] = []
-    floor, patience = model.get("floor", 0), min(_PATIENCE, max(2, seconds))
-    with (
-        embedding.running(model, patience) as embed,
-        caches.database(project, caches.VECTORS, patience) as db,
-    ):
-        (asked,) = embed([query.text])
-        _catch_up(db, index, embed, seconds / 2)
-        for source, ranking in rankings.items():
-            own = {hit.doc.key: hit for hit in hits if hit.doc.source == source}
-            cosines, usual = _cosines(db, source, asked, set(own))
-            nearest = sorted(cosines, key=lambda key: -cosines[key])[:_NEAREST]
-            own = {hit.doc.key: hit for hit in ranking.hits(nearest, None)} | own
-            for key in own.keys() & cosines.keys():
-                near, usually = (
-                    max(0, cosine - floor) / (1 - floor) for cosine in (cosines[key], usual)
-                )
-                _weigh(own[key], near, usually, ranking.total)
-            found += own.values()
-        best = sorted(found, key=lambda hit: -hit.score)[:3]
-        _match_word(embed, query, best, floor + tuning.SAME_MEANING * (1 - floor))
-    return found
+    def widen(self, rankings: dict[int, Ranking], hits: list[Hit], seconds: float) -> list[Hit]:
+        """The hits by keyword and the nearest by meaning, scored by both.
+
+        New text is embedded first, for up to half of the `seconds`.
+        """
+        found, patience = {hit.doc.key: hit for hit in hits}, min(_PATIENCE, max(2, seconds))
+        vectors = caches.database(self._project, caches.VECTORS, patience)
+        with embedding.running(self._model, patience) as embed, vectors as db:
+            (asked,) = embed([self._query.text])
+            _catch_up(db, self._index, embed, seconds / 2)
+            for source, ranking in rankings.items():
+                own = {key for key, hit in found.items() if hit.doc.source == source}
+                cosines, usual = _cosines(db, source, asked, own)
+                nearest = sorted(cosines, key=lambda key: -cosines[key])[:_NEAREST]
+                found = {hit.doc.key: hit for hit in ranking.hits(nearest)} | found
+                for key in found.keys() & cosines.keys():
+                    self._weigh(found[key], cosines[key], usual, ranking.total)
+            self._match_word(embed, sorted(found.values(), key=lambda hit: -hit.score)[:3])
+        return list(found.values())
+
+    def _above_chance(self, cosine: float) -> float:
+        floor = self._model.get("floor", 0)
+        return float(max(0, cosine - floor) / (1 - floor))
+
+    def _weigh(self, hit: Hit, cosine: float, usual: float, asked_weight: float) -> None:
+        """Where all is about one subject all is near, so only the lead over the usual counts."""
+        is_record, near = hit.doc.source == RECORDS, self._above_chance(cosine)
+        hit.score += near * (tuning.COSINE_IN_RECORDS if is_record else tuning.COSINE_ELSEWHERE)
+        evidence = tuning.FOR_EVIDENCE * min(tuning.MOST_EVIDENCE, hit.weight + asked_weight / 2)
+        needed = tuning.NEAR_RECORD if is_record else tuning.NEAR_ELSEWHERE
+        hit.fits |= near - self._above_chance(usual) + evidence >= needed
+
+    def _match_word(self, embed: Embed, hits: list[Hit]) -> None:
+        """One word is never near a whole passage, so compare it with words: "login" with "auth"."""
+        typed = [word for word in self._query.words if self._query.telling & set(terms(word))]
+        if len(typed) != 1 or any(hit.share >= tuning.ALL for hit in hits):
+            return
+        for hit in hits:
+            opening = filter(terms, subject(f"{hit.doc.title} {hit.doc.text[:200]}"))
+            asked, *others = embed([*typed, *opening][:9])
+            if any(self._above_chance(_cosine(asked, o)) >= tuning.SAME_MEANING for o in others):
+                hit.fits, hit.score = True, hits[0].score + tuning.HALF
+                return
 
 
 def _tried(ollama: str | None) -> embedding.Model:
@@ -115,9 +128,7 @@ def _tried(ollama: str | None) -> embedding.Model:
     return model
 
 
-def _catch_up(
-    db: sqlite3.Connection, index: Index, embed: Embed, seconds: float
-) -> tuple[int, int]:
+def _catch_up(db: Connection, index: Index, embed: Embed, seconds: float) -> tuple[int, int]:
     """Embed what has no vector, files and the newest first. Return how many are done, and left."""
     db.executescript(_SCHEMA)
     deadline, marks = time.monotonic() + seconds, index.marks()
@@ -130,15 +141,14 @@ def _catch_up(
             keys, texts = zip(*((doc.key, text) for doc in docs for text in _passages(doc)))
             for key, vector in zip(keys, embed(list(texts))):
                 bits = _signs(vector).to_bytes(len(vector) // 8 + 1, "big")
-                db.execute(
-                    "INSERT INTO vectors VALUES (?, ?, ?, ?)", (key, marks[key], bits, vector)
-                )
+                row = (key, marks[key], bits, vector)
+                db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", row)
             done += len(docs)
     return done, len(pending) - done
 
 
 def _cosines(
-    db: sqlite3.Connection, source: int, asked: bytes, also: set[int]
+    db: Connection, source: int, asked: bytes, also: set[int]
 ) -> tuple[dict[int, float], float]:
     """The cosine of the best passage of each likely document, and the usual one of the source."""
     ask = "SELECT key, bits FROM vectors WHERE key >= ? AND key < ?"
@@ -152,28 +162,6 @@ def _cosines(
         found[key] = max(found.get(key, -1), _cosine(asked, vector))
     sampled = sorted(found[key] for key in sample)
     return found, sampled[len(sampled) // 2] if len(sampled) >= tuning.FEW else 0
-
-
-def _weigh(hit: Hit, cosine: float, usual: float, asked_weight: float) -> None:
-    """Where all is about one subject all is near, so only the lead over the usual counts."""
-    is_record = hit.doc.source == RECORDS
-    hit.score += cosine * (tuning.COSINE_IN_RECORDS if is_record else tuning.COSINE_ELSEWHERE)
-    evidence = min(tuning.MOST_EVIDENCE, hit.weight + asked_weight / 2)
-    needed = tuning.NEAR_RECORD if is_record else tuning.NEAR_ELSEWHERE
-    hit.fits |= cosine - usual + tuning.FOR_EVIDENCE * evidence >= needed
-
-
-def _match_word(embed: Embed, query: Query, hits: list[Hit], same: float) -> None:
-    """One word is never near a whole passage, so compare it with words: "login" with "auth"."""
-    typed = [word for word in query.words if query.telling.intersection(terms(word))]
-    if len(typed) != 1 or any(hit.share >= tuning.ALL for hit in hits):
-        return
-    for hit in hits:
-        opening = [word for word in subject(f"{hit.doc.title} {hit.doc.text[:200]}") if terms(word)]
-        asked, *others = embed([*typed, *opening[:8]])
-        if any(_cosine(asked, other) >= same for other in others):
-            hit.fits, hit.score = True, hits[0].score + tuning.HALF
-            return
 
 
 def _passages(doc: Doc) -> list[str]:

@@ -57,12 +57,19 @@ def rows(project: Project) -> dict[str, Any]:
                 found[f"option {len(found)}"] = Option(
                     id=source.id,
                     line=_line(record, name, verdict, reason),
-                    terms={t: 1 if t in telling else tuning.EVERYDAY_IN_OPTION for t in named},
+                    terms={term: _weight(term, term in telling) for term in named},
                     subject=sorted(_whole_terms(record.title) - named - EVERYDAY - LIGHT),
                     name=sorted(named - shared) if telling - in_use else [],
                 )
     found |= {key: numbers[:_MOST_FOR_A_TERM] for key, numbers in filed.items()}
     return {**found, "any": bool(filed)}
+
+
+def _weight(term: str, is_telling: bool) -> float:
+    """A long word is a rare one, and says more."""
+    if not is_telling:
+        return tuning.EVERYDAY_IN_OPTION
+    return tuning.WEIGHT_OF_OPTION if len(term) >= tuning.LONG_TERM else 1
 
 
 def _whole_terms(text: str) -> set[str]:
@@ -81,30 +88,22 @@ def _ruled_out(record: Record, standing: list[Record]) -> Iterator[tuple[str, st
     if not (record.is_rule or record.status == "superseded"):
         return
     for option in record.all("rejected") or _considered(record):
-        name, *reason = re.split(
-            _DASH if re.search(_DASH, option) else _BEFORE_REASON, option, maxsplit=1
-        )
+        separator = _DASH if re.search(_DASH, option) else _BEFORE_REASON
+        name, *reason = re.split(separator, option, maxsplit=1)
         # A rollback's note gives the reason once, for all that it undid.
-        yield (
-            name,
-            "was rejected",
-            why if record.get("rollback") else "".join(reason) or why,
-            record,
-        )
+        own = "" if record.get("rollback") else "".join(reason)
+        yield name, "was rejected", own or why, record
     if standing and not re.match(_AGAINST, record.title):
         later = standing[-1]
-        verdict = (
-            f'was chosen, and then replaced by {later.id} "{clip(later.title, _LONGEST_NAME)}"'
-        )
+        verdict = f"was chosen, and replaced by {later.id} ({_quoted(later.title, _LONGEST_NAME)})"
         name = "".join(names) or record.title
         yield _in_favour(name), verdict, later.get("why") or later.get("chosen"), later
 
 
 def _considered(record: Record) -> list[str]:
     """The options that an ADR in MADR's form lists, but for the one that it chose."""
-    listed = re.findall(
-        r"(?m)^(?:[-*+]|\d+\.) (.+)", sections(record.body).get("considered options", "")
-    )
+    section = sections(record.body).get("considered options", "")
+    listed = re.findall(r"(?m)^(?:[-*+]|\d+\.) (.+)", section)
     chosen = _chosen(record)
     return sorted(listed, key=lambda option: likeness(_whole_terms(option), chosen))[:-1]
 
@@ -130,9 +129,10 @@ def _in_favour(text: str) -> str:
 
 
 def _line(record: Record, name: str, verdict: str, reason: str) -> str:
-    def quoted(text: str, limit: int) -> str:
-        return '"' + clip(one_line(redact(text)).replace('"', "'"), limit) + '"'
+    about = "" if name == record.title else f" ({_quoted(record.title, _LONGEST_NAME)})"
+    because = f": {_quoted(reason, _LONGEST_REASON)}" if reason else ""
+    return f"{record.id}{about}: {_quoted(name, _LONGEST_NAME)} {verdict}{because}"
 
-    about = "" if name == record.title else f" ({quoted(record.title, _LONGEST_NAME)})"
-    because = f": {quoted(reason, _LONGEST_REASON)}" if reason else ""
-    return f"{record.id}{about}: {quoted(name, _LONGEST_NAME)} {one_line(redact(verdict))}{because}"
+
+def _quoted(text: str, limit: int) -> str:
+    return '"' + clip(one_line(redact(text)).replace('"', "'"), limit) + '"'

@@ -18,6 +18,7 @@ _SHORT_TEXT, _SHORT_RECORD = 120, 400
 _SHORTEST_QUOTE = 25
 #: So many words may stand before the first one that matches.
 _LEAD_IN = 12
+_MOST_SENTENCES = 6
 #: Of a longer text, only the passage that is quoted is checked against the code.
 _LONGEST_CHECKED = 1500
 #: These fields name what need not exist. `Affects` is checked as the patterns that it holds.
@@ -38,16 +39,11 @@ class Pointer:
         """`DEC-004 (msg 7): pnpm only [CONFIRMED] "two lockfiles drifted" (DOCS/DECISIONS.md)`."""
         doc, about = self.doc, clip(self._about(), 80)
         head = clip(doc.id or f"msg {self.msg}", 50) + (f" ({about}):" if about else ":")
-        if (
-            doc.id
-            and doc.title
-            and not (doc.source == PROSE and doc.title.lower() in doc.id.lower())
-        ):
+        is_in_name = doc.source == PROSE and doc.title.lower() in doc.id.lower()
+        if doc.id and doc.title and not is_in_name:
             head += " " + quotable(doc.title, limit // (2 if doc.source == RECORDS else 4))
-        if self.check:
-            head += f" [{self.check}]" + (
-                f" no {clip(self.missing, 50)} now;" if self.missing else ""
-            )
+        head += f" [{self.check}]" if self.check else ""
+        head += f" no {clip(self.missing, 50)} now;" if self.missing else ""
         tail = f" ({clip(doc.path, 90)})" if doc.path else ""
         room = limit - size(f'{head} ""{tail}')
         if self.passage and room >= _SHORTEST_QUOTE:
@@ -77,9 +73,8 @@ def checked(project: Project, hits: list[Hit]) -> list[Pointer]:
     clone = Transcript(project).tag() if any(hit.doc.clone for hit in hits) else ""
     pointers = [Pointer(hit, clone) for hit in hits]
     named = [pointer.names() for pointer in pointers]
-    code = Codebase(
-        project, only=sorted({p for names in named for p in (*names.paths, *names.listed)})
-    )
+    paths = {path for names in named for path in (*names.paths, *names.listed)}
+    code = Codebase(project, only=sorted(paths))
     for pointer, names in zip(pointers, named):
         names.look_up(code)
         pointer.missing = names.gone
@@ -91,9 +86,8 @@ def not_found(query: Query) -> str:
     # A secret that is split into words would no longer be recognised as one.
     has_secret = redact(query.whole) != query.whole
     sought = "" if has_secret else clip(redact(", ".join(query.words[:8])), 120)
-    return (
-        f"No match found for {sought or 'this question'}. Do not invent what was said or decided."
-    )
+    sought = sought or "this question"
+    return f"No match found for {sought}. Do not invent what was said or decided."
 
 
 def quotable(text: str, limit: int) -> str:
@@ -111,9 +105,8 @@ def _passage(hit: Hit) -> str:
         return one_line(doc.gist)
     if len(doc.text) < _SHORT_TEXT:
         return one_line(doc.text)
-    words = (
-        " ".join(parts[values.index(max(values)) if values else 0 :][:6]).replace("**", "").split()
-    )
+    best = values.index(max(values)) if values else 0
+    words = " ".join(parts[best : best + _MOST_SENTENCES]).replace("**", "").split()
     first = next((at for at, word in enumerate(words) if wanted & set(terms(word))), 0)
     cut = ["\u2026", *words[first - _LEAD_IN // 2 :]] if first > _LEAD_IN else words
     return clip(" ".join(cut), 600)

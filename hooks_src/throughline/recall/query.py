@@ -1,13 +1,13 @@
-"""A question as weighted terms, each with the other terms that may stand for it."""
+"""A question as weighted terms."""
 
 from __future__ import annotations
 
 import re
 import time
 
-from ..base.words import EVERYDAY, STOP_WORDS, is_unspaced, split, stem, terms, without_accents
+from ..base.words import EVERYDAY, is_unspaced, split, terms, without_accents
 from . import gate, languages, tuning
-from .vocabulary import FRAME, LIGHT, synonyms
+from .vocabulary import FRAME, LIGHT
 
 # Word lists are split strings, as a formatter gives each item of a list its own line.
 # ruff: noqa: SIM905
@@ -20,9 +20,7 @@ _POINTERS = set("it that this those them same last again thing bug issue problem
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _NUMBERS = "one two three four five six seven eight nine ten".split()
 _COUNTS = {"a": 1, **{word: count for count, word in enumerate(_NUMBERS, 1)}}
-_SOME_TIME_AGO = (
-    r"(?i)\byesterday\b|\b(\w+) (day|week|month|year)s? ago\b|\blast (week|month|year)\b"
-)
+_SOME_TIME_AGO = r"(?i)\byesterday\b|\b(\w+) (day|week|month|year)s? ago\b|\blast (week|month|year)"
 #: What may stand in a question that asks for the latest turns, and in one for the rules in force.
 _LATELY = "far last previous session time recently lately recap today"
 _DOING = "work change give summary summarize"
@@ -47,9 +45,9 @@ class Query:
         self.weights: dict[str, float] = {}
         #: The words as they were typed, to show what was looked for.
         self.words: list[str] = []
-        #: For a term, the word that it and its neighbour make: "backup" for "back up".
-        self._compounds: dict[str, str] = {}
-        self._read_pairs()
+        for prefix, number in zip(self._said, self._said[1:]):
+            if prefix in _ID_PREFIXES and number.isdecimal():
+                self.weights[f"{prefix}{int(number[:9])}"] = tuning.RECORD_ID
         self._add(re.sub(_SOME_TIME_AGO, " ", self.text) if self.period else self.text)
         if self.is_vague and asking:
             # The subject may stand beside it: "The retry count went to 2. Why did we do that?"
@@ -108,19 +106,6 @@ class Query:
         if len(its_terms - asked - LIGHT) > len(its_terms) // 4 or not gate.looks_back(text):
             return False
         return (its_terms == asked and self.asks) or gate.is_question(text)
-
-    def variants(self, term: str) -> dict[str, float]:
-        """The term, its synonyms and its compound, each with how far it counts."""
-        alike = dict.fromkeys(synonyms(term), tuning.SYNONYM)
-        return {**alike, self._compounds.get(term, term): 1.0, term: 1.0}
-
-    def _read_pairs(self) -> None:
-        """Note the neighbours that make a record's id, or may be written as one word."""
-        for first, second in zip(self._said, self._said[1:]):
-            if first in _ID_PREFIXES and second.isdecimal():
-                self.weights[f"{first}{int(second[:9])}"] = tuning.RECORD_ID
-            elif (first + second).isalpha() and first.isascii() and first not in STOP_WORDS:
-                self._compounds[stem(first)] = self._compounds[stem(second)] = stem(first + second)
 
     def _add(self, text: str) -> None:
         for word in dict.fromkeys(subject(text)):

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from math import log
 
-from ..base.words import is_unspaced, terms
+from ..base.words import is_unspaced
 from . import tuning
 from .documents import MESSAGES, RECORDS, Doc
 from .index import MOST_USES, Index
 from .query import Query
+from .vocabulary import TIMES, synonyms
 
 _MOST_TERMS_FOLLOWED = 16
 _MOST_USES_PLACED = 300
-_TIMES = """yesterday today tomorrow tonight last next ago since recently week weekend month year
-monday tuesday wednesday thursday friday saturday sunday"""
 
 
 class Hit:
@@ -40,21 +39,22 @@ class Hit:
 class Ranking:
     """One question put to one source. A rough score from the index picks what is scored in full."""
 
-    def __init__(self, index: Index, query: Query, source: int) -> None:
-        self._index, self._query, self._source = index, query, source
-        self._count, size = index.totals(source)
-        self._usual_length = size / self._count or 1
-        #: What each term of the question weighs here, in the question's order.
+    def __init__(self, index: Index, query: Query, source: int, asking: int | None) -> None:
+        """The message that is `asking` is never found."""
+        self._index, self._query, self._source, self._asking = index, query, source, asking
+        self._count = index.count(source)
+        self._steps = tuning.IN_NEIGHBOUR if source == MESSAGES else {}
+        self._usual_length = 0.0
+        #: What each term of the question weighs here.
         self.weights: dict[str, float] = {}
         #: For each term that may occur, the question's terms that it stands for, and how far.
         self._meanings: dict[str, dict[str, float]] = {}
         self._rough: dict[int, float] = {}
         found = {term: index.having(source, term) for term in query.weights}
         # Terms that occur nowhere come last.
-        rarest = sorted(found, key=lambda term: found[term][0] or self._count)[
-            :_MOST_TERMS_FOLLOWED
-        ]
-        for term in filter(rarest.__contains__, found):
+        by_rarity = sorted(found, key=lambda term: found[term][0] or self._count)
+        rarest = by_rarity[:_MOST_TERMS_FOLLOWED]
+        for term in rarest:
             self._gather(term, *found[term])
         self.total = sum(self.weights.values()) or 1
         # An old message with several common terms is not among the newest uses of any of them.
@@ -65,21 +65,21 @@ class Ranking:
                 self._rough[key] = max(self._rough.get(key, 0), weight)
 
     def likeliest(self, count: int) -> list[int]:
-        rough = self._rough
+        def with_neighbours(key: int) -> tuple[float, int]:
+            near = (share * self._rough.get(key + step, 0) for step, share in self._steps.items())
+            return self._rough[key] + sum(near), key
 
-        def with_neighbours(key: int) -> float:
-            near = rough.get(key - 1, 0) + rough.get(key + 1, 0) if self._source == MESSAGES else 0
-            return rough[key] + tuning.IN_QUESTION * near
+        return sorted(self._rough, key=with_neighbours, reverse=True)[:count]
 
-        return sorted(rough, key=lambda key: (with_neighbours(key), key), reverse=True)[:count]
-
-    def hits(self, keys: list[int], asking: int | None) -> list[Hit]:
-        """These documents and their neighbours, scored. The message that is `asking` is none."""
-        steps = (0, *tuning.IN_NEIGHBOUR) if self._source == MESSAGES else (0,)
-        docs = self._index.docs({key + step for key in keys for step in steps} - {asking})
-        usable = [doc for doc in docs if doc.terms.strip() and not self._asks_the_same(doc)]
-        counts = {(doc.session, doc.key): self._counts(doc) for doc in usable}
-        return [self._scored(doc, counts) for doc in usable]
+    def hits(self, keys: list[int]) -> list[Hit]:
+        """These documents and their neighbours, scored."""
+        docs = self._index.docs({key + step for key in keys for step in (0, *self._steps)})
+        docs = [doc for doc in docs if doc.terms.strip() and not self._asks_the_same(doc)]
+        self._usual_length = self._usual_length or sum(len(d.terms) for d in docs) / (
+            len(docs) or 1
+        )
+        counts = {(doc.session, doc.key): self._counts(doc) for doc in docs}
+        return [self._scored(doc, counts) for doc in docs]
 
     def _rarity(self, count: int) -> float:
         # As if there were some unrelated documents too, or in a tiny memory no term would count.
@@ -88,7 +88,8 @@ class Ranking:
 
     def _gather(self, term: str, count: int, keys: list[int]) -> None:
         """Weigh a term, and add to the rough score of each document that has it or a variant."""
-        rarity, variants = self._rarity(count), self._query.variants(term)
+        rarity = self._rarity(count)
+        variants = dict.fromkeys(synonyms(term), tuning.SYNONYM) | {term: 1.0}
         if count < MOST_USES and term.isalpha() and (len(term) > 3 or is_unspaced(term[0])):
             # One character is indexed only as part of a pair.
             share = 1.0 if len(term) == 1 else tuning.SYNONYM
@@ -106,7 +107,11 @@ class Ranking:
 
     def _asks_the_same(self, doc: Doc) -> bool:
         may = self._source == MESSAGES and self._rough.get(doc.key, 0) >= self.total / 2
-        return may and self._query.is_repeated_by(doc.text, set(doc.terms.split()))
+        return (
+            doc.key == self._asking
+            or may
+            and self._query.is_repeated_by(doc.text, set(doc.terms.split()))
+        )
 
     def _uses(self, text: str) -> list[tuple[int, str, float]]:
         """Each place at which a word stands for a term of the question, that term, and how far."""
@@ -126,20 +131,16 @@ class Ranking:
         title, stated, asked = counts[doc.session, doc.key]
         b = tuning.B_OF_MESSAGES if self._source == MESSAGES else tuning.B
         length = 1 - b + b * len(doc.terms) / self._usual_length
-        parts = [
-            (title, tuning.IN_TITLE),
-            (stated, 1 / length),
-            (asked, tuning.IN_QUESTION / length),
-        ]
+        parts = [(title, tuning.IN_TITLE), (stated, 1 / length)]
+        parts.append((asked, tuning.IN_QUESTION / length))
         # A message often leaves its subject to those around it, above all to a question.
-        for step, share in tuning.IN_NEIGHBOUR.items() if self._source == MESSAGES else ():
+        for step, share in self._steps.items():
             if near := counts.get((doc.session, doc.key + step)):
                 parts += [(near[1], share), (near[2], 1 if step == -1 else share)]
         for term, weight in weights.items():
             frequency = sum(found.get(term, 0) * share for found, share in parts)
             hit.score += weight * frequency * (tuning.K1 + 1) / (frequency + tuning.K1)
         uses = self._uses(doc.terms)[:_MOST_USES_PLACED]
-        hit.score += tuning.SIDE_BY_SIDE * self._weight_of_pairs(uses)
         hit.score *= self._boost(doc, has_label=bool(title)) / self.total
         hit.matched = self._best_passage(doc, uses)
         hit.weight = sum(hit.matched.values())
@@ -154,12 +155,14 @@ class Ranking:
         return hit
 
     def _boost(self, doc: Doc, has_label: bool) -> float:
-        cues = [self._query.is_about(doc.when)]
-        if self._source != MESSAGES:
-            return tuning.CUE ** sum(cues)
-        is_dated = self._query.asks_when and not set(terms(_TIMES)).isdisjoint(doc.terms.split())
-        length = min(len(doc.terms), tuning.LONGEST) / tuning.USUAL_LENGTH
-        return float(length**tuning.LENGTH_POWER * tuning.CUE ** sum([*cues, has_label, is_dated]))
+        boost = tuning.CUE if self._query.is_about(doc.when) else 1.0
+        if self._source == MESSAGES:
+            boost *= (
+                min(len(doc.terms), tuning.LONGEST) / tuning.USUAL_LENGTH
+            ) ** tuning.LENGTH_POWER
+            tells_when = self._query.asks_when and not TIMES.isdisjoint(doc.terms.split())
+            boost *= tuning.CUE ** (has_label + tells_when)
+        return boost
 
     def _is_about_it(self, hit: Hit, uses: list[tuple[int, str, float]]) -> bool:
         """A long record has most words somewhere. Its subject is what it opens with, or repeats."""
@@ -170,25 +173,10 @@ class Ranking:
             early = [share for at, used, share in uses if used == term and at < tuning.OPENING]
             repeated = count / (count + tuning.USES_OF_A_SUBJECT * length**0.5)
             focus += weight * max([repeated, *early]) / self.total
-        if (
-            self._count < tuning.FEW
-            and focus >= tuning.HALF
-            and hit.score >= tuning.SCORE_OF_A_TITLE
-        ):
-            return True
+        is_in_title = focus >= tuning.HALF and hit.score >= tuning.SCORE_OF_A_TITLE
         needed = tuning.FOCUS_IF_SHORT if len(hit.doc.text) < tuning.SHORT_RECORD else tuning.FOCUS
         spared = tuning.LESS_FOR_A_TERM * min(len(self.weights), tuning.MOST_TERMS_COUNTED)
-        return focus >= needed - spared
-
-    def _weight_of_pairs(self, uses: list[tuple[int, str, float]]) -> float:
-        """The weight of the terms that are neighbours both in the question and in the document."""
-        order = {term: at for at, term in enumerate(self.weights)}
-        pairs = {
-            (one, other): min(self.weights[one] * share, self.weights[other] * other_share)
-            for (at, one, share), (later, other, other_share) in zip(uses, uses[1:])
-            if 0 < later - at <= 2 and abs(order[one] - order[other]) == 1
-        }
-        return sum(pairs.values())
+        return focus >= needed - spared or (is_in_title and self._count < tuning.FEW)
 
     def _best_passage(self, doc: Doc, uses: list[tuple[int, str, float]]) -> dict[str, float]:
         """The terms in the title and the best passage, with their weights. Passages overlap."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from contextlib import closing
 from itertools import islice
 
@@ -68,15 +67,16 @@ class Search:
     def run(self, count: int) -> Search:
         try:
             with caches.database(self._project, caches.INDEX, min(20, self._seconds / 4)) as db:
-                return self._search(db, count)
-        except (OSError, sqlite3.DatabaseError) as error:
-            why = clip(str(error), 50)
-        self.notes = [f"The index cannot be used ({why}), so files were scanned."]
-        with closing(sqlite3.connect(":memory:")) as db:
-            return self._search(db, count)
+                return self._search(Index(self._project, db), count)
+        except OSError as error:
+            self.notes = [
+                f"The index cannot be used ({clip(str(error), 50)}), so files were scanned."
+            ]
+        with closing(caches.connect()) as db:
+            return self._search(Index(self._project, db), count)
 
-    def _search(self, db: sqlite3.Connection, count: int) -> Search:
-        index = Index(self._project, db).update(self._seconds, with_talk=not self.is_quick)
+    def _search(self, index: Index, count: int) -> Search:
+        index.update(self._seconds, with_talk=not self.is_quick)
         self.complete = index.complete
         if not index.complete:
             self.notes.append("Part of the memory is not searched yet; `recall` waits for it all.")
@@ -94,20 +94,15 @@ class Search:
 
         query, records = self.query, store.load(self._project)
         if self.listing == "rules":
-            rules = sorted(
-                records.rules(), key=lambda r: (r.pinned, not r.foreign, r.date, r.number)
-            )
+            rules = sorted(records.rules(), key=lambda r: (r.pinned, not r.foreign, r.date))
             if len(rules) > count:
-                self.notes.append(
-                    f"{len(rules) - count} more: `{self._project.command} list rules`"
-                )
+                self.notes = [f"{len(rules) - count} more: `{self._project.command} list rules`"]
             return [of_record(rule) for rule in reversed(rules[-count:])]
         docs = (doc for doc in index.newest(EPISODES) if doc.text)
         if self.listing == "decisions":
             docs = (of_record(decision) for decision in reversed(records.of("decision")))
-        latest = list(
-            islice((d for d in docs if not query.period or query.is_about(d.when)), count)
-        )
+        timely = (doc for doc in docs if not query.period or query.is_about(doc.when))
+        latest = list(islice(timely, count))
         if query.resumes:
             parked = [note for note in reversed(records.of("handoff")) if note.status == "parked"]
             latest[1:] = map(of_record, parked[: count - 1])
@@ -115,20 +110,22 @@ class Search:
 
     def _ranked(self, index: Index, count: int) -> list[Hit]:
         sources = (RECORDS, PROSE) if self.is_quick else SOURCES
-        rankings = {s: Ranking(index, self.query, s) for s in sources if index.totals(s)[0]}
-        found = (
-            each.hits(each.likeliest(_POOL + count), self.asking) for each in rankings.values()
+        rankings = {
+            s: Ranking(index, self.query, s, self.asking) for s in sources if index.count(s)
+        }
+        scored = (
+            hit for each in rankings.values() for hit in each.hits(each.likeliest(_POOL + count))
         )
-        hits = self._ordered([hit for own in found for hit in own])
+        hits = self._ordered(list(scored))
         is_sure = bool(hits) and hits[0].answers and hits[0].share >= tuning.ALL
         if is_sure or self.is_quick or not os.path.exists(setting.path(self._project)):
             return hits
-        from .meaning import widened
+        from .meaning import Meaning
 
         try:
-            more = widened(self._project, index, self.query, rankings, hits, self._seconds)
-            return self._ordered([hit for hit in more if hit.doc.key != self.asking])
-        except (Refusal, OSError, sqlite3.DatabaseError) as error:
+            meaning = Meaning(self._project, index, self.query)
+            return self._ordered(meaning.widen(rankings, hits, self._seconds))
+        except (Refusal, OSError) as error:
             why = clip(one_line(str(error)), 80)
             self.notes.append(f"Search by meaning failed ({why}), so this is by keywords only.")
             return hits
@@ -144,7 +141,8 @@ class Search:
         has_answer = any(hit.answers and hit.doc.kind != "manual" for hit in hits)
         hits = [h for h in hits if h.doc.kind != "manual" or (h.answers and not has_answer)]
         answers = [hit for hit in hits if hit.answers]
-        answering = {hit.doc.source for hit in answers}
+        # By source, the score of its last answer.
+        answering = {hit.doc.source: hit.score for hit in answers}
         is_settled = any(not hit.only_asks for hit in answers)
         told = {hit.doc.msg for hit in answers if hit.doc.source == MESSAGES and not hit.only_asks}
 
@@ -156,26 +154,23 @@ class Search:
             # An episode only retells, so a record that answers and the user's own words come first.
             retells = doc.source == EPISODES and (RECORDS in answering or doc.msg in told)
             score = hit.score * tuning.STANDING[doc.source // SPAN] * tuning.DEMOTED**flaws
-            return hit.answers and not retells and not flaws, score
+            return not (flaws or retells or hit.score < answering[doc.source]), score
 
         return sorted(hits, key=rank, reverse=True)
 
     def _mark_answers(self, hits: list[Hit]) -> None:
         """`hits` are of one source, best first."""
-        for hit in hits:
-            hit.answers = False
-        for hit in hits[:_MOST_ANSWERS]:
-            best = hits[0]
+        for place, hit in enumerate(hits):
             fits = hit.fits or (bool(self._context) and hit.share >= tuning.SHARE_OF_GUESS)
             if hit.doc.kind == "manual":
                 # Its everyday words would meet many a stem, so it needs the very words typed.
-                text = hit.doc.text.lower()
-                fits = hit.share >= tuning.MOST and all(w.lower() in text for w in self.query.words)
-            elif hit.doc.source == RECORDS and hit is not best:
-                # Between two records that are all but level, the order is chance.
-                is_level = best.share < tuning.MOST and hit.score > best.score * tuning.LEVEL
-                fits = best.answers and (fits or is_level)
-            hit.answers = fits and hit.score > best.score * tuning.CLOSE
+                fits = fits and all(
+                    word.lower() in hit.doc.text.lower() for word in self.query.words
+                )
+            # Where the best record is no answer, neither is one that it outranks.
+            is_outranked = place and hit.doc.source == RECORDS and not hits[0].answers
+            is_close = place < _MOST_ANSWERS and hit.score > hits[0].score * tuning.CLOSE
+            hit.answers = fits and is_close and not is_outranked
 
 
 def _prefer_answers_to_questions(hits: list[Hit]) -> None:
@@ -211,9 +206,7 @@ def _with_related(index: Index, hits: list[Hit], count: int) -> list[Hit]:
         found += reversed(ends) if ends[-1].score > hit.score * tuning.CLOSE else ends
     found = list(dict.fromkeys(found))
     if found and found[0].answers:
-        linked = [
-            d for d in index.docs(found[0].doc.links) if d.status not in ("superseded", "rejected")
-        ]
+        linked = index.docs(found[0].doc.links)
         linked.sort(key=lambda doc: doc.kind not in ("lesson", "failure"))
         at = 1 + any(hit.answers and hit.doc.source == RECORDS for hit in found[1:2])
         found[at:at] = [reached(doc, found[0], "linked to") for doc in linked[:_MOST_LINKED]]

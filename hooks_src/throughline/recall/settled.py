@@ -19,21 +19,8 @@ _REMOVING = {"remove", "drop", "delete", "replace", "uninstall", "rid"}
 _AGAINST = _REMOVING | {"not", "no", "never", "dont", "without", "avoid", "stop", "off", "away"}
 _AGAINST |= {"instead of", "rather than"}
 #: A name alone may be only mentioned. With one of these, it is put forward.
-_FOR = {"use", "using", "try", "add", "install", "switch", "move", "migrate", "back", "with"}
-_FOR |= {
-    "lets",
-    "should",
-    "could",
-    "would",
-    "maybe",
-    "about",
-    "instead",
-    "why",
-    "set",
-    "in",
-    "to",
-    "via",
-}
+_FOR = "use using try add install switch move migrate back with in to via put set"
+_FOR += " lets should could would maybe about instead why"
 
 
 def proposed(project: Project, prompt: str) -> list[Option]:
@@ -41,11 +28,11 @@ def proposed(project: Project, prompt: str) -> list[Option]:
     table = Derived(project, "settled", derived.stamp(project, ("decision",)), _build)
     found: list[tuple[float, Option]] = []
     for sentence in gate.request(prompt) if table.get("any") else ():
-        wanted = set(terms(wanted_in(sentence)))
+        wanted = set(terms(_wanted_in(sentence)))
         numbers = sorted({number for term in wanted for number in table.get(f"term {term}", ())})
         # A question about the past is recall's to answer.
         if numbers and not gate.only_asks(sentence):
-            is_put_forward = not _FOR.isdisjoint(gate.padded(sentence).split())
+            is_put_forward = not set(_FOR.split()).isdisjoint(gate.padded(sentence).split())
             options = (table.get(f"option {number}") for number in numbers)
             found += [(_weight(option, wanted, is_put_forward), option) for option in options]
     return [option for weight, option in sorted(found, key=lambda pair: -pair[0]) if weight]
@@ -57,7 +44,7 @@ def _build(project: Project) -> dict[str, Any]:
     return rows(project)
 
 
-def wanted_in(sentence: str) -> str:
+def _wanted_in(sentence: str) -> str:
     """A sentence without what it speaks against. In "replace X with Y", Y is wanted again."""
     kept = []
     for clause in sentence.replace(";", ",").split(","):
@@ -82,9 +69,6 @@ def _weight(option: Option, wanted: set[str], is_put_forward: bool) -> float:
     if is_put_forward and not wanted.isdisjoint(option["subject"]):
         weight += tuning.SUBJECT_OF_OPTION
     # A long sentence has a few words of any option by chance.
-    shares = (
-        sum(weights.values()) * tuning.SHARE_OF_OPTION,
-        len(wanted) * tuning.SHARE_OF_SENTENCE,
-    )
-    needed = max(tuning.WEIGHT_OF_OPTION, *shares)
+    of_option = sum(weights.values()) * tuning.SHARE_OF_OPTION
+    needed = max(tuning.WEIGHT_OF_OPTION, of_option, len(wanted) * tuning.SHARE_OF_SENTENCE)
     return weight if weight >= needed else 0

@@ -16,8 +16,6 @@ K1, B, B_OF_MESSAGES = 1.2, 0.75, 0.3
 # What a use of a term counts for: in a title, in a question, and so many messages away.
 IN_TITLE, IN_QUESTION = 3, 0.4
 IN_NEIGHBOUR = {-2: 0.25, -1: 0.3, 1: 0.2, 2: 0.1}
-#: What two terms add by standing side by side, as they do in the question.
-SIDE_BY_SIDE = 0.3
 #: The factor for a message with the right label, and for a text of the time that is asked about.
 CUE = 1.5
 #: A longer message is likelier to hold an answer: its length, up to a limit, to this power.
@@ -33,8 +31,8 @@ PASSAGE, OPENING = 40, 80
 USES_OF_A_SUBJECT, USUAL_TERMS = 2, 200
 
 # What makes a hit an answer.
-#: With more than this part of the best score, a hit is about as good; with this, as good.
-CLOSE, LEVEL = 0.6, 0.85
+#: With more than this part of the best score, a hit is about as good.
+CLOSE = 0.6
 #: One passage of a record has this share. Common words meet by chance in a long one.
 ALL, MOST = 0.95, 0.85
 #: Or a long record, or a short one, is about this share, less a little for each term up to a
@@ -71,3 +69,5 @@ SAME_MEANING = 0.54
 EVERYDAY_IN_OPTION, SUBJECT_OF_OPTION = 0.3, 0.5
 #: What the two share is this much of the option and of the sentence, and weighs so many words.
 SHARE_OF_OPTION, SHARE_OF_SENTENCE, WEIGHT_OF_OPTION = 0.5, 0.25, 1.5
+#: A term of so many letters has that weight by itself.
+LONG_TERM = 8

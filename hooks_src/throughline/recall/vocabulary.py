@@ -24,6 +24,8 @@ time first new old own right good day week month year three two few several call
 prevent avoid tool message switch move drop change pull bring mean live allow long notes history
 search status replace adopt prefer see people away another else later since against inside goes
 """
+_TIMES = """yesterday today tomorrow tonight last next ago since recently week weekend month year
+monday tuesday wednesday thursday friday saturday sunday"""
 #: Each group is of words that software people use for one thing.
 _SYNONYMS = """
 database db datastore sql|infra infrastructure|app application|postgres postgresql pg psql
@@ -52,12 +54,11 @@ region country location|kid child|big large huge|small tiny little|begin start|b
 """
 
 FRAME = frozenset(_FRAME.split())
+TIMES = frozenset(terms(_TIMES))
 LIGHT = frozenset(map(stem, _LIGHT.split()))
 
 
 def synonyms(term: str) -> list[str]:
     # The first test spares nearly every group from being analysed.
-    groups = (
-        terms(group) for group in _SYNONYMS.replace("\n", "|").split("|") if term[:3] in group
-    )
-    return [other for group in groups if term in group for other in group]
+    likely = (group for group in _SYNONYMS.replace("\n", "|").split("|") if term[:3] in group)
+    return [other for group in map(terms, likely) if term in group for other in group]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import permutations
 
 from ..base import VENDORED, files
 from ..base.secrets import redact
@@ -21,6 +22,7 @@ _LONGEST_TITLE, _LONGEST_PASSAGE = 2000, 1500
 _MOST_LINKS = 20
 #: Fields that keep the books, and say nothing of a record's subject.
 _UNSEARCHED = ("recorded", "status", "date", "source", "pin", "parent", "supersedes", "level")
+_COPIED = ("kind", "id", "path", "status", "msg", "clone")
 _GIST_FIELDS = ("chosen", "why", "cause", "accept")
 _UNFOLLOWED_LINKS = ("supersedes", "restores", "parent")
 #: The pages that come with Throughline. They tell how to work, and not what this project decided.
@@ -37,8 +39,9 @@ def documents(project: Project, pages: list[str]) -> list[Doc]:
     docs = {record: of_record(record) for record in records.of()}
     for edge in records.edges():
         if edge.record and edge.link not in _UNFOLLOWED_LINKS:
-            for start, end in ((edge.source, edge.record), (edge.record, edge.source)):
-                docs[start].links = [*docs[start].links, docs[end].key][:_MOST_LINKS]
+            for start, end in permutations((edge.source, edge.record)):
+                if end.status not in ("superseded", "rejected"):
+                    docs[start].links = [*docs[start].links, docs[end].key][:_MOST_LINKS]
     taken: dict[str, set[int]] = {}
     for record in docs:
         taken.setdefault(record.path, set()).update(range(record.line - 1, record.end))
@@ -76,9 +79,7 @@ def of_record(record: Record) -> Doc:
         when=record.date,
         files=record.globs(),
         successors=[_key_of(later) for later in record.successors],
-        **{
-            name: getattr(record, name) for name in ("kind", "id", "path", "status", "msg", "clone")
-        },
+        **{name: getattr(record, name) for name in _COPIED},
     )
 
 

@@ -98,12 +98,9 @@ def paths(project: Project) -> list[str]:
     """The files that hold ADRs, each once, however many links or spellings lead to it."""
     found = [path for path in derived.adr_files(project) if "/templates/" not in path]
     kind = KINDS["decision"]
-    own = (
-        [f"{kind.folder}/{name}" for name in files.names(project.path(kind.folder), ".md")]
-        if found
-        else []
-    )
-    distinct = {_identity(project.path(name)): "" for name in (kind.ledger, *own)}
+    names = files.names(project.path(kind.folder), ".md") if found else []
+    own = (kind.ledger, *(f"{kind.folder}/{name}" for name in names))
+    distinct = {_identity(project.path(name)): "" for name in own}
     for path in found:
         if holds_a_record(project, path):
             distinct.setdefault(_identity(os.path.join(project.root, path)), path)
@@ -165,9 +162,7 @@ def _entries(text: str) -> list[tuple[int, int, str]]:
     marked = [head for head in heads if re.match(r"\W*(?:[A-Za-z]{1,4}[- ]?)?\d", head[2])]
     level = min((depth for _, depth, _ in marked or heads), default=0)
     # A bare date groups the decisions below it, if they have headings.
-    is_grouped = any(
-        depth == level and not split_date(title)[1].strip() for _, depth, title in marked
-    )
+    is_grouped = any(depth == level and not split_date(t)[1].strip() for _, depth, t in marked)
     level += is_grouped and any(depth == level + 1 for _, depth, _ in heads)
     heads = [head for head in heads if head[1] <= level]
     ends = [*(at for at, _, _ in heads[1:]), len(lines)]

@@ -43,9 +43,8 @@ def unread(project: Project) -> list[Finding]:
         folder = posixpath.dirname(path)
         if path.lower().endswith(_OTHER_FORMATS) and re.search(adr_search.FOLDER, path):
             remedy = "Save it, or a copy beside it, as .md, .rst or .adoc"
-            found.setdefault(
-                folder, Finding(path, 1, "a decision record in this format is not read", remedy)
-            )
+            problem = "a decision record in this format is not read"
+            found.setdefault(folder, Finding(path, 1, problem, remedy))
         elif folder not in found and _has_the_parts_of_one(project, path):
             problem = "this looks like a decision record, and its folder is not read"
             found[folder] = Finding(path, 1, problem, f'Add "{folder or path}" to {_SETTING}')

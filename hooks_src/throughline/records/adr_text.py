@@ -20,15 +20,14 @@ UNKNOWN = "unknown"
 NUMBER = r"(?i)(?:adr[-_ ]?)?(\d{1,5})(?![-.]\d\d[-.]|\d)"
 #: As in `ACME-ADR-Billing-0007`.
 OWN_ID = r"(?i)(?:\w+-)?adr-(?:[a-z]+-)?\d{1,5}(?!\d)"
+_ID_IN_NAME = rf"{OWN_ID}|^(?:adr)?[\W\d]+"
 #: The heading of a part of a record, or of the form that it was copied from.
 NO_TITLE = (
     r"(?i)[\W\d]*(?:status|context|decision|consequences|rationale|alternatives|summary|background"
     r"|context and .*|(?:.*[-:] )?architecture decision record(?: template)?)\W*$"
 )
 #: A title's own id opens it, or follows the project's name. Elsewhere an id is another record's.
-_ID_BEFORE_TITLE = (
-    r"(?i)(?:(?:^\[?|(?<=- ))(?:(?:\w+-)?adr-(?:[a-z]+-)?|adr ?)\d+\]?[.:]?|^\d+[.:])"
-)
+_ID_BEFORE_TITLE = r"(?i)(?:^\[?|(?<=- ))(?:(?:\w+-)?adr-(?:[a-z]+-)?|adr ?)\d+\]?[.:]?|^\d+[.:]"
 #: A line that holds a status, and at most a date beside it.
 _STATUS_LINE = (
     r"(?im)^[\W\d]*(accepted|approved|proposed|draft|pending|rejected|withdrawn|declined|abandoned"
@@ -47,6 +46,7 @@ _RELATIONS = {
     "superseded by": "(?:super[sc]eded|replaced)[ _-]by",
     "supersedes": "(?:super[sc]edes|replaces)",
 }
+_COLUMNS = r"(?i)\b(?:status|date|authors?|owners?|deciders?|id)\b"
 #: How far down a file its date and status are looked for.
 _HEADER_LINES = 30
 
@@ -92,11 +92,8 @@ def as_markdown(text: str, path: str) -> str:
     is_rst, lines = path.lower().endswith(".rst"), text.split("\n")
     shown, styles = (lines[:], []) if is_rst else (visible(text), ["=", "-"])
     for at in range(_after_front_matter(lines) + 1, len(lines)):
-        rule, title, above = (
-            shown[at].rstrip(),
-            shown[at - 1].strip(),
-            "".join(lines[at - 2 : at - 1]).strip(),
-        )
+        rule, title = shown[at].rstrip(), shown[at - 1].strip()
+        above = lines[at - 2].strip() if at > 1 else ""
         is_rule = re.fullmatch(r"([-=~^*#])\1\1+" if is_rst else r"([-=])\1\1+", rule)
         if is_rule and title and title[0] not in "#-|" and above in ("", "---", rule):
             # In reStructuredText, each new way of underlining is the next level.
@@ -117,9 +114,7 @@ def _after_front_matter(lines: list[str]) -> int:
 
 def _title(front_matter: list[str], body: list[str], name: str) -> str:
     """From the front matter or the first heading or, where that is none, from the file's name."""
-    in_name = re.sub(
-        "[-_]+", " ", re.sub(rf"^(?:{OWN_ID[4:]}|(?:adr)?[\W\d]+)", "", name, flags=re.I)
-    ).strip()
+    in_name = re.sub("[-_]+", " ", re.sub(_ID_IN_NAME, "", name)).strip()
     heads = [(len(head[1]), head[2]) for head in map(HEADING.match, body) if head]
     level, heading = heads[0] if heads else (1, "")
     # One of several lower headings opens a part, unless it is in the words of the name.
@@ -174,9 +169,7 @@ def _columns_as_labels(lines: list[str]) -> list[str]:
         if "|" in lines[at] and "-" in lines[at] and not lines[at].strip("|-: "):
             labels, values = (row.strip("| ").split("|") for row in (lines[at - 1], lines[at + 1]))
             # Two of these in the first row show that the labels run across, and not down.
-            named = re.findall(
-                r"(?i)\b(?:status|date|authors?|owners?|deciders?|id)\b", lines[at - 1]
-            )
+            named = re.findall(_COLUMNS, lines[at - 1])
             if len(named) > 1 and "|" not in "".join(lines[at + 2 : at + 3]):
                 return [f"{label}: {value.strip()}" for label, value in zip(labels, values)]
     return []
