@@ -107,7 +107,7 @@ def test_the_hook_uses_the_index_on_each_python(project, python):
 def test_recall_answers_in_codexs_read_only_sandbox(project, real_codex):
     # Started in a subfolder, the agent can write nothing above it.
     folder = project.write("sub/keep", "").parent
-    command = "python3 ../.agents/throughline recall staging port > answer.txt"
+    command = "python3 ../.agents/throughline recall staging port > answer.txt 2>&1"
     replies = [real_codex.Shell(command), real_codex.Say("Ok.")]
     real_codex.run_session(project.root, ["Go on."], replies, cwd=folder)
     answer = project.read("sub/answer.txt")

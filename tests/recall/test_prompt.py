@@ -30,7 +30,6 @@ SHAPES = {
         "what's our policy on retries",
         "what was the rule about emails?",
         "what was the rule that we had for emails?",
-        "waht did we deicde on caching",
         "what was decided about the cache?",
         "what did I tell you about the cache?",
         "¿qué decidimos sobre los precios?",

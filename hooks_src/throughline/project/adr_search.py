@@ -6,7 +6,8 @@ import os
 import re
 
 from ..base import VENDORED, git
-from .kinds import KINDS, PROSE_SUFFIXES, USUAL_ADR_PLACES
+from .adr_places import USUAL
+from .kinds import KINDS, PROSE_SUFFIXES
 from .project import Project
 
 FOLDER = r"(?i)(?:^|/)\.?(?:adrs?|(?:[a-z]+[-_ ])?decisions?(?:[-_ ](?:records|log))?)(?=/)"
@@ -31,7 +32,7 @@ def places(project: Project, tracked_only: bool) -> list[str]:
             found.add(path[: folder.end()])
         elif re.match(NAMED_AS_ADR, name) or re.match(LOG, name):
             found.add(path)
-    return sorted(found.difference(USUAL_ADR_PLACES))
+    return sorted(found.difference(USUAL))
 
 
 def candidates(project: Project, tracked_only: bool, *patterns: str) -> list[str]:

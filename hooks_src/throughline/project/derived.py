@@ -6,8 +6,8 @@ import os
 import time
 
 from ..base import files
+from .adr_places import prose_in
 from .kinds import KINDS, PACKS, PERSONAL
-from .kinds import adr_files as prose_in_adr_places
 from .project import SETTINGS, UNTRACKED
 from .table import Built, Derived, Table
 
@@ -56,7 +56,7 @@ def has_large_repository(project: Project) -> bool:
 
 def adr_files(project: Project) -> list[str]:
     """The files that may be ADRs, from the root."""
-    return prose_in_adr_places(project, adr_places(project).get("places"))
+    return prose_in(project, adr_places(project).get("places"))
 
 
 def adr_places(project: Project) -> Derived:

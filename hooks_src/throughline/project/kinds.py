@@ -2,30 +2,14 @@
 
 from __future__ import annotations
 
-import os
-
-from ..base import files
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .project import Project
+    pass
 
 #: Where a legacy project keeps its decisions, and where the views draw ours for other programs.
 LEGACY_LOG = "_raw/decisions.jsonl"
 _DRAWN_BY_US = '"drawn_by": "throughline"'
-#: Where ADRs are always looked for, and the table of the other places that have been found.
-USUAL_ADR_PLACES = (
-    "doc/adr",
-    "docs/adr",
-    "docs/decisions",
-    "docs/architecture/decisions",
-    "adr",
-    "DECISIONS.md",
-)
-ADR_PLACES = ".cache/adr-places.table"
 PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
-#: A setting, or a link, could name a folder of any size.
-_MOST_ADR_FOLDERS = 2000
 
 
 class Kind:
@@ -98,39 +82,6 @@ CATALOG = "CATALOG.md"
 GRAPH_KINDS = tuple(kind for kind in KINDS if kind not in ("journal", "handoff", "run"))
 #: markdownlint does not read .gitignore, so it would hold a derived page to the project's style.
 NO_LINT = "<!-- markdownlint-disable-file -->"
-
-
-def named_adr_folders(project: Project) -> list[str]:
-    """The folders in the setting `adr_folders`, and in `.adr-dir`, which adr-tools writes."""
-    setting = project.settings.get("adr_folders") or []
-    named = setting if isinstance(setting, list) else str(setting).split(",")
-    named = [*named, *files.read_text(os.path.join(project.root, ".adr-dir")).split("\n")]
-    folders = (str(name).strip().replace("\\", "/").removeprefix("./").strip("/") for name in named)
-    return [folder for folder in folders if folder.strip(".")]
-
-
-def adr_files(project: Project, more_places: list[str]) -> list[str]:
-    """The files that may be ADRs, relative to the root. It runs at every event, and asks no git."""
-    places = [*named_adr_folders(project), *USUAL_ADR_PLACES, *more_places]
-    found = []
-    # The list grows as it is walked.
-    for count, place in enumerate(places):
-        if count > _MOST_ADR_FOLDERS or ".." in place.split("/"):
-            continue
-        try:
-            entries = list(os.scandir(f"{project.root}/{place}"))
-        except OSError:
-            if place.lower().endswith(PROSE_SUFFIXES) and os.path.isfile(f"{project.root}/{place}"):
-                found.append(place)
-            continue
-        for entry in entries:
-            if entry.name.startswith("."):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                places.append(f"{place}/{entry.name}")
-            elif entry.name.lower().endswith(PROSE_SUFFIXES) and entry.is_file():
-                found.append(f"{place}/{entry.name}")
-    return sorted(set(found))
 
 
 def is_legacy_log(text: str) -> bool:

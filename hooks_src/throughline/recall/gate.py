@@ -39,8 +39,6 @@ _SAY = set("decide agree discuss say mention choose pick settle conclude".split(
 _SAID = set("decided agreed discussed said told mentioned chose chosen picked settled".split())
 _SAID |= set("concluded rejected ruled talked gave given specified".split())
 _RULINGS = "decision decisions policy convention rule rules stance verdict conclusion".split()
-#: A cue that is typed with its letters in another order still counts.
-_MISTYPED = {"".join(sorted(cue)): cue for cue in ("what", "which", "decide", "decided", "remind")}
 
 #: Phrases that ask for something to be remembered. Their words are never its subject.
 ASKING = """ remind me| remind us| you remember| u remember| you recall| my memory| catch me up
@@ -111,14 +109,9 @@ def padded(text: str) -> str:
     return f" {' '.join(_words(text))} "
 
 
-def respelled(word: str) -> str:
-    return _MISTYPED.get("".join(sorted(word)), word)
-
-
 def _words(sentence: str) -> list[str]:
     """Its words in lower case, without apostrophes and without a lead-in such as "ok so"."""
-    plain = without_accents(sentence).replace("'", "").replace("\u2019", "")
-    said = [respelled(word) for word in words(plain)]
+    said = words(without_accents(sentence).replace("'", "").replace("\u2019", ""))
     while said and said[0] in _LEAD:
         del said[0]
     return said

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 
+from ..base import jsonio
 from ..history.episodes import Episodes
 from ..history.transcript import Transcript
 from ..project import derived
@@ -63,7 +63,9 @@ class Index:
             if with_talk:
                 said = transcript.messages(self._read(MESSAGES))
                 self._extend(MESSAGES, logs, ((m.end, documents.of_message(m)) for m in said))
-                self._extend(EPISODES, logs, self._turns(episodes))
+                noted = episodes.read(self._read(EPISODES))
+                turns = ((end, documents.of_episode(e, self.docs(e["msgs"]))) for end, e in noted)
+                self._extend(EPISODES, logs, turns)
             changed = self._state.items() - before.items()
             self._db.executemany("REPLACE INTO state VALUES (?, ?)", changed)
         return self
@@ -100,7 +102,7 @@ class Index:
 
     def _select(self, condition: str) -> Iterator[Doc]:
         rows = self._db.execute(f"SELECT terms, facts FROM docs WHERE {condition}")
-        return (Doc(terms=terms, **json.loads(facts)) for terms, facts in rows)
+        return (Doc(terms=terms, **jsonio.loads(facts)) for terms, facts in rows)
 
     def _update_written(self) -> None:
         pages = _pages(self._project)
@@ -113,7 +115,7 @@ class Index:
         missing = {doc.key: doc for doc in written(self._project, pages)}
         stored = self._db.execute("SELECT key, facts FROM docs WHERE key >= ?", (RECORDS,))
         for key, facts in stored.fetchall():
-            if key in missing and json.dumps(vars(missing[key])) == facts:
+            if key in missing and jsonio.dumps(vars(missing[key])) == facts:
                 del missing[key]
             else:
                 self._delete(key)
@@ -129,11 +131,6 @@ class Index:
     def _was_rewritten(self, source: int, path: str) -> bool:
         """Whether any of what was read has changed, in a file that should only have grown."""
         return bool(_checksum(path, self._read(source)) != self._state.get(f"sum {source}", 0))
-
-    def _turns(self, episodes: Episodes) -> Iterator[tuple[int, Doc]]:
-        for end, entry in episodes.read(self._read(EPISODES)):
-            if entry["kind"] == "episode":
-                yield end, documents.of_episode(entry, self.docs(entry["msgs"]))
 
     def _extend(self, source: int, logs: dict[int, str], docs: Iterator[tuple[int, Doc]]) -> None:
         """Add documents, each of which comes with the offset in its log at which it ends."""
@@ -156,7 +153,7 @@ class Index:
     def _insert(self, doc: Doc) -> None:
         terms = doc.analysed()
         mark = zlib.crc32(terms.encode()) if terms.strip() else None
-        row = (doc.key, mark, terms, json.dumps(vars(doc)))
+        row = (doc.key, mark, terms, jsonio.dumps(vars(doc)))
         self._db.execute("INSERT INTO docs VALUES (?, ?, ?, ?)", row)
         self._db.execute("INSERT INTO fts(rowid, terms) VALUES (?, ?)", (doc.key, terms))
         self._added += 1

@@ -137,8 +137,8 @@ def subject(text: str) -> list[str]:
 
 
 def _only_asks(word: str, skipped: set[str]) -> bool:
-    """Whether a word belongs to the asking, also where it is mistyped or inflected."""
-    if word in skipped or word in FRAME or gate.respelled(word) != word:
+    """Whether a word belongs to the asking, also where it is inflected."""
+    if word in skipped or word in FRAME:
         return True
     roots = (word.removesuffix(ending) for ending in ("s", "d", "ed", "ing"))
     return any(len(root) > 3 and (root in FRAME or root + "e" in FRAME) for root in roots)

@@ -13,9 +13,9 @@ from collections import Counter
 
 from ..base import files
 from ..base.text import slug
-from ..project import derived
+from ..project import adr_places, derived
 from ..project.adr_search import LOG
-from ..project.kinds import KINDS, USUAL_ADR_PLACES, named_adr_folders
+from ..project.kinds import KINDS
 from ..project.project import Project
 from . import adr_text
 from .adr_text import NO_TITLE, NUMBER, OWN_ID, UNKNOWN, as_markdown, id_in
@@ -73,7 +73,7 @@ def look_around(project: Project) -> bool:
 def read_all(project: Project) -> tuple[list[Record], list[Finding]]:
     """The project's ADRs, each with an id of its own, and the files that could not be read."""
     records, problems = [], []
-    named = tuple(f"{place}/" for place in (*named_adr_folders(project), *USUAL_ADR_PLACES))
+    named = tuple(f"{place}/" for place in (*adr_places.named(project), *adr_places.USUAL))
     for path in paths(project):
         try:
             text = as_markdown(text_of(project, path), path)
@@ -172,7 +172,7 @@ def _entries(text: str) -> list[tuple[int, int, str]]:
 def _tell_apart(records: list[Record]) -> None:
     """ADRs that share a number go by their files' names, or else by their paths."""
     uses = Counter(record.id for record in records)
-    main = [record for record in records if posixpath.dirname(record.path) in USUAL_ADR_PLACES]
+    main = [record for record in records if posixpath.dirname(record.path) in adr_places.USUAL]
     main_uses = Counter(record.id for record in main)
     # A package that starts its own numbering must not rename the project's ADRs.
     for record in set(records) - {record for record in main if main_uses[record.id] == 1}:

@@ -7,8 +7,8 @@ import posixpath
 import re
 
 from ..base import git
-from ..project import adr_search, derived
-from ..project.kinds import PROSE_SUFFIXES, named_adr_folders
+from ..project import adr_places, adr_search, derived
+from ..project.kinds import PROSE_SUFFIXES
 from ..project.project import SETTINGS, Project
 from . import adr, store
 from .adr_text import NUMBER, UNKNOWN
@@ -35,7 +35,7 @@ def in_doubt(project: Project) -> list[Finding]:
 def unread(project: Project) -> list[Finding]:
     """What looks like a decision record and is not read, one finding for each folder."""
     found = {}
-    for folder in named_adr_folders(project):
+    for folder in adr_places.named(project):
         if not os.path.exists(os.path.join(project.root, folder)):
             problem = f"{folder} is named as a folder of decision records, and is not there"
             found[folder] = Finding(SETTINGS, 1, problem, f"Correct {_SETTING}")

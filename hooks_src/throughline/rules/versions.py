@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass, field
 
 from ..base import Refusal, files, git, globs
-from ..project import kinds
+from ..project import adr_places, kinds
 from ..project.project import SETTINGS, Project
 from ..records import store
 from ..records.record import Record
@@ -146,16 +146,16 @@ def _records_at(project: Project, base: str) -> list[Record]:
         fetch(SETTINGS)
         try:
             earlier = Project(copy)
-            adr_places = earlier.path(kinds.ADR_PLACES)
+            adr_places = earlier.path(adr_places.TABLE)
         except (Refusal, PermissionError):
             # With such settings, no rule held there.
             return []
         adrs = [record.path for record in store.load(project).of("decision") if record.foreign]
         # An ADR that has been deleted since stood beside those that remain, or in a known place.
-        places = [*kinds.USUAL_ADR_PLACES, *kinds.named_adr_folders(earlier)]
+        places = [*adr_places.USUAL, *adr_places.named(earlier)]
         places += {os.path.dirname(path) or path for path in adrs}
         fetch(
             earlier.memory_dir, *(each for each in places if each and ".." not in each.split("/"))
         )
-        files.write(adr_places, files.read_text(project.path(kinds.ADR_PLACES)))
+        files.write(adr_places, files.read_text(project.path(adr_places.TABLE)))
         return store.load(earlier).of(*COMPARED)
