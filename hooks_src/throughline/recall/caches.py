@@ -18,7 +18,7 @@ INDEX, VECTORS = ".cache/recall.db", ".cache/vectors.db"
 #: SQLite has no checksums, so damage could change an answer unnoticed. Each database is therefore
 #: left with this time of last change, and one with any other has been written by someone else, or
 #: by a process that was killed. Change it whenever the tables or the terms change.
-_SEAL = 1_767_225_600
+_SEAL = 1_767_312_000
 #: Seconds that erasing waits for a search to end.
 _PATIENCE = 60
 

@@ -26,10 +26,10 @@ _MOST_LONGER_TERMS = 4
 #: However busy the machine is, so many documents go in, or a large index would never fill.
 _LEAST_ADDED = 500
 
-#: `mark` is a checksum of the terms, which ties a vector to them. `facts` are the `Doc` as JSON.
+#: `checksum` is that of the terms, and ties a vector to them. `facts` are the `Doc` as JSON.
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS docs(key INTEGER PRIMARY KEY, mark INTEGER, terms TEXT, facts TEXT);
-CREATE INDEX IF NOT EXISTS marks ON docs(key, mark);
+CREATE TABLE IF NOT EXISTS docs(key INTEGER PRIMARY KEY, checksum INTEGER, terms TEXT, facts TEXT);
+CREATE INDEX IF NOT EXISTS checksums ON docs(key, checksum);
 CREATE TABLE IF NOT EXISTS state(name TEXT PRIMARY KEY, value);
 CREATE VIRTUAL TABLE IF NOT EXISTS fts USING
     fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii);
@@ -71,7 +71,7 @@ class Index:
         return self
 
     def count(self, source: int) -> int:
-        ask = "SELECT count(*) FROM docs INDEXED BY marks WHERE key >= ? AND key < ?"
+        ask = "SELECT count(*) FROM docs INDEXED BY checksums WHERE key >= ? AND key < ?"
         return int(self._db.execute(ask, (source, source + SPAN)).fetchone()[0])
 
     def having(self, source: int, *terms: str) -> tuple[int, list[int]]:
@@ -96,9 +96,9 @@ class Index:
         """A source's documents, the highest key first."""
         return self._select(f"key >= {source} AND key < {source + SPAN} ORDER BY key DESC")
 
-    def marks(self) -> dict[int, int]:
-        """By key, the mark of each document that says anything."""
-        return dict(self._db.execute("SELECT key, mark FROM docs WHERE mark NOT NULL"))
+    def checksums(self) -> dict[int, int]:
+        """By key, the checksum of each document that says anything."""
+        return dict(self._db.execute("SELECT key, checksum FROM docs WHERE checksum NOT NULL"))
 
     def _select(self, condition: str) -> Iterator[Doc]:
         rows = self._db.execute(f"SELECT terms, facts FROM docs WHERE {condition}")
@@ -130,7 +130,7 @@ class Index:
 
     def _was_rewritten(self, source: int, path: str) -> bool:
         """Whether any of what was read has changed, in a file that should only have grown."""
-        return bool(_checksum(path, self._read(source)) != self._state.get(f"sum {source}", 0))
+        return bool(_file_sum(path, self._read(source)) != self._state.get(f"sum {source}", 0))
 
     def _extend(self, source: int, logs: dict[int, str], docs: Iterator[tuple[int, Doc]]) -> None:
         """Add documents, each of which comes with the offset in its log at which it ends."""
@@ -143,7 +143,7 @@ class Index:
             offset = end
         if offset:
             self._state[f"read {source}"] = offset
-            self._state[f"sum {source}"] = _checksum(logs[source], offset)
+            self._state[f"sum {source}"] = _file_sum(logs[source], offset)
 
     def _has_time(self) -> bool:
         if self._added >= _LEAST_ADDED and time.monotonic() >= self._deadline:
@@ -152,8 +152,8 @@ class Index:
 
     def _insert(self, doc: Doc) -> None:
         terms = doc.analysed()
-        mark = zlib.crc32(terms.encode()) if terms.strip() else None
-        row = (doc.key, mark, terms, jsonio.dumps(vars(doc)))
+        checksum = zlib.crc32(terms.encode()) if terms.strip() else None
+        row = (doc.key, checksum, terms, jsonio.dumps(vars(doc)))
         self._db.execute("INSERT INTO docs VALUES (?, ?, ?, ?)", row)
         self._db.execute("INSERT INTO fts(rowid, terms) VALUES (?, ?)", (doc.key, terms))
         self._added += 1
@@ -175,7 +175,7 @@ def _pages(project: Project) -> list[str]:
     return sorted(page for page in texts if "/." not in page and os.path.isfile(f"{memory}/{page}"))
 
 
-def _checksum(path: str, length: int) -> int:
+def _file_sum(path: str, length: int) -> int:
     """Of a file's first `length` bytes."""
     checksum = 0
     if length and os.path.isfile(path):

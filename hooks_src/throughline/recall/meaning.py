@@ -25,8 +25,8 @@ from .ranking import Hit, Ranking
 Progress = Callable[[int, int], None]
 #: `bits` are a vector's signs. The index on them lets a search read little else.
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS vectors(key INTEGER, mark INTEGER, bits BLOB, vector BLOB);
-CREATE INDEX IF NOT EXISTS signs ON vectors(key, mark, bits);
+CREATE TABLE IF NOT EXISTS vectors(key INTEGER, checksum INTEGER, bits BLOB, vector BLOB);
+CREATE INDEX IF NOT EXISTS signs ON vectors(key, checksum, bits);
 """
 #: For `bytes.translate`: the digit 1 for a positive signed byte, else 0.
 _SIGN_DIGITS = b"0" + b"1" * 127 + b"0" * 128
@@ -131,17 +131,19 @@ def _tried(ollama: str | None) -> embedding.Model:
 def _catch_up(db: Connection, index: Index, embed: Embed, seconds: float) -> tuple[int, int]:
     """Embed what has no vector, files and the newest first. Return how many are done, and left."""
     db.executescript(_SCHEMA)
-    deadline, marks = time.monotonic() + seconds, index.marks()
-    stored = set(db.execute("SELECT key, mark FROM vectors"))
-    pending, done = sorted(marks.items() - stored, reverse=True), 0
+    deadline, checksums = time.monotonic() + seconds, index.checksums()
+    stored = set(db.execute("SELECT key, checksum FROM vectors"))
+    pending, done = sorted(checksums.items() - stored, reverse=True), 0
     with db:
-        db.executemany("DELETE FROM vectors WHERE key = ? AND mark = ?", stored - marks.items())
+        db.executemany(
+            "DELETE FROM vectors WHERE key = ? AND checksum = ?", stored - checksums.items()
+        )
         while done < len(pending) and time.monotonic() < deadline:
             docs = index.docs(key for key, _ in pending[done : done + _BATCH])
             keys, texts = zip(*((doc.key, text) for doc in docs for text in _passages(doc)))
             for key, vector in zip(keys, embed(list(texts))):
                 bits = _signs(vector).to_bytes(len(vector) // 8 + 1, "big")
-                row = (key, marks[key], bits, vector)
+                row = (key, checksums[key], bits, vector)
                 db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", row)
             done += len(docs)
     return done, len(pending) - done

@@ -27,7 +27,7 @@ NO_TITLE = (
     r"|context and .*|(?:.*[-:] )?architecture decision record(?: template)?)\W*$"
 )
 #: A title's own id opens it, or follows the project's name. Elsewhere an id is another record's.
-_ID_BEFORE_TITLE = r"(?i)(?:^\[?|(?<=- ))(?:(?:\w+-)?adr-(?:[a-z]+-)?|adr ?)\d+\]?[.:]?|^\d+[.:]"
+_ID_BEFORE_TITLE = r"(?i)(?:^\[?|(?<=- ))(?:(?:\w+-)?adr-(?:[a-z]+-)?|adr ?)\d+[]:. -]*|^\d+[.:]"
 #: A line that holds a status, and at most a date beside it.
 _STATUS_LINE = (
     r"(?im)^[\W\d]*(accepted|approved|proposed|draft|pending|rejected|withdrawn|declined|abandoned"
@@ -35,8 +35,8 @@ _STATUS_LINE = (
 )
 #: Statuses of ADRs, beside those that all decisions have.
 _STATUSES = {
-    "active": r"implemented|agreed|ratified|final|amended",
-    "proposed": r"(?:\w+ )?(?:review|discussion)|awaiting|parked|deferred|open|wip|rfc|proposal",
+    "active": r"implemented|agreed|ratified|final|done|amended",
+    "proposed": r"(?:\w+ )?(?:review|discussion)|awaiting|parked|deferred|open|wip|rfc|tbc|to be",
     "rejected": r"not (?:accepted|approved|adopted)|won\W?t|will not",
 }
 #: What may stand before "supersedes" or "superseded by". After "partly", neither ends a record.
@@ -64,7 +64,7 @@ def read(text: str, path: str, name: str) -> Record:
     record.date = split_date(_labelled(lines, "(?:rev)?date"))[0] or ""
     parts = sections(text)
     typed = _labelled(lines[:start], "status") or parts.get("status") or _labelled(lines, "status")
-    status = re.sub("~~[^~]*~~", "", typed)
+    status = re.sub(r"(?i)~~[^~]*~~|^\W*status\b\W*", "", typed)
     for field, verb in _RELATIONS.items():
         said = re.findall(rf"{_CLAUSE}{verb}\b\W*(.*)", f"{status}\n{parts.get('links', '')}")
         record.fields[field] = [*said, _labelled(lines, verb)]

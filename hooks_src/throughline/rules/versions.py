@@ -146,7 +146,7 @@ def _records_at(project: Project, base: str) -> list[Record]:
         fetch(SETTINGS)
         try:
             earlier = Project(copy)
-            adr_places = earlier.path(adr_places.TABLE)
+            places_table = earlier.path(adr_places.TABLE)
         except (Refusal, PermissionError):
             # With such settings, no rule held there.
             return []
@@ -157,5 +157,5 @@ def _records_at(project: Project, base: str) -> list[Record]:
         fetch(
             earlier.memory_dir, *(each for each in places if each and ".." not in each.split("/"))
         )
-        files.write(adr_places, files.read_text(project.path(adr_places.TABLE)))
+        files.write(places_table, files.read_text(project.path(adr_places.TABLE)))
         return store.load(earlier).of(*COMPARED)
