@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from .words import words
 
 #: Words that a clause may start with before it comes to the point.
@@ -20,18 +18,15 @@ class Wording:
         self._spaced = f" {' '.join(self.words)} "
 
     def has(self, phrases: str) -> bool:
-        return any(phrase in self._spaced for phrase in _spaced(phrases))
+        return any(f" {phrase} " in self._spaced for phrase in phrases.split("|"))
 
     def opens_with(self, phrases: str) -> bool:
         """Whether one of its clauses does."""
+        if not self.has(phrases):
+            return False
         clauses = self.text.replace(" - ", ",").replace(";", ",").replace(":", ",").split(",")
-        openings = (f" {' '.join(to_the_point(clause))} " for clause in clauses)
-        return self.has(phrases) and any(each.startswith(_spaced(phrases)) for each in openings)
-
-
-@cache
-def _spaced(phrases: str) -> tuple[str, ...]:
-    return tuple(f" {phrase} " for phrase in phrases.split("|"))
+        openings = tuple(f"{phrase} " for phrase in phrases.split("|"))
+        return any(f"{' '.join(to_the_point(each))} ".startswith(openings) for each in clauses)
 
 
 def to_the_point(clause: str) -> list[str]:

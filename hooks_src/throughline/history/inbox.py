@@ -7,8 +7,6 @@ from __future__ import annotations
 
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator
 
 from ..base import files, jsonio
 from ..base.secrets import redact
@@ -22,6 +20,7 @@ from . import repeats
 # `typing` takes too long to load at every start and Stop.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     #: `msg`, `text` and `date`; `why`, which is "asked", "promised", "repeated" or "answered";
@@ -107,7 +106,9 @@ class Inbox:
         version = stamp(self._project, RECORDING_KINDS)
         table = Derived(self._project, "recorded", version, _index_of_records)
         spoken, key = f" {' '.join(words(text))} ", _key(text)
-        shared = Counter(digest for term in key for digest in table.get(term, ()))
+        shared: dict[str, int] = {}
+        for digest in (digest for term in key for digest in table.get(term, ())):
+            shared[digest] = shared.get(digest, 0) + 1
         needed = max(min(2, len(key)), _SHARED * len(key))
         found = {digest for digest, count in shared.items() if count >= needed}
         return found | {

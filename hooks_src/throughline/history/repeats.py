@@ -8,9 +8,6 @@ to judge: this only chooses what is worth showing.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-
 from ..base import files, jsonio
 from ..base.wording import Wording, to_the_point
 from ..base.words import EVERYDAY, own_words, sentences, terms
@@ -75,7 +72,7 @@ class Instructions:
 
     def note(self, msg: int, session: str, text: str) -> list[Clause]:
         """Log a message's clauses, and return those that it repeats."""
-        clauses = list(_clauses(text))[:_MOST_CLAUSES]
+        clauses = _clauses(text)[:_MOST_CLAUSES]
         rows = [
             {"msg": msg, "session": session, "terms": c.terms, "weight": c.weight} for c in clauses
         ]
@@ -114,7 +111,8 @@ def _pairs(said: list[str]) -> list[str]:
     return [f"{one} {other}" for one, other in zip(said, said[1:]) if one != other]
 
 
-def _clauses(text: str) -> Iterator[Clause]:
+def _clauses(text: str) -> list[Clause]:
+    found = []
     if len(text) > _LONGEST_TYPED:
         first, *rest = text.strip().split("\n\n")
         text = "\n".join(part for part in (first, *rest[-1:]) if len(part) <= _LONGEST_TYPED)
@@ -122,13 +120,21 @@ def _clauses(text: str) -> Iterator[Clause]:
         whole = min(1, Tuned.WORDS / len(sentence.split()))
         whole *= Tuned.ASKS if sentence.endswith("?") else 1
         mood = 1.0
-        for clause in re.split(r"[,;:] (?!not |never )| - | \(|\) | (?=but |then |so )", sentence):
+        for clause in _cut(sentence):
             weight = whole * (Tuned.REPORTS if _reports(clause) else mood)
             if not weight and len(clause.split()) > 2:
                 mood = Tuned.AFTER_A_REPORT
             for part in map(Wording, clause.split(" and ")):
                 if len(said := _terms(part)) > 1:
-                    yield Clause(sentence, said, weight * _weight(part, said))
+                    found.append(Clause(sentence, said, weight * _weight(part, said)))
+    return found
+
+
+def _cut(sentence: str) -> list[str]:
+    for joint in (", ", "; ", ": ", " - ", " (", ") ", " but ", " then ", " so "):
+        sentence = sentence.replace(joint, "\n")
+    # "A feature branch, not master" is one instruction.
+    return sentence.replace("\nnot ", ", not ").replace("\nnever ", ", never ").split("\n")
 
 
 def _weight(part: Wording, said: list[str]) -> float:

@@ -1,21 +1,23 @@
 """Every user message, word for word and numbered, in one file for all worktrees of a clone.
 
 An entry is a header line, the text, and a blank line. A line of the text that could pass for a
-header is stored behind one more backslash.
+header is stored behind one more backslash. Every prompt loads this, so it does without `re`.
 """
 
 from __future__ import annotations
 
 import mmap
 import os
-import re
 import time
-from collections.abc import Iterator
 from itertools import islice
 
 from ..base import files, jsonio
 from ..base.secrets import redact
 from ..project.project import TRANSCRIPT, Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 FORGOTTEN = "[forgotten]"
 #: In characters: the longest message that is kept whole, and how much is kept of a longer one.
@@ -24,7 +26,7 @@ _KEPT_OF_LONGER = 20_000
 
 _WAITING = "_raw/waiting"
 _OPENING, _NEXT_ENTRY = "===== [", b"\n===== ["
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?===== \[(.{,99})\] session=(.*) msg=(\d+) =====(.*)\n?")
+_LONGEST_HEADER = 300
 #: Seconds to wait for the lock: the user is waiting on a hook, and less so on a command.
 _HOOK_WAIT, _COMMAND_WAIT = 0.8, 30.0
 #: The largest prime that four letters can count to.
@@ -38,9 +40,8 @@ class Message:
         self.start = self.end = 0
 
     def as_entry(self) -> bytes:
-        text = self.text
-        if _OPENING in text:
-            text = re.sub(r"(?m)^(?=\\*===== \[)", r"\\", text)
+        lines = self.text.split("\n")
+        text = "\n".join("\\" + line if _is_like_a_header(line) else line for line in lines)
         header = f"{_OPENING}{self.when}] session={self.session} msg={self.number} ====="
         return f"{header}\n{text}\n\n".encode("utf-8", "replace")
 
@@ -84,8 +85,8 @@ class Transcript:
         start = end = len(data)
         while start:
             start = data.rfind(_NEXT_ENTRY, 0, start) + 1
-            if header := _HEADER.match(data, start):
-                yield _message(header, data, end)
+            if message := _header_at(data, start):
+                yield _with_text(message, data, end)
                 end = start
 
     def latest(self, session: str, count: int = 1, reach: int = 2000) -> list[Message]:
@@ -100,7 +101,7 @@ class Transcript:
         while (at := data.rfind(ending, 0, at)) >= 0:
             # A message may quote a header, but never at the start of a line.
             start = data.rfind(b"\n", 0, at) + 1
-            if (header := _HEADER.match(data, start)) and int(header[3]) == number:
+            if (message := _header_at(data, start)) and message.number == number:
                 return next(parse(data, start))
         return None
 
@@ -177,23 +178,40 @@ def parse(data: bytes | mmap.mmap, start: int = 0) -> Iterator[Message]:
     """The messages in a transcript's content, from an offset at which a line starts."""
     previous = None
     while start < len(data):
-        if header := _HEADER.match(data, start):
+        if message := _header_at(data, start):
             if previous:
-                yield _message(previous, data, start)
-            previous = header
+                yield _with_text(previous, data, start)
+            previous = message
         start = data.find(_NEXT_ENTRY, start) + 1 or len(data)
     if previous:
-        yield _message(previous, data, len(data))
+        yield _with_text(previous, data, len(data))
 
 
-def _message(header: re.Match[bytes], data: bytes | mmap.mmap, end: int) -> Message:
-    when, session, number, rest = (part.decode("utf-8", "replace") for part in header.groups())
-    text = data[header.end() : end].decode("utf-8", "replace")
+def _header_at(data: bytes | mmap.mmap, start: int) -> Message | None:
+    """The message, with no text yet, whose header is the line at this offset."""
+    line = data[start : start + _LONGEST_HEADER].partition(b"\n")[0].decode("utf-8", "replace")
+    when, _, rest = line.removeprefix("\ufeff").partition("] session=")
+    session, _, number = rest.rstrip().removesuffix(" =====").rpartition(" msg=")
+    if not (when.startswith(_OPENING) and number.isdecimal()):
+        return None
+    message = Message(int(number), when.removeprefix(_OPENING), session, "")
+    message.start = start
+    return message
+
+
+def _with_text(message: Message, data: bytes | mmap.mmap, end: int) -> Message:
+    header, _, text = data[message.start : end].decode("utf-8", "replace").partition("\n")
     # A header that ends in CRLF shows that an editor has converted the whole file.
-    if rest.endswith("\r"):
+    if header.endswith("\r"):
         text = text.replace("\r\n", "\n")
     if _OPENING in text:
-        text = re.sub(r"(?m)^\\(?=\\*===== \[)", "", text)
-    message = Message(int(number), when, session, text.removesuffix("\n").removesuffix("\n"))
-    message.start, message.end = header.start(), end
+        text = "\n".join(
+            line.removeprefix("\\") if _is_like_a_header(line) else line
+            for line in text.split("\n")
+        )
+    message.text, message.end = text.removesuffix("\n").removesuffix("\n"), end
     return message
+
+
+def _is_like_a_header(line: str) -> bool:
+    return line.lstrip("\\").startswith(_OPENING)

@@ -12,9 +12,7 @@ from __future__ import annotations
 
 import os
 
-from ..base import globs
 from ..base.words import terms
-from ..history.inbox import RECORDING_KINDS, Inbox
 from ..history.transcript import Transcript
 from ..project import derived
 from ..rules import stated
@@ -44,6 +42,8 @@ def on_prompt(hook: Hook) -> None:
             "decision TITLE --quote WORDS`. Ignore this for a one-off."
         )
     if turn.message:
+        from ..history.inbox import Inbox
+
         inbox = Inbox(hook.project)
         if requests:
             inbox.add(turn.message, " ".join(requests), "asked")
@@ -63,6 +63,8 @@ def on_stop(hook: Hook) -> None:
     if not state.who or _is_dealt_with(hook):
         return
     if is_new_promise and turn.message and (said := Transcript(project).get(turn.message)):
+        from ..history.inbox import Inbox
+
         rule = " ".join(stated.likely_rules(said.text)) or said.text
         Inbox(project).add(said.number, rule, "promised")
     if hook.may_send_back and project.enforcement == "block":
@@ -76,6 +78,9 @@ def on_stop(hook: Hook) -> None:
 
 def _is_dealt_with(hook: Hook) -> bool:
     """Whether the turn recorded or dismissed anything. What it recorded leaves the inbox."""
+    from ..base import globs
+    from ..history.inbox import RECORDING_KINDS, Inbox
+
     project, turn = hook.project, hook.turn
     written = [*turn.edited, *(path for span in turn.spans for path in span["targets"])]
     rulebooks = stated.rulebook_patterns()

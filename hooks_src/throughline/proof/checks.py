@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import time
 
-from ..shell.checks import Check, covers
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ..session.state import Session
+    from ..shell.checks import Check
 
 _MOST_FAILING = 10
 _MOST_PATHS = 20
@@ -41,6 +40,9 @@ class Checks:
             self.failing = [run for run in self.failing if run["scope"]]
             return
         self.tested, scope = time.time(), check.scope
+        # Every Stop loads this module, and has no use for the shell reader.
+        from ..shell.checks import covers
+
         self.failing = [r for r in self.failing if not (r["scope"] and covers(scope, r["scope"]))]
         if is_certain and not (self.test_command and (scope["paths"] or scope["picked"])):
             self.test_command = _shown(check)

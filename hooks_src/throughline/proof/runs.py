@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..base import files, jsonio
 from ..base.text import fingerprint
-from ..shell.checks import work_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,5 +38,8 @@ def failed(project: Project) -> dict[str, Any]:
 
 def name_of(project: Project, call: Call) -> str:
     """The same for `pytest a.py` and `python -m pytest -q ./a.py`, if run in the same folder."""
+    # A start and a Stop load this module, and have no use for the shell reader.
+    from ..shell.checks import work_of
+
     operands = [word.removeprefix("./").rstrip("/") for word in work_of(call) if word[:1] != "-"]
     return fingerprint(project.relative(call.folder), *operands)
