@@ -101,8 +101,24 @@ def _run_scripts(hook: Hook) -> None:
             return
     elif event.takes_context and session.context.start_due:
         _start_late(hook)
-    for script in SCRIPTS.get(_ENTRY_POINTS[event.kind], ()):
-        _run(script, hook)
+    for name in _lists_for(hook):
+        for script in SCRIPTS.get(name, ()):
+            _run(script, hook)
+
+
+def _lists_for(hook: Hook) -> list[str]:
+    """The keys of `SCRIPTS` that apply to an event."""
+    event = hook.event
+    name = _ENTRY_POINTS[event.kind]
+    if not name.endswith("_tool"):
+        return [name]
+    signs = {"command": event.command, "edit": event.edits, "read": event.read}
+    kinds = [kind for kind in signs if signs[kind]] or ["answer" if event.from_user else "other"]
+    with hook.guard("reading the command"):
+        effects = hook.effects
+        if effects and (effects.writes or effects.switches or effects.targets or hook.verbs):
+            kinds.insert(0, "change")
+    return [f"{name}: {kind}" for kind in kinds]
 
 
 def _start_late(hook: Hook) -> None:

@@ -62,8 +62,7 @@ def before_tool(hook: Hook) -> None:
 
 def after_tool(hook: Hook) -> None:
     event, state = hook.event, hook.session.state(Enforcing)
-    # A tool may bring the user's answer to a question, or tell of a command in the background.
-    on_prompt(hook)
+    _note_news(hook)
     if hook.project.enforcement == "off":
         return
     if event.given:
@@ -82,6 +81,11 @@ def after_tool(hook: Hook) -> None:
 
 
 def on_prompt(hook: Hook) -> None:
+    _note_news(hook)
+
+
+def _note_news(hook: Hook) -> None:
+    """The user may have spoken, or a command in the background may have ended."""
     event, state = hook.event, hook.session.state(Enforcing)
     if event.from_user:
         # What was denied for the user to decide can now run, until they next speak.

@@ -7,16 +7,14 @@ prompt that the client or another agent wrote.
 
 from __future__ import annotations
 
+from ..history import transcript
 from ..session.hook import Hook
 
 
-def on_prompt(hook: Hook) -> None:
+def log_message(hook: Hook) -> None:
     event, project = hook.event, hook.project
     if not (event.from_user and event.text and project.keeps_transcript):
         return
-    # Imported here, since most tools that end are no question.
-    from ..history import transcript
-
     if len(event.text) > transcript.MAX_MESSAGE:
         excess = transcript.excess(event.text)
         hook.reply.tell_user(f"Throughline logged only the start of this message: {excess}.")
@@ -30,4 +28,4 @@ def on_prompt(hook: Hook) -> None:
         Inbox(project).add_answers(number, text)
 
 
-after_tool = on_prompt
+on_prompt = after_tool = log_message

@@ -1,6 +1,6 @@
 """After an edit to a file that a flow in FLOW.md names, asks the agent to keep that flow true.
 
-It speaks once for each flow, and has nothing to do after a tool that edits nothing.
+It speaks once for each flow, and has nothing to do for a file that no flow names.
 """
 
 from __future__ import annotations
@@ -22,8 +22,6 @@ class FlowsNamed:
 
 def after_tool(hook: Hook) -> None:
     project, edits = hook.project, hook.event.edits
-    if not edits:
-        return
     flows = Derived(project, "flows", stamp(project, ("flow",)), _flows_by_file_name)
     told = hook.context.state(FlowsNamed).titles
     for path in dict.fromkeys(project.relative(edit.path) for edit in edits[:_MOST_EDITS]):

@@ -22,13 +22,17 @@ def after_tool(hook: Hook) -> None:
     event, effects = hook.event, hook.effects
     if not (effects and hook.started and (effects.mends or event.exit_code)):
         return
-    from ..proof import regressions
+    from ..proof import runs
     from ..proof.checks import Checks
     from ..proof.verdict import FAILED, PASSED, UNFINISHED, checks_run
 
-    regressions.note_outcome(hook.project, effects, event.exit_code, event.output)
+    ran = checks_run(hook)
+    if event.exit_code or FAILED in dict(ran).values() or runs.failed(hook.project):
+        from ..proof import regressions
+
+        regressions.note_outcome(hook.project, effects, event.exit_code, event.output)
     line_broke_off = False
-    for check, verdict in checks_run(hook):
+    for check, verdict in ran:
         checks = hook.session.state(Checks)
         if verdict == FAILED:
             line_broke_off = bool(event.exit_code)

@@ -2,8 +2,7 @@
 
 `git clean -x` and `git stash -a` remove ignored files, and the transcript and your personal rules
 with them. This runs before other scripts read those files and again after they have written to
-them, and tells you when it has put something back. Outside git, and after a tool that is no
-command, it has nothing to do.
+them, and tells you when it has put something back. Outside git it has nothing to do.
 """
 
 from __future__ import annotations
@@ -15,14 +14,9 @@ from ..session.hook import Hook
 _WAIT = 0.1
 
 
-def on_start(hook: Hook) -> None:
+def sync(hook: Hook) -> None:
     if news := backup.sync(hook.project, _WAIT):
         hook.reply.tell_user(news)
 
 
-on_prompt = on_stop = on_start
-
-
-def after_tool(hook: Hook) -> None:
-    if hook.event.command or hook.event.from_user:
-        on_start(hook)
+on_start = on_prompt = after_tool = on_stop = sync

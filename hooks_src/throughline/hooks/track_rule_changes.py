@@ -1,19 +1,17 @@
 """Notices rules that were added, edited, ended or lifted during the session.
 
 It tells the user of a rule that has stopped blocking, and leaves new and edited rules for the next
-prompt to announce. It runs first at every event but the session's end, and has nothing to do while
-the files that hold the rules are as they were.
+prompt to announce. It has nothing to do while the files that hold the rules are as they were.
 """
 
 from __future__ import annotations
 
+from ..rules import index
+from ..rules.known import KnownRules
 from ..session.hook import Hook
 
 
-def before_tool(hook: Hook) -> None:
-    from ..rules import index
-    from ..rules.known import KnownRules
-
+def notice_edits(hook: Hook) -> None:
     rules, known = index.current(hook), hook.session.state(KnownRules)
     if known.stamp != rules.stamp:
         from ..rules.tracking import catch_up
@@ -21,18 +19,13 @@ def before_tool(hook: Hook) -> None:
         catch_up(hook, rules, known)
 
 
-def on_start(hook: Hook) -> None:
+def notice_edits_and_allowances(hook: Hook) -> None:
     from ..rules.allowances import note_lifted
 
-    before_tool(hook)
+    notice_edits(hook)
     note_lifted(hook)
 
 
-on_prompt = on_stop = on_start
-
-
-def after_tool(hook: Hook) -> None:
-    """Only a verb of ours, or an edit in the memory folder, is likely to have changed a rule."""
-    edited = [hook.project.relative(edit.moved_to or edit.path) for edit in hook.event.edits]
-    if hook.verbs or any(map(hook.project.in_memory, edited)):
-        on_start(hook)
+# Before a tool, `enforce_rules` reads the allowances itself if it is about to deny.
+before_tool = notice_edits
+on_start = on_prompt = after_tool = on_stop = notice_edits_and_allowances

@@ -6,7 +6,6 @@ commands that ran, and when each of them may have changed a file.
 
 from __future__ import annotations
 
-from ..session import activity
 from ..session.hook import Hook
 from ..session.state import Turn, prune
 
@@ -32,12 +31,14 @@ def before_tool(hook: Hook) -> None:
 
 
 def after_tool(hook: Hook) -> None:
+    from ..session import activity
+
     event = hook.event
     if event.command:
         activity.note_command(hook)
     elif event.edits:
         activity.note_edits(hook)
-    elif not (event.read or event.from_user):
+    else:
         activity.note_unknown_tool(hook)
 
 

@@ -20,7 +20,7 @@ class KnownRules:
         self.lifted: list[str] = []
         #: The slow patterns, and other people's breaches, of which the user has been told.
         self.told: list[str] = []
-        #: When each rule that the agent recorded itself began to hold, by id.
+        #: When each rule that came during the session began to hold, by id.
         self.recorded: dict[str, float] = {}
 
 

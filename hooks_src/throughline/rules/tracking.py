@@ -27,13 +27,13 @@ def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
     if ended and hook.project.enforcement != "off":
         how = "; ".join(rules.row(f"ended {each}") or f"{each} blocks nothing" for each in ended)
         hook.reply.tell_user(f"Throughline no longer enforces a rule: {clip(how, 1000)}.")
-    if before and hook.event.kind == "after_tool":
-        # A rule that the agent has just recorded cannot have been broken earlier in the turn.
+    if before:
+        # A rule that has just appeared cannot have been broken earlier in the turn.
         known.recorded.update(dict.fromkeys(set(blocking).difference(old_blocking), time.time()))
-        if "add" in hook.verbs:
-            # And what it has just typed need not be read back to it.
-            old_ids = set(map(id_of, old_digests))
-            note_given(hook.session, [each for each in digests if id_of(each) not in old_ids])
+    if before and hook.event.kind == "after_tool" and "add" in hook.verbs:
+        # What the agent has just typed need not be read back to it.
+        old_ids = set(map(id_of, old_digests))
+        note_given(hook.session, [each for each in digests if id_of(each) not in old_ids])
     if hook.session.can_save:
         files.write(path, jsonio.dumps({"digests": digests, "blocking": blocking}))
 
