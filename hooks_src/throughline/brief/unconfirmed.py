@@ -11,7 +11,8 @@ from ..session.hook import Hook
 
 _TITLE = (
     "Unconfirmed: the user said this, and nobody recorded it. Record what is meant to last "
-    "(`add decision TITLE --quote WORDS`), and `dismiss MSG` the rest. Counts are of a phrase."
+    "(`add decision TITLE --quote WORDS`), and `dismiss MSG` the rest. "
+    "Counts include rewordings."
 )
 _BYTES, _LINE_BYTES = 900, 250
 #: Requests to remember, repeats and answers take turns, up to so many of each.

@@ -28,11 +28,7 @@ def on_prompt(hook: Hook) -> None:
     due = known.unseen(hook.session, bearing.sure) + faded
     hints = [rule for rule in known.unseen(hook.session, bearing.hints) if rule not in due]
     has_budget = state.hinted < _HINT_BUDGET + _HINT_BUDGET_PER_PROMPT * prompts
-    chosen = due + hints[: _MOST_HINTS if has_budget else 0]
-    # An earlier script may have given one in this very reply.
-    reminder = Reminder(
-        hook, [rule for rule in chosen if index.id_of(rule) not in hook.reply.cited]
-    )
+    reminder = Reminder(hook, due + hints[: _MOST_HINTS if has_budget else 0])
     reminder.tell()
     if reminder.given and not due:
         state.hinted += size(reminder.text)

@@ -32,7 +32,9 @@ class Reminder:
     ) -> None:
         self._hook = hook
         self.given: list[str] = []
-        rules, digests = index.current(hook), list(dict.fromkeys(digests))
+        rules = index.current(hook)
+        # An earlier script may have given one in this very reply.
+        digests = [d for d in dict.fromkeys(digests) if index.id_of(d) not in hook.reply.cited]
         lines = [f"{OPENING} (not a request). Recorded project rules {subject}:"]
         room = hook.reply.room - size(lines[0] + ending) - _FOOTER_ROOM
         for digest in digests[:_MOST_TRIED]:
