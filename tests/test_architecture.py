@@ -39,20 +39,13 @@ def modules():
     return found
 
 
-def run_time_nodes(node):
-    """Every node, lazy imports included, but for what only a type checker reads."""
-    for child in ast.iter_child_nodes(node):
-        if not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
-            yield child
-            yield from run_time_nodes(child)
-
-
 def imports():
+    """What each module imports, inside functions and for types too."""
     known, graph = modules(), {}
     for name, path in known.items():
         folder = path.parent.relative_to(PACKAGE).parts
         graph[name] = set()
-        for node in run_time_nodes(ast.parse(path.read_text("utf-8"))):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 source = [*folder[: len(folder) - node.level + 1], *filter(None, [node.module])]
                 for alias in node.names:
@@ -67,7 +60,9 @@ def test_imports_run_downward():
     for name, imported in imports().items():
         for other in imported:
             here, there = name.partition(".")[0], other.partition(".")[0]
-            if here != there and height[there] >= height[here]:
+            # An adapter is handed the session, to keep what its client's payloads leave out.
+            is_handed_in = (here, other) == ("clients", "session.state")
+            if here != there and height[there] >= height[here] and not is_handed_in:
                 upward.append(f"{name} imports {other}")
     assert upward == []
 
@@ -75,6 +70,16 @@ def test_imports_run_downward():
 def test_no_import_forms_a_cycle():
     order = graphlib.TopologicalSorter(imports()).static_order()
     assert set(order) == set(modules())
+
+
+def test_the_vendored_code_is_ascii_so_that_no_fixer_rewrites_it():
+    assert [path.name for path in PACKAGE.rglob("*.py") if not path.read_bytes().isascii()] == []
+
+
+def test_only_the_json_shim_imports_a_private_module_of_python():
+    private = re.compile(r"(?m)^\s*(import|from) _(?!_future__)\w+|__import__\(.?['\"]_")
+    found = [path.name for path in PACKAGE.rglob("*.py") if private.search(path.read_text("utf-8"))]
+    assert found == ["jsonio.py"]
 
 
 def test_only_the_seam_names_a_client():

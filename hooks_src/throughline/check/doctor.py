@@ -14,6 +14,7 @@ from ..history.backup import copy_folder
 from ..history.transcript import Transcript
 from ..project.project import ERROR_LOG, Project
 from ..session import state
+from ..session.current import current_id
 from . import setup
 
 Line = tuple[str, str]
@@ -58,7 +59,7 @@ def _this_shell(project: Project) -> Iterator[Line]:
     advice = f"Start the client at the root, {project.root}, and trust the hooks."
     if os.environ.get("THROUGHLINE", "").lower() == "off":
         yield "problem", "Hooks are not firing: THROUGHLINE=off is set. Unset it."
-    elif state.current_id() not in ("", *(session.id for session in state.recent(project))):
+    elif current_id() not in ("", *(session.id for session in state.recent(project))):
         yield "problem", f"Hooks are not firing in this session. {advice}"
     elif not os.path.samefile(".", project.root):
         yield "note", f"This is a subfolder, in which a client may load no hooks. {advice}"

@@ -19,7 +19,7 @@ from ..base import RESTORE, VENDORED, Refusal, UsageError
 from ..history import backup
 from ..history.transcript import Transcript
 from ..project.project import Project, vendored_root
-from ..session.state import current_id
+from ..session.current import current_id
 
 #: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
 VERBS = {

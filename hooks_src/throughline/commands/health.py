@@ -14,6 +14,7 @@ from ..project.project import Project
 from ..recall import caches, embedding
 from ..rules import diff
 from ..session import state as sessions
+from ..session.current import current_id
 from ..views import usage
 from . import Result, Verb
 
@@ -58,7 +59,7 @@ class DoctorVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if args.session is not None:
-            return _receipt(project, args.session or sessions.current_id())
+            return _receipt(project, args.session or current_id())
         lines = doctor.checks(project)
         for ok, text in (caches.health(project), embedding.health(project)):
             lines.append(("ok" if ok else "problem", text))
@@ -99,7 +100,7 @@ def _receipt(project: Project, wanted: str) -> Result:
     session = next((s for s in sessions.recent(project) if s.id.startswith(wanted)), None)
     if session is None:
         raise Refusal("No hook has fired in such a session. `doctor` says why.")
-    entries = receipts.of_session(project, session)
+    entries = [each for each in receipts.since(project) if each["session"] == session.id]
     totals = {key: sum(entry[key] for entry in entries) for key in _SUMMED}
     lines = [f"Session {session.id}"]
     for entry in entries:

@@ -11,7 +11,8 @@ from ..project.project import TRANSCRIPT, Project
 from ..recall import setting
 from ..recall.pointers import Pointer, checked, not_found
 from ..recall.search import Search
-from ..session.state import Session, current_id
+from ..session.current import current_id
+from ..session.state import Session
 from . import ProgressBar, Result, Verb
 
 _MOST_HITS = 200

@@ -19,6 +19,7 @@ from ..rules.examples import broken_by
 from ..rules.index import RuleIndex
 from ..rules.known import KnownRules
 from ..session import state
+from ..session.current import current_id
 from . import Result, Verb
 
 _ALLOWANCES_HEAD = "# Allowances\n\nRules lifted with `allow`, each for one session only.\n\n"
@@ -48,7 +49,7 @@ class TryVerb(Verb):
         line = args.command[0] if len(args.command) == 1 else shlex.join(args.command)
         broken = broken_by(rules, line, args.path, args.text or "", args.read, os.getcwd())
         verdicts = {(each.key, each.what): each for each in broken}.values()
-        lifted = state.Session(project, state.current_id()).peek().state(KnownRules).lifted
+        lifted = state.Session(project, current_id()).peek().state(KnownRules).lifted
         found = [
             {
                 "id": verdict.rule_id,
@@ -83,7 +84,7 @@ class AllowVerb(Verb):
         if not (rule.is_rule and language.blocks(rule)):
             cause = "is only advice" if rule.is_rule else f"is a {rule.kind}, {rule.status}"
             raise Refusal(f"{rule.id} {cause}, so it blocks nothing and there is nothing to lift.")
-        session_id = state.current_id() or _latest_session(project)
+        session_id = current_id() or _latest_session(project)
         when, why = time.strftime("%Y-%m-%d %H:%M:%S"), clip(one_line(redact(args.why)), 500)
         line = SEPARATOR.join([f"- {when}", rule.id, f"session {session_id}", f"{why}\n"])
         if rule.personal:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from ..project.project import Project
-    from ..session.state import Session
 
     class Act(TypedDict):
         #: One of `DEEDS`.
@@ -61,10 +60,6 @@ def since(project: Project, moment: float = 0) -> list[Receipt]:
         if os.path.getmtime(path) >= moment:
             found += _parsed(files.read_from(path, 0).splitlines())
     return [receipt for receipt in found if receipt["at"] >= moment]
-
-
-def of_session(project: Project, session: Session) -> list[Receipt]:
-    return [receipt for receipt in since(project) if receipt["session"] == session.id]
 
 
 def tally(receipts: list[Receipt]) -> dict[str, dict[str, int]]:

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .table import Derived
-
 
 SETTINGS = f"{VENDORED}/settings.json"
 TRANSCRIPT = "_raw/user_messages.txt"
@@ -58,7 +56,7 @@ class Project:
         self.keeps_transcript = self.settings.get("transcript", "private") == "private"
         #: The files that have been looked at and the tables opened, each once until `reload`.
         self.file_states: dict[str, int] = {}
-        self.tables: dict[str, Derived] = {}
+        self.tables: dict[str, tuple[str, bytes]] = {}
         #: How a record that is written now cites the user's latest message, such as `7@mqfa`.
         #: The verbs set it, since only they know the session.
         self.cite_message: Callable[[], str] = lambda: ""

@@ -118,16 +118,16 @@ class Derived(Table):
         build: str | Callable[[Project], dict[str, Any] | Built],
     ) -> None:
         self._build = build
-        opened = project.tables.get(name)
-        if opened and opened.stamp == stamp:
-            self._project, self._name, self._file = project, name, opened._file
-            self.stamp, self._lines = stamp, opened._lines
+        opened_stamp, lines = project.tables.get(name, (None, b""))
+        if opened_stamp == stamp:
+            self._project, self._name, self._file = project, name, f".cache/{name}.table"
+            self.stamp, self._lines = stamp, lines
             return
         super().__init__(project, name)
         if self.stamp != stamp or self.watched() is None:
             self.stamp = stamp
             self.rebuild()
-        project.tables[name] = self
+        project.tables[name] = stamp, self._lines
 
     def rebuild(self) -> None:
         build = _imported(self._build) if isinstance(self._build, str) else self._build
@@ -139,6 +139,7 @@ class Derived(Table):
             rows[_WATCHED] = {"opened": built.opened, "sought": built.sought, "state": state}
         lines = [f"{jsonio.dumps(key)}\t{jsonio.dumps(value)}\n" for key, value in rows.items()]
         self._lines = "".join(sorted(lines)).encode()
+        self._project.tables[self._name] = self.stamp, self._lines
         if not built.complete:
             return
         header = f"{self.stamp} {zlib.crc32(self._lines)}\n".encode()

@@ -42,7 +42,7 @@ class State:
         self.verified = self._part("(?:what is )?verified(?: now)?")
 
     def _part(self, name: str) -> str:
-        """A section whose title matches `name`, or else a line such as `**ROOT goal:** …`."""
+        """A section whose title matches `name`, or else a line such as `**ROOT goal:** ...`."""
         for title, text in self._sections.items():
             if text and re.match(rf"\W*{name}\b", title):
                 return text

@@ -161,8 +161,9 @@ class RuleIndex:
 
 def current(hook: Hook) -> RuleIndex:
     """The index, opened once for an event."""
-    hook.rule_index = hook.rule_index or RuleIndex(hook.project)
-    return hook.rule_index
+    index: RuleIndex = hook.rule_index or RuleIndex(hook.project)
+    hook.rule_index = index
+    return index
 
 
 def has_any(text: str, literals: list[str]) -> bool:

@@ -6,13 +6,17 @@ import os
 
 from ..base import globs
 from ..base.text import clip
-from ..shell.programs import Call, locate, path_from
+from ..shell.programs import Call, launched, locate, path_from
 from . import matching
-from .index import RuleIndex
+from .index import Rule, RuleIndex
 from .verdict import Verdict
 
 #: With these, a shell line edits a file by hand.
 _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
+
+#: Programs whose arguments are only text to print or to look for, and options that take prose.
+_CARRYING_TEXT = ("echo", "printf", "grep", "egrep", "rg", "write-host", "write-output")
+_PROSE_OPTIONS = ("--message", "-m", "--grep", "-S", "-G", "--title", "--body", "--notes")
 
 
 def broken_by_calls(
@@ -36,7 +40,7 @@ def broken_by_calls(
 
 def _broken_by_command(rules: RuleIndex, call: Call) -> list[Verdict]:
     verdicts = []
-    for rule in matching.forbidding(rules, call):
+    for rule in _forbidding(rules, call):
         verb = "needs the user's approval for" if rule.field == "ask command" else "forbids"
         kind = "a command that matches " if rule.field.endswith("pattern") else ""
         exceptions = " or ".join(f"`{' '.join(words)}`" for words in rule.unless)
@@ -77,3 +81,54 @@ def _places(call: Call, words: list[str]) -> list[str]:
         else:
             found.append(path)
     return found
+
+
+def _forbidding(rules: RuleIndex, call: Call) -> list[Rule]:
+    """The rules on commands that a call breaks."""
+    forms = launched(call, in_container=False)
+    names = dict.fromkeys(form.main for form in forms)
+    named = [rule for name in names for rule in rules.of(f"program {name}")]
+    found = [
+        rule
+        for rule in named
+        if matching.matches(rule.words, call) and not _only_goes_on(rule, call)
+    ]
+    if not call.verb:
+        found += [r for r in rules.of("forbid command pattern") if _is_found(rules, r, forms)]
+    return [rule for rule in found if not _is_excepted(rule.unless + rule.advised, call)]
+
+
+def _only_goes_on(rule: Rule, call: Call) -> bool:
+    """Nobody wants to be asked again at each conflict of a rebase that they have approved."""
+    return rule.field == "ask command" and "--continue" in set(call.args).difference(rule.words)
+
+
+def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
+    """Whether a call, with its wrappers and assignments, has all the words of one exception."""
+    has = {call.main, *call.surroundings, *matching.options_and_operands(call, set())[0]}
+    has.update(part for word in call.args for part in word.split("=", 1))
+    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
+    folders = "".join(call.words[:1]).split("/")
+    has.update("/".join(folders[at:]) for at in range(len(folders)))
+    return any(
+        all(word in has or has.issuperset(word.split("=", 1)) for word in words)
+        for words in exceptions
+    )
+
+
+def _is_found(rules: RuleIndex, rule: Rule, forms: list[Call]) -> bool:
+    """Whether a rule's regular expression is in a call, as typed or under its main name."""
+    call = forms[0]
+    main = forms[-1] if call.main == "python" and forms[-1].main == "pip" else call
+    spellings = (call.assigned + call.words, call.words, [main.main, *main.main_args])
+    lines = dict.fromkeys(map(" ".join, spellings))
+    found = [(line, line[start:end]) for line in lines for start, end in rules.search(rule, line)]
+    if not found or call.given.has(
+        *(each for each in matching.LOOKING_OPTIONS if each not in rule.text)
+    ):
+        return False
+    # What is merely printed, looked for or passed on does not count.
+    texts = call.given.values(*_PROSE_OPTIONS) if call.name in ("git", "gh") else []
+    if call.name in _CARRYING_TEXT or call.words[:2] == ["git", "grep"] or call.wraps:
+        texts = [word for word in call.args if " " in word] if call.wraps else [" ".join(call.args)]
+    return any(line.count(match) > "\0".join(texts).count(match) for line, match in found)

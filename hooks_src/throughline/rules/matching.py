@@ -6,17 +6,13 @@ from ..shell.options import Arguments, given_a_value
 from ..shell.programs import Call, launched
 from ..shell.syntax import Command
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .index import Rule, RuleIndex
-
 #: Programs and subcommands that take a list, in which a name may stand anywhere.
 _LISTING = ("rm", "make", "install", "add", "uninstall", "remove", "push")
 #: With `run` before it, one of these is a script, and without it the package manager's own.
 _OWN_SUBCOMMANDS = ("install", "add", "remove", "update", "publish", "deploy", "pack", "audit")
 
 #: Options with which any program only looks. PowerShell's are in lower case by now.
-_LOOKING_OPTIONS = ("--help", "-help", "--dry-run", "--dryrun", "-whatif")
+LOOKING_OPTIONS = ("--help", "-help", "--dry-run", "--dryrun", "-whatif")
 #: With these, git only looks or backs out.
 _HARMLESS_TO_GIT = """
 --list --show-current --check --abort --quit --get --get-all --get-regexp --contains --merged
@@ -29,21 +25,6 @@ _NESTING = "gh docker kubectl helm terraform tofu".split()
 _NESTING_IN_GIT = "stash worktree remote submodule notes reflog config lfs".split()
 _LOOKING_SUBCOMMANDS = "list ls ps show status view logs inspect diff get get-url".split()
 _PUTTING_BACK = (["stash", "pop"], ["stash", "apply"], ["stash", "branch"])
-
-#: Programs whose arguments are only text to print or to look for, and options that take prose.
-_CARRYING_TEXT = ("echo", "printf", "grep", "egrep", "rg", "write-host", "write-output")
-_PROSE_OPTIONS = ("--message", "-m", "--grep", "-S", "-G", "--title", "--body", "--notes")
-
-
-def forbidding(rules: RuleIndex, call: Call) -> list[Rule]:
-    """The rules on commands that a call breaks."""
-    forms = launched(call, in_container=False)
-    names = dict.fromkeys(form.main for form in forms)
-    named = [rule for name in names for rule in rules.of(f"program {name}")]
-    found = [rule for rule in named if matches(rule.words, call) and not _only_goes_on(rule, call)]
-    if not call.verb:
-        found += [r for r in rules.of("forbid command pattern") if _is_found(rules, r, forms)]
-    return [rule for rule in found if not _is_excepted(rule.unless + rule.advised, call)]
 
 
 def matches(words: list[str], call: Call) -> bool:
@@ -88,8 +69,8 @@ def _is_same(rule: Call, call: Call) -> bool:
         return False
     # An unknown option takes a value if both give it one, as in `--env prod` and `--env=prod`.
     valued = {name for name in given_a_value(rule.args) & given_a_value(call.args) if "--" in name}
-    wanted_options, wanted = _read(rule, valued)
-    options, operands = _read(call, valued)
+    wanted_options, wanted = options_and_operands(rule, valued)
+    options, operands = options_and_operands(call, valued)
     # A number that the rule does not name is some option's value, as in `-j 4`.
     operands = [word for word in operands if word in wanted or not word.isdigit()]
     if rule.args[-1:] != ["--"]:
@@ -107,7 +88,7 @@ def _is_same(rule: Call, call: Call) -> bool:
     )
 
 
-def _read(call: Call, valued: set[str]) -> tuple[set[str], list[str]]:
+def options_and_operands(call: Call, valued: set[str]) -> tuple[set[str], list[str]]:
     """Each option by its name and, if it has a value, also as `name=value`; and the operands."""
     given = Arguments(call.main, call.main_args, valued, powershell=call.powershell)
     options = {name for name, _ in given.options}
@@ -133,7 +114,7 @@ def _only_looks(call: Call, extra: set[str]) -> bool:
     if len(call.args) == 1 and extra & asking:
         return True
     is_real = extra & {"--dry-run=false", "--dry-run=none"}
-    return not (is_real or extra.isdisjoint(_LOOKING_OPTIONS))
+    return not (is_real or extra.isdisjoint(LOOKING_OPTIONS))
 
 
 def _is_harmless(call: Call, wanted: list[str], wanted_options: set[str], extra: set[str]) -> bool:
@@ -159,37 +140,3 @@ def _folders_differ(first: str, second: str) -> bool:
     """`prod/deploy.sh` is not `staging/deploy.sh`, but `/usr/bin/npm` is any npm."""
     folders = {f"/{path}".replace("\\", "/").split("/")[-2] for path in (first, second)}
     return len(folders) > 1 and folders.isdisjoint(("", ".", "bin"))
-
-
-def _only_goes_on(rule: Rule, call: Call) -> bool:
-    """Nobody wants to be asked again at each conflict of a rebase that they have approved."""
-    return rule.field == "ask command" and "--continue" in set(call.args).difference(rule.words)
-
-
-def _is_excepted(exceptions: list[list[str]], call: Call) -> bool:
-    """Whether a call, with its wrappers and assignments, has all the words of one exception."""
-    has = {call.main, *call.surroundings, *_read(call, set())[0]}
-    has.update(part for word in call.args for part in word.split("=", 1))
-    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`.
-    folders = "".join(call.words[:1]).split("/")
-    has.update("/".join(folders[at:]) for at in range(len(folders)))
-    return any(
-        all(word in has or has.issuperset(word.split("=", 1)) for word in words)
-        for words in exceptions
-    )
-
-
-def _is_found(rules: RuleIndex, rule: Rule, forms: list[Call]) -> bool:
-    """Whether a rule's regular expression is in a call, as typed or under its main name."""
-    call = forms[0]
-    main = forms[-1] if call.main == "python" and forms[-1].main == "pip" else call
-    spellings = (call.assigned + call.words, call.words, [main.main, *main.main_args])
-    lines = dict.fromkeys(map(" ".join, spellings))
-    found = [(line, line[start:end]) for line in lines for start, end in rules.search(rule, line)]
-    if not found or call.given.has(*(each for each in _LOOKING_OPTIONS if each not in rule.text)):
-        return False
-    # What is merely printed, looked for or passed on does not count.
-    texts = call.given.values(*_PROSE_OPTIONS) if call.name in ("git", "gh") else []
-    if call.name in _CARRYING_TEXT or call.words[:2] == ["git", "grep"] or call.wraps:
-        texts = [word for word in call.args if " " in word] if call.wraps else [" ".join(call.args)]
-    return any(line.count(match) > "\0".join(texts).count(match) for line, match in found)

@@ -9,10 +9,11 @@ from ..base.text import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ..clients import Client, Event, Reply
     from ..history.receipts import Act
     from ..project.project import Project
-    from ..rules.index import RuleIndex
     from ..shell.effects import Effects
     from ..shell.programs import Call
     from .state import Context, Session, Started, Turn
@@ -37,7 +38,7 @@ class Hook:
         #: For the receipt: what each script did, if it did anything.
         self.acts: list[Act] = []
         #: Set by `rules.index.current`, so that the index is opened once.
-        self.rule_index: RuleIndex | None = None
+        self.rule_index: Any = None
         self._calls: list[Call] | None = None
         self._started: Started | None = None
         self._effects: Effects | None = None

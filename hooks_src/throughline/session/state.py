@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 
-from .. import clients
 from ..base import files, jsonio
 
 TYPE_CHECKING = False
@@ -207,15 +206,6 @@ def _fill(state: object, stored: dict[str, Any]) -> None:
 def safe_id(session_id: str) -> str:
     kept = (c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in session_id[:80])
     return "".join(kept) or "unknown"
-
-
-def current_id() -> str:
-    """The session whose agent is running this command; "" for a person at a terminal."""
-    # Where one client runs inside another, the later row is the likelier one to be inside.
-    for row in reversed(clients.facts().values()):
-        if found := os.environ.get(row["session_variable"] or ""):
-            return safe_id(found)
-    return ""
 
 
 def recent(project: Project) -> list[Session]:
