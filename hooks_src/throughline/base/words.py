@@ -2,21 +2,19 @@
 
 Accents are dropped and identifiers are taken apart, so that a prompt and a record meet however
 each was typed. Stored indexes hold these terms: after a change here they must be built again.
+Every prompt and Stop loads this, and `re` would cost each half a bare interpreter's time.
 """
 
 from __future__ import annotations
-
-import re
-from collections.abc import Set as AbstractSet
-from functools import lru_cache
 
 _ASCII_MARKS = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"
 #: Dashes, quotation marks and the ellipsis; the marks of Spanish, Arabic and Chinese.
 _TYPESET_MARKS = "\u2014\u2013\u201c\u201d\u2018\u2019\xab\xbb\u2026\xb7"
 _FOREIGN_MARKS = "\xbf\xa1\u061f\uff0c\u3002\uff1f\uff01\u3001\uff1a"
 _MARKS_TO_SPACE = dict.fromkeys(map(ord, _ASCII_MARKS + _TYPESET_MARKS + _FOREIGN_MARKS), " ")
-#: A line's end, the space after a mark that ends no abbreviation, or an unspaced script's mark.
-_SENTENCE_END = r"\n|(?<=[.!?\u061f])(?<!e\.g\.|i\.e\.| vs\.) |(?<=[\u3002\uff01\uff1f])"
+#: What ends a sentence. The marks of unspaced scripts need no space after them.
+_SENTENCE_ENDS = (". ", "! ", "? ", "\u061f ", "\u3002", "\uff01", "\uff1f")
+_ABBREVIATIONS = ("e.g.", "i.e.", " vs.")
 
 _STOP_WORDS = """
 a about after again all also always am an and any are aren as at be because been before being both
@@ -59,11 +57,18 @@ _CYRILLIC_ENDINGS = (
 )
 #: Anything longer is a hash or encoded data, which nobody searches for.
 _LONGEST_WORD = 80
+#: The terms of each word met so far. Indexing a history meets the same words over and over.
+_known: dict[str, list[str]] = {}
+_MOST_KNOWN = 30_000
 
 
 def sentences(text: str) -> list[str]:
     """The sentences of a text as they were typed, each with its mark. A line's end ends one too."""
-    return [part.strip() for part in re.split(_SENTENCE_END, text) if part.strip()]
+    for end in _SENTENCE_ENDS:
+        text = text.replace(end, f"{end}\n")
+    for abbreviation in _ABBREVIATIONS:
+        text = text.replace(f"{abbreviation} \n", f"{abbreviation} ")
+    return [part.strip() for part in text.split("\n") if part.strip()]
 
 
 def own_words(text: str) -> str:
@@ -74,7 +79,9 @@ def own_words(text: str) -> str:
 
 def split(text: str) -> list[str]:
     """The words of a text as they were typed. An identifier with underscores is one word."""
-    if "++" in text or "#" in text:
+    if "++" in text or any(name in text for name in ("C#", "c#", "F#", "f#")):
+        import re
+
         text = re.sub(r"\b([Cc]\+\+|[CcFf]#)", lambda name: f"{_NAMES[name[0].upper()]} ", text)
     return text.translate(_MARKS_TO_SPACE).split()
 
@@ -86,7 +93,11 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The terms of a text in order, with repeats. An unspaced script gives pairs of characters."""
-    return [term for word in split(text) for term in _terms_of(word)]
+    if len(_known) > _MOST_KNOWN:
+        _known.clear()
+    said = split(text)
+    _known.update({word: _terms_of(word) for word in set(said) if word not in _known})
+    return [term for word in said for term in _known[word]]
 
 
 def distinct_terms(text: str) -> list[str]:
@@ -94,7 +105,7 @@ def distinct_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms(text)))
 
 
-def likeness(one: AbstractSet[str], other: AbstractSet[str]) -> float:
+def likeness(one: set[str] | frozenset[str], other: set[str] | frozenset[str]) -> float:
     """How alike two texts are, from 0 to 1, given their terms: the cosine of the two sets."""
     return float(len(one & other) / ((len(one) * len(other)) ** 0.5 or 1))
 
@@ -114,7 +125,7 @@ def without_accents(text: str) -> str:
         return text
     import unicodedata
 
-    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    bare = unicodedata.normalize("NFKD", text).translate(dict.fromkeys(range(0x300, 0x370)))
     return unicodedata.normalize("NFC", bare).replace("\xdf", "ss")
 
 
@@ -148,7 +159,6 @@ def _without_inflection(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=30_000)
 def _terms_of(word: str) -> list[str]:
     """`getUserById` and `get_user_by_id` give the same terms: their parts, and the whole."""
     word = without_accents(_NAMES.get(word, word))
