@@ -2,7 +2,7 @@
 
 import pytest
 
-PRICES = "Scraping prices from the retailer's site — its terms forbid that"
+PRICES = "Scrape prices from the competitor site — its terms forbid that"
 
 
 def raised(project, prompt, name=None):
@@ -14,8 +14,8 @@ def test_a_rejected_option_is_raised_with_its_reason_once(project, session):
     project.decide("Prices come from the CSV feed", "--rejected", PRICES)
     told = session.prompt("let's fetch the prices from that site").context
     assert "DEC-001" in told and "its terms forbid that" in told
-    assert "ruled out" not in session.prompt("scrape the retailer's site for prices").context
-    assert "terms forbid" in raised(project, "Scrape the retailer site.")
+    assert "ruled out" not in session.prompt("scrape the competitor's site for prices").context
+    assert "terms forbid" in raised(project, "Scrape the competitor site.")
     assert project.errors == ""
 
 

@@ -63,12 +63,13 @@ def _wanted_in(sentence: str) -> str:
 def _weight(option: Option, wanted: set[str], is_put_forward: bool) -> float:
     """How much of an option the wanted terms have; 0 if that is too little to be sure."""
     weights = option["terms"]
-    weight = sum(weights[term] for term in wanted & weights.keys())
+    shared = [weights[term] for term in wanted & weights.keys()]
     if is_put_forward and option["name"] and wanted.issuperset(option["name"]):
-        return weight
+        return sum(shared)
     if is_put_forward and not wanted.isdisjoint(option["subject"]):
-        weight += tuning.SUBJECT_OF_OPTION
+        shared.append(tuning.SUBJECT_OF_OPTION)
+    # A rare word weighs more, but is still only one of the option's words.
+    share = sum(min(1, each) for each in shared) / sum(min(1, each) for each in weights.values())
     # A long sentence has a few words of any option by chance.
-    of_option = sum(weights.values()) * tuning.SHARE_OF_OPTION
-    needed = max(tuning.WEIGHT_OF_OPTION, of_option, len(wanted) * tuning.SHARE_OF_SENTENCE)
-    return weight if weight >= needed else 0
+    needed = max(tuning.WEIGHT_OF_OPTION, len(wanted) * tuning.SHARE_OF_SENTENCE)
+    return sum(shared) if share >= tuning.SHARE_OF_OPTION and sum(shared) >= needed else 0
