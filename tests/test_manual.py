@@ -34,7 +34,8 @@ def test_the_walk_through_shows_real_output(make_project, find_tool, page):
     find_tool("make")
     project = make_project(goal="Sell books online.")
     first_day = (REPO / "docs/first-day.md").read_text("utf-8")
-    project.write("AGENTS.md", re.search(r"(?s)```markdown\n(.*?)```", first_day)[1])
+    own_rules = re.search(r"(?s)```markdown\n(.*?)```", first_day)[1]
+    project.write("AGENTS.md", f"{own_rules}\n{project.read('AGENTS.md')}")
     project.write("Makefile", "lint:\n\tpython3 -c pass\ntest:\n\tpython3 test_cart.py\n")
     project.write("test_cart.py", "print('1 passed')\n")
     project.write("cart.py", "")

@@ -187,3 +187,24 @@ def test_an_episode_that_an_earlier_version_stored_is_told(project):
     project.write(EPISODES, json.dumps({**stored, "commands": ["pytest (ok)"]}))
     told = note(project)
     assert "Add VAT." in told and "tax.py" in told and "none was run" not in told
+
+
+def test_what_nobody_recorded_keeps_a_brief_within_2500_bytes(project):
+    for number, tool in enumerate(("alpha", "beta", "gamma", "delta", "omega")):
+        session = project.session(name=tool)
+        session.prompt(f"Remember: always wrap the {tool} module {'with great care ' * 20}.")
+        session.edit(f"{'deep/' * 12}{tool}.py", "x")
+        wrong = f"{tool} build {'--verbose ' * 4}--fast"
+        session.after_shell(wrong, 2, f"{tool}: unknown flag: --fast {'and more ' * 9}")
+        session.after_shell(wrong.removesuffix(" --fast"))
+        session.stop(f"{'Much was done. ' * 30}Part {number} is still {'wide ' * 50}open.", True)
+    brief = project.session(name="next").start().context
+    assert len(brief.encode()) <= 2500
+    assert all(part in brief for part in ("Last session", "went wrong", "Unconfirmed"))
+
+
+def test_a_question_that_the_user_answered_is_no_loose_end(project):
+    session = work(project, "a", "Add VAT.", "Refunds still lack it. Round up?", "tax.py", False)
+    session.prompt("half even")
+    session.stop("Noted.")
+    assert 'Loose ends: "Refunds still lack it."' in note(project)

@@ -9,6 +9,18 @@ from ..project.section import Section
 _BREAKS = 3
 
 
+def shorten(sections: list[Section], room: int) -> None:
+    """Until they fit, drop the last line of the section that is furthest past its share."""
+
+    def used(section: Section) -> int:
+        return size("\n".join([section.title, *section.lines])) if section.lines else 0
+
+    while sum(map(used, sections)) > room and (long := [s for s in sections if len(s.lines) > 1]):
+        fullest = max(long, key=lambda section: used(section) / section.share)
+        fullest.lines.pop()
+        fullest.total -= 1
+
+
 class Page:
     """The sections as they fit. `command` is how to spell a verb."""
 

@@ -13,7 +13,7 @@ import time
 from ..base.text import size
 from ..brief import cached, unconfirmed
 from ..brief.opening import opening
-from ..brief.page import Page
+from ..brief.page import Page, shorten
 from ..project import derived
 from ..project.section import Section
 from ..remember import compaction, last_session, wrong_commands
@@ -23,15 +23,10 @@ from ..session.hook import Hook
 
 #: What a compaction took from the agent.
 AFTER_COMPACTION = (compaction.after_compaction,)
-SOURCES = (
-    *AFTER_COMPACTION,
-    cached.records,
-    cached.parked_work,
-    last_session.last_session,
-    wrong_commands.wrong_commands,
-    unconfirmed.inbox,
-    cached.facts,
-)
+#: What nobody recorded. It is less sure than a record, so together these get only so many bytes.
+UNRECORDED = (last_session.last_session, wrong_commands.wrong_commands, unconfirmed.inbox)
+_UNRECORDED_BYTES = 2000
+SOURCES = (*AFTER_COMPACTION, cached.records, cached.parked_work, *UNRECORDED, cached.facts)
 #: Seconds within which a resume and a compaction count as one start.
 _SAME_START = 60
 
@@ -46,11 +41,13 @@ def on_start(hook: Hook) -> None:
         if not hook.event.agent:
             hook.session.state(KnownRules).changed = []
     sections: list[Section] = []
+    unrecorded: list[Section] = []
     for source in sources:
         # A source that fails makes the brief shorter, and no more.
         with hook.guard(source.__name__):
-            sections += source(hook)
-    _give(hook, f"{heading}\n\n", sections)
+            (unrecorded if source in UNRECORDED else sections).extend(source(hook))
+    shorten(unrecorded, _UNRECORDED_BYTES)
+    _give(hook, f"{heading}\n\n", sections + unrecorded)
 
 
 def on_end(hook: Hook) -> None:

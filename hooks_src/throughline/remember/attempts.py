@@ -35,8 +35,9 @@ _MISUSE = (
     *("unknown flag", "unknown option", "unknown command", "unknown argument", "no such option"),
     *("unrecognized ", "unexpected argument", "illegal option", "invalid option", "invalid choice"),
     *("provided but not defined", "missing script", "no rule to make target", "no such command"),
-    *("python: no module named", "python3: no module named"),
+    *("python: no module named", "python3: no module named", "is not a git command"),
 )
+_TROUBLE = ("error", "fatal", "no such", "cannot", "denied")
 #: A cure is looked for among so many commands after a failure.
 FOLLOWED = 5
 _MOST_ATTEMPTS = 40
@@ -66,7 +67,7 @@ def note(hook: Hook) -> None:
         error = ""
     if error or any(earlier["error"] for earlier in state.tried[-FOLLOWED:]):
         attempt: Attempt = {
-            "command": _short(hook, event.command.partition("<<")[0], _COMMAND_BYTES),
+            "command": _short(hook, "".join(event.command.partition("<<")[:2]), _COMMAND_BYTES),
             "error": _short(hook, error, _ERROR_BYTES),
             "is_misuse": bool(misuse and event.exit_code),
             "is_check": is_check,
@@ -90,7 +91,7 @@ def _complaint(output: str) -> str:
     """The first line that names an error, or else the first of all."""
     # A line that ends in a colon goes on in the next.
     lines = [line for line in output.replace(":\n", ": ").splitlines() if line.strip()]
-    named = [line for line in lines if "error" in line.lower() or "fatal" in line.lower()]
+    named = [line for line in lines if any(word in line.lower() for word in _TROUBLE)]
     return (named or lines or [""])[0]
 
 

@@ -24,8 +24,8 @@ _ASIDE = (
 )
 #: These get past an obstacle by force, which no later session should be taught.
 _FORCES = r"(?i)sudo|-f|-k|-n|--(no-verify|force|insecure|skip|ignore|break).*|skip.*=.*|husky=0"
-#: What only trims or redirects a command's output, and a `cd` that goes nowhere.
-_PADDING = r" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b[^;&|]*|^cd \. && "
+#: What only trims or redirects a command's output, and steps that do nothing.
+_PADDING = r" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b[^;&|]*|^cd \. && |\bpwd(;| &&) "
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _LONGEST_QUOTED, _SHOWN_BYTES = 60, 80
 
@@ -132,8 +132,8 @@ def _own_part(line: str, other: str) -> str:
     """Of a long line, only the commands that the other lacks, if each has some."""
     own, others = _parts(line), _parts(other)
     differ = set(own) - set(others) and set(others) - set(own)
-    if other and differ and len(line) > _SHOWN_BYTES / 2:
+    if other and differ and not line.startswith("cd ") and len(line) > _SHOWN_BYTES / 2:
         line = "; ".join(part for part in own if part not in others)
     if len(line) > _SHOWN_BYTES:
-        line = re.sub(r"(?<= )(?:[\w.-]+/){2,}", "\u2026/", line)
+        line = re.sub(r"(?<= )(?:[\w.-]+/){2,}(?=\w)", "\u2026/", line)
     return clip(line, _SHOWN_BYTES)

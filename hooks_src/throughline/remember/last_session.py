@@ -7,6 +7,7 @@ import time
 
 from ..base import files, git
 from ..base.text import both_ends, clip, one_line, size
+from ..base.words import sentences
 from ..history.episodes import Episodes, age
 from ..history.transcript import Transcript
 from ..project.project import Project
@@ -28,7 +29,7 @@ _MOST_REFS = 3
 #: A session that has not ended may be at work for so many seconds after its last event.
 _STILL_AT_WORK = 15 * 60
 #: Bytes of each part of the note, and of a line on an earlier session.
-_BYTES = {"asked": 150, "later": 80, "files": 190, "closing": 120, "left": 200, "line": 70}
+_BYTES = {"asked": 150, "later": 80, "files": 180, "closing": 120, "left": 200, "line": 70}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -69,9 +70,7 @@ class Past:
 
     def line(self, known_branch: str) -> str:
         names = [path.rpartition("/")[2] for path in self.files]
-        # Where the client began the session, only the agent's words say what it was about.
-        subject = self.requests or [turn["closing"] for turn in self.turns if self.may_quote]
-        parts = [f'"{clip(text, _BYTES["line"])}"' for text in subject[:1] if text]
+        parts = [f'"{clip(text, _BYTES["line"])}"' for text in self.requests[:1]]
         parts += [listed(names, _BYTES["line"])] if names else []
         facts = ", ".join(filter(None, self._facts(known_branch)))
         return one_line(f"- Another, {facts}: {'; '.join(parts)}")
@@ -95,13 +94,16 @@ class Past:
         busy = [t for t in self.turns if t["files"] or t["commands"] or t in self.asked]
         telling = [turn for turn in busy[:-1] if turn["files"] and not busy[-1]["files"]][-1:]
         telling += busy[-1:]
-        left = " ".join(filter(None, (turn["loose_ends"] for turn in telling)))
+        # The user has answered what the earlier of the two asked.
+        earlier = sentences(" ".join(turn["loose_ends"] for turn in telling[:-1]))
+        left = " ".join(sentence for sentence in earlier if not sentence.endswith("?"))
+        left = " ".join([left, *(turn["loose_ends"] for turn in telling[-1:])]).strip()
         said = " ".join(turn["closing"].removesuffix(turn["loose_ends"]) for turn in telling)
-        prose = one_line(" ".join(said.split("```")[::2]).replace("**", ""))
+        prose = talk.without_markup(said)
         # What is left to do is most often said last, in whatever words.
-        ends = both_ends(prose, _BYTES["closing"], _BYTES["closing"] // 2).replace("\n", "\u2026")
-        ends = clip(ends, _BYTES["closing"] * 2)
-        lines = [f'Agent said: "{ends}"'] if ends else []
+        ends = both_ends(prose, _BYTES["closing"], _BYTES["closing"] // 2)
+        ends = clip(ends.replace("\n", " \u2026 "), _BYTES["closing"] * 2)
+        lines = [f'Agent said: "{ends}"'] if not talk.is_bare(ends) else []
         return lines + ([f'Loose ends: "{clip(left, _BYTES["left"])}"'] if left not in ends else [])
 
 
@@ -111,7 +113,7 @@ def last_session(hook: Hook) -> list[Section]:
     told = list(itertools.islice(_sessions(hook.project, hook.session.id), _MOST_TOLD))
     lines = ["\n  ".join(past.note()) for past in told[:1]]
     lines += [past.line(told[0].last["branch"]) for past in told[1:]]
-    return [Section(_TITLE, lines, rank=18, share=1000)]
+    return [Section(_TITLE, lines, rank=18, share=1100)]
 
 
 def edited(turns: list[Episode]) -> list[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
+from ..base.text import clip
+from ..base.wording import Wording
 from ..base.words import own_words, sentences, words
 
 #: A message made of these alone is an assent, a greeting or a goodbye.
@@ -21,8 +21,9 @@ _FILLER_WORDS = frozenset(_FILLER.split())
 _CHORE_WORDS = _FILLER_WORDS | {"commit", "push", "changes", "these", "no", "nope"}
 #: How an agent says that something is left.
 _UNDONE = (
-    r"\?$|\b(?:still|yet|remain(?:s|ing)?|left to|todo|next|follow.up|pending|untested|unfinished"
-    r"|loose end|not (?:done|run|tested)|(?:have|did|could)(?:n.t| not)|want to|ll need|needs)\b"
+    "still|yet|remain|remains|remaining|left to|todo|next|follow up|pending|untested|unfinished|"
+    "loose end|not done|not run|not tested|haven t|didn t|couldn t|have not|did not|could not|"
+    "want to|ll need|needs"
 )
 _ITEMS_UNDER_HEADING = 3
 
@@ -35,15 +36,26 @@ def has_subject(request: str) -> bool:
     return any(word not in _CHORE_WORDS and len(word) > 1 for word in words(request[:300]))
 
 
-def loose_ends(closing: str) -> str:
+def loose_ends(closing: str, room: int) -> str:
     """The sentences of the agent's last message that ask something, or leave something to do."""
     said = [part.strip("*-# ") for part in sentences(own_words(closing)) if len(part) > 3]
     kept = []
     for at, sentence in enumerate(said):
-        if sentence[:1] != "|" and re.search(_UNDONE, sentence.lower()):
+        if sentence[:1] != "|" and (sentence.endswith("?") or Wording(sentence).has(_UNDONE)):
             is_heading = sentence[-1] not in ".?!" and len(sentence) < 40
             kept += said[at : at + 1 + is_heading * _ITEMS_UNDER_HEADING]
-    return " ".join(sentence for sentence in dict.fromkeys(kept) if not is_bare(sentence))
+    kept = [sentence for sentence in dict.fromkeys(kept) if not is_bare(sentence)]
+    # The earlier ones more often only describe the work.
+    while len(" ".join(kept)) > room and len(kept) > 1:
+        del kept[0]
+    return clip(" ".join(kept), room)
+
+
+def without_markup(text: str) -> str:
+    """Markdown with no blocks of code, targets of links, or marks of headings and bold type."""
+    first, *linked = " ".join(text.split("```")[::2]).split("](")
+    prose = "]".join([first, *(part.partition(")")[2] for part in linked)])
+    return " ".join(word for word in prose.replace("**", "").split() if word.strip("#"))
 
 
 def last_question(closing: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 
 from ..base import files
@@ -20,11 +19,13 @@ _UNDER_WAY = ".cache/under-way"
 #: Of the sessions that stay there, all but this many are taken to be dead.
 _MOST_FOLLOWED = 8
 #: An episode's limits: in bytes, in characters from each end, and in items.
-_REQUEST_BYTES, _LOOSE_END_BYTES, _COMMAND_BYTES = 300, 200, 120
+_REQUEST_BYTES, _LOOSE_END_BYTES, _COMMAND_BYTES, _CHECK_BYTES = 300, 200, 120, 90
 _CLOSING_ENDS = (1200, 200)
 _MOST_FILES, _MOST_COMMANDS, _MOST_MISTAKES = 20, 8, 6
 _BRANCH = r"git (?:checkout -b|switch -c|push (?:-u |--set-upstream )?origin) (\w[\w./-]{,79})"
 _PULL_REQUEST = r"(?i)(?:/pulls?/|\b(?:pr|pull request) ?#?|\bgh pr [a-z]+ )(\d{1,7})\b"
+#: With none of these in a turn, neither pattern is worth the loading of `re`.
+_SIGNS_OF_REFS = ("checkout -b", "switch -c", "git push", "pull", "pr ", "pr#")
 
 
 class Remembered:
@@ -87,7 +88,7 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
     """Write the session's turn. `closing` is the agent's last message; None with no Stop."""
     # Every prompt loads this file, and few write an episode.
     from ..recall.state import Recalled
-    from . import cures, talk
+    from . import talk
 
     turn, state, attempts = session.turn, session.state(Remembered), session.state(Attempts)
     written, recalled = turn.state(Written), turn.state(Recalled)
@@ -117,11 +118,11 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
         "msgs": numbers + recalled.messages,
         "request": clip(request, _REQUEST_BYTES),
         "closing": one_line(both_ends(story, *_CLOSING_ENDS)),
-        "loose_ends": clip(talk.loose_ends(story), _LOOSE_END_BYTES),
+        "loose_ends": talk.loose_ends(story, _LOOSE_END_BYTES),
         "files": list(turn.edited)[-_MOST_FILES:],
         "commands": commands[-_MOST_COMMANDS:],
         "check": _state_of_checks(session),
-        "mistakes": list(cures.mistakes(attempts.tried, turn.started))[-_MOST_MISTAKES:],
+        "mistakes": _mistakes(attempts, turn),
         "client": session.client,
         "root": session.root,
         "branch": state.branch,
@@ -137,9 +138,22 @@ def keep(project: Project, session: Session, closing: str | None) -> None:
     del attempts.tried[: max(0, old - FOLLOWED)]
 
 
+def _mistakes(attempts: Attempts, turn: Turn) -> list[dict[str, str]]:
+    if not attempts.tried:
+        return []
+    # Most turns have no failure, and are spared the loading of this and of `re`.
+    from . import cures
+
+    return list(cures.mistakes(attempts.tried, turn.started))[-_MOST_MISTAKES:]
+
+
 def _refs(turn: Turn, text: str) -> list[str]:
     """A session that opens a pull request often ends on another branch than that of its work."""
     lines = "\n".join(ran["command"] for ran in turn.commands if not ran["exit"])
+    if not any(sign in f"{lines} {text}".lower() for sign in _SIGNS_OF_REFS):
+        return []
+    import re
+
     refs = [f"branch {name}" for name in re.findall(_BRANCH, lines)[-1:] if name != "HEAD"]
     return refs + [f"PR #{n}" for n in re.findall(_PULL_REQUEST, f"{text} {lines}")[-2:]]
 
@@ -149,13 +163,14 @@ def _state_of_checks(session: Session) -> str:
     from ..proof import checks
 
     if failing := checks.failing_checks(session):
-        return f"`{failing[-1]}` failed"
+        return f"`{clip(failing[-1], _CHECK_BYTES)}` failed"
     last = checks.last_check(session)
     if not last:
         return "none was run"
     outcome = {True: "passed", False: "failed", None: "ran, outcome unknown"}[last["passed"]]
     is_stale = last["at"] < session.state(Remembered).last_edit
-    return f"`{last['command']}` {outcome}{', before the last edit' if is_stale else ''}"
+    when = ", before the last edit" if is_stale else ""
+    return f"`{clip(last['command'], _CHECK_BYTES)}` {outcome}{when}"
 
 
 def _commands(turn: Turn) -> list[str]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Cases = list[tuple[Episode, dict[str, str]]]
 
 _TITLE = "Commands that went wrong here (errors are quotations):"
-_MOST_SHOWN, _MOST_BYTES = 5, 540
+_MOST_SHOWN = 5
 #: A mistake ages out with time, or behind so many later turns that had one.
 _MOST_EPISODES, _SECONDS_KEPT = 60, 30 * 86400
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
@@ -34,13 +34,8 @@ def wrong_commands(hook: Hook) -> list[Section]:
             by_error.setdefault(error, []).append((episode, mistake))
     sure = [cases for cases in by_error.values() if _is_sure(cases)]
     ranked = sorted(sure, key=lambda cases: -_sessions(cases))
-    lines, room = [], _MOST_BYTES
-    for cases in ranked[:_MOST_SHOWN]:
-        line = _line(cases)
-        if len(line) <= room and not _works_now(episodes, *cases[0]):
-            lines.append(line)
-            room -= len(line)
-    return [Section(_TITLE, lines, rank=44, share=_MOST_BYTES)]
+    lines = [_line(cases) for cases in ranked[:_MOST_SHOWN] if not _works_now(episodes, *cases[0])]
+    return [Section(_TITLE, lines, rank=44, share=550)]
 
 
 def _is_sure(cases: Cases) -> bool:
