@@ -25,7 +25,7 @@ from ..session.hook import Hook
 AFTER_COMPACTION = (compaction.after_compaction,)
 #: What nobody recorded. It is less sure than a record, so together these get only so many bytes.
 UNRECORDED = (last_session.last_session, wrong_commands.wrong_commands, unconfirmed.inbox)
-_UNRECORDED_BYTES = 2000
+_UNRECORDED_BYTES = 2100
 SOURCES = (*AFTER_COMPACTION, cached.records, cached.parked_work, *UNRECORDED, cached.facts)
 #: Seconds within which a resume and a compaction count as one start.
 _SAME_START = 60

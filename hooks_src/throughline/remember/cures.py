@@ -24,9 +24,11 @@ _ASIDE = (
 )
 #: These get past an obstacle by force, which no later session should be taught.
 _FORCES = r"(?i)sudo|-f|-k|-n|--(no-verify|force|insecure|skip|ignore|break).*|skip.*=.*|husky=0"
-#: What only trims or redirects a command's output, and steps that do nothing.
-_PADDING = r" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b[^;&|]*|^cd \. && |\bpwd(;| &&) "
 _QUOTED = r""""[^"]*"|'[^']*'"""
+#: What only trims or redirects a command's output, and steps that do nothing.
+_PADDING = rf" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b({_QUOTED}|[^;&|'\"])*|^cd \. && |\bpwd(;| &&) "
+#: How a shell signs its errors.
+_SHELL_NAME = r"^\S+: line \d+: |^\(eval\):(\d+: )?"
 _LONGEST_QUOTED, _SHOWN_BYTES = 60, 80
 
 
@@ -48,8 +50,10 @@ def mistakes(tried: list[Attempt], since: float) -> Iterator[dict[str, str]]:
         # If the same line worked after all, the call was not at fault.
         if cure != wrong and (cure or failed["is_misuse"] or _was_reworded(failed, later)):
             is_sure = cure or (failed["is_misuse"] and not wrong.startswith("cd "))
-            shown = {"wrong": _own_part(wrong, cure), "cure": _own_part(cure, wrong)}
-            yield {**shown, "error": failed["error"], "doubtful": "" if is_sure else "yes"}
+            brief_cure = cure.replace(wrong, "\u2026") if len(cure) > _SHOWN_BYTES else cure
+            shown = {"wrong": _own_part(wrong, cure), "cure": _own_part(brief_cure, wrong)}
+            error = re.sub(_SHELL_NAME, "", failed["error"])
+            yield {**shown, "error": error, "doubtful": "" if is_sure else "yes"}
 
 
 def _cure(failed: Attempt, later: list[Attempt]) -> str:

@@ -113,7 +113,7 @@ def last_session(hook: Hook) -> list[Section]:
     told = list(itertools.islice(_sessions(hook.project, hook.session.id), _MOST_TOLD))
     lines = ["\n  ".join(past.note()) for past in told[:1]]
     lines += [past.line(told[0].last["branch"]) for past in told[1:]]
-    return [Section(_TITLE, lines, rank=18, share=1100)]
+    return [Section(_TITLE, lines, rank=18, share=1150)]
 
 
 def edited(turns: list[Episode]) -> list[str]:

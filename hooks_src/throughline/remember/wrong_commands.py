@@ -35,7 +35,7 @@ def wrong_commands(hook: Hook) -> list[Section]:
     sure = [cases for cases in by_error.values() if _is_sure(cases)]
     ranked = sorted(sure, key=lambda cases: -_sessions(cases))
     lines = [_line(cases) for cases in ranked[:_MOST_SHOWN] if not _works_now(episodes, *cases[0])]
-    return [Section(_TITLE, lines, rank=44, share=550)]
+    return [Section(_TITLE, lines, rank=44, share=700)]
 
 
 def _is_sure(cases: Cases) -> bool:
@@ -57,7 +57,7 @@ def _line(cases: Cases) -> str:
 
 def _works_now(episodes: Episodes, episode: Episode, mistake: dict[str, str]) -> bool:
     """Whether the line has since succeeded. That says nothing of one that depends on the shell."""
-    if mistake["wrong"].startswith("cd ") or f"&& {mistake['wrong']}" in mistake["cure"]:
+    if mistake["wrong"].startswith("cd ") or "&& " in mistake["cure"]:
         return False
     success = next(episodes.holding(f"{mistake['wrong']} (ok)"), episode)
     return bool(success["n"] > episode["n"])
