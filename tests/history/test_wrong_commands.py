@@ -29,7 +29,7 @@ def told(project, **who):
 @pytest.mark.parametrize(
     ("commands", "cure"),
     [
-        ([NO_PYTHON, "which python3", "python3 build.py 2>&1 | tail"], "python3 build.py"),
+        ([NO_PYTHON, "which python3", "python3 build.py | grep 'a|b' | tail"], "python3 build.py"),
         ([NO_STAT, "git status", "git show HEAD"], "git show HEAD"),
         ([NO_PACKAGE, "ls", "cd web", "npm test"], "cd web && npm test"),
         ([("pytest | tail", 0, "sh: 1: pytest: not found\n"), "uv run pytest"], "uv run pytest"),

@@ -26,7 +26,8 @@ _ASIDE = (
 _FORCES = r"(?i)sudo|-f|-k|-n|--(no-verify|force|insecure|skip|ignore|break).*|skip.*=.*|husky=0"
 _QUOTED = r""""[^"]*"|'[^']*'"""
 #: What only trims or redirects a command's output, and steps that do nothing.
-_PADDING = rf" ?\d?>&?[^\s)]+| \| (head|tail|grep)\b({_QUOTED}|[^;&|'\"])*|^cd \. && |\bpwd(;| &&) "
+_TRIMS = rf""" \| (head|tail|grep)\b({_QUOTED}|[^;&|'"])*?(?= ?[;&|]|$)"""
+_PADDING = rf" ?\d?>&?[^\s)]+|{_TRIMS}|^cd \. && |\bpwd(;| &&) "
 #: How a shell signs its errors.
 _SHELL_NAME = r"^\S+: line \d+: |^\(eval\):(\d+: )?"
 _LONGEST_QUOTED, _SHOWN_BYTES = 60, 80

@@ -33,7 +33,7 @@ def wrong_commands(hook: Hook) -> list[Section]:
             error = mistake["error"].translate(_WITHOUT_DIGITS)
             by_error.setdefault(error, []).append((episode, mistake))
     sure = [cases for cases in by_error.values() if _is_sure(cases)]
-    ranked = sorted(sure, key=lambda cases: -_sessions(cases))
+    ranked = sorted(sure, key=lambda cases: (-_sessions(cases), not _cured(cases)))
     lines = [_line(cases) for cases in ranked[:_MOST_SHOWN] if not _works_now(episodes, *cases[0])]
     return [Section(_TITLE, lines, rank=44, share=700)]
 
@@ -46,10 +46,14 @@ def _sessions(cases: Cases) -> int:
     return len({episode["session"] for episode, _ in cases})
 
 
+def _cured(cases: Cases) -> list[dict[str, str]]:
+    return [mistake for _, mistake in cases if mistake["cure"]]
+
+
 def _line(cases: Cases) -> str:
-    cured = [mistake for _, mistake in cases if mistake["cure"]]
+    cured = _cured(cases)[:_MOST_SHOWN]
     # The shortest has the least that is beside the point.
-    mistake = min(cured[:_MOST_SHOWN], key=lambda each: len(each["cure"]), default=cases[0][1])
+    mistake = min(cured, key=lambda each: len(each["cure"]), default=cases[0][1])
     count = f" in {_sessions(cases)} sessions" if _sessions(cases) > 1 else ""
     cure = f"; `{mistake['cure']}` worked" if mistake["cure"] else ""
     return f'- `{mistake["wrong"]}` failed{count} ("{mistake["error"]}"){cure}'
