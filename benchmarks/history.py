@@ -30,7 +30,7 @@ def multiply(project: Project, sessions: int) -> None:
     work(first)
     first.end()
     episode = json.loads(project.read(_EPISODES))
-    state = project.memory / ".cache/sessions/first.state"
+    state = project.memory / "_raw/.state/sessions/first.state"
     episodes, messages = [], []
     for number in range(1, sessions * _TURNS + 1):
         name = f"old{number // _TURNS}"

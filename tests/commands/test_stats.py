@@ -26,7 +26,7 @@ def test_days_leaves_out_older_receipts_and_damage_is_skipped(project):
     project.decide("pnpm only", "--forbid-command", "npm install")
     assert project.json("stats")["sessions"] == 0
     project.session().before_shell("npm install")
-    [path] = project.memory.glob(".cache/receipts/*")
+    [path] = project.memory.glob("_raw/.state/receipts/*")
     receipt = json.loads(path.read_text())
     older = receipt | {"at": receipt["at"] - 10 * 86400}
     path.write_text(f'{json.dumps(older)}\n{{"at": 1\n[]\n{json.dumps(receipt)}\n')

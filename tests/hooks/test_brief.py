@@ -110,7 +110,7 @@ def test_an_agent_with_no_hooks_can_print_the_brief(project):
     project.decide("pnpm only")
     printed = project.run("brief").stdout
     assert "Sell books online" in printed and "DEC-001 pnpm only" in printed
-    assert not (project.memory / ".cache/sessions").exists()
+    assert not (project.memory / "_raw/.state/sessions").exists()
 
 
 def test_what_the_user_said_what_blocks_and_what_was_used_outlast_newer_trivia(project):

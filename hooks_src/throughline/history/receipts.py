@@ -10,12 +10,11 @@ import os
 import time
 
 from ..base import files, jsonio
+from ..project.project import STATE, Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
-
-    from ..project.project import Project
 
     class Act(TypedDict):
         #: One of `DEEDS`.
@@ -38,7 +37,9 @@ if TYPE_CHECKING:
 #: What a hook can do with a record. The first four stand in an agent's way.
 STOPS = ("denied", "asked", "sent_back", "warned")
 DEEDS = (*STOPS, "recalled", "reminded", "briefed")
-_FOLDER = ".cache/receipts"
+_FOLDER = f"{STATE}/receipts"
+#: Where version 0.2 kept them.
+_FORMER_FOLDER = ".cache/receipts"
 _MONTHS_KEPT = 13
 _KEYS = {"at", "session", "event", "bytes", "ids", "left_out", "denied", "acts"}
 #: Bytes of each month's latest receipts that `used_lately` reads, and of how many months.
@@ -90,7 +91,10 @@ def used_lately(project: Project) -> set[str]:
 
 
 def _months(project: Project) -> list[str]:
-    names = files.names(project.shared(_FOLDER), ".jsonl")
+    folder, former = project.shared(_FOLDER), project.shared(_FORMER_FOLDER)
+    if os.path.isdir(former) and not os.path.exists(folder):
+        os.renames(former, folder)
+    names = files.names(folder, ".jsonl")
     paths = [project.shared(f"{_FOLDER}/{name}") for name in names]
     return [path for path in paths if os.path.isfile(path)]
 

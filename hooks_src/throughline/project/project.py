@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 SETTINGS = f"{VENDORED}/settings.json"
 TRANSCRIPT = "_raw/user_messages.txt"
 INBOX = "_raw/inbox.jsonl"
+#: What the hooks keep between events and could not rebuild, unlike all that is in `.cache/`.
+STATE = "_raw/.state"
 ERROR_LOG = ".cache/errors.log"
 #: Every memory folder starts with this file.
 _LANDMARK = "CURRENT_STATE.md"
@@ -53,7 +55,7 @@ class Project:
         self.memory_dir = self.memory_dir.replace(os.sep, "/")
         self.enforcement = self._choice("enforcement", "block", "warn", "off")
         self.reminders = self._choice("reminders", "smart", "always")
-        self.keeps_transcript = self.settings.get("transcript", "private") == "private"
+        self.keeps_transcript = str(self.settings.get("transcript", "private")).lower() == "private"
         #: The files that have been looked at and the tables opened, each once until `reload`.
         self.file_states: dict[str, int] = {}
         self.tables: dict[str, tuple[str, bytes]] = {}
@@ -202,11 +204,13 @@ def _on_path(program: str) -> str:
 def _read_settings(root: str) -> dict[str, Any]:
     try:
         text = files.read_text(os.path.join(root, SETTINGS))
-        settings = jsonio.loads(_as_before_updating(text) or "{}")
+        settings = jsonio.loads(_as_before_updating(text))
     except ValueError:
         settings = None
     if not isinstance(settings, dict) or not isinstance(settings.get("memory_dir", ""), str):
-        raise Refusal(f"{SETTINGS} is not valid JSON. Restore it from git, or mend it.")
+        raise Refusal(
+            f"{SETTINGS} is missing, or is not JSON in UTF-8. Restore it from git, or mend it."
+        )
     return settings
 
 

@@ -9,13 +9,13 @@ from ..base.secrets import redact
 from ..base.text import both_ends, clip, one_line
 from ..history.episodes import Episodes
 from ..history.transcript import FORGOTTEN, Transcript
-from ..project.project import Project
+from ..project.project import STATE, Project
 from ..session.state import Session, Turn
 from .attempts import FOLLOWED, Attempts
 
 #: It has an empty file for each session that is in the middle of a turn, so that a start finds
 #: those without a look at every session.
-_UNDER_WAY = ".cache/under-way"
+_UNDER_WAY = f"{STATE}/under-way"
 #: Of the sessions that stay there, all but this many are taken to be dead.
 _MOST_FOLLOWED = 8
 #: An episode's limits: in bytes, in characters from each end, and in items.

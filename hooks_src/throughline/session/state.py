@@ -6,12 +6,11 @@ import os
 import time
 
 from ..base import files, jsonio
+from ..project.project import STATE, Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict, TypeVar
-
-    from ..project.project import Project
 
     State = TypeVar("State")
 
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
         log_after: int
 
 
-FOLDER = ".cache/sessions"
+FOLDER = f"{STATE}/sessions"
 #: State of another version is dropped. Adding a field needs no new version.
 _VERSION = 3
 
