@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from ..base import VENDORED, Refusal, files, jsonio
+from ..base import RESTORE, VENDORED, Refusal, files, jsonio
 from ..base.checkout import Checkout, find_checkout
 from ..base.files import within
 
@@ -77,6 +77,8 @@ class Project:
 
     def require_memory(self) -> None:
         """Refuse if the memory is not where the settings say."""
+        if not self.settings:
+            raise Refusal(f"{SETTINGS} is missing or empty. {RESTORE}.")
         try:
             folder = self.path()
         except PermissionError as error:
@@ -204,13 +206,11 @@ def _on_path(program: str) -> str:
 def _read_settings(root: str) -> dict[str, Any]:
     try:
         text = files.read_text(os.path.join(root, SETTINGS))
-        settings = jsonio.loads(_as_before_updating(text))
+        settings = jsonio.loads(_as_before_updating(text) or "{}")
     except ValueError:
         settings = None
     if not isinstance(settings, dict) or not isinstance(settings.get("memory_dir", ""), str):
-        raise Refusal(
-            f"{SETTINGS} is missing, or is not JSON in UTF-8. Restore it from git, or mend it."
-        )
+        raise Refusal(f"{SETTINGS} is not valid JSON in UTF-8. Restore it from git, or mend it.")
     return settings
 
 
