@@ -60,6 +60,13 @@ def test_text_in_a_value_cannot_become_a_record_or_a_rule(project):
     project.run("check")
 
 
+def test_add_and_set_say_that_a_quote_will_be_committed(project):
+    add = ("add", "lesson", "No npm", "--quote", "never npm")
+    assert "committed" in project.run(*add).stdout
+    assert "committed" in project.run("set", "LES-001", "--quote", "no npm", "--json").stderr
+    assert "committed" not in project.run(*add, "--personal").stdout
+
+
 def test_a_quote_shows_who_chose(project):
     project.session().prompt("Please, use PNPM\nonly!")
     said = project.json("show", project.decide("A", "--quote", "use pnpm only"))

@@ -124,8 +124,17 @@ def test_check_names_what_is_wrong_and_the_rest_still_load(project, text, cause)
     assert "Sound" in project.run("list").stdout
 
 
-def test_a_utf16_ledger_is_named_and_never_written_to(project):
-    path = project.write("DOCS/DECISIONS.md", CLEAN.encode("utf-16"))
-    assert "UTF-8" in project.run("check", code=1).stdout
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_a_ledger_in_another_encoding_is_named_to_the_user_and_never_written_to(project, encoding):
+    path = project.write("DOCS/DECISIONS.md", CLEAN.encode(encoding))
+    for name in ("first", "second"):
+        notice = project.session(name=name).start().notice
+        assert "DOCS/DECISIONS.md" in notice and "Save it as UTF-8" in notice
+    assert "UTF-8" in project.run("check", "--fix", code=1).stdout
     assert "UTF-8" in project.run("add", "decision", "T", "--why", "w", code=1).stderr
-    assert path.read_bytes() == CLEAN.encode("utf-16")
+    assert path.read_bytes() == CLEAN.encode(encoding)
+
+
+def test_the_user_hears_of_a_goal_in_another_encoding(project):
+    project.write("DOCS/CURRENT_STATE.md", "## ROOT goal\nSell maps\n".encode("utf-16"))
+    assert "DOCS/CURRENT_STATE.md" in project.session().start().notice

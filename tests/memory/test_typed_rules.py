@@ -162,6 +162,28 @@ def test_tagging_a_committed_title_ends_the_rule_and_is_no_rewrite(project):
     project.run("check")
 
 
+@pytest.mark.parametrize("layout", ["ledger", "files"])
+def test_a_rule_that_add_wrote_outlasts_its_title_and_reads_typed_values(make_project, layout):
+    project = make_project(record_layout=layout)
+    flags = ("--why", "w", "--forbid-text", "a, b", "--forbid-text", '"use client"')
+    path = project.json("add", "decision", "No moment.js", *flags)["path"]
+    text = project.read(path).replace("- Why", '- Forbid text: "console.log"\n- Why')
+    for title in ("No moment.js (deprecated)", "DEPRECATED: moment.js", "moment.js - REJECTED"):
+        project.write(path, text.replace("No moment.js", title))
+        (rule,) = project.json("list", "rule")
+        assert rule["fields"]["forbid text"] == ["console.log", "a, b", '"use client"']
+    assert "still blocks" in project.run("check").stdout
+    project.write(path, text.replace("No moment.js", "~~No moment.js~~"))
+    assert project.json("list", "rule") == []
+
+
+def test_a_stored_rule_that_its_title_had_ended_stays_ended_and_draws_a_warning(project):
+    project.write("DOCS/DECISIONS.md", f"## DEC-001 — npm — DEPRECATED\n\n{RULE}{STAMP}")
+    assert "does not block" in project.run("check").stdout
+    project.run("set", "DEC-001", "--status", "active")
+    assert "Warning" not in project.run("check").stdout and project.json("list", "rule")
+
+
 def test_prose_that_the_release_was_given_ends_nothing_and_is_no_slip(read):
     prose = "> Deprecated.\n<!-- abc123 -->\n> Superseded by DEC-002.\n> Forbid path: x\n"
     rule, problems = read(f"{HEAD}{RULE}\n{prose}\n{STAMP}{LATER}")

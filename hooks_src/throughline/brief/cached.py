@@ -17,7 +17,11 @@ from ..session.hook import Hook
 def records(hook: Hook) -> list[Section]:
     """The goal, the top plan, the rules, open work, the journal and the runbooks."""
     pages = ("CURRENT_STATE.md", "BUILD_TRACKER.md", FAILED)
-    sections = _sections(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
+    table = _table(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
+    if hook.event.kind == "start" and not hook.event.agent and (damaged := table.get("damaged")):
+        effect = "Throughline may miss what is in a file, rules included."
+        hook.reply.tell_user(" ".join([effect, *damaged]))
+    sections = _sections(table)
     for section in sections:
         if section.lines and section.title == "Focus:":
             section.title = f"Focus{_age_of_focus(hook.project)}:"
@@ -43,14 +47,17 @@ def _doubt_about_plan(project: Project) -> list[str]:
 
 
 def facts(hook: Hook) -> list[Section]:
-    return _sections(hook.project, "facts", stamp(hook.project, ("fact",)))
+    return _sections(_table(hook.project, "facts", stamp(hook.project, ("fact",))))
 
 
 def parked_work(hook: Hook) -> list[Section]:
     version = "" if hook.event.agent else places.stamp(hook.project)
-    return _sections(hook.project, "parked", version) if version else []
+    return _sections(_table(hook.project, "parked", version)) if version else []
 
 
-def _sections(project: Project, name: str, version: str) -> list[Section]:
-    table = Derived(project, f"brief_{name}", version, f"brief.sections:{name}_table")
+def _table(project: Project, name: str, version: str) -> Derived:
+    return Derived(project, f"brief_{name}", version, f"brief.sections:{name}_table")
+
+
+def _sections(table: Derived) -> list[Section]:
     return [Section(**row) for row in table.get("sections", ())]

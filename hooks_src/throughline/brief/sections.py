@@ -25,7 +25,7 @@ _LEADING_STALE = 3
 
 
 def records_table(project: Project) -> dict[str, Any]:
-    """`sections`: all that follows from the memory's files alone."""
+    """`sections`: all that follows from the memory's files alone. `damaged` is for the user."""
     records = store.load(project)
     problems = records.problems()
     try:
@@ -62,7 +62,7 @@ def records_table(project: Project) -> dict[str, Any]:
             verb="list runbook",
         ),
     ]
-    return {"sections": sections}
+    return {"sections": sections, "damaged": [clip(str(each), 300) for each in records.damaged[:3]]}
 
 
 def parked_table(project: Project) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..project.project import Project
-from ..records import adr_doubts, conflicts, renumber, store
+from ..records import adr_doubts, conflicts, doubts, renumber, store
 from ..records.codebase import Codebase
 from ..records.record import Finding
 from ..rules import audit, rulebooks
@@ -29,7 +29,8 @@ def findings(project: Project) -> list[Finding]:
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
-    return audit.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
+    found = audit.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
+    return [*found, *doubts.tagged_titles(store.load(project).own("decision", "lesson"))]
 
 
 def fix(project: Project) -> list[str]:

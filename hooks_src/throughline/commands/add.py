@@ -63,6 +63,7 @@ class AddVerb(Verb):
             for number, one in enumerate(args.records, 1):
                 with _naming_record(number, count):
                     records.append(_add(one, project))
+        fields.warn_of_quote(records, args.json)
         return fields.as_one_result([_announce(project, record) for record in records])
 
 

@@ -191,6 +191,14 @@ def warn_of_secrets(fields: Fields) -> None:
         print("A secret in it was replaced by [REDACTED].", file=sys.stderr)
 
 
+def warn_of_quote(records: list[Record], as_json: bool) -> None:
+    """The user's words are private until a record quotes them."""
+    if any(record.all("quote") and not record.personal for record in records):
+        remedy = "To keep the user's words out of git, use --why, or add it with --personal"
+        notice = f"The quote will be committed with the record. {remedy}."
+        print(notice, file=sys.stderr if as_json else sys.stdout)
+
+
 def as_one_result(results: list[Result]) -> Result:
     """The JSON of one record is an object, and that of several is a list of them."""
     if len(results) == 1:

@@ -38,6 +38,7 @@ class SetVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         with writer.all_or_none(project):
             records = [_set(store.load(project).get(name), args, project) for name in args.ids]
+        fields.warn_of_quote(records if args.quote else [], args.json)
         results = [Result(f"Updated {r.id} ({r.status}): {r.title}", r.as_json()) for r in records]
         return fields.as_one_result(results)
 

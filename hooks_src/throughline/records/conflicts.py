@@ -7,11 +7,11 @@ from functools import partial
 from ..base import files, git
 from ..project.kinds import KINDS, Kind
 from ..project.project import Project
-from . import merge, renumber, writer
+from . import merge, renumber, store, writer
 from .markdown import conflict_sides
 
 #: Besides the records' own files, these are lists that two branches add to.
-_LISTS = ("BUILD_TRACKER.md", "ALLOWANCES.md")
+_LISTS = (store.TRACKER, "ALLOWANCES.md")
 
 
 def resolve(project: Project) -> list[str]:

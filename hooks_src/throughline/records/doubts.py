@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..base.text import clip
-from ..project.kinds import KINDS, RULE_FIELDS, RULE_KINDS
+from ..project.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
 from .dates import split_date
 from .labels import EXACT, KNOWN, field_in
 from .markdown import visible
 from .record import Finding, Record
-from .status import ENDING, IN_FORCE, RETIRED_WORDS
+from .status import ENDING, IN_FORCE, RETIRED_WORDS, status_in_title
 
 #: A rule's label before a colon or in a table, or opening a line with no colon at all.
 _RULE_LABEL = (
@@ -133,3 +133,13 @@ def perhaps_ended(record: Record) -> str:
         return ""
     lines = (line for line in visible(record.text) if field_in(line) in ("", "status"))
     return next((line for line in lines if re.search(_PERHAPS_ENDED, line)), "")
+
+
+def tagged_titles(records: list[Record]) -> Iterator[Finding]:
+    """Blocking rules that `add` wrote, with a title such as "v1 (deprecated)" and no status."""
+    for rule in records:
+        is_open = rule.uid and not (rule.all("status") or rule.successors or rule.expired)
+        if is_open and not rule.fields.keys().isdisjoint(BLOCKING) and status_in_title(rule.title):
+            effect = "still blocks" if rule.is_rule else "does not block"
+            remedy = f"Say which with `set {rule.id} --status active`, or `--status retired`"
+            yield rule.finding(f"{effect}, and its title may say that it has ended", remedy)

@@ -15,7 +15,7 @@ from .status import ENDING, ENDING_NOTE, SUCCESSION_NOTE
 _WRITTEN_LABELS = {f"- {name.capitalize()}": name for name in KNOWN - {"date"}}
 #: A part of a `Recorded` line, such as `msg 7@mqfa` or `uid k3x9qa`.
 _STAMP_PART = re.compile(
-    r"msg #?(\d{1,9})(?:@(\w+))?|(commit|uid) `?([0-9a-z]{4,64})\b|refs ([0-9a-z ]+)"
+    r"msg #?(\d{1,9})(?:@(\w+))?|(commit|uid|format) `?([0-9a-z]{1,64})\b|refs ([0-9a-z ]+)"
 )
 #: A status that follows another field on its line.
 _INLINE_STATUS = (

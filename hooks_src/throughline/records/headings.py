@@ -26,8 +26,9 @@ class Heading:
 
     #: None where it has a date that cannot be read.
     date: str | None = ""
-    #: The status that it gives by being struck out, or by a word before the id.
+    #: The status that it gives by a word before the id.
     status = ""
+    is_struck = False
 
     def __init__(self, at: int, level: int, title: str, record_id: str = "") -> None:
         self.at, self.end, self.level, self.title, self.id = at, at + 1, level, title, record_id
@@ -68,7 +69,7 @@ def typed_heading(at: int, level: int, text: str) -> Heading:
     if tagged := re.match(_STATUS_BEFORE_ID, text):
         head.status, text = tagged[1], text[tagged.end() :]
     if _is_struck_out(text):
-        head.status = "superseded"
+        head.is_struck = True
         text = re.sub(r"~~|(?<!\S)~|~(?!\S)|</?(?:del|s|strike)>", "", text).strip()
     head.date, text = split_date(text)
     if head.date != "":

@@ -15,8 +15,7 @@ from .markdown import BULLET, HEADING, sections, visible
 from .record import Record
 from .status import PLAN_WORDS, status_word
 
-STATE = "CURRENT_STATE.md"
-TRACKER = "BUILD_TRACKER.md"
+STATE, TRACKER = store.STATE, store.TRACKER
 
 _PLAN_FILE = r"(?i)plans[/\\]([^/\\()<>|`\]]+?)\.md"
 _LINK_OR_PATH = r"\[(?:\\.|[^\]\\]){0,600}\]\([^)]{0,300}\)|plans[/\\]\S+"

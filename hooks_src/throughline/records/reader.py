@@ -44,9 +44,10 @@ def title_key(title: str) -> str:
     return one_line(re.sub("[-_`]", " ", title.casefold())).rstrip(".:")
 
 
-def implied_status(head: Heading, kind: str, group_status: str = "") -> str:
+def implied_status(head: Heading, kind: str, group_status: str = "", by_words: bool = True) -> str:
     """The status that a record has by its heading, or by the heading of its group."""
-    status = head.status or status_in_title(head.title) or group_status
+    in_words = by_words and (head.status or status_in_title(head.title))
+    status = "superseded" if head.is_struck else in_words or group_status
     return status if status and status_word(kind, status) in KINDS[kind].statuses else ""
 
 
@@ -152,14 +153,14 @@ class _File:
     def _record(self, head: Heading, end: int, group_status: str) -> Record:
         kind = self._kind
         record = Record(kind.name, "", head.title, self._path, head.at + 1)
-        if kind.prefix:
-            if head.id:
-                record.id, record.kind = head.id, _KIND_BY_PREFIX[head.id.split("-")[-2]]
-            record.implied = implied_status(head, record.kind, group_status)
+        if kind.prefix and head.id:
+            record.id, record.kind = head.id, _KIND_BY_PREFIX[head.id.split("-")[-2]]
         elif head.id:
             record.title = f"{head.id} {head.title}".strip()
         record.date = head.date or ""
         self._fill(record, head.at, end)
+        if kind.prefix and not record.implied:
+            record.implied = implied_status(head, record.kind, group_status, not record.format)
         if head.title.endswith((")", "]")) and (old := re.search(_SUPERSEDES_IN_TITLE, head.title)):
             record.fields.setdefault("supersedes", [old[1]])
         if kind.prefix and head.date and not record.title:

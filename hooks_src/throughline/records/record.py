@@ -51,6 +51,9 @@ class Record:
     #: From the `Recorded` line. `clone` is the tag of the transcript that holds message `msg`.
     date = commit = uid = clone = ""
     msg: int | None = None
+    #: Its `format`. From 2 on, words in its title give no status, and a bare value reads as a typed
+    #: one does. A record from before then keeps the meaning that it was stored with.
+    format = ""
     #: The uids of the records that its links meant, which tell apart two with one id.
     refs: tuple[str, ...] = ()
     #: The status that its heading, the heading above or a note in it gives.

@@ -13,6 +13,7 @@ from .headings import headings
 from .labels import EXACT
 from .markdown import HEADING, PROSE_END, PROSE_START, as_code, conflict_line, mask, paragraphs
 from .status import status_of_group
+from .values import is_in_doubt
 
 #: Exact text that no formatter takes for Markdown, or has a reason to wrap.
 _PLAIN = r"(?!.{41})(?:[^\W_]|[./:=@,+-]|(?<=[^\W_])_(?=[^\W_])|(?<=\S) (?=[\w-]))+(?<![.])"
@@ -32,7 +33,7 @@ def _value(name: str, value: str) -> str:
         raise Refusal(f"A `{name.capitalize()}` rule must be one line, and not empty.")
     if name not in EXACT or "\n" in value or "\r" in value or not value.strip():
         return one_line(value)
-    return value if re.fullmatch(_PLAIN, value) else as_code(value)
+    return value if re.fullmatch(_PLAIN, value) and not is_in_doubt(name, value) else as_code(value)
 
 
 def entry(title: str, lines: list[str], body: str, stamp: str) -> str:

@@ -13,7 +13,7 @@ from .markdown import conflict_line, visible
 from .record import ID, Record, canonical_id
 
 #: The user's pages that cite records and hold none.
-_PAGES = ("CURRENT_STATE.md", "BUILD_TRACKER.md", "STATECHART.md")
+_PAGES = (store.STATE, store.TRACKER, "STATECHART.md")
 
 
 def renumber_clashes(project: Project) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..base import Refusal, files
 from ..base.text import clip, slug
@@ -14,6 +15,7 @@ from .codebase import mentions
 from .markdown import conflict_line, conflict_sides
 from .record import ANY_ID, ID, LINKS, NOTHING, PERSONAL_OWNER, Finding, Record, canonical_id
 
+STATE, TRACKER = "CURRENT_STATE.md", "BUILD_TRACKER.md"
 _SUPERSEDING_FIELDS = frozenset(("supersedes", "superseded by", "restores"))
 _TIME_OF_DAY = r"\b\d\d:\d\d\b(?! ?[AaPp][Mm])"
 
@@ -44,6 +46,8 @@ class Records:
         self._problems: dict[str, list[Finding]] = {name: [] for name in KINDS}
         #: Filled at the first search, as most readers make none.
         self._indexes: dict[Callable[[Record], set[str]], dict[str, list[Record]]] = {}
+        #: The problems with a whole file, which may have switched off every rule in it.
+        self.damaged: list[Finding] = []
         #: The text from which each file's records were read, by its path.
         self.texts: dict[str, str] = {}
 
@@ -142,6 +146,10 @@ class Records:
                 records += self._read_owned(name, name[len(PACKS) + 1 : -len(".md")])
         # Of one day's records the lowest in a file is the oldest, as new ones go on top.
         records.sort(key=lambda record: (record.date, record.number, record.path, -record.line))
+        for page in (STATE, TRACKER) if kinds == ("plan",) else ():
+            # Whoever reads these two says if they cannot be read at all.
+            with suppress(OSError):
+                self._check_encoding(page, files.read_text(self._project.path(page)), "plan")
         if kinds == ("journal",):
             records.sort(key=_moment)
         for name in kinds:
@@ -180,8 +188,14 @@ class Records:
     def _unreadable(self, name: str, kind: str, error: OSError) -> None:
         problem = f"cannot be read ({error.strerror or error})"
         remedy = "Make it a readable file within the limit, and not a link to elsewhere"
-        path = f"{self._project.memory_dir}/{name}"
-        self._problems[kind].append(Finding(path, 1, problem, remedy))
+        self.damaged.append(Finding(f"{self._project.memory_dir}/{name}", 1, problem, remedy))
+        self._problems[kind].append(self.damaged[-1])
+
+    def _check_encoding(self, name: str, text: str, kind: str) -> None:
+        if line := line_not_utf8(text):
+            path = f"{self._project.memory_dir}/{name}"
+            self.damaged.append(Finding(path, line, "the text is not UTF-8", "Save it as UTF-8"))
+            self._problems[kind].append(self.damaged[-1])
 
     def _read(self, name: str, kind: Kind) -> list[Record]:
         """The records in a file of the memory."""
@@ -193,8 +207,7 @@ class Records:
             self._unreadable(name, kind.name, error)
             return []
         self.texts[path] = text
-        if line := line_not_utf8(text):
-            problems.append(Finding(path, line, "the text is not UTF-8", "Save the file as UTF-8"))
+        self._check_encoding(name, text, kind.name)
         if line := conflict_line(text):
             problems.append(Finding(path, line, "a merge conflict", "Run `check --fix`"))
             # Each side is read by itself, as git keeps only one copy of the lines that both share.

@@ -52,17 +52,18 @@ _DOUBT_BY_FIELD = {
 
 def read_exact(record: Record) -> list[Finding]:
     """Take the Markdown off each exact value, and name those that could mean something else."""
-    findings = []
+    findings, blocks = [], not record.fields.keys().isdisjoint(BLOCKING)
     for name in [name for name in record.fields if name in EXACT and record.fields[name]]:
-        # The writer puts no field below `Recorded`.
-        is_typed = not record.uid or record.lines[name][-1] > record.lines["recorded"][0]
+        # The first version wrote values bare, whatever they held, and none below `Recorded`.
+        is_old = record.uid and not record.format
+        is_typed = not is_old or record.lines[name][-1] > record.lines["recorded"][0]
         values = []
         for value in record.fields[name]:
             if "<!--" in value and not value.endswith("`"):
                 value = re.sub(_CLOSING_COMMENT, "", value)
             readings = code_spans(value) or _readings(name, value, is_typed)
             values += readings
-            if readings[:1] == [value] and _is_in_doubt(record, name, value, is_typed):
+            if blocks and readings[:1] == [value] and is_in_doubt(name, value, is_typed):
                 problem = f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
                 remedy = "Put exactly what is meant in backticks, one value to a line"
                 findings.append(record.finding(problem, remedy, name))
@@ -79,7 +80,7 @@ def _readings(name: str, value: str, is_typed: bool) -> list[str]:
         return [value]
     if not without_struck(value).strip() and (is_typed or name != "forbid text"):
         return []
-    # Quotation marks that `add` was given are a part of the text.
+    # Quotation marks that the first version was given are a part of the text.
     if (is_typed or value[0] not in "\"'") and (listed := re.fullmatch(_QUOTED_LIST, value)):
         pieces = ["".join(groups) for groups in re.findall(_IN_QUOTES, listed[1])]
         return [reading for piece in pieces for reading in _before_formatting(name, piece)]
@@ -101,10 +102,9 @@ def _before_formatting(name: str, value: str) -> list[str]:
     return [earlier]
 
 
-def _is_in_doubt(record: Record, name: str, value: str, is_typed: bool) -> bool:
+def is_in_doubt(name: str, value: str, is_typed: bool = True) -> bool:
     """Whether a value outside backticks may hold more than what should be matched."""
-    if name not in MATCHED or record.fields.keys().isdisjoint(BLOCKING):
-        return False
     if not is_typed:
         return name in _REGEXES and bool(re.search(_RESTYLED_REGEX, value[:_LONGEST_JUDGED]))
-    return bool(re.search(_DOUBT_BY_FIELD.get(name, _DOUBT_IN_COMMAND), value[:_LONGEST_JUDGED]))
+    signs = _DOUBT_BY_FIELD.get(name, _DOUBT_IN_COMMAND)
+    return name in MATCHED and bool(re.search(signs, value[:_LONGEST_JUDGED]))

@@ -76,6 +76,8 @@ def add(
     kind, uid, given = KINDS[kind_name], new_uid(), _as_lists(fields)
     title, lines, body = prepared(kind_name, title, given, body)
     stamp = recorded_line(project, given, uid, kind_name == "decision" and not personal)
+    if kind_name in RULE_KINDS:
+        stamp = stamp.replace(f"uid {uid}", f"format 2 \xb7 uid {uid}")
     if not kind.ledger:
         text = paragraphs([f"# {title}"], [*lines, stamp], [body] if body else [])
         return _add_file(project, kind, slug(name or title), text)
@@ -270,7 +272,7 @@ def _lock_across_worktrees(project: Project, name: str) -> files.Locked | nullco
 def _save(project: Project, name: str, change: Callable[[str], str]) -> str:
     path = os.path.realpath(project.shared(name) if name == PERSONAL else project.path(name))
     before = files.read_text(path)
-    if "\0" in before:
+    if store.line_not_utf8(before):
         raise Refusal(f"{project.memory_dir}/{name} is not UTF-8. Save it as UTF-8 and retry.")
     after = change(before)
     if not before.strip() and name.endswith(".md"):
