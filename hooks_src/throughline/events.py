@@ -59,7 +59,10 @@ def brief(project: Project) -> Reply:
     reply, start = Reply(_BRIEF_BUDGET), Event("start", "", project.root)
     hook = Hook(Client(), start, project, Session(project, ""), reply)
     _run("inject_context", hook)
+    # An agent asks for this when no brief came, and damage to `hook.py` is one cause of that.
+    _run("warn_of_damage", hook)
     _tell_of_failure(hook)
+    reply.notices = [f"{_PASS_ON} {notice}" for notice in reply.notices]
     return reply
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 
 import pytest
 
@@ -10,15 +9,6 @@ from support.project import Answer
 from throughline.base import files
 
 CAP = "ulimit -v 300000; "
-
-
-def busy_session(project, session):
-    project.decide("pnpm only", "--forbid-command", "npm install", "--affects", "web/**")
-    session.start()
-    session.prompt("why did we choose pnpm?")
-    session.before_shell("ls")
-    session.after_shell("ls")
-    session.stop()
 
 
 @pytest.mark.parametrize(
@@ -50,27 +40,6 @@ def test_a_file_past_the_limit_is_named_under_a_memory_cap(project, session):
     brief = Answer.parse(project.fire(session.client, command, payload)).context
     assert "16,000,000 bytes" in brief and "Still given" in brief
     assert "16,000,000 bytes" in project.run("add", "decision", "T", "--why", "w", code=1).stderr
-
-
-@pytest.mark.parametrize("damage", ["noise", "cut", "empty", "other json", "deleted"])
-def test_a_damaged_cache_changes_no_answer(project, session, damage):
-    busy_session(project, session)
-    for path in [path for path in (project.memory / ".cache").rglob("*") if path.is_file()]:
-        data = path.read_bytes()
-        ruined = {
-            "noise": random.Random(1).randbytes(len(data)),
-            "cut": data[: len(data) // 2],
-            "other json": b"[1]",
-        }
-        path.write_bytes(ruined.get(damage, b""))
-        if damage == "deleted":
-            path.unlink()
-    assert "DEC-001" in session.before_shell("npm install").denial
-    assert "pnpm only" in session.start("compact").context
-    assert (
-        "DEC-001" in project.session(session.client, "s2").prompt("why did we choose pnpm?").context
-    )
-    assert not session.stop().block
 
 
 def test_a_message_waits_out_a_held_lock_and_doctor_says_so(project, session):

@@ -80,3 +80,59 @@ def test_an_unknown_client_is_not_taken_for_another(guarded):
     done = guarded.fire("claude", f"python3 {CODE}/hook.py nobody", json.dumps(payload).encode())
     assert (done.returncode, done.stdout) == (0, b"")
     assert guarded.transcript == "" and "nobody" in guarded.errors
+
+
+def test_a_conflict_in_the_door_is_told_by_the_verb_that_a_missing_brief_leads_to(guarded):
+    replace(guarded, f"{CODE}/hook.py", "<<<<<<< before updating\n")
+    assert guarded.session().start().raw == ""
+    assert "If no brief came" in guarded.read("AGENTS.md")
+    printed = guarded.run("brief").stdout
+    assert "pass it on" in printed and "hook.py" in printed and "throughline update" in printed
+
+
+def test_code_that_a_fixer_changed_is_named_once(guarded):
+    name = f"{CODE}/base/text.py"
+    replace(guarded, name, guarded.read(name).replace("Slugs", "Slogs"))
+    assert "base/text.py" in guarded.session().start().notice
+    assert guarded.session(name="later").start().notice == ""
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "settings.json", "rules/judge.py"])
+def test_a_file_that_a_killed_update_left_out_is_named_at_every_start(guarded, name):
+    (guarded.root / CODE / name).unlink()
+    for session in ("first", "second"):
+        assert name in guarded.session(name=session).start().notice
+
+
+def test_settings_in_utf_16_are_named_and_log_nothing(guarded):
+    name = f"{CODE}/settings.json"
+    replace(guarded, name, guarded.read(name).encode("utf-16"))
+    session = guarded.session()
+    assert "UTF-8" in session.start().notice
+    session.prompt("hello")
+    assert not (guarded.root / "DOCS/_raw").exists()
+
+
+@pytest.mark.parametrize("value, logs", [("Private", True), ("OFF", False), ("yes", False)])
+def test_the_transcript_is_never_off_by_a_slip_in_silence(project, value, logs):
+    name = f"{CODE}/settings.json"
+    replace(project, name, project.read(name).replace('"private"', f'"{value}"'))
+    session = project.session()
+    assert ("`transcript`" in session.start().notice) == (value == "yes")
+    session.prompt("hello")
+    assert ("hello" in project.transcript) == logs
+
+
+def test_enforcement_that_is_off_is_told_only_where_a_rule_would_block(project):
+    off = {"THROUGHLINE_ENFORCEMENT": "off"}
+    assert project.session(env=off).start().notice == ""
+    project.decide("Leave the vendored code", "--forbid-path", "vendor/**")
+    assert "enforcement=block" in project.session(name="later", env=off).start().notice
+
+
+def test_the_counts_of_stats_move_out_of_the_cache_whole(guarded):
+    guarded.session().before_shell("npm install")
+    (guarded.memory / "_raw/.state/receipts").rename(guarded.memory / ".cache/receipts")
+    guarded.session().before_shell("npm install")
+    shutil.rmtree(guarded.memory / ".cache")
+    assert guarded.json("stats")["totals"]["denied"] == 2

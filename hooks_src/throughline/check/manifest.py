@@ -29,16 +29,16 @@ def altered(project: Project) -> list[str]:
     return found
 
 
-def damaged(project: Project) -> list[str]:
-    """The modules that are missing or do not compile. It is kept until one of them changes."""
+def findings(project: Project) -> Derived:
+    """Its rows name the files that are "changed", and those that are missing or "damaged"."""
     paths = [f"{project.root}/{name}" for name in (MANIFEST, *hashes(project))]
-    table = Derived(project, "code", f"{files.state_of(paths):x}", _find_damage)
-    return list(table.get("damaged"))
+    return Derived(project, "code", f"{files.state_of(paths):x}", _compare)
 
 
-def _find_damage(project: Project) -> dict[str, list[str]]:
-    modules = [name for name in altered(project) if name.endswith(".py")]
-    return {"damaged": [name for name in modules if not _compiles(project, name)]}
+def _compare(project: Project) -> dict[str, list[str]]:
+    changed = altered(project)
+    damaged = [name for name in changed if name.endswith(".py") and not _compiles(project, name)]
+    return {"changed": changed, "damaged": damaged if hashes(project) else [MANIFEST]}
 
 
 def _compiles(project: Project, name: str) -> bool:
