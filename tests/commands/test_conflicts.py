@@ -134,6 +134,14 @@ def test_the_rules_of_both_sides_hold_until_fix_resolves_and_stages_the_ledger(p
     assert rules["No npm"]["fields"]["forbid text"] == rules["No yarn"]["fields"]["forbid text"]
 
 
+def test_markers_that_were_committed_are_resolved_too(project):
+    diverge(project, ban("npm"), ban("yarn"))
+    project.commit()
+    project.run("check", "--fix")
+    assert [rule["fields"]["forbid text"] for rule in project.json("list")] == [["x"], ["x"]]
+    assert "<<<<<<<" not in project.read(LEDGER)
+
+
 def test_a_reverted_rule_stops_blocking(project, session):
     ban("npm")(project)
     first = project.commit()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from ..base import files, git
-from ..project.kinds import KINDS, Kind
+from ..project.kinds import KINDS, PACKS, Kind
 from ..project.project import Project
 from . import merge, renumber, store, writer
-from .markdown import conflict_sides
+from .markdown import conflict_line, conflict_sides
 
 #: Besides the records' own files, these are lists that two branches add to.
 _LISTS = (store.TRACKER, "ALLOWANCES.md")
@@ -19,33 +20,38 @@ def resolve(project: Project) -> list[str]:
 
     A file is staged once nothing in it is left to choose.
     """
-    if not project.checkout:
-        return []
-    memory, done, resolved = f"{project.memory_dir}/", [], []
-    unmerged = git.rows(project.root, "ls-files", "-z", "--unmerged", "--", f":(literal){memory}")
-    for path in dict.fromkeys(row.partition("\t")[2] for row in unmerged):
-        name = path.removeprefix(memory)
-        kind = next((k for k in KINDS.values() if name.split("/")[0] in (k.ledger, k.folder)), None)
-        # With no markers, someone has resolved it, or one side has deleted the whole file.
-        if not (kind or name in _LISTS) or "<<<<<<< " not in files.read_text(project.path(name)):
-            continue
+    records, done, to_stage = store.load(project), [], []
+    records.of()
+    names = [path.removeprefix(f"{project.memory_dir}/") for path in records.texts]
+    for name in [name for name in (*names, *_LISTS) if _has_markers(project, name)]:
+        path, home = f"{project.memory_dir}/{name}", name.split("/")[0].replace(PACKS, "decisions")
+        kind = next((kind for kind in KINDS.values() if home in (kind.ledger, kind.folder)), None)
         stages = [f":{stage}:./{path}" for stage in (1, 2, 3)]
-        blobs = git.blobs(project.root, stages)
-        versions = [blobs.get(s, "").removeprefix("\ufeff").replace("\r\n", "\n") for s in stages]
-        try:
-            text = writer.rewrite(project, name, partial(_merged, kind, versions))
-        except merge.Conflict:
-            done.append(f"Left the conflict in {path}: both sides changed the same thing.")
+        # If the markers were committed, git has no versions left, and the file's two sides serve.
+        blobs = git.blobs(project.root, stages) if project.checkout else {}
+        if not (blobs or conflict_line(files.read_text(project.path(name)))):
             continue
-        if merge.OURS in text:
-            done.append(f"Merged {path}, but for what both sides changed: choose at its markers.")
+        versions = [blobs.get(s, "").removeprefix("\ufeff").replace("\r\n", "\n") for s in stages]
+        is_resolved = False
+        with suppress(merge.Conflict):
+            text = writer.rewrite(project, name, partial(_merged, kind, versions))
+            is_resolved = merge.OURS not in text
+        if is_resolved:
+            done.append(f"Resolved the conflict in {path}{', and staged it' if blobs else ''}.")
+            to_stage += [f":(literal){path}"] if blobs else []
         else:
-            done.append(f"Resolved the conflict in {path}, and staged it.")
-            resolved.append(f":(literal){path}")
-    if resolved:
+            done.append(f"In {path} both sides changed the same thing: choose at the markers.")
+    if to_stage:
         done += renumber.renumber_clashes(project)
-        git.git(project.root, "add", "--", *resolved)
+        git.git(project.root, "add", "--", *to_stage)
     return done
+
+
+def _has_markers(project: Project, name: str) -> bool:
+    # The audit names a file that cannot be read.
+    with suppress(OSError):
+        return "<<<<<<< " in files.read_text(project.path(name))
+    return False
 
 
 def _merged(kind: Kind | None, versions: list[str], text: str) -> str:
