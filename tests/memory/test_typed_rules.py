@@ -299,6 +299,13 @@ def test_a_typed_rule_that_may_not_block_is_named(read, lines, cause):
     assert cause in problem and problem.startswith("DOCS/DECISIONS.md:")
 
 
+def test_the_user_is_told_at_the_start_of_a_typed_rule_that_is_off(project):
+    project.write("DOCS/DECISIONS.md", f"{HEAD}- Why: w\n- Forbid comand: npm install\n")
+    assert "Write `Forbid command`" in project.session().start().notice
+    project.write("DOCS/DECISIONS.md", f"## 01/02/2026 Use pnpm\n{RULE}")
+    assert not project.session(name="s2").start().notice
+
+
 def test_a_rule_outside_any_decision_is_named(project):
     project.append("DOCS/DECISIONS.md", "\n- Forbid command: yarn\n" + LATER)
     project.write("DOCS/REQUIREMENTS.md", "## REQ-001 — Fast\n- Accept: a\n- Forbid text: sleep\n")

@@ -18,9 +18,9 @@ def records(hook: Hook) -> list[Section]:
     """The goal, the top plan, the rules, open work, the journal and the runbooks."""
     pages = ("CURRENT_STATE.md", "BUILD_TRACKER.md", FAILED)
     table = _table(hook.project, "records", stamp(hook.project, tuple(KINDS), pages))
-    if hook.event.kind == "start" and not hook.event.agent and (damaged := table.get("damaged")):
-        effect = "Throughline may miss what is in a file, rules included."
-        hook.reply.tell_user(" ".join([effect, *damaged]))
+    if hook.event.kind == "start" and not hook.event.agent and (outages := table.get("outages")):
+        effect = "Throughline cannot read all of the memory, so a rule may be off."
+        hook.reply.tell_user(" ".join([effect, *outages]))
     sections = _sections(table)
     for section in sections:
         if section.lines and section.title == "Focus:":

@@ -13,7 +13,7 @@ from ..project.section import MOST_LINES, Section
 from ..project.table import Built
 from ..records import checklist, facts, plans, store
 from ..records.codebase import Codebase
-from ..records.record import Finding, Record
+from ..records.record import Finding, Outage, Record
 from ..rules import compiler
 
 #: Bytes of each part of a journal entry.
@@ -25,7 +25,7 @@ _LEADING_STALE = 3
 
 
 def records_table(project: Project) -> dict[str, Any]:
-    """`sections`: all that follows from the memory's files alone. `damaged` is for the user."""
+    """`sections`: all that follows from the memory's files alone. `outages` are for the user."""
     records = store.load(project)
     problems = records.problems()
     try:
@@ -62,7 +62,8 @@ def records_table(project: Project) -> dict[str, Any]:
             verb="list runbook",
         ),
     ]
-    return {"sections": sections, "damaged": [clip(str(each), 300) for each in records.damaged[:3]]}
+    outages = [clip(redact(str(each)), 300) for each in problems if isinstance(each, Outage)]
+    return {"sections": sections, "outages": outages[:2]}
 
 
 def parked_table(project: Project) -> dict[str, Any]:

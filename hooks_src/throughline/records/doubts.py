@@ -10,7 +10,7 @@ from ..project.kinds import BLOCKING, KINDS, RULE_FIELDS, RULE_KINDS
 from .dates import split_date
 from .labels import EXACT, KNOWN, field_in
 from .markdown import visible
-from .record import Finding, Record
+from .record import Finding, Outage, Record
 from .status import ENDING, IN_FORCE, RETIRED_WORDS, status_in_title
 
 #: A rule's label before a colon or in a table, or opening a line with no colon at all.
@@ -52,7 +52,8 @@ def in_record(record: Record, lines: list[str]) -> Iterator[Finding]:
     has_status = (record.implied or "status" in record.fields) and len(statuses) > 1
     if has_status and record.written_status not in statuses:
         problem = f'has the unknown status "{clip(record.get("status") or record.implied, 40)}"'
-        yield record.finding(problem, f"Use one of: {', '.join(statuses)}", "status")
+        blocks = not record.fields.keys().isdisjoint(BLOCKING)
+        yield record.finding(problem, f"Use one of: {', '.join(statuses)}", "status", blocks)
     if len(record.all("recorded")) > 1 and KINDS[record.kind].ledger:
         yield record.finding("runs into another record", "Give each of the two its own heading")
     dated = not record.date and (record.all("recorded") or record.all("date"))
@@ -76,7 +77,7 @@ def stray_rules(path: str, lines: list[str], indexes: Iterable[int]) -> list[Fin
     remedy = "Give it a line of its own in a decision, such as `- Forbid command: npm install`"
     found = [at for at in indexes if _speaks_of_rules(lines[at])]
     found = [at for at in found if re.search(_RULE_LABEL, lines[at])]
-    return [Finding(path, at + 1, problem, remedy) for at in found]
+    return [Outage(path, at + 1, problem, remedy) for at in found]
 
 
 def _speaks_of_rules(text: str) -> bool:
@@ -110,7 +111,7 @@ def _misspelt(record: Record) -> list[Finding]:
         if (near or re.match(_FORBIDDING_LABEL, name)) and not is_no_slip:
             meant = f"`{near[0].capitalize()}`" if near else "`Forbid command`, `path` or `text`"
             problem = f"has `{name.capitalize()}`, which is no field and has no effect"
-            found.append(record.finding(problem, f"Write {meant}", name))
+            found.append(record.finding(problem, f"Write {meant}", name, is_off=True))
     return found
 
 
@@ -123,7 +124,7 @@ def _run_together(record: Record, lines: list[str]) -> Iterator[Finding]:
             had_room = len(f"{above} {rest.partition(' ')[0]}") < _NARROWEST_PAGE
             if joined and had_room and not re.search(_LIST_GOES_ON, f"{above}\n{rest}"):
                 problem = f'takes all of "{clip(joined[0], 60)}" for one `{name.capitalize()}`'
-                yield record.finding(problem, "Give each value its own label", name)
+                yield record.finding(problem, "Give each value its own label", name, is_off=True)
 
 
 def perhaps_ended(record: Record) -> str:

@@ -45,6 +45,10 @@ class Finding:
         return f"{self.path}:{self.line}: {self.problem}. {self.remedy}."
 
 
+class Outage(Finding):
+    """A finding that may mean that a rule is not enforced. The user hears of it at each start."""
+
+
 class Record:
     #: The free prose, and the whole record as it is written but for its comments.
     body = text = ""
@@ -167,10 +171,10 @@ class Record:
             found += [canonical_id(match[0]) for match in re.finditer(ANY_ID, spelled)] or [item]
         return list(dict.fromkeys(found))
 
-    def finding(self, problem: str, remedy: str, field: str = "") -> Finding:
+    def finding(self, problem: str, remedy: str, field: str = "", is_off: bool = False) -> Finding:
         """A finding at the line of `field`, or at the record's first."""
         line = self.lines.get(field, [self.line])[0]
-        return Finding(self.path, line, f"{self.id} {problem}", remedy)
+        return (Outage if is_off else Finding)(self.path, line, f"{self.id} {problem}", remedy)
 
     def as_json(self) -> dict[str, object]:
         data = {name: getattr(self, name) for name in _JSON_KEYS.split()}

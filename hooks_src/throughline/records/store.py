@@ -13,7 +13,17 @@ from ..project.project import Project
 from . import adr, checklist, reader, until
 from .codebase import mentions
 from .markdown import conflict_line, conflict_sides
-from .record import ANY_ID, ID, LINKS, NOTHING, PERSONAL_OWNER, Finding, Record, canonical_id
+from .record import (
+    ANY_ID,
+    ID,
+    LINKS,
+    NOTHING,
+    PERSONAL_OWNER,
+    Finding,
+    Outage,
+    Record,
+    canonical_id,
+)
 
 STATE, TRACKER = "CURRENT_STATE.md", "BUILD_TRACKER.md"
 _SUPERSEDING_FIELDS = frozenset(("supersedes", "superseded by", "restores"))
@@ -46,8 +56,6 @@ class Records:
         self._problems: dict[str, list[Finding]] = {name: [] for name in KINDS}
         #: Filled at the first search, as most readers make none.
         self._indexes: dict[Callable[[Record], set[str]], dict[str, list[Record]]] = {}
-        #: The problems with a whole file, which may have switched off every rule in it.
-        self.damaged: list[Finding] = []
         #: The text from which each file's records were read, by its path.
         self.texts: dict[str, str] = {}
 
@@ -186,16 +194,16 @@ class Records:
         return [f"{folder}/{name}" for name in names if name != "README.md"]
 
     def _unreadable(self, name: str, kind: str, error: OSError) -> None:
-        problem = f"cannot be read ({error.strerror or error})"
         remedy = "Make it a readable file within the limit, and not a link to elsewhere"
-        self.damaged.append(Finding(f"{self._project.memory_dir}/{name}", 1, problem, remedy))
-        self._problems[kind].append(self.damaged[-1])
+        self._report(kind, name, 1, f"cannot be read ({error.strerror or error})", remedy)
 
     def _check_encoding(self, name: str, text: str, kind: str) -> None:
         if line := line_not_utf8(text):
-            path = f"{self._project.memory_dir}/{name}"
-            self.damaged.append(Finding(path, line, "the text is not UTF-8", "Save it as UTF-8"))
-            self._problems[kind].append(self.damaged[-1])
+            self._report(kind, name, line, "the text is not UTF-8", "Save it as UTF-8")
+
+    def _report(self, kind: str, name: str, line: int, problem: str, remedy: str) -> None:
+        path = f"{self._project.memory_dir}/{name}"
+        self._problems[kind].append(Outage(path, line, problem, remedy))
 
     def _read(self, name: str, kind: Kind) -> list[Record]:
         """The records in a file of the memory."""

@@ -66,7 +66,7 @@ def read_exact(record: Record) -> list[Finding]:
             if blocks and readings[:1] == [value] and is_in_doubt(name, value, is_typed):
                 problem = f'takes all of "{clip(value, 60)}" for one `{name.capitalize()}`'
                 remedy = "Put exactly what is meant in backticks, one value to a line"
-                findings.append(record.finding(problem, remedy, name))
+                findings.append(record.finding(problem, remedy, name, is_off=True))
         record.fields[name] = values
         # Its only value was struck out.
         if not values:
