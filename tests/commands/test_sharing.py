@@ -146,6 +146,29 @@ def test_a_local_decision_supersedes_a_packs_rule_and_nothing_else_changes_it(pr
     assert project.json("import", "pack", source)["pack"] == "org"
 
 
+@pytest.mark.parametrize("is_typed", [False, True])
+def test_a_link_follows_a_packs_rule_when_the_source_renumbers_it(project, tmp_path, is_typed):
+    def publish(*rules):
+        text = ""
+        for number, (title, command, uid) in enumerate(rules, 1):
+            text += f"## DEC-00{number} — {title}\n\n- Why: w\n- Forbid command: {command}\n"
+            text += "\n" if is_typed else f"- Recorded: 2026-01-01 · uid {uid}\n\n"
+        (tmp_path / "org").mkdir(exist_ok=True)
+        (tmp_path / "org/DECISIONS.md").write_text(text, "utf-8")
+        project.run("import", "pack", tmp_path / "org")
+        lines = ("yarn", "npm i", "git push -f")
+        return [line for line in lines if project.run("try", "--", line, code=None).returncode]
+
+    yarn, npm = ("No yarn", "yarn", "aaaaaa"), ("No npm", "npm", "bbbbbb")
+    force = ("Never force push", "git push --force", "cccccc")
+    publish(yarn, npm)
+    project.decide("npm is fine here", "--supersedes", "ORG-DEC-002")
+    retitled = npm if is_typed else ("Only pnpm", *npm[1:])
+    assert publish(yarn, force, retitled) == ["yarn", "git push -f"]
+    assert publish(yarn) == ["yarn"]
+    assert publish(yarn, force) == ["yarn", "git push -f"]
+
+
 def test_a_pack_takes_neither_personal_rules_nor_the_claim_that_the_user_spoke(make_project):
     project, origin = make_project(), make_project("origin", record_layout="files")
     origin.session().prompt("always use pnpm")

@@ -22,19 +22,21 @@ def sources(project):
 
 
 def test_a_preview_changes_nothing_and_a_second_run_adds_nothing(project):
-    project.write("GEMINI.md", RULEBOOK)
+    project.write(".claude/CLAUDE.md", RULEBOOK)
     project.commit()
     shown = project.run("import", "rules").stdout
-    assert "GEMINI.md:3  Never run `git stash`\n    forbids `git stash`" in shown
-    assert "# Shop\nGEMINI.md:5  Never use `Math.random()`" in shown.partition("rules too")[2]
+    assert ".claude/CLAUDE.md:3  Never run `git stash`\n    forbids `git stash`" in shown
+    assert (
+        "# Shop\n.claude/CLAUDE.md:5  Never use `Math.random()`" in shown.partition("rules too")[2]
+    )
     assert "AGENTS.md" not in shown and project.git("status", "--porcelain") == ""
 
     assert project.json("import", "rules", "--apply")["new"] == 2
-    assert sources(project) == ["GEMINI.md:3", "GEMINI.md:4"]
+    assert sources(project) == [".claude/CLAUDE.md:3", ".claude/CLAUDE.md:4"]
     assert project.git("status", "--porcelain") == "M DOCS/DECISIONS.md"
     session = project.session()
     assert "git stash" not in session.start().context
-    assert "GEMINI.md:3" in session.before_shell("git stash").denial
+    assert ".claude/CLAUDE.md:3" in session.before_shell("git stash").denial
     project.run("check")
 
     project.run("set", "DEC-001", "--status", "retired")
@@ -45,36 +47,42 @@ def test_a_preview_changes_nothing_and_a_second_run_adds_nothing(project):
 
 
 def test_the_records_follow_the_rulebook(project):
-    project.write("GEMINI.md", RULEBOOK)
+    project.write(".claude/CLAUDE.md", RULEBOOK)
     project.run("import", "rules", "--apply")
-    project.write("GEMINI.md", "Hello.\n\n" + RULEBOOK.replace("- Never run", "* **Never**\n  run"))
+    project.write(
+        ".claude/CLAUDE.md", "Hello.\n\n" + RULEBOOK.replace("- Never run", "* **Never**\n  run")
+    )
     project.run("check")
     project.run("check", "--fix")
-    assert sources(project) == ["GEMINI.md:5", "GEMINI.md:7"]
+    assert sources(project) == [".claude/CLAUDE.md:5", ".claude/CLAUDE.md:7"]
 
     project.write(
-        "GEMINI.md", RULEBOOK.replace("Never run", "Do not run").replace("sh lint", "sh ci")
+        ".claude/CLAUDE.md", RULEBOOK.replace("Never run", "Do not run").replace("sh lint", "sh ci")
     )
     said = project.run("check", code=1).stdout
-    assert "DEC-001 came from GEMINI.md:5" in said and "DEC-002 came from GEMINI.md:7" in said
+    assert (
+        "DEC-001 came from .claude/CLAUDE.md:5" in said
+        and "DEC-002 came from .claude/CLAUDE.md:7" in said
+    )
     done = project.json("import", "rules", "--apply")
     assert [rule["id"] for rule in done["rules"]] == ["DEC-001", "DEC-003"]
     assert done["retired"] == ["DEC-002"]
     project.run("check")
 
-    (project.root / "GEMINI.md").unlink()
+    (project.root / ".claude/CLAUDE.md").unlink()
     assert sorted(project.json("import", "rules", "--apply")["retired"]) == ["DEC-001", "DEC-003"]
-    project.write("GEMINI.md", RULEBOOK)
+    project.write(".claude/CLAUDE.md", RULEBOOK)
     assert project.json("import", "rules")["new"] == 2
 
 
 def test_a_line_that_the_agent_compiled_is_tied_to_its_record(project):
-    project.write("GEMINI.md", RULEBOOK)
+    project.write(".claude/CLAUDE.md", RULEBOOK)
+    project.write("sim/a.js", "")
     fields = ("--forbid-text", "Math.random(", "--affects", "sim/**")
-    project.run("add", "decision", "Seeded only", "--imported-from", "GEMINI.md:5", *fields)
+    project.run("add", "decision", "Seeded only", "--imported-from", ".claude/CLAUDE.md:5", *fields)
     assert project.json("import", "rules", "--apply")["unclear"] == []
-    project.write("GEMINI.md", RULEBOOK.replace("simulation", "shop"))
-    assert "DEC-001 came from GEMINI.md:5" in project.run("check", code=1).stdout
+    project.write(".claude/CLAUDE.md", RULEBOOK.replace("simulation", "shop"))
+    assert "DEC-001 came from .claude/CLAUDE.md:5" in project.run("check", code=1).stdout
 
 
 @pytest.mark.skipif(os.name == "nt", reason="symlinks need a privilege on Windows")
@@ -83,6 +91,7 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
         ".cursorrules",
         ".cursor/rules/deep/a.mdc",
         ".claude/rules/a.md",
+        ".claude/claude.md",
         ".github/copilot-instructions.md",
         ".github/instructions/a.instructions.md",
         "web/AGENTS.md",
@@ -96,6 +105,7 @@ def test_every_rulebook_is_found_and_each_rule_is_read_once(project):
     (project.root / "web/CLAUDE.md").symlink_to("AGENTS.md")
     (project.scratch / "theirs.md").write_text("Never use `npm`.\n")
     (project.root / "GEMINI.md").symlink_to(project.scratch / "theirs.md")
+    project.write("docs/agents.md", "Never use `yarn`.\n")
     project.write(".gitignore", "build/\n")
     project.write("build/AGENTS.md", "Never edit `a.py`.\n")
 
@@ -113,6 +123,8 @@ def test_our_own_agreement_gives_no_rules(project):
     found = project.json("import", "rules")
     assert "AGENTS.md" in found["files"]
     assert found["rules"] == [] and found["unclear"] == []
+    project.append("AGENTS.md", "- No `eval` in the parser.\n")
+    assert len(project.json("import", "rules")["unclear"]) == 1
 
 
 def test_bad_input_is_refused_and_nothing_is_recorded(project):
@@ -134,13 +146,14 @@ def test_bad_input_is_refused_and_nothing_is_recorded(project):
 
 def test_formatters_leave_the_rules_and_the_guides_working(project, find_tool):
     project.write(
-        "GEMINI.md", RULEBOOK + "* Never edit `src/**/*.py` - it is\n __made__\n* No `x`\n"
+        ".claude/CLAUDE.md", RULEBOOK + "* Never edit `src/**/*.py` - it is\n __made__\n* No `x`\n"
     )
+    project.write("src/a.py", "")
     project.run("import", "rules", "--apply")
     before = project.json("import", "rules")
     skills = [f".agents/skills/{name}/SKILL.md" for name in ("handoff", "import-rules", "rollback")]
     written = {skill: project.read(skill) for skill in skills}
-    pages = ["AGENTS.md", "GEMINI.md", "DOCS/DECISIONS.md", *skills]
+    pages = ["AGENTS.md", ".claude/CLAUDE.md", "DOCS/DECISIONS.md", *skills]
     for tool, *options in (["prettier", "--write"], ["mdformat"]):
         assert run(find_tool(tool), *options, *pages, cwd=project.root).returncode == 0
         after = project.json("import", "rules")

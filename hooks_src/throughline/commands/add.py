@@ -14,12 +14,15 @@ from ..project.project import Project
 from ..proof import evidence
 from ..records import shapes, store, writer
 from ..records.record import Record, unsaved
-from ..rules import language
+from ..rules import importing, language, proving
+from ..rules.trial import Outcome
 from . import Result, Verb, fields
 
 _KINDS = "decision requirement failure lesson fact runbook plan flow change".split()
 #: Between two records of one `add`. No shell gives it a meaning.
 _SEPARATOR = "+"
+#: The fields that decide what a rule blocks.
+_OF_A_RULE = (*RULE_FIELDS, "affects", "instead", "chosen", "imported from")
 
 
 class AddVerb(Verb):
@@ -27,6 +30,18 @@ class AddVerb(Verb):
 
     For several records at once, all or none, put a lone + before each further kind and title.
     A decision needs no --why if its --quote is found among the user's messages.
+
+    A command rule matches the same program with the same subcommands and all of its options, in
+    any order, in their usual other spellings and behind wrappers such as sudo, npx or bundle exec.
+    Further arguments make no difference. Patterns are Python regular expressions, and paths are
+    gitignore patterns. --affects limits a rule on text, a required step and --also-change to some
+    files, and one that starts with ! leaves files out.
+
+    With --denies and --allows, a rule that gets an example wrong is refused. An ACTION is one of:
+      'npm install'         a shell line, run on the protected branch and with no step passed yet
+      edit:PATH[:TEXT]      an edit, which adds TEXT
+      read:PATH             a read
+      done:PATH[,PATH]...   work that changed just these files, finished with no step run
     """
 
     example = (
@@ -45,6 +60,9 @@ class AddVerb(Verb):
             help="keep a decision or lesson out of git; before the first kind, it covers them all",
         )
         fields.add_flags(parser)
+        for flag, does in (("--denies", "deny, or ask about"), ("--allows", "let pass")):
+            purpose = f"an example that the rule must {does}; repeatable"
+            parser.add_argument(flag, action="append", default=[], metavar="ACTION", help=purpose)
 
     def parse(self, parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
         groups = _split_at_separators(fields.with_dashed_values_joined(arguments))
@@ -59,17 +77,37 @@ class AddVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         count, records = len(args.records), []
+        vetted = _vetted(args.records, project)
         with writer.all_or_none(project) if count > 1 else nullcontext():
             for number, one in enumerate(args.records, 1):
                 with _naming_record(number, count):
-                    records.append(_add(one, project))
+                    records.append(_add(one, project, vetted[number - 1][0]))
         fields.warn_of_quote(records, args.json)
-        return fields.as_one_result([_announce(project, record) for record in records])
+        outcomes = [outcome for _, outcome in vetted]
+        return fields.as_one_result([_announce(project, *each) for each in zip(records, outcomes)])
+
+
+def _vetted(records: list[argparse.Namespace], project: Project) -> list[tuple[Record, Outcome]]:
+    """The rule in each record, judged on its examples and tried on the repository."""
+    drafts, wrong = [], []
+    for number, args in enumerate(records, 1):
+        given = {name: list(filter(None, vars(args)[name] or ())) for name in _OF_A_RULE}
+        rule = unsaved(args.kind, {name: given[name] for name in given if given[name]}, args.title)
+        drafts.append(rule)
+        with _naming_record(number, len(records)):
+            fields.refuse_flaws(rule)
+            if rule.all("imported from"):
+                importing.tie(project, rule)
+            mistakes = proving.mistakes(project, rule, args.denies, args.allows)
+        wrong += [f'\n  Record {number}, "{rule.title}": {mistake}.' for mistake in mistakes]
+    if wrong:
+        raise Refusal(f"Nothing was recorded. Mend the rule or its example:{''.join(wrong)}")
+    return list(zip(drafts, importing.vet(project, drafts)))
 
 
 def _split_at_separators(arguments: list[str]) -> list[list[str]]:
     """The arguments of each record. A `+` that is a flag's value, or a title, separates nothing."""
-    takes_a_value = {*map(fields.flag, fields.FIELDS), "--body", "--name"}
+    takes_a_value = {*map(fields.flag, fields.FIELDS), "--body", "--name", "--denies", "--allows"}
     groups: list[list[str]] = [[]]
     for word in arguments:
         group = groups[-1]
@@ -91,8 +129,12 @@ def _naming_record(number: int, count: int) -> Iterator[None]:
         raise type(error)(f"Nothing was recorded. Record {number} of {count}: {error}") from None
 
 
-def _add(args: argparse.Namespace, project: Project) -> Record:
+def _add(args: argparse.Namespace, project: Project, vetted: Record) -> Record:
     given = fields.read(args, project, args.kind)
+    if vetted.all("imported from"):
+        # A rule that is given as ended stays so.
+        is_ended = given.get("status", ["active"]) != ["active"]
+        given |= {n: vetted.all(n) for n in vetted.fields if n != "status" or not is_ended}
     if empty := [name for name in RULE_FIELDS if given.get(name) == []]:
         raise Refusal(f"The rule cannot be used: its `{empty[0].capitalize()}` is empty.")
     given = {name: values for name, values in given.items() if values}
@@ -113,7 +155,7 @@ def _add(args: argparse.Namespace, project: Project) -> Record:
     return shapes.add(project, args.kind, args.title, given, args.body, redact(args.name))
 
 
-def _announce(project: Project, record: Record) -> Result:
+def _announce(project: Project, record: Record, outcome: Outcome) -> Result:
     if record.all("until"):
         record = store.load(project).get(record.uid)
     lines, data = [f"Recorded {record.id} in {record.path}: {record.title}"], record.as_json()
@@ -121,9 +163,6 @@ def _announce(project: Project, record: Record) -> Result:
     if record.expired:
         lines.append(f"It has ended already, as {record.expired}.")
     elif language.blocks(record):
-        # Imported here, as it brings in the judge, which most records do not need.
-        from ..rules.reach import reach
-
-        hits, data["reach"] = reach(project, record)
-        lines += [hits] if hits else []
+        lines += outcome.lines(record.id)
+        data |= {"reach": outcome.data, "doubts": outcome.doubts}
     return Result("\n".join(lines), data)

@@ -31,13 +31,16 @@ class ImportVerb(Verb):
         parser.add_argument("source", choices=("rules", "pack", "transcripts", "legacy"))
         parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.add_argument("--apply", action="store_true", help="record the rules")
+        parser.add_argument("--skip", action="store_true", help="list these lines no more")
         parser.add_argument("--name", default="", help="the pack's name, if not from its source")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if args.name and args.source != "pack":
             raise UsageError("Only `import pack` takes --name.")
-        if args.source != "rules" and (args.apply or len(args.paths) > 1):
-            raise UsageError(f"`import {args.source}` takes one PATH at most, and no --apply.")
+        if args.source != "rules" and (args.apply or args.skip or len(args.paths) > 1):
+            raise UsageError(
+                f"`import {args.source}` takes one PATH at most, and no --apply or --skip."
+            )
         path = args.paths[0] if args.paths else None
         if args.source == "pack":
             return import_pack(project, path, args.name)
@@ -45,7 +48,7 @@ class ImportVerb(Verb):
             if not os.path.exists(given):
                 raise Refusal(f"{given} does not exist.")
         if args.source == "rules":
-            return import_rules(project, args.paths, args.apply)
+            return import_rules(project, args.paths, args.apply, args.skip)
         if args.source == "legacy":
             return _import_legacy(project, path)
         return import_transcripts(project, path)

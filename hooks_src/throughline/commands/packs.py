@@ -12,7 +12,7 @@ from ..project.kinds import KINDS, PACKS, RULE_FIELDS, RULE_KINDS
 from ..project.project import Project
 from ..records import store, until, writer
 from ..records.markdown import LINT_OFF, as_code
-from ..records.record import ANY_ID, Record
+from ..records.record import Record
 from ..rules import pack_source
 from ..rules.pack_source import Source
 from . import Result
@@ -30,9 +30,10 @@ def import_pack(project: Project, given: str | None, name: str | None) -> Result
     source = pack_source.read(project, given)
     rules, unread = pack_source.rules_of(source)
     name = _pack_name(project, source, name)
-    home, text = f"{PACKS}/{name}.md", _pack_text(name, source, rules)
+    home = f"{PACKS}/{name}.md"
     with project.writing():
         before = _rules_in_pack(project, name)
+        text = _pack_text(name, source, _ids(project, name, rules))
         writer.rewrite(project, home, lambda _: text)
         after = _rules_in_pack(project, name)
     changed = [key for key in after if key in before and before[key] != after[key]]
@@ -81,28 +82,49 @@ def _origin(pack_text: str) -> str:
     return "".join(re.findall(r"(?m)^- Copied from:\s+`+ ?([^`#\n]*)", pack_text)[:1])
 
 
-def _pack_text(name: str, source: Source, rules: list[Record]) -> str:
+def _ids(project: Project, name: str, rules: list[Record]) -> dict[Record, str]:
+    """The id of each of the source's rules here. Local decisions link to it, so a rule keeps its
+    id however the source renumbers it, and no other rule ever gets that id."""
+    records = store.load(project).of(*RULE_KINDS)
+    old = [rule for rule in records if rule.pack == name]
+    by_uid, by_title = {rule.uid: rule.id for rule in old}, {rule.title: rule.id for rule in old}
+    ids: dict[Record, str] = {}
+    # A typed rule has no uid, and an old pack kept none. Such a rule is its title, else its id.
+    candidates = [(rule, rule.uid and by_uid.get(_uid(name, rule.uid))) for rule in rules]
+    candidates += [(rule, by_title.get(rule.title)) for rule in rules]
+    candidates += [(rule, by_uid.get(_uid(name, rule.id))) for rule in rules]
+    for rule, earlier_id in candidates:
+        if earlier_id and rule not in ids and earlier_id not in ids.values():
+            ids[rule] = earlier_id
+    taken = {*by_uid.values(), *(link for rule in records for link in rule.links("supersedes"))}
+    for rule in [rule for rule in rules if rule not in ids]:
+        own, checksum = rule.id, zlib.crc32((rule.uid or rule.id).encode())
+        while f"{name.upper()}-{own}" in taken or not re.fullmatch(r"[A-Z]+-\d+", own):
+            checksum = zlib.crc32(f"{checksum}".encode())
+            own = f"{KINDS[rule.kind].prefix}-{checksum % 900_000 + 100_000}"
+        ids[rule] = f"{name.upper()}-{own}"
+        taken.add(ids[rule])
+    return {rule: ids[rule] for rule in rules}
+
+
+def _uid(name: str, source_name: str) -> str:
+    return f"{zlib.crc32(f'{name} {source_name}'.encode()) % 2**24:06x}"
+
+
+def _pack_text(name: str, source: Source, ids: dict[Record, str]) -> str:
     parts = [
         f"# Pack {name}",
         "Rules copied in by `import pack`, which replaces this file. To change one, change the\n"
         "source, or record a decision that supersedes it.",
         f"- Copied from: {as_code(one_line(source.address))}\n- Pinned to: {source.pin}",
     ]
-    taken: set[str] = set()
-    for rule in rules:
-        # It must be the same at each refresh, as local decisions link to it.
-        checksum = zlib.crc32((rule.uid or rule.id).encode())
-        own_id = rule.id
-        while own_id in taken or not re.fullmatch(ANY_ID, own_id) or own_id.count("-") > 1:
-            checksum = zlib.crc32(f"{checksum}".encode())
-            own_id = f"{KINDS[rule.kind].prefix}-{checksum % 900_000 + 100_000}"
-        taken.add(own_id)
+    for rule, rule_id in ids.items():
         fields = {field: rule.all(field) for field in _COPIED}
         # A last day holds anywhere, and a plan is the source's own.
         fields["until"] = [until.of(rule)[1]]
-        uid = f"{zlib.crc32(f'{name} {own_id}'.encode()) % 2**24:06x}"
+        uid = _uid(name, rule.uid or rule.id)
         stamp = f"{rule.date} \N{MIDDLE DOT} uid {uid}".lstrip(" \N{MIDDLE DOT}")
-        parts.append(writer.entry(f"{name.upper()}-{own_id}", rule.title, fields, rule.body, stamp))
+        parts.append(writer.entry(rule_id, rule.title, fields, rule.body, stamp))
     return LINT_OFF + "\n\n".join(parts) + "\n"
 
 

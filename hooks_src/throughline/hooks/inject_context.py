@@ -11,7 +11,7 @@ from __future__ import annotations
 import time
 
 from ..base.text import size
-from ..brief import cached, unconfirmed
+from ..brief import cached, offer, unconfirmed
 from ..brief.opening import opening
 from ..brief.page import Page, shorten
 from ..project import derived
@@ -26,7 +26,14 @@ AFTER_COMPACTION = (compaction.after_compaction,)
 #: What nobody recorded. It is less sure than a record, so together these get only so many bytes.
 UNRECORDED = (last_session.last_session, wrong_commands.wrong_commands, unconfirmed.inbox)
 _UNRECORDED_BYTES = 2100
-SOURCES = (*AFTER_COMPACTION, cached.records, cached.parked_work, *UNRECORDED, cached.facts)
+SOURCES = (
+    *AFTER_COMPACTION,
+    cached.records,
+    cached.parked_work,
+    *UNRECORDED,
+    cached.facts,
+    offer.import_rules,
+)
 #: Seconds within which a resume and a compaction count as one start.
 _SAME_START = 60
 

@@ -12,17 +12,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..records.record import Fields
 from .passages import Passage
 from .rulebooks import Rulebook
-
-Fields = dict[str, list[str]]
 
 #: It must fit a title.
 _LONGEST_COMPILED = 300
 #: The headings of the working agreement that Throughline writes.
-_AGREEMENT = (
-    r".*: working agreement( > (Record in the same turn|Keep it true|Work|Hand off and go back))?"
-)
+_AGREEMENT = r".*: working agreement( > (Record in the same turn|Keep it true|Work))?"
+#: Its last section, below whose lines people add their own.
+_AGREEMENT_END = r".*: working agreement > Hand off and go back"
 
 # Listing
 
@@ -91,7 +90,10 @@ class Rule:
 
 
 def may_be_rule(passage: Passage) -> bool:
-    if re.fullmatch(_AGREEMENT, passage.heading):
+    is_at_end = re.fullmatch(_AGREEMENT_END, passage.heading)
+    if re.fullmatch(_AGREEMENT, passage.heading) or (
+        is_at_end and _has("handoff|rollback", passage.text)
+    ):
         return False
     text = _plain(passage.text)
     prose = re.sub(_SPAN, "`", text)
@@ -150,7 +152,7 @@ def _rule_of(passage: Passage) -> Rule | None:
 
 def _is_general(passage: Passage) -> bool:
     """Whether nothing above a passage ties it to some part, person or occasion."""
-    if re.fullmatch(_AGREEMENT, passage.heading):
+    if re.fullmatch(f"{_AGREEMENT}|{_AGREEMENT_END}", passage.heading):
         return not passage.leads
     # The title is mostly the project's name.
     labels = [text for level, text in passage.headings.items() if level > 1 or _has(_LIMITS, text)]

@@ -8,9 +8,10 @@ import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from .. import clients
-from ..base import Refusal, files
+from ..base import Refusal, files, globs
 from ..base.secrets import redact
 from ..project.project import Project
 from ..records import store, writer
@@ -28,6 +29,8 @@ _FRONT_MATTER = r"(?sm)\A---[ \t]*\n(?=\w+:).*?\n---[ \t]*$"
 _IMPORT = r"(?m)^(?:[-*] )?@([\w./-]+\.md)[ \t]*$"
 _SCOPE_KEYS = r"(?m)^(?:globs|paths|applyTo):(.*(?:\n[ \t]*- .*)*)"
 _GLOB = r"(?:\{[^{}]*\}|[^\s,'\"\[\]{}])+"
+#: Every rulebook has one of these in its path, which spares matching the others by pattern.
+_LIKELY_NAME = r"rules|instructions|(?:^|/)(?i:[a-z]+(?:\.override)?\.md)$"
 _EVERY_FILE = {"*", "**", "**/*", "**/*.*"}
 
 
@@ -42,31 +45,54 @@ class Rulebook:
         self.passages = Reader(path, text).passages
         self.imports: list[str] = re.findall(_IMPORT, text)
         listed = " ".join(re.findall(_SCOPE_KEYS, front_matter))
-        globs = [each for each in re.findall(_GLOB, listed) if each not in ("-", "null")]
-        if re.search(r"(?mi)^alwaysApply: *true", front_matter) or _EVERY_FILE & set(globs):
-            globs, front_matter = [], ""
+        patterns = [each for each in re.findall(_GLOB, listed) if each not in ("-", "null")]
+        if re.search(r"(?mi)^alwaysApply: *true", front_matter) or _EVERY_FILE & set(patterns):
+            patterns, front_matter = [], ""
         #: Patterns for the files in which its rules hold; none for the whole project.
-        self.scope = globs
+        self.scope = patterns
         if folder:
-            self.scope = [f"{folder}**/{each}" for each in globs] or [f"{folder}**"]
+            self.scope = [f"{folder}**/{each}" for each in patterns] or [f"{folder}**"]
         #: A client loads one with `alwaysApply: false` only on request.
         self.always_holds = not self.scope and "alwaysApply:" not in front_matter
 
 
 def _governed_folder(path: str) -> str:
-    """The folder of a rulebook, or the one that holds the client's hidden folder that it is in."""
-    return re.split(r"(?<![^/])\.|[^/]*$", path, maxsplit=1)[0]
+    """The folder of a rulebook, or the one that holds the client's folder that it is in."""
+    theirs = {re.escape(row["folder"].partition("/")[0]) for row in clients.facts().values()}
+    return re.split(rf"(?<![^/])(?:{'|'.join(theirs)})/|[^/]*$", path, maxsplit=1)[0]
+
+
+def _is_rulebook(path: str, rows: Iterable[dict[str, Any]]) -> bool:
+    """Whether one of these clients loads it.
+
+    macOS and Windows load `claude.md` too. Further down, such a name is more likely a document's.
+    """
+    patterns = [pattern for row in rows for pattern in row["rule_sources"]]
+    patterns += [name for row in rows for choices in row["reads"] for name in choices]
+    patterns += [f"!/{row['rule_file']}" for row in rows if row["rule_file"]]
+    if globs.covers(list(map(str.lower, patterns)), path.lower()):
+        return globs.covers(patterns, path) or not _governed_folder(path)
+    return False
+
+
+def is_for_other_clients(project: Project, path: str) -> bool:
+    rows = clients.facts()
+    own = [rows[name] for name in rows if name in project.settings.get("clients", rows)]
+    is_shared = path.rpartition("/")[2] == "AGENTS.md"
+    return not is_shared and _is_rulebook(path, rows.values()) and not _is_rulebook(path, own)
 
 
 def find(project: Project) -> tuple[list[Rulebook], list[str]]:
     """Every rulebook that git does not ignore, and why any could not be read."""
+
+    def order(path: str) -> tuple[bool, bool, int, str]:
+        """Of two that say the same, the first is cited."""
+        is_link = Path(project.root, path).is_symlink()
+        return is_for_other_clients(project, path), is_link, path.count("/"), path
+
     rows = clients.facts().values()
-    patterns = [pattern for row in rows for pattern in row["rule_sources"]]
-    patterns += [f"!/{row['rule_file']}" for row in rows if row["rule_file"]]
-    found = sorted(
-        Codebase(project).present.covered(*patterns),
-        key=lambda path: (Path(project.root, path).is_symlink(), path.count("/"), path),
-    )
+    named = (path for path in Codebase(project).present.all if re.search(_LIKELY_NAME, path))
+    found = sorted((path for path in named if _is_rulebook(path, rows)), key=order)
     waiting = [(path, _governed_folder(path)) for path in found]
     books, skipped, seen = [], [], set()
     for path, folder in waiting:
@@ -97,6 +123,15 @@ def load(project: Project, path: str, folder: str | None = None) -> Rulebook:
     if "\0" in text:
         raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.")
     return Rulebook(path, text, _governed_folder(path) if folder is None else folder)
+
+
+@functools.cache
+def cached(project: Project, path: str) -> Rulebook:
+    """As `load`, for the many rules that cite one file. One that cannot be read is empty."""
+    try:
+        return load(project, path)
+    except Refusal:
+        return Rulebook(path, "")
 
 
 @functools.cache
