@@ -146,10 +146,27 @@ def test_a_change_of_mind_is_not_taken_for_the_rule_that_it_reverses(project):
     assert project.json("list", "inbox") == []
 
 
-def test_every_request_of_a_message_is_kept(project):
-    requests = "Remember that staging has no TLS. From now on, keep to these:\n- tabs\n- no mocks"
-    project.session().prompt(f"Fix the build. {requests}")
-    assert project.json("list", "inbox")[0]["text"] == requests.replace("\n", " ")
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Fix the build. Remember that staging has no TLS. From now on, sign each release.",
+        "From now on, keep to these:\n- staging has no TLS\n- sign each release",
+        "Remember that staging has no TLS, and always sign each release",
+        "Remember that staging has no TLS. Also, always sign each release.",
+    ],
+)
+@pytest.mark.parametrize("in_rulebook", [False, True])
+def test_recording_one_of_a_messages_rules_leaves_the_other(project, message, in_rulebook):
+    session = project.session()
+    session.prompt(message)
+    assert len(inbox(project)) == 2 and session.stop().block
+    if in_rulebook:
+        session.edit("web/AGENTS.md", "- Staging has no TLS\n")
+    else:
+        project.decide("Staging", "--quote", "staging has no TLS", session=session.id)
+    session.stop(active=True)
+    [left] = inbox(project)
+    assert "sign each release" in left
 
 
 def say_in_sessions(project, *texts):

@@ -1,5 +1,9 @@
+import random
+import string
+
 import pytest
 
+from throughline.base.secret_values import is_placeholder
 from throughline.base.secrets import redact, redact_field, redact_record, redact_strictly
 from throughline.handoff.leaks import secrets_in
 from throughline.project.kinds import RULE_FIELDS
@@ -144,6 +148,21 @@ def test_other_text_is_exact(text):
 def test_what_goes_into_git_is_read_more_strictly(form, secret):
     assert redact(form.format(secret)) == form.format(secret)
     assert redact_strictly(form.format(secret)) == form.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("form", ["DB_PASSWORD={}", '"password": "{}",', "the password is {}"])
+def test_a_generated_password_is_replaced_whatever_signs_it_has(form):
+    chance, letters = random.Random(3), string.ascii_letters + string.digits + "$<>{}[]()%*&;,#@!"
+    passwords = ["".join(chance.choices(letters, k=16)) for _ in range(300)]
+    cleared = {each: redact(form.format(each)) for each in passwords}
+    assert sum(each[:8] in text or each[8:] in text for each, text in cleared.items()) <= 6
+    assert not any(map(is_placeholder, passwords))
+
+
+def test_only_a_whole_value_is_a_placeholder():
+    whole = "${DB_PASSWORD} $TOKEN {{secret}} <your-token> changeme test-password123 sk-xxxxxxxx"
+    assert all(map(is_placeholder, whole.split()))
+    assert not any(map(is_placeholder, ["k9$Tq2vLx8Zr", "Contest9Winner", "a{b7Qx", "x<9Lm2test"]))
 
 
 def test_a_rules_own_pattern_is_kept_and_a_quote_is_cleared():

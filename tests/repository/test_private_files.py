@@ -81,7 +81,7 @@ def test_a_stash_of_everything_is_left_alone_and_pops_as_advised(project, in_wor
     mine = {"a.py": "new\n", "b.py": "untracked\n", "DOCS/draft.md": "A draft.\n"}
     for name, text in mine.items():
         here.write(name, text)
-    project.write(f"{RAW}/personal.md", "No hook has seen this.\n")
+    project.write(f"{RAW}/personal.txt", "No hook has seen this.\n")
     here.git("stash", "-a", "-m", "second")
     stashed = here.git("rev-parse", "stash")
     advice = session.prompt("two").notice
@@ -92,7 +92,7 @@ def test_a_stash_of_everything_is_left_alone_and_pops_as_advised(project, in_wor
     sync(project)
     assert {name: here.read(name) for name in mine} == mine
     assert "one" in project.transcript and "two" in project.transcript
-    assert project.read(f"{RAW}/personal.md") == "No hook has seen this.\n"
+    assert project.read(f"{RAW}/personal.txt") == "No hook has seen this.\n"
     assert here.git("show", "stash:a.py") == "older stash" and project.errors == ""
 
 
@@ -126,7 +126,7 @@ def test_a_stash_takes_no_transcript_that_has_no_copy(project):
     assert "one" in project.transcript
 
 
-@pytest.mark.parametrize("name", ["user_messages.txt", "personal.md", "inbox.jsonl"])
+@pytest.mark.parametrize("name", ["user_messages.txt", "personal.txt", "inbox.jsonl"])
 def test_a_file_that_git_cleans_by_its_name_comes_back(project, name):
     project.write(f"{RAW}/{name}", "Mine.\n")
     sync(project)
@@ -176,21 +176,21 @@ def test_an_old_transcript_put_in_its_place_revives_nothing(project):
 
 
 def test_a_stash_and_its_pop_keep_an_edit_that_no_hook_has_seen(project):
-    project.write(f"{RAW}/personal.md", "Old.\n")
+    project.write(f"{RAW}/personal.txt", "Old.\n")
     say(project, "one")
-    project.write(f"{RAW}/personal.md", "New.\n")
+    project.write(f"{RAW}/personal.txt", "New.\n")
     project.git("stash", "-a")
     project.git("stash", "pop")
-    assert sync(project) == "" and project.read(f"{RAW}/personal.md") == "New.\n"
+    assert sync(project) == "" and project.read(f"{RAW}/personal.txt") == "New.\n"
 
 
 def test_two_versions_of_a_file_are_both_kept(project):
-    project.write(f"{RAW}/personal.md", "Old.\n")
+    project.write(f"{RAW}/personal.txt", "Old.\n")
     sync(project)
     project.git("clean", "-fdx")
-    project.write(f"{RAW}/personal.md", "New.\n")
+    project.write(f"{RAW}/personal.txt", "New.\n")
     assert "two versions" in sync(project)
-    texts = {path.read_text() for path in project.root.glob(f"{RAW}/personal.md*")}
+    texts = {path.read_text() for path in project.root.glob(f"{RAW}/personal.txt*")}
     assert texts == {"Old.\n", "New.\n"}
 
 
@@ -240,7 +240,38 @@ def test_no_hidden_copy_outlasts_the_setting_or_the_install(project):
     backup.sync(opened)
     assert holders(project, "zebra") == [project.root / TRANSCRIPT]
     sync(project)
+    (project.root / TRANSCRIPT).unlink()
+    assert backup.discard_copy(Opened(str(project.root))) == ""
+    assert holders(project, "zebra") == [] and not (project.root / ".git/throughline").exists()
+
+
+def test_an_uninstall_after_git_clean_restores_nothing_and_names_the_copy(project):
+    say(project, "the zebra plan")
     project.git("clean", "-fdx")
-    backup.discard_copy(Opened(str(project.root)))
-    assert holders(project, "zebra") == [project.root / TRANSCRIPT]
-    assert not (project.root / ".git/throughline").exists()
+    note = backup.discard_copy(Opened(str(project.root)))
+    [kept] = holders(project, "zebra")
+    assert ".git" in kept.parts and str(kept.parent) in note
+
+
+RULE = "## MY-DEC-001 — No yarn\n- Why: slow\n- Forbid command: yarn\n"
+
+
+@pytest.mark.parametrize("state", ["old", "cleaned", "killed", "typed again"])
+def test_personal_rules_that_were_a_page_move_and_still_block(project, state):
+    say(project, "one")
+    copy = project.root / ".git/throughline/private/_raw"
+    (copy / "personal.md").write_text(RULE, "utf-8")
+    project.write(f"{RAW}/personal.md", RULE)
+    if state == "cleaned":
+        project.git("clean", "-fdx")
+    elif state != "old":
+        other = RULE.replace("001", "002").replace("yarn", "bower")
+        project.write(f"{RAW}/personal.txt", RULE if state == "killed" else other)
+    session = project.session()
+    session.start()
+    assert "No yarn" in session.before_shell("yarn add a").denial
+    assert len(project.json("list", "decision")) == (2 if state == "typed again" else 1)
+    assert {path.name for path in holders(project, "Why: slow") if "_raw" in path.parts} == {
+        "personal.txt"
+    }
+    assert (copy / "personal.txt").exists() and project.errors == ""

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from docker.utils.build import exclude_paths
@@ -266,3 +267,32 @@ def test_a_real_prompt_after_init_reaches_no_sdist(template, tmp_path):
     assert "DOCS/DECISIONS.md" in packed and "my own words" in session.project.transcript
     for name in packed:
         assert not (root / name).is_file() or b"my own words" not in (root / name).read_bytes()
+
+
+def vitepress(root, out, find_tool):
+    program = Path(find_tool("vitepress")).resolve()
+    (root / "node_modules").symlink_to(program.parents[2])
+    write(root, {".vitepress/config.mjs": "export default { ignoreDeadLinks: true }\n"})
+    succeed(program, "build", "--outDir", out, cwd=root)
+
+
+def sphinx(root, out, find_tool):
+    write(root, {"conf.py": 'extensions = ["myst_parser"]\n'})
+    succeed(find_tool("sphinx-build"), "-q", ".", out, cwd=root)
+
+
+@pytest.mark.parametrize("build", [vitepress, sphinx])
+def test_a_site_built_from_the_root_publishes_nothing_private(project, find_tool, tmp_path, build):
+    project.write("DOCS/_raw/personal.md", "## MY-DEC-001 — No zebra mode\n- Why: zebra\n")
+    project.decide("A shared rule")
+    project.decide("No zebra tool", "--personal", "--forbid-command", "zebra")
+    session = project.session()
+    session.prompt("From now on, the zebra stays secret")
+    project.run("allow", "MY-DEC-002", "--quote", "the zebra stays secret", session=session.id)
+    session.stop("The zebra stays secret.", active=True)
+    project.run("handoff", "--next", "go on", "--stopped", "half done")
+    project.run("report")
+    build(write(project.root, {"index.md": "# Shop\n"}), tmp_path / "site", find_tool)
+    pages = [path for path in (tmp_path / "site").rglob("*") if path.is_file()]
+    assert any(b"A shared rule" in path.read_bytes() for path in pages)
+    assert [path for path in pages if "_raw" in str(path) or b"zebra" in path.read_bytes()] == []

@@ -42,6 +42,8 @@ _VALUE = (
     r"(?P<quote>\\{0,3}[\"'])(?P<literal>[^\n]{1,999}?)(?P=quote)|`(?P<code>[^`\s]{1,999})`"
     r"|(?![|>]-?\s)(?P<bare>[^\s\"'`,;&<\\]{1,80})"
 )
+#: All that is assigned, up to a space or between quotes.
+_ANY_WORD = r"(?:[\"']? ?[=:] ?| is )([\"']?)(\S{8,200}?)\1(?=[,.]?(?:\s|$))"
 #: A bare value is judged by its start. This is the rest of it.
 _REST = r"[^\s\"'`,;&<\\]*(?:&[^\s\"'`=&]+(?!\S))?"
 #: A long word a little further on in the line.
@@ -179,6 +181,9 @@ def _passwords_around(text: str, name: Span, strict: bool) -> Iterator[Span]:
 
 def _given(text: str, at: int, name: str, kind: str, strict: bool) -> Span | None:
     """The value that is given to the name which ends at `at`, if it is a secret."""
+    # Its signs may be any, so they must not be taken for the value's end, or for code.
+    if (word := re.compile(_ANY_WORD).match(text, at)) and values.is_scrambled(word[2]):
+        return word.span(2)
     given = re.compile(f"(?:{_SIGN})(?:{_VALUE})").match(text, at)
     if not given:
         return None

@@ -11,7 +11,15 @@ PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 LONGEST_MEAN_PIECE, LONGEST_MEAN_PIECE_UNNAMED = 3.3, 2.6
 SHORTEST_RANDOM = 12
 
-#: A variable, a placeholder, a call, a path, an address or an option's usual setting.
+#: A whole value that stands in for a secret: a variable, a gap to fill, a mask, or a dummy word.
+_PLACEHOLDER = (
+    r"\$\{\w+(?::?[-?=].*)?\}?|\$\((?:[a-z]+|[A-Z_]+)\b.*|\$(?:[A-Z_\d]+|[a-z_]+|env:\w+)"
+    r"|[$#]?\{\{.*|#?\{[A-Za-z_.]*\}|<[A-Za-z _.-]+>?|%\(?\w+(?:%|\)s)|%s|\[[A-Za-z _-]+\]?"
+    r"|(?i:[a-z_-]{0,12}(?:\*{3,}|\.{3,}|\u2026|x{3,})\w{0,4}|your[_ -].*"
+    r"|(?:[a-z]+[_-])*(?:example|sample|dummy|fake|mock|test|change.?me|placeholder)"
+    r"(?:[_-][a-z]+)*(?:pass(?:word)?|secret|token|key)?[_-]?\d{0,6})"
+)
+#: Code or prose in a value's place: an option, a call, a path, an address or a usual setting.
 _NO_VALUE = (
     r"[$<{%*\[(=~.\u2026#@-](?![\w!@#$%^&*]{0,80}\d[\w!@#$%^&*]{0,80}$)|\$[A-Za-z_\d]+$|--"
     r"|[\w.]+[(\[](?!.*[)\]]\w)"
@@ -51,6 +59,18 @@ def looks_random(value: str) -> bool:
     return is_long_and_mixed or is_choppy
 
 
+def is_placeholder(value: str) -> bool:
+    return bool(re.fullmatch(_PLACEHOLDER, value))
+
+
+def is_scrambled(value: str) -> bool:
+    """Whether it is as a password generator writes, and so no code, whatever signs are in it."""
+    lengths = [len(piece) for piece in re.findall(PIECE, value[:200])]
+    is_mixed = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[^\w./:-])\S{8,}", value)
+    is_choppy = len(lengths) > 2 and sum(lengths) / len(lengths) < LONGEST_MEAN_PIECE
+    return bool(is_mixed and is_choppy) and not is_placeholder(value)
+
+
 def is_a_random_key(run: str, longest_mean: float = LONGEST_MEAN_PIECE_UNNAMED) -> bool:
     """Hashes and UUIDs have one case, and names and paths are made of words."""
     parts = re.split(r"[/_+-]", run[:200])
@@ -64,6 +84,8 @@ def grade(name: str, kind: str, value: str) -> int:
     # A random key may have the dots of an attribute or the slashes of a path.
     is_a_path = value.islower() and "/" in value
     is_a_key = is_random and re.fullmatch(r"[\w.+/=-]*[\w=]", value) and not is_a_path
+    if is_scrambled(value):
+        return RANDOM if is_random else MIXED
     if len(value) < 4 or (re.match(_NO_VALUE, value) and not is_a_key):
         return NOTHING
     if is_random and " " not in value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain, islice, zip_longest
 
 from ..base.text import clip, size
-from ..history.inbox import Inbox
+from ..history.inbox import REQUESTS, Inbox
 from ..project.section import Section
 from ..session.hook import Hook
 
@@ -16,7 +16,7 @@ _TITLE = (
 )
 _BYTES, _LINE_BYTES = 900, 250
 #: Requests to remember, repeats and answers take turns, up to so many of each.
-_MOST = {("asked", "promised"): 3, ("repeated",): 6, ("answered",): 4}
+_MOST = {REQUESTS: 3, ("repeated",): 6, ("answered",): 4}
 
 
 def inbox(hook: Hook) -> list[Section]:

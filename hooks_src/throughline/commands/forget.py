@@ -1,18 +1,26 @@
-"""The verb that erases a message or a fact."""
+"""The verb that erases a message, everything private, or a fact."""
 
 from __future__ import annotations
 
 import argparse
+import glob
+import itertools
+import os
+import shutil
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base import Refusal, files, jsonio
+from ..base import Refusal, files, git, jsonio
 from ..base.words import words
+from ..handoff.places import worktrees
 from ..history import backup
 from ..history.episodes import Episodes, texts
+from ..history.folder import LOGS, MESSAGES
 from ..history.inbox import Inbox
+from ..history.restore import remove_what_quotes_messages
 from ..history.transcript import FORGOTTEN, Message, Transcript
-from ..project.project import Project
+from ..project.project import STATE, Project
 from ..recall import caches
 from ..records import store, writer
 from ..remember.attempts import Attempts
@@ -25,13 +33,21 @@ if TYPE_CHECKING:
 
 #: So many of a message's words in a row are a quotation of it.
 _QUOTED_WORDS = 4
+#: In characters. Anyone may say "yes" or "go on".
+_LONGEST_ASSENT = 11
+#: All that is private but the transcript. `_raw/` may hold the user's own files too.
+_PRIVATE = (
+    *(f"_raw/{name}*" for name in (*LOGS, "personal.", "allowances.", "decisions.jsonl")),
+    *("_raw/handoffs", "_raw/waiting", "_raw/.*.tmp", STATE, ".cache/*", ".*.tmp"),
+)
 #: Words with digits that are common, and so no sign of any one message.
 _NOT_CODES = {"python3", "sqlite3", "base64", "sha256", "oauth2", "x86_64"}
 
 
 class ForgetVerb(Verb):
-    """Erase a message from the transcript and all that is derived from it, or delete a wrong
-    fact.
+    """Erase a message and all that is derived from it, or everything private, or a wrong fact.
+
+    It names the records, commits and stashes that still hold the words.
     """
 
     example = "forget --msg 12"
@@ -40,8 +56,11 @@ class ForgetVerb(Verb):
         which = parser.add_mutually_exclusive_group(required=True)
         which.add_argument("name", nargs="?", metavar="NAME", help="a fact's name")
         which.add_argument("--msg", type=int, metavar="N", help="a message's number")
+        which.add_argument("--all", action="store_true", help="all messages and personal rules")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
+        if args.all:
+            return _forget_all(project)
         if args.name is None:
             return _forget_message(args.msg, project)
         return _delete_fact(args.name, project)
@@ -61,24 +80,98 @@ def _forget_message(number: int, project: Project) -> Result:
     message = transcript.get(number)
     if message is None:
         raise Refusal(f"This clone's transcript has no message {number}.")
-    transcript.forget(number)
     _erase_traces(project, message)
     Inbox(project).forget(number)
     redraw.forget(project, message)
-    for cache in (f"{root}/{project.memory_dir}/.cache" for root in project.roots()):
-        for name in files.names(cache, ".table"):
-            files.remove(f"{cache}/{name}")
+    _remove(project, (".cache/*.table", ".cache/sessions"))
     cited = f"msg {number}@{transcript.tag()}"
-    quoting = [record.id for record in store.load(project).of() if cited in record.get("source")]
-    lines = [f"Forgot message {number}."]
-    if held := backup.stashes(project):
-        lines.append(
-            f"A stash ({', '.join(held)}) holds an older transcript. Popping it does not bring the "
-            "message back; drop it to erase that copy."
-        )
+    records = store.load(project).of()
+    holders = _holders({record.id: record.text for record in records}, [message])
+    quoting = [r.id for r in records if r.id in holders or cited in r.get("source")]
+    places = _places(project, [message])
+    # Last, so that a run which was killed can be repeated with the words to look for.
+    transcript.forget(number)
+    lines = [f"Forgot message {number}.", *_advice(places)]
     if quoting:
-        lines.append(f"It is still quoted in {', '.join(quoting)}: edit the `Quote` line by hand.")
-    return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting})
+        lines.append(f"The records that quote it: {', '.join(quoting)}.")
+    return Result("\n".join(lines), {"msg": number, "still_quoted_in": quoting, "remains": places})
+
+
+def _forget_all(project: Project) -> Result:
+    transcript = Transcript(project)
+    with transcript.locked():
+        # First, or the files would be put back from it.
+        if os.path.isdir(copy := backup.copy_folder(project)):
+            shutil.rmtree(copy)
+        caches.erase_all(project)
+        _remove(project, _PRIVATE)
+        for memory in _memories(project):
+            remove_what_quotes_messages(memory)
+    project.reload()
+    places = _places(project, transcript.messages())
+    transcript.forget(None)
+    lines = ["Erased every message, all that was derived from them, and your personal rules."]
+    return Result("\n".join([*lines, *_advice(places)]), {"all": True, "remains": places})
+
+
+def _memories(project: Project) -> list[str]:
+    """The memory folder of each worktree. An older branch may have it under another name."""
+    found = [other.path() for other in worktrees(project)]
+    for other in worktrees(project)[1:]:
+        found.append(Project(other.root).path())
+    return list(dict.fromkeys(found))
+
+
+def _remove(project: Project, patterns: tuple[str, ...]) -> None:
+    for memory, pattern in itertools.product(_memories(project), patterns):
+        for path in glob.glob(f"{glob.escape(memory)}/{pattern}"):
+            if path.endswith(".lock") or not files.within(os.path.realpath(memory), path):
+                continue
+            if os.path.isdir(path) and not os.path.islink(path):
+                shutil.rmtree(path)
+            else:
+                files.remove(path)
+
+
+def _places(project: Project, messages: Iterable[Message]) -> list[str]:
+    """The files of each worktree's memory, the commits and the stashes that hold their words."""
+    found = {}
+    for path in (path for memory in _memories(project) for path in Path(memory).rglob("*")):
+        is_log = path.name in (MESSAGES, *LOGS, "decision_tree_FULL.txt") or ".cache" in path.parts
+        if path.is_file() and not (is_log or path.is_symlink()):
+            text = files.read_from(str(path), -files.MAX_FILE).decode("utf-8", "replace")
+            found[project.relative(str(path)) or str(path)] = text
+    log = ("log", "--all", "-p", "-U0", "--format=%x00%h", "--", project.memory_dir)
+    try:
+        commits = git.ask(project.root, *log).split("\0")[1:]
+    except git.GitError as error:
+        return [
+            *_holders(found, messages),
+            f"perhaps git's history, which was not searched: {error}",
+        ]
+    for commit in commits:
+        name, *lines = commit.split("\n")
+        found[f"commit {name}"] = "\n".join(line for line in lines if line.startswith("+"))
+    return _holders(found, messages) + backup.stashes(project)
+
+
+def _holders(texts: dict[str, str], messages: Iterable[Message]) -> list[str]:
+    """The names of the texts that quote one of the messages."""
+    signs = {name: _signs(text) for name, text in texts.items()}
+    in_any, quoted = set[str]().union(*signs.values()), set[str]()
+    spoken = {name: f" {' '.join(words(text))} " for name, text in texts.items()}
+    short = set()
+    for text in (message.text for message in messages if message.text != FORGOTTEN):
+        quoted |= _signs(text) & in_any
+        if len(said := words(text)) < _QUOTED_WORDS and len(text) > _LONGEST_ASSENT:
+            short.add(f" {' '.join(said)} ")
+    return [n for n in texts if signs[n] & quoted or any(each in spoken[n] for each in short)]
+
+
+def _advice(places: list[str]) -> list[str]:
+    listed = "".join(f"\n  {place}" for place in places)
+    remedy = "Edit each file, and drop each stash. Only rewriting history changes a commit."
+    return [f"Words of yours remain in:{listed}\n{remedy}"] if places else []
 
 
 def _erase_traces(project: Project, message: Message) -> None:
@@ -108,20 +201,19 @@ def _quotation_test(message: str, earlier: Iterable[str]) -> Callable[[str], boo
     Episodes cannot be rebuilt, so wording that was in use `earlier` is no sign of this message.
     """
     length = min(_QUOTED_WORDS, len(words(message)))
-
-    def signs_in(text: str) -> set[str]:
-        said = words(text)
-        signs = {word for word in said if len(word) > 5 and any(map(str.isdigit, word))}
-        signs -= _NOT_CODES
-        # Anyone may say "yes" or "go on".
-        if len(text) > 11:
-            signs.update(" ".join(said[at : at + length]) for at in range(len(said) - length + 1))
-        return signs
-
-    own = signs_in(message) if length and message != FORGOTTEN else set()
+    own = _signs(message, length) if length and message != FORGOTTEN else set()
     for text in earlier:
-        own -= signs_in(text)
-    return lambda text: not own.isdisjoint(signs_in(text))
+        own -= _signs(text, length)
+    return lambda text: not own.isdisjoint(_signs(text, length))
+
+
+def _signs(text: str, length: int = _QUOTED_WORDS) -> set[str]:
+    """Each run of so many of its words, and each word that looks like a code."""
+    said = words(text)
+    signs = {word for word in said if len(word) > 5 and any(map(str.isdigit, word))} - _NOT_CODES
+    if len(text) > _LONGEST_ASSENT:
+        signs.update(" ".join(said[at : at + length]) for at in range(len(said) - length + 1))
+    return signs
 
 
 def _scrub_sessions(project: Project, message: Message, quotes: Callable[[str], bool]) -> None:

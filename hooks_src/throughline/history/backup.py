@@ -31,21 +31,36 @@ def copy_folder(project: Project) -> str:
 
 def sync(project: Project, wait: float = 5) -> str:
     """Put back what git has taken, and copy what is new. Return what the user should hear."""
-    checkout = project.checkout
+    checkout, here = project.checkout, Folder(project.shared(FOLDER), _not_copied(project))
+    if here.pages():
+        from .restore import rename_pages
+
+        with files.Locked(project.shared(f"{FOLDER}/.lock"), wait):
+            news = rename_pages(project, Folder(here.path))
+        return " ".join([*news, sync(project, wait)]).strip()
     if not checkout:
         return ""
+    if not (project.asks_for_transcript or os.path.exists(project.transcript_off)):
+        files.write(
+            project.transcript_off, "Delete this file to let the clone keep a transcript.\n"
+        )
     news = _advice_on_a_stash(project) if checkout.may_have_a_stash() else []
     # The worktrees of a bare clone may each have begun a transcript before one stood in for all.
     is_apart = checkout.has_stand_in and project.root != project.main_root
     unread = [project.path(FOLDER)] if is_apart and os.path.exists(project.path(TRANSCRIPT)) else []
-    here, copy = _both(project)
+    copy = Folder(copy_folder(project))
     unread += [] if here.stamps else _former_folders(project, checkout.common)
     if not unread and (here.files, here.stamps) == (copy.files, copy.stamps):
         return " ".join(news)
     with files.Locked(project.shared(f"{FOLDER}/.lock"), wait):
         here, copy = _both(project)
         is_another = not here.stamps or here.stamps != copy.stamps
-        if unread or is_another or IRREPLACEABLE & (copy.files.keys() - here.files.keys()):
+        if (
+            unread
+            or is_another
+            or copy.pages()
+            or IRREPLACEABLE & (copy.files.keys() - here.files.keys())
+        ):
             from .restore import restore
 
             news += restore(project, Folder(copy.path, _not_copied(project)), unread)
@@ -58,17 +73,22 @@ def sync(project: Project, wait: float = 5) -> str:
     return " ".join(news)
 
 
-def discard_copy(project: Project) -> None:
-    """At an uninstall: leave everything in the folder, and nothing among git's files."""
+def discard_copy(project: Project) -> str:
+    """At an uninstall. Nothing is restored, and a copy that is all there is stays, and is named."""
     import shutil
 
-    sync(project)
-    if project.checkout and os.path.isdir(copy_folder(project)):
-        here, copy = _both(project)
-        here.remove(*here.stamps)
-        shutil.rmtree(copy.path)
-        if not Folder(f"{project.checkout.store}/private").files:
-            shutil.rmtree(project.checkout.store)
+    if not project.checkout:
+        return ""
+    here, copy = Folder(project.shared(FOLDER)), Folder(copy_folder(project))
+    # With the folder's stamp, whatever the folder lacks was deleted on purpose.
+    if copy.files and here.stamps.keys() != copy.stamps.keys():
+        return f"A copy of your private files is left in {copy.path}. Move it or delete it."
+    here.remove(*here.stamps)
+    files.remove(project.transcript_off)
+    shutil.rmtree(copy.path, ignore_errors=True)
+    if not Folder(project.checkout.store, ("main",)).files:
+        shutil.rmtree(project.checkout.store, ignore_errors=True)
+    return ""
 
 
 def stashes(project: Project, holding: str = TRANSCRIPT) -> list[str]:
@@ -134,7 +154,7 @@ def _update(copy: Folder, here: Folder) -> bool:
     if MESSAGES in rewritten and MESSAGES in copy.files:
         from .restore import mend_transcript
 
-        mend_transcript(here, copy)
+        rewritten += mend_transcript(here, copy)
     for name in rewritten:
         copy.take(name, here)
     deleted = copy.files.keys() - here.files.keys()

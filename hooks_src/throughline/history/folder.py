@@ -10,7 +10,9 @@ FOLDER, MESSAGES, STAMP = "_raw", "user_messages.txt", ".kept-"
 #: Beside the transcript, these quote messages.
 LOGS = ("episodes.jsonl", "inbox.jsonl", "instructions.jsonl")
 #: git deletes single files too, so these come back.
-IRREPLACEABLE = {MESSAGES, "personal.md", "inbox.jsonl"}
+IRREPLACEABLE = {MESSAGES, "personal.txt", "inbox.jsonl"}
+#: These files, and those in these folders, were Markdown, which a site generator would publish.
+PAGES = ("personal.md", "allowances.md")
 
 
 class Folder:
@@ -21,9 +23,12 @@ class Folder:
 
     def __init__(self, path: str, without: tuple[str, ...] = ()) -> None:
         self.path, self._without = path, ("waiting", *without)
+        self.list_again()
+
+    def list_again(self) -> None:
         self.files: dict[str, tuple[int, int]] = {}
         self.stamps: dict[str, tuple[int, int]] = {}
-        if os.path.isdir(path):
+        if os.path.isdir(self.path):
             self._list("")
 
     def _list(self, below: str) -> None:
@@ -39,6 +44,9 @@ class Folder:
                 except FileNotFoundError:
                     continue  # Another hook has just renewed the stamp.
                 (self.stamps if is_stamp else self.files)[name] = (info.st_size, info.st_mtime_ns)
+
+    def pages(self) -> list[str]:
+        return [name for name in self.files if name.startswith(PAGES) and name.endswith(".md")]
 
     def read(self, name: str, start: int = 0) -> bytes:
         return files.read_from(f"{self.path}/{name}", start)

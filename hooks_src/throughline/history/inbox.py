@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     Entry = dict[str, Any]
 
 RECORDING_KINDS = ("decision", "lesson", "requirement", "failure", "fact", "runbook")
+REQUESTS = ("asked", "promised")
 DAYS_KEPT = 30
 _LONGEST_TEXT, _LONGEST_QUESTION = 400, 100
 _MOST_ENTRIES = 200
@@ -81,17 +82,33 @@ class Inbox:
                     entries = _with_repeat(entries, msg, clause)
                 self._save([e for e in entries if e["closed"] or _score(e) >= log.needed])
 
-    def close(self, numbers: list[int], about: set[str] | None = None) -> list[Entry]:
-        """Close and return these messages' entries, or those of them with one of these terms."""
+    def close(self, numbers: list[int], texts: list[str] | None = None) -> list[Entry]:
+        """Close and return these messages' entries, or those of them with these texts."""
         with self._lock:
             entries = self._entries()
             closing = [e for e in entries if e["msg"] in numbers and not e["closed"]]
-            closing = [e for e in closing if about is None or about & _key(e["text"])]
+            closing = [e for e in closing if texts is None or e["text"] in texts]
             for entry in closing:
                 entry["closed"] = True
             if closing:
                 self._save(entries)
         return closing
+
+    def close_recorded(self, numbers: list[int], written: str, is_meant: bool) -> None:
+        """Close the requests of these messages that `written` records.
+
+        For a lone one a shared word is enough, or that the writing `is_meant` for it. Each of
+        several needs most of the words that tell it from the others.
+        """
+        asked = [e for e in self._entries() if e["msg"] in numbers and e["why"] in REQUESTS]
+        keys, found = {entry["text"]: _key(entry["text"]) for entry in asked}, set(terms(written))
+        recorded = []
+        for text, key in keys.items():
+            own = key.difference(*(other for other in keys.values() if other is not key))
+            is_lone = len(keys) == 1 and (is_meant or own & found)
+            if is_lone or len(own & found) > len(own - found):
+                recorded.append(text)
+        self.close(numbers, recorded)
 
     def forget(self, msg: int) -> None:
         """Leave no word of a message."""

@@ -12,8 +12,14 @@ from .folder import FOLDER, IRREPLACEABLE, LOGS, MESSAGES, Folder
 from .merging import merged, without_forgotten
 from .transcript import FORGOTTEN
 
-#: Derived files that quote messages, and that `forget` cannot reach in a stash or an old folder.
-_QUOTING = ("decision_tree*.txt", "decision_tree_history/*", "report.html", ".cache/*.db")
+#: The views that may quote messages, each with words that show it to be ours and to do so.
+_QUOTING = {
+    "decision_tree_FULL.txt": b"Every user message",
+    "decision_tree_history/*_decision_tree_FULL.txt": b"",
+    "report.html": b'name="transcript" content="included"',
+    ".cache/*.db": b"",
+    ".cache/*.table": b"",
+}
 
 
 def restore(project: Project, copy: Folder, unread: list[str]) -> list[str]:
@@ -26,20 +32,45 @@ def restore(project: Project, copy: Folder, unread: list[str]) -> list[str]:
         # A folder that is older than the backup may still quote a message that was forgotten.
         if folder.stamps.keys() - copy.stamps.keys() and FORGOTTEN.encode() in copy.read(MESSAGES):
             folder.remove(*LOGS)
-            _remove_what_quotes_messages(folder)
+            remove_what_quotes_messages(os.path.dirname(folder.path))
+    rename_pages(project, copy)
     news = _put_back(Folder(here.path), copy)
     for folder in others:
+        news += rename_pages(project, folder)
         news.append(f"Throughline moved your private files from {folder.path} to {here.path}.")
         for name in folder.files:
             news += _merge(here, name, here.read(name), folder.read(name))
         shutil.rmtree(folder.path, ignore_errors=True)
-        _remove_what_quotes_messages(folder)
+        remove_what_quotes_messages(os.path.dirname(folder.path))
     project.reload()
     return news
 
 
-def mend_transcript(here: Folder, copy: Folder) -> None:
-    """It may have been overwritten with an older one, from a backup or a commit that tracks it."""
+def rename_pages(project: Project, folder: Folder) -> list[str]:
+    """Give each private page the suffix .txt. A page goes only once its text is safe.
+
+    Where both exist, the page was typed since, or written on a branch with an older version.
+    """
+    news = []
+    for page in folder.pages():
+        name = page.removesuffix(".md") + ".txt"
+        text, found = folder.read(name), folder.read(page)
+        headings = {line for line in text.splitlines() if line.startswith(b"## ")}
+        if headings.intersection(found.splitlines()):
+            news += [] if found in text else _merge(folder, name, text, found)
+        elif found not in text:
+            folder.write(name, found if text in found else text + b"\n" + found)
+        folder.remove(page)
+    project.reload()
+    folder.list_again()
+    return news
+
+
+def mend_transcript(here: Folder, copy: Folder) -> list[str]:
+    """It may have been emptied, or overwritten from a backup or a commit that tracks it.
+
+    Return the other files that were changed to match.
+    """
     found, kept = here.read(MESSAGES), copy.read(MESSAGES)
     try:
         is_as_committed = git.ask(here.path, "ls-files", "-tcm", "--", MESSAGES) == f"H {MESSAGES}"
@@ -48,6 +79,13 @@ def mend_transcript(here: Folder, copy: Folder) -> None:
     mended = merged(kept, found) if is_as_committed else without_forgotten(found, kept)
     if mended != found:
         here.write(MESSAGES, mended)
+    if mended.strip():
+        return []
+    remove_what_quotes_messages(os.path.dirname(here.path))
+    logs = [name for name in LOGS if name in here.files]
+    for name in logs:
+        here.write(name, b"")
+    return logs
 
 
 def _put_back(here: Folder, copy: Folder) -> list[str]:
@@ -64,7 +102,7 @@ def _put_back(here: Folder, copy: Folder) -> list[str]:
             here.take(name, copy)
         news.append(
             f"Throughline put back your private files in {here.path} from their copy in "
-            f"{copy.path}. To erase one, delete it in both folders."
+            f"{copy.path}. `forget --all` erases both."
         )
     return news
 
@@ -84,9 +122,9 @@ def _merge(here: Folder, name: str, trusted: bytes, found: bytes) -> list[str]:
     return news
 
 
-def _remove_what_quotes_messages(private: Folder) -> None:
-    memory = os.path.dirname(private.path)
-    for pattern in _QUOTING:
+def remove_what_quotes_messages(memory: str) -> None:
+    for pattern, sign in _QUOTING.items():
         for path in glob.glob(f"{glob.escape(memory)}/{pattern}"):
-            if os.path.isfile(path) and files.within(os.path.realpath(memory), path):
+            is_inside = os.path.isfile(path) and files.within(os.path.realpath(memory), path)
+            if is_inside and (not sign or sign in files.read_from(path, 0)):
                 files.remove(path)

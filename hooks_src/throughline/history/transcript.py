@@ -105,13 +105,15 @@ class Transcript:
                 return next(parse(data, start))
         return None
 
-    def forget(self, number: int) -> None:
-        """Blank a message. Its number is never used again."""
+    def forget(self, number: int | None) -> None:
+        """Blank a message or, with None, all of them. A number is never used again."""
         with self.locked():
-            if message := self.get(number):
-                data = blanked(files.read_from(self.path, 0), [message])
-                files.write(self.path, data, durable=True)
-                os.chmod(self.path, 0o600)
+            data = files.read_from(self.path, 0)
+            chosen = [message for message in parse(data) if number in (None, message.number)]
+            # What stands above the first header is no numbered message, but may be the user's.
+            above = 0 if number else chosen[0].start if chosen else len(data)
+            files.write(self.path, blanked(data, chosen)[above:], durable=True)
+            os.chmod(self.path, 0o600)
 
     def tag(self) -> str:
         """Four letters that name this transcript, from its first header; "" if it has none.
@@ -168,10 +170,12 @@ def line_end(data: bytes) -> bytes:
 
 def blanked(data: bytes, messages: list[Message]) -> bytes:
     """A transcript with these of its messages forgotten."""
-    for each in reversed(messages):
+    parts, done = [], 0
+    for each in messages:
         blank = Message(each.number, each.when, each.session, FORGOTTEN)
-        data = data[: each.start] + blank.as_entry() + data[each.end :]
-    return data
+        parts += [data[done : each.start], blank.as_entry()]
+        done = each.end
+    return b"".join([*parts, data[done:]])
 
 
 def parse(data: bytes | mmap.mmap, start: int = 0) -> Iterator[Message]:

@@ -13,6 +13,7 @@ undoes it. The lasting ways are the settings `enforcement`, `reminders` and `tra
 SCRIPTS = {
     # A session or a subagent starts, or a context has been compacted.
     "on_start": (
+        "log_user_message",
         "sync_private_backup",
         "track_turn",
         "track_rule_changes",

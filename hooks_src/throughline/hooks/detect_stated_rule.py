@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import os
 
-from ..base.words import terms
 from ..history.transcript import Transcript
 from ..project import derived
 from ..rules import stated
@@ -45,8 +44,8 @@ def on_prompt(hook: Hook) -> None:
         from ..history.inbox import Inbox
 
         inbox = Inbox(hook.project)
-        if requests:
-            inbox.add(turn.message, " ".join(requests), "asked")
+        for request in requests:
+            inbox.add(turn.message, request, "asked")
         inbox.add_repeats(turn.message, hook.session.id, event.text)
 
 
@@ -65,8 +64,8 @@ def on_stop(hook: Hook) -> None:
     if is_new_promise and turn.message and (said := Transcript(project).get(turn.message)):
         from ..history.inbox import Inbox
 
-        rule = " ".join(stated.likely_rules(said.text)) or said.text
-        Inbox(project).add(said.number, rule, "promised")
+        for rule in stated.likely_rules(said.text) or [said.text]:
+            Inbox(project).add(said.number, rule, "promised")
     if hook.may_send_back and project.enforcement == "block":
         way_out = f", run `dismiss {turn.message}` and" if turn.message else ","
         hook.reply.send_back(
@@ -78,22 +77,22 @@ def on_stop(hook: Hook) -> None:
 
 def _is_dealt_with(hook: Hook) -> bool:
     """Whether the turn recorded or dismissed anything. What it recorded leaves the inbox."""
-    from ..base import globs
+    from ..base import files, globs
     from ..history.inbox import RECORDING_KINDS, Inbox
+    from ..records import store
 
     project, turn = hook.project, hook.turn
     written = [*turn.edited, *(path for span in turn.spans for path in span["targets"])]
     rulebooks = stated.rulebook_patterns()
-    in_rulebook = any(globs.covers(rulebooks, path.replace(".local.", ".")) for path in written)
+    books = [path for path in written if globs.covers(rulebooks, path.replace(".local.", "."))]
     paths = [path for kind in RECORDING_KINDS for path in derived.files_of(project, kind)]
     in_records = any(os.path.exists(p) and os.path.getmtime(p) >= turn.started for p in paths)
-    if in_rulebook or (in_records and turn.sent_back):
-        Inbox(project).close(turn.messages)
-    elif in_records:
-        from ..records import store
-
-        # A record may be about the turn's other work, and then the request stays in the inbox.
-        made = [r.text for r in store.load(project).of(*RECORDING_KINDS) if r.msg in turn.messages]
-        Inbox(project).close(turn.messages, about=set(terms(" ".join(made))))
+    if books or in_records:
+        texts = [files.read_text(f"{project.root}/{path}") for path in books]
+        texts += [
+            r.text for r in store.load(project).of(*RECORDING_KINDS) if r.msg in turn.messages
+        ]
+        # Before a send-back, a record may well be about the turn's other work.
+        Inbox(project).close_recorded(turn.messages, " ".join(texts), bool(books) or turn.sent_back)
     verbs = {verb for ran in turn.commands for verb in ran["verbs"]}
-    return in_rulebook or in_records or bool(verbs & {"dismiss", "forget"})
+    return in_records or bool(books or verbs & {"dismiss", "forget"})

@@ -44,7 +44,7 @@ KINDS = {kind.name: kind for kind in _ALL}
 NUMBERED = tuple(name for name, kind in KINDS.items() if kind.prefix)
 RULE_KINDS = ("decision", "lesson")
 #: One person's rules. Like the transcript, the file is in `Project.shared`.
-PERSONAL = "_raw/personal.md"
+PERSONAL = "_raw/personal.txt"
 #: The folder of the rules that were copied in from elsewhere, a file for each source.
 PACKS = "packs"
 #: The fields that make a rule block. Each holds exact text, one value to a line.

@@ -55,7 +55,14 @@ class Project:
         self.memory_dir = self.memory_dir.replace(os.sep, "/")
         self.enforcement = self._choice("enforcement", "block", "warn", "off")
         self.reminders = self._choice("reminders", "smart", "always")
-        self.keeps_transcript = str(self.settings.get("transcript", "private")).lower() == "private"
+        self.asks_for_transcript = (
+            str(self.settings.get("transcript", "private")).lower() == "private"
+        )
+        #: While this file exists, no branch or worktree of the clone keeps one; "" outside git.
+        self.transcript_off = (
+            f"{self.checkout.store}/{self.prefix}transcript-off" if self.checkout else ""
+        )
+        self.keeps_transcript = self.asks_for_transcript and not os.path.exists(self.transcript_off)
         #: The files that have been looked at and the tables opened, each once until `reload`.
         self.file_states: dict[str, int] = {}
         self.tables: dict[str, tuple[str, bytes]] = {}

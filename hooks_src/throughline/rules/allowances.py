@@ -8,7 +8,7 @@ from .known import KnownRules
 
 ALLOWANCES = "ALLOWANCES.md"
 #: Those of personal rules, which git must not see.
-PRIVATE_ALLOWANCES = "_raw/allowances.md"
+PRIVATE_ALLOWANCES = "_raw/allowances.txt"
 #: A line is "- TIME", the rule's id, "session ID" and the reason, with this between them.
 SEPARATOR = " \u00b7 "
 

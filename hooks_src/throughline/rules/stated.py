@@ -12,6 +12,9 @@ from ..base.wording import Wording
 from ..base.words import own_words, sentences, words
 
 _READ_AT_EACH_END = 2000
+_MOST_REQUESTS = 12
+#: Where a sentence goes on to a second rule. "Use pnpm and never npm" is one.
+_NEXT_RULE = r"(?i)(?:; |,? and )(?=(?:always|never|don.?t|do not) \S+ \S)"
 #: In words. A request as short as "Remember this." points at the sentences beside it.
 _LONGEST_RULE, _LONGEST_POINTER = 70, 4
 
@@ -57,18 +60,24 @@ _LATER = f"{_FROM_NOW_ON}|going forward|moving forward|in future|in the future"
 
 
 def requests(message: str) -> list[str]:
-    """Each plain request to remember, in the user's words, with any list that follows it."""
-    said, found = _sentences(message), []
+    """If a message plainly asks to remember something: each rule in it, in the user's words."""
+    said, meant = _sentences(message), []
     for at, sentence in enumerate(said):
         if not _asks_to_remember(sentence):
             continue
-        meant = [sentence]
         if sentence.text.endswith(":"):
-            meant = said[at:]
+            meant += said[at + 1 :] or [sentence]
         elif len(sentence.words) <= _LONGEST_POINTER:
-            meant = said[max(0, at - 1) : at + 2]
-        found.append(" ".join(each.text for each in meant))
-    return found
+            meant.append(Wording(" ".join(each.text for each in said[max(0, at - 1) : at + 2])))
+        else:
+            meant.append(sentence)
+    if not meant:
+        return []
+    import re
+
+    texts = [each.text for each in meant]
+    texts += [rule for rule in likely_rules(message) if not any(rule in text for text in texts)]
+    return [rule for text in texts[:_MOST_REQUESTS] for rule in re.split(_NEXT_RULE, text)]
 
 
 def likely_rules(message: str) -> list[str]:
