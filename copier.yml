@@ -1,5 +1,5 @@
 # No tasks, extensions or migrations: the template must never need --trust.
-_min_copier_version: "9.19"
+_min_copier_version: "9.19.1"
 _subdirectory: template
 
 # The vendored code passes through Jinja, so the delimiters are ones that no source file holds.
@@ -74,7 +74,7 @@ _message_after_copy: |
   {!% endif %!}
   To verify the set-up: python3 .agents/throughline check
   {!% if own_files | select('in', facts.values() | map(attribute='rulebook') | list) | list %!}
-  To enforce the rules that you already have: python3 .agents/throughline import rules
+  To have the rules in your rulebooks enforced, ask your agent to {!= 'use the import-rules skill' if 'standard' in rendered else 'run `python3 .agents/throughline import rules` and record what it lists' =!}.
   {!% endif %!}
 
 _message_before_copy: >-
@@ -87,6 +87,9 @@ _message_after_update: |
   {!% if not merge_settings %!}
   Copier cannot read this project's client settings (tabs or comments?), so they are unchanged.
   `throughline update` can add hook entries there if `check` finds any missing.
+  {!% endif %!}
+  {!% if 'goal' in _copier_conf.data %!}
+  The goal in {!= memory_dir =!}/CURRENT_STATE.md is unchanged, as that file is yours. Write it there, under "ROOT goal".
   {!% endif %!}
   {!% if 'record_layout' in _copier_conf.data %!}
   New records take the new layout. To move the others: python3 .agents/throughline layout

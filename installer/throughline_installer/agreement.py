@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from . import text
-from .answers import clients_of
+from .answers import DEFAULT, clients_of
 from .blocks import RulebookBlock
-from .layout import OVERRIDES, RULEBOOKS, SHARED_RULEBOOK, VENDORED
+from .layout import OVERRIDES, RULEBOOKS, SHARED_RULEBOOK, VENDORED, generators
 from .plan import Plan
 from .reconcile import label_for
 from .source import Answers, Files, Template
@@ -38,14 +38,14 @@ def origins(plan: Plan, recorded: Files, past: Iterator[Files]) -> Files:
     return found
 
 
-def refresh_blocks(plan: Plan, earlier: Files, wanted: Files) -> None:
-    """A block that the user took out stays out; one for a newly chosen agent is added."""
+def refresh_blocks(plan: Plan, earlier: Files, wanted: Files, restore: set[str]) -> None:
+    """A block that was taken out stays out, but for `restore`. A newly chosen agent's is added."""
     for name, body in wanted.items():
         block = RulebookBlock(name, plan.read(name))
         if block.body is not None:
             merged = text.merge(block.body, earlier.get(name, block.body), body)
             plan.write(name, block.with_block(merged), label_for(merged))
-        elif name not in earlier or name in OVERRIDES:
+        elif name not in earlier or name in (*OVERRIDES, *restore):
             plan.write(name, block.with_block(body), "append")
     # A rulebook's block goes once its import of the shared one brings the agreement.
     for name in earlier.keys() - wanted.keys():
@@ -68,12 +68,16 @@ def keep_own_lines(plan: Plan, base: Files, new: Files) -> None:
 
 def add_git_rules(plan: Plan, template: Template, answers: Answers) -> None:
     """Where the memory folder has its own .gitignore or .gitattributes, add what it lacks."""
-    for name in (".gitignore", ".gitattributes"):
-        if name in answers["own_files"]:
-            (source,) = template.folder.glob(f"template/*memory_dir*/{name}.jinja")
-            path = f"{answers['memory_dir']}/{name}"
-            marked = Marked(path, plan.read(path) or b"")
-            plan.write(path, marked.with_block(text.lf(source.read_bytes())), "append")
+    own = [name for name in answers["own_files"] if name in (".gitignore", ".gitattributes")]
+    others = [name for name in answers["own_files"] if name not in own]
+    ours = template.render(DEFAULT, {**answers, "own_files": others}) if own else {}
+    for name in own:
+        path = f"{answers['memory_dir']}/{name}"
+        content = plan.read(path) or b""
+        # git cannot read UTF-16, so the transcript would not be ignored.
+        if b"\0" in content:
+            text.require_utf8(path, content)
+        plan.write(path, Marked(path, content).with_block(ours[path]), "append")
 
 
 def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
@@ -101,7 +105,9 @@ def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
 
 
 def takes_block(plan: Plan, name: str) -> bool:
-    """Not one shared with other projects, nor UTF-16: the rule file and the brief serve those."""
+    """The rule file and the brief serve one that is generated, UTF-16 or other projects' too."""
+    if generators(plan.root):
+        return b"throughline:begin" in (plan.read(name) or b"") and plan.is_inside(name)
     return plan.is_inside(name) and b"\0" not in (plan.read(name) or b"")
 
 

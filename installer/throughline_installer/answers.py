@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from .source import Answers
+from .text import require_utf8
 from .vendored import CLIENTS, Client, Refusal
 
 DEFAULT = ".copier-answers.yml"
@@ -19,9 +20,9 @@ def find(root: Path) -> tuple[str, Answers]:
     """Our answers file and what it holds; where there is none, a free name and no answers."""
     for path in sorted(root.glob(".copier-answers*.y*ml")):
         text = path.read_bytes()
-        if b"record_layout" not in text or b"own_files" not in text:
-            continue
-        return path.name, parse(path.name, text)
+        require_utf8(path.name, text)
+        if b"record_layout" in text and b"own_files" in text:
+            return path.name, parse(path.name, text)
     free_name = BESIDE_ANOTHER if (root / DEFAULT).exists() else DEFAULT
     return free_name, {}
 

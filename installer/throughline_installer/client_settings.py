@@ -8,11 +8,15 @@ from typing import Any
 
 from . import json_text
 from .layout import CLIENT_SETTINGS, VENDORED
+from .text import require_utf8
 from .vendored import Client, Refusal, blank_comments
 
 Json = dict[str, Any]
 HOOK = f"{VENDORED}/hook.py"
 _OUR_PERMISSIONS = ("allow", "ask")
+_DENY_WRITE = ("sandbox", "filesystem", "denyWrite")
+#: Projects from before the sandbox setting lack these verbs too, and get both in one update.
+_LATER_VERBS = ("try", "brief", "dismiss")
 
 
 def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
@@ -25,6 +29,8 @@ def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
             present += [rule for rule in rules if rule not in present]
         if _rulebooks_named(ours, CLIENT_SETTINGS[name]):
             _name_rulebook(settings, CLIENT_SETTINGS[name])
+    if "sandbox" in ours:
+        _protect_code(settings)
     if "version" in ours:
         settings.setdefault("version", ours["version"])
     for event, groups in ours["hooks"].items():
@@ -34,10 +40,47 @@ def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
     return mine if settings == parse(name, mine) else json_text.edited(mine, settings)
 
 
+def _protect_code(settings: Json) -> None:
+    """Hooks run outside the sandbox, so a command inside it must not rewrite them."""
+    denied = list_at(settings, _DENY_WRITE)
+    if f"./{VENDORED}" in denied:
+        return
+    set_list(settings, _DENY_WRITE, [*denied, f"./{VENDORED}"])
+    allowed = settings.get("permissions", {}).get("allow", [])
+    for rule in [rule for rule in allowed if str(rule).endswith(f" {VENDORED} list *)")]:
+        later = [rule.replace(" list ", f" {verb} ") for verb in _LATER_VERBS]
+        allowed += [each for each in later if each not in allowed]
+
+
+def list_at(settings: Json, keys: tuple[str, ...]) -> list[Any]:
+    """The list under these keys, or an empty one. ValueError if something else is there."""
+    value = settings.get(keys[0], {} if keys[1:] else [])
+    if keys[1:] and isinstance(value, dict):
+        return list_at(value, keys[1:])
+    if keys[1:] or not isinstance(value, list):
+        raise ValueError(f'"{keys[0]}" must be {"an object" if keys[1:] else "a list"}')
+    return value
+
+
+def set_list(settings: Json, keys: tuple[str, ...], values: list[Any]) -> None:
+    """An empty list is taken out, with each object that this leaves empty."""
+    if keys[1:]:
+        set_list(settings.setdefault(keys[0], {}), keys[1:], values)
+    else:
+        settings[keys[0]] = values
+    if not settings[keys[0]]:
+        del settings[keys[0]]
+
+
 def without_ours(name: str, content: bytes) -> Json:
     """The settings less all that we add, and less any container left empty."""
     settings = parse(name, content)
     _unname_rulebook(settings, CLIENT_SETTINGS[name])
+    denied = (
+        list_at(settings, _DENY_WRITE) if CLIENT_SETTINGS[name].get("takes_permissions") else []
+    )
+    if f"./{VENDORED}" in denied:
+        set_list(settings, _DENY_WRITE, [path for path in denied if path != f"./{VENDORED}"])
     hooks = {}
     for event, groups in settings.get("hooks", {}).items():
         trimmed = [_group_without_ours(group) for group in groups]
@@ -55,6 +98,7 @@ def without_ours(name: str, content: bytes) -> Json:
 
 def parse(name: str, content: bytes) -> Json:
     client = CLIENT_SETTINGS.get(name, {})
+    require_utf8(name, content)
     try:
         text = content.decode("utf-8-sig")
         if client.get("allows_comments"):
@@ -66,6 +110,8 @@ def parse(name: str, content: bytes) -> Json:
             parse_constant=_exact_float,
         )
         _check_shape(settings)
+        if client.get("takes_permissions"):
+            list_at(settings, _DENY_WRITE)
         _rulebooks_named(settings, client)
     except (ValueError, RecursionError) as error:
         banned = (

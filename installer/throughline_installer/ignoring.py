@@ -33,7 +33,7 @@ _STYLE_TOOLS = (
 )
 _LISTS_OF_TOOLS = ("package.json", ".pre-commit-config.yaml")
 #: Files in the memory folder that can hold the user's words.
-_WITH_MESSAGES = ("_raw/**/*", "decision_tree*", "report.html")
+_WITH_MESSAGES = ("_raw/[!.]*", "_raw/[!.]*/*", "decision_tree*.txt", "report.html")
 
 
 def add_lines(plan: Plan, memory_dir: str, files: Files) -> None:

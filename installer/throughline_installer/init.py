@@ -9,10 +9,11 @@ from pathlib import Path
 
 from . import agreement, delivery, generated, ignoring, offers, repository, text
 from .answers import BOOKKEEPING, DEFAULT, clients_of, find
-from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, vendored_command
+from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, generators, vendored_command
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Source
+from .update import allow_transcript
 from .vendored import Refusal
 
 #: The template's own choices for the memory folder, in its order.
@@ -48,15 +49,16 @@ def init(
         generated.restore_missing(plan, files)
     else:
         generated.replace(plan, files)
-    reconcile(plan, files if recorded else {}, files, source.user_owned, restore=True)
+    reconcile(plan, files if recorded else {}, files, source.user_owned, restore=set(files))
     agreement.add_blocks(plan, answers, files)
     delivery.settle(plan, answers, files)
     agreement.add_git_rules(plan, source, answers)
     ignoring.add_lines(plan, answers["memory_dir"], files)
     if not recorded:
         plan.notes += _notes(plan, answers, answers_file)
-        plan.notes += offers.layout_notes(root, answers) + offers.build_notes(root, answers)
-        plan.notes += [] if interactive else offers.client_notes(root, answers)
+        plan.notes += offers.generator_notes(root, answers) + offers.build_notes(root, answers)
+        if not interactive:
+            plan.notes += offers.layout_notes(root, answers) + offers.client_notes(root, answers)
 
     print(f"Throughline will change {root}:" if plan.changes else f"{root} has Throughline.")
     plan.show()
@@ -67,13 +69,14 @@ def init(
         print("Nothing was changed.")
         return 1
     plan.apply()
+    allow_transcript(root, data)
     if is_new:
         repository.start_if_none(root)
     print(f"\n$ {offers.COMMAND} check", flush=True)
     subprocess.run(vendored_command(root, "check"), cwd=root, check=False)
     # A rule blocks, so one that nobody has seen or asked for is not recorded.
     record = import_rules if interactive else bool(import_rules)
-    steps = offers.offer_rules(root, record) + _next_steps(plan, answers)
+    steps = offers.offer_rules(root, answers, record) + _next_steps(plan, answers)
     print("\nNext:\n" + "\n".join(f"  - {step}" for step in steps))
     return 0
 
@@ -91,6 +94,11 @@ def _settle(source: Source, plan: Plan, answers_file: str, data: Answers, ask: b
         if clients != answers["clients"]:
             settled = {name: answers[name] for name in answers if name not in BOOKKEEPING}
             answers = source.ask(root, answers_file, {**settled, "clients": clients}, defaults=True)
+    if ask and "record_layout" not in data:
+        answers["record_layout"] = offers.ask_for_layout(root, answers)
+    if generators(root) and not recorded:
+        # They are the generator's, also in a fresh clone where it has yet to write them.
+        answers["own_files"] = list(dict.fromkeys([*answers["own_files"], *RULEBOOKS]))
     own = answers["own_files"]
     if set(own) - set(RULEBOOKS) and not (root / answers_file).exists():
         # Guides that an uninstall left behind are still ours, and should go on being updated.

@@ -22,6 +22,12 @@ OVERRIDES = tuple(
 )
 #: The rulebook that clients share. A client with one of its own can import this from it.
 SHARED_RULEBOOK = "AGENTS.md"
+#: Commands that write a project's rulebooks anew, by the folder that they write them from.
+_GENERATORS = {".ruler": "ruler apply", ".rulesync": "rulesync generate"}
+
+
+def generators(root: Path) -> dict[str, str]:
+    return {folder: command for folder, command in _GENERATORS.items() if (root / folder).is_dir()}
 
 
 def find_root(start: Path) -> Path:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from . import repository
-from .layout import VENDORED, vendored_command
+from .layout import VENDORED, generators, vendored_command
 from .source import Answers
 from .vendored import CLIENTS
 
@@ -51,6 +51,14 @@ def client_notes(root: Path, answers: Answers) -> list[str]:
     return [f"found files of {named}. For hooks there: throughline update --data clients={clients}"]
 
 
+def ask_for_layout(root: Path, answers: Answers) -> str:
+    authors = repository.count_authors(root)
+    question = f"{authors} people commit here. Keep one file a record, which never conflicts?"
+    if authors > 1 and answers["record_layout"] != "files" and agrees(question):
+        return "files"
+    return str(answers["record_layout"])
+
+
 def layout_notes(root: Path, answers: Answers) -> list[str]:
     authors = repository.count_authors(root)
     if authors < 2 or answers["record_layout"] == "files":
@@ -59,6 +67,22 @@ def layout_notes(root: Path, answers: Answers) -> list[str]:
         f"{authors} people commit here, so we recommend one file a record, which never conflicts "
         "in a pull request: throughline update --data record_layout=files"
     ]
+
+
+def generator_notes(root: Path, answers: Answers) -> list[str]:
+    found, notes = generators(root), []
+    line = f"Read and follow {answers['memory_dir']}/RULEBOOK.md."
+    for folder, command in found.items():
+        notes.append(
+            f"`{command}` rewrites the rulebooks, so we add nothing to them. "
+            f"This line belongs in your rules in {folder}/: {line}"
+        )
+    if ".rulesync" in found:
+        notes.append(
+            "if rulesync writes your hooks, our entries belong in .rulesync/hooks.json too. "
+            "`throughline update` puts back what it erases"
+        )
+    return notes
 
 
 def build_notes(root: Path, answers: Answers) -> list[str]:
@@ -76,7 +100,7 @@ def build_notes(root: Path, answers: Answers) -> list[str]:
     ]
 
 
-def offer_rules(root: Path, record: bool | None) -> list[str]:
+def offer_rules(root: Path, answers: Answers, record: bool | None) -> list[str]:
     """Offer the rules in the project's rulebooks, asking if `record` is None.
 
     What is left to do comes back as next steps.
@@ -88,8 +112,10 @@ def offer_rules(root: Path, record: bool | None) -> list[str]:
     preview = json.loads(done.stdout)
     new = [rule for rule in preview["rules"] if not rule["id"]]
     steps = []
-    if unclear := _count(preview["unclear"], "line"):
-        steps.append(f"ask the agent to import the rules that are not plain ({unclear})")
+    if new or preview["unclear"]:
+        by_hand = f"run `{COMMAND} import rules` and record what it lists"
+        how = "use the import-rules skill" if "standard" in answers["rendered"] else by_hand
+        steps.append(f"to have the rules in your rulebooks enforced, ask your agent to {how}")
     if not new:
         return steps
     paths = ", ".join(dict.fromkeys(rule["path"] for rule in new))
@@ -98,9 +124,9 @@ def offer_rules(root: Path, record: bool | None) -> list[str]:
         subprocess.run(import_rules, cwd=root, check=False)
         record = agrees("Record them?")
     if record and not subprocess.run([*import_rules, "--apply"], cwd=root, check=False).returncode:
-        return steps
+        return steps if preview["unclear"] else []
     preview_step = f"see the {_count(new, 'rule')}: {COMMAND} import rules"
-    return [f"{preview_step} (add --apply to record them)", *steps]
+    return [*steps, f"or {preview_step} (add --apply to record them)"]
 
 
 def _count(items: list[object], noun: str) -> str:

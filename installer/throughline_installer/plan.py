@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from .layout import VENDORED
+from .layout import MANIFEST, VENDORED
 from .vendored import Refusal
 
 _MOST_LISTED = 5
@@ -56,7 +56,9 @@ class Plan:
         before = self.read(name)
         if content == before:
             return
-        if content is None and (self.root / name).is_symlink():
+        if before and b"\0" in before:
+            self.notes.append(f"{name} is not UTF-8 text, so it lacks our lines. Save it as UTF-8")
+        elif content is None and (self.root / name).is_symlink():
             self.changes[name] = Change(label, b"")
         elif content is None:
             self.changes[name] = Change("remove", None)
@@ -84,8 +86,11 @@ class Plan:
 
     def apply(self) -> None:
         done: list[tuple[str, bytes | None]] = []
+        # Until the manifest is written the new code differs from it, which every session's start
+        # reports. So an update that is killed midway is noticed.
+        in_order = sorted(self.changes.items(), key=lambda item: item[0] == MANIFEST)
         try:
-            for name, change in self.changes.items():
+            for name, change in in_order:
                 done.append((name, self.read(name)))
                 self._put(name, change.content)
         except BaseException:

@@ -5,7 +5,6 @@ The vendored code is left to `generated`.
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import posixpath
@@ -21,15 +20,15 @@ from .vendored import Refusal
 _LISTS_OF_PATTERNS = (".gitignore", ".gitattributes")
 
 
-def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: bool) -> None:
-    """`base` is what the project was last given. With `restore`, deleted files come back."""
+def reconcile(plan: Plan, base: Files, new: Files, user_owned: set[str], restore: set[str]) -> None:
+    """`base` is what the project was last given. Of deleted files, those in `restore` come back."""
     for name, content in new.items():
         if generated.is_generated(name):
             continue
         mine = plan.read(name)
         seed = posixpath.basename(name) in user_owned
         always_needed = seed or name in (SETTINGS, *CLIENT_SETTINGS, *PLUGINS)
-        deleted_by_user = name in base and not (restore or always_needed)
+        deleted_by_user = name in base and not (name in restore or always_needed)
         if mine is not None and not seed:
             _merge(plan, name, mine, base.get(name), content)
         elif not deleted_by_user and not os.path.lexists(plan.root / name):
@@ -46,6 +45,8 @@ def _merge(plan: Plan, name: str, mine: bytes, base: bytes | None, new: bytes) -
     elif name == SETTINGS:
         plan.write(name, new if base is None else _with_changed_settings(plan, mine, base, new))
     elif base is not None:
+        if base != new:
+            text.require_utf8(name, mine)
         merged = text.merge(mine, base, new)
         if text.CONFLICT in merged and posixpath.basename(name) in _LISTS_OF_PATTERNS:
             merged = text.ending_like(mine, new) + text.added_lines(mine, base)
@@ -74,22 +75,33 @@ def _with_changed_settings(plan: Plan, mine: bytes, base: bytes, new: bytes) -> 
         return text.ending_like(mine, new)
     before, after = json.loads(base), json.loads(new)
     changed = {key: value for key, value in after.items() if before.get(key) != value}
+    text.require_utf8(SETTINGS, mine)
     try:
         settings = client_settings.parse(SETTINGS, mine)
     except Refusal:
-        plan.notes.append(f"{SETTINGS} was not valid JSON: each value that could be read is kept")
-        salvaged = json_text.edited(new, {**after, **_salvaged(mine), **changed})
+        plan.notes.append(f"{SETTINGS} was not valid JSON: it is mended, and every value is kept")
+        salvaged = json_text.edited(new, {**after, **_salvaged(mine, set(before)), **changed})
         return text.ending_like(mine, salvaged)
     merged = {**after, **settings, **changed}
     return mine if merged == settings else json_text.edited(mine, merged)
 
 
-def _salvaged(broken: bytes) -> client_settings.Json:
-    """The settings that stand at the start of a line. In a conflict, the user's come first."""
-    content = broken.decode("utf-8-sig", "replace")
+def _salvaged(broken: bytes, expected: set[str]) -> client_settings.Json:
+    """The setting that starts each line, on the user's side of a conflict. None may be unclear."""
+    content = text.before_updating(text.lf(broken)).decode("utf-8-sig")
     found: client_settings.Json = {}
+    doubtful = set()
     for key in re.finditer(r'(?m)^[ \t{]*"(\w+)"\s*:\s*', content):
-        with contextlib.suppress(ValueError):
+        try:
             value, _ = json.JSONDecoder().raw_decode(content, key.end())
-            found.setdefault(key[1], value)
+        except ValueError:
+            doubtful.add(key[1])
+        else:
+            if found.setdefault(key[1], value) != value:
+                doubtful.add(key[1])
+    if unread := sorted(doubtful | (expected - found.keys())):
+        raise Refusal(
+            f"{SETTINGS} is not valid JSON, and does not say clearly what to keep for "
+            f"{', '.join(unread)}. Mend it, or restore it from git, and try again."
+        )
     return found

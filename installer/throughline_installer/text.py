@@ -18,6 +18,16 @@ def lf(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
+def is_utf8(content: bytes) -> bool:
+    """UTF-16 with no byte order mark would decode, but has zero bytes."""
+    return b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
+def require_utf8(name: str, content: bytes) -> None:
+    if not is_utf8(content):
+        raise Refusal(f"{name} is not UTF-8 text. Save it as UTF-8, and try again.")
+
+
 def ending_like(model: bytes, content: bytes) -> bytes:
     return content.replace(b"\n", b"\r\n") if b"\r\n" in model else content
 
@@ -28,8 +38,10 @@ def merge(mine: bytes, base: bytes, new: bytes) -> bytes:
         return mine
     if lf(mine) == base:
         return ending_like(mine, new)
+    # An update that was killed may have left its conflicts, which are not to be nested in new ones.
+    own = before_updating(lf(mine))
     with tempfile.TemporaryDirectory() as scratch:
-        for name, content in {"mine": lf(mine), "base": base, "new": new}.items():
+        for name, content in {"mine": own, "base": base, "new": new}.items():
             Path(scratch, name).write_bytes(content)
         labels = ["-L", "before updating", "-L", "last update", "-L", "after updating"]
         status, _, error = git.Git(scratch).merge_file(
@@ -41,6 +53,12 @@ def merge(mine: bytes, base: bytes, new: bytes) -> bytes:
             # Only a formatter has been over it, so nothing of the user's is lost.
             return ending_like(mine, new)
         return ending_like(mine, Path(scratch, "mine").read_bytes())
+
+
+def before_updating(content: bytes) -> bytes:
+    """With the user's side in place of each conflict that an update has left."""
+    conflict = rb"(?ms)^%s\n(.*?)^(?:\|{7}|={7}).*?^>{7} after updating\n" % CONFLICT
+    return re.sub(conflict, rb"\1", content)
 
 
 def _wording(markdown: bytes) -> bytes:

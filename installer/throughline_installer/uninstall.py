@@ -23,10 +23,6 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     rendered = template.render(answers_file, recorded)
 
     plan = Plan(root)
-    if not dry_run:
-        # Broken settings are no reason to stay. This first puts back what `git clean` took.
-        with contextlib.suppress(Refusal):
-            backup.discard_copy(Project(str(root)))
     for name in CLIENT_SETTINGS:
         remove_entries(plan, name)
     for name in RULEBOOKS:
@@ -47,6 +43,10 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     if dry_run:
         print("Nothing was changed.")
         return 0
+    # Broken settings are no reason to stay.
+    with contextlib.suppress(Refusal):
+        if left := backup.discard_copy(Project(str(root))):
+            print(f"  {'note':<8} {left}")
     plan.apply()
     print(f"Done. The memory stays in {memory}/, and git still ignores its transcript.")
     return 0

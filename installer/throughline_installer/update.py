@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from . import agreement, delivery, generated, ignoring, offers, repository, snapshot
+from . import (
+    agreement,
+    delivery,
+    generated,
+    ignoring,
+    json_text,
+    offers,
+    repository,
+    snapshot,
+    text,
+)
 from .answers import BOOKKEEPING, parse, require
+from .layout import RULEBOOKS, SETTINGS, VENDORED
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
 from .uninstall import remove_entries
-from .vendored import CLIENTS, Refusal
+from .vendored import CLIENTS, Finding, Project, Refusal, setup
 
 _MOST_REVISIONS = 10
 
@@ -27,6 +40,9 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     answers = source.ask(root, answers_file, data, defaults=True)
     stamp = {"_commit": source.commit, "_src_path": _origin(source, recorded)}
     plan = Plan(root)
+    faulty = {finding.path for finding in _findings(root)}
+    overwritten = _overwritten_rulebooks(plan, faulty, answers)
+    answers["own_files"] = [*answers["own_files"], *overwritten]
     base = earlier.render(answers_file, recorded)
     base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
     new = source.render_with_code(answers_file, {**answers, **stamp})
@@ -38,25 +54,81 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     ignoring.add_lines(plan, answers["memory_dir"], new)
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
-    reconcile(plan, base, new, source.user_owned, restore=False)
+    base = {name: content for name, content in base.items() if name not in overwritten}
+    base[SETTINGS] = _without_keys(base[SETTINGS], set(data))
+    reconcile(plan, base, new, source.user_owned, restore=faulty | _rule_files(faulty))
+    if goal := data.get("goal", "").strip():
+        _set_goal(plan, f"{answers['memory_dir']}/CURRENT_STATE.md", goal)
     if "clients" in data:
         _drop_other_clients(plan, answers["clients"])
     agreement.keep_own_lines(plan, base, new)
     had = agreement.bodies(plan, {**recorded, "memory_dir": answers["memory_dir"]}, base)
     had = agreement.origins(plan, had, _past_bodies(source, plan, answers_file, recorded))
-    agreement.refresh_blocks(plan, had, agreement.bodies(plan, answers, new))
+    agreement.refresh_blocks(plan, had, agreement.bodies(plan, answers, new), faulty)
     delivery.settle(plan, answers, new)
     agreement.add_git_rules(plan, source, answers)
     # Last, so that an update which is killed midway can be run again.
     if {**answers, **stamp} != recorded:
         plan.write(answers_file, new_answers)
-    return _show_and_apply(plan, recorded, {**answers, **stamp}, dry_run)
+    code = _show_and_apply(plan, recorded, {**answers, **stamp}, dry_run)
+    if not dry_run:
+        allow_transcript(root, data)
+    return code
+
+
+def allow_transcript(root: Path, data: Answers) -> None:
+    """`transcript: off` holds for the whole clone, until the user asks for a transcript again."""
+    if data.get("transcript") == "private" and (
+        mark := getattr(Project(str(root)), "transcript_off", "")
+    ):
+        Path(mark).unlink(missing_ok=True)
+
+
+def _findings(root: Path) -> list[Finding]:
+    """What `check` says of the set-up. Settings that it cannot read are left to `reconcile`."""
+    try:
+        return list(setup.findings(Project(str(root))))
+    except Refusal:
+        return []
+
+
+def _overwritten_rulebooks(plan: Plan, faulty: set[str], answers: Answers) -> list[str]:
+    """Rulebooks of ours that another tool has written anew. They are the project's from now on."""
+    ours = [name for name in RULEBOOKS if name in faulty and name not in answers["own_files"]]
+    found = {name: plan.read(name) for name in ours}
+    return [
+        name
+        for name, content in found.items()
+        if content is not None and text.is_utf8(content) and VENDORED.encode() not in content
+    ]
+
+
+def _rule_files(faulty: set[str]) -> set[str]:
+    """`check` names a client's rulebook when the rule file that stood in for it is gone."""
+    return {client["rule_file"] for client in CLIENTS.values() if client["rulebook"] in faulty}
+
+
+def _without_keys(settings: bytes, given: set[str]) -> bytes:
+    """An answer that is given counts as changed, so it also replaces a value set by hand."""
+    values = json.loads(settings)
+    return json_text.edited(settings, {key: values[key] for key in values if key not in given})
+
+
+def _set_goal(plan: Plan, name: str, goal: str) -> None:
+    content = plan.outcome(name) or b""
+    unset = re.search(rb"(?m)^## ROOT goal\s*\n(<!--[^\n]*-->)(?=\s*(^#|\Z))", content)
+    if unset:
+        plan.write(name, content[: unset.start(1)] + goal.encode() + content[unset.end(1) :])
+    elif goal.encode() not in content:
+        plan.notes.append(f'the goal in {name} is kept. Change it there, under "ROOT goal"')
 
 
 def _show_and_apply(plan: Plan, recorded: Answers, answers: Answers, dry_run: bool) -> int:
     if not plan.changes:
-        print("Already up to date.")
+        findings = _findings(plan.root)
+        print("There is nothing to update." if findings else "Already up to date.")
         plan.show()
+        _name_what_is_left(findings)
         return 0
     was, now = recorded["_commit"], answers["_commit"]
     print(f"Updating {plan.root}{'' if was == now else f' from {was} to {now}'}:")
@@ -73,9 +145,15 @@ def _show_and_apply(plan: Plan, recorded: Answers, answers: Answers, dry_run: bo
         print("Both versions are there, between <<<<<<< and >>>>>>>. Keep one, then commit.")
         return 1
     print("Done. Review the changes and commit them.")
+    _name_what_is_left(_findings(plan.root))
     if answers["record_layout"] != recorded["record_layout"]:
         print(f"New records take the new layout. To move the others: {offers.COMMAND} layout")
     return 0
+
+
+def _name_what_is_left(findings: list[Finding]) -> None:
+    if findings:
+        print("`check` still finds these, which need your hand:", *findings, sep="\n  ")
 
 
 def _drop_other_clients(plan: Plan, chosen: list[str]) -> None:

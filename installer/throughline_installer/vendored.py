@@ -14,10 +14,11 @@ sys.path.insert(0, str(_TEMPLATE / "hooks_src"))
 
 from throughline.base import Refusal  # noqa: E402
 from throughline.base.marked import Marked  # noqa: E402
-from throughline.check import packaging  # noqa: E402
+from throughline.check import packaging, setup  # noqa: E402
 from throughline.check.hook_entries import blank_comments  # noqa: E402
 from throughline.history import backup  # noqa: E402
 from throughline.project.project import Project  # noqa: E402
+from throughline.records.record import Finding  # noqa: E402
 
 Client = dict[str, Any]
 #: Each client's facts, by its name.
@@ -28,10 +29,12 @@ CLIENTS: dict[str, Client] = json.loads(
 __all__ = [
     "CLIENTS",
     "Client",
+    "Finding",
     "Project",
     "Refusal",
     "blank_comments",
     "backup",
     "packaging",
+    "setup",
     "Marked",
 ]

@@ -129,7 +129,7 @@ def test_init_names_what_it_finds_and_changes_no_default(template, tmp_path):
     assert "Gemini CLI (GEMINI.md), Cursor (.cursorrules)" in said
     assert "throughline update --data clients=claude,gemini,cursor" in said
     assert "2 people commit here" in said and "--data record_layout=files" in said
-    assert "Found 1 rule in GEMINI.md" in said and "import rules" in said.split("Next:")[1]
+    assert "Found 1 rule in GEMINI.md" in said and "import-rules skill" in said.split("Next:")[1]
     assert chosen(tmp_path) == ["claude"] and "npm" not in read(tmp_path / "DOCS/DECISIONS.md")
     assert load(tmp_path / ".agents/throughline/settings.json")["record_layout"] == "ledger"
 
@@ -160,6 +160,14 @@ def test_at_a_terminal_init_asks_about_the_clients_and_the_rules(template, tmp_p
     assert "Set up Gemini CLI too?" in said and "people commit" not in said
     assert chosen(tmp_path) == ["claude", "gemini"] and findings(tmp_path) == ""
     assert "npm install" in read(tmp_path / "DOCS/DECISIONS.md")
+
+
+def test_at_a_terminal_init_offers_a_team_one_file_a_record(template, tmp_path):
+    author = "Kim <kim@example.invalid>"
+    git(commit(tmp_path), "commit", "--allow-empty", "-m", "More", "--author", author)
+    said = installer(template, "init", tmp_path, *ANSWERS, typed="y\ny\n").stdout
+    assert "2 people commit here" in said
+    assert load(tmp_path / ".agents/throughline/settings.json")["record_layout"] == "files"
 
 
 def test_a_flag_records_the_rules_with_no_terminal(template, tmp_path):

@@ -12,6 +12,7 @@ from support.copies import (
     commit,
     contents,
     copy,
+    findings,
     installer,
     load,
     read,
@@ -201,3 +202,11 @@ def test_a_legacy_project_loses_nothing_and_is_told_to_import(init, tmp_path):
     assert "import legacy" in said.split("Next:")[1]
     assert {name: read(tmp_path / name) for name in legacy} == legacy
     assert load(tmp_path / ".claude/settings.json")["hooks"]["UserPromptSubmit"][0] == entry
+
+
+def test_beside_a_generator_of_rulebooks_init_says_where_its_line_belongs(template, tmp_path):
+    write(tmp_path, {".ruler/AGENTS.md": "Ours.\n", "AGENTS.md": "Ours.\n"})
+    said = installer(template, "init", tmp_path, "-dagent=both").stdout
+    assert "in .ruler/: Read and follow DOCS/RULEBOOK.md." in said
+    assert read(tmp_path / "AGENTS.md") == "Ours.\n"
+    assert findings(write(tmp_path, {"CLAUDE.md": "Ours.\n"})) == ""

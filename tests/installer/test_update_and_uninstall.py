@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -20,6 +21,7 @@ from support.copies import (
     load,
     read,
     replace,
+    run,
     update,
     write,
 )
@@ -94,6 +96,75 @@ def test_update_mends_broken_settings_and_keeps_their_values(template, project):
     assert "was not valid JSON" in tool(template, "update", project.root)
 
     assert load(settings) == wanted
+
+
+@pytest.mark.parametrize(
+    ("spelling", "encoding", "cause"),
+    [("off", "utf-8", "what to keep for transcript"), ('"off"', "utf-16", "is not UTF-8")],
+)
+def test_update_resets_no_setting_that_it_cannot_read(template, project, spelling, encoding, cause):
+    settings = project.root / ".agents/throughline/settings.json"
+    settings.write_text(read(settings).replace('"private"', spelling), encoding)
+    before = contents(project.root)
+    assert cause in tool(template, "update", project.root, code=1)
+    assert contents(project.root) == before
+
+
+def test_an_update_that_is_killed_is_noticed_and_can_be_run_again(later, project):
+    append(project.root / "DOCS/GIT_RUNBOOK.md", "\nMy ending.\n")
+    killed_at_the_answers = (
+        "import os, sys; from throughline_installer import cli; sys.addaudithook(lambda event, to: "
+        "event == 'os.rename' and str(to[1]) == os.path.abspath('.copier-answers.yml') "
+        "and os._exit(9)); cli.main()"
+    )
+    command = (sys.executable, "-c", killed_at_the_answers, "update")
+    done = run(*command, cwd=project.root, env={"PYTHONPATH": str(later / "installer")})
+    assert done.returncode == 9 and "base/later.py" in findings(project.root)
+
+    said = tool(later, "update", project.root)
+
+    assert "was edited" not in said and "an update left a conflict here" in said
+    assert read(project.root / "DOCS/GIT_RUNBOOK.md").count("<<<<<<<") == 1
+    assert "base/later.py" not in findings(project.root)
+    assert not list(project.root.glob(".*.tmp"))
+
+
+def test_update_mends_what_check_names_and_sets_what_it_is_given(template, project):
+    root = project.root
+    write(root, {"AGENTS.md": "<!-- Generated -->\n", "CLAUDE.md": "<!-- Generated -->\n"})
+    write(root, {".claude/settings.json": "{}\n"})
+    (root / "DOCS/GIT_RUNBOOK.md").unlink()
+    state = "# State\n\n## ROOT goal\n\n<!-- One sentence -->\n\n## Focus\n"
+    write(root, {"DOCS/CURRENT_STATE.md": state})
+    replace(root / ".agents/throughline/settings.json", '"smart"', '"always"')
+
+    tool(template, "update", root, "-dgoal=Sell maps", "-dreminders=smart")
+
+    assert findings(root) == ""
+    assert read(root / "AGENTS.md").startswith("<!-- Generated -->\n")
+    assert read(root / "DOCS/CURRENT_STATE.md") == state.replace(
+        "<!-- One sentence -->", "Sell maps"
+    )
+    assert load(root / ".agents/throughline/settings.json")["reminders"] == "smart"
+    assert "the goal in DOCS/CURRENT_STATE.md is kept" in tool(
+        template, "update", root, "-dgoal=X1"
+    )
+
+
+@pytest.mark.parametrize("way", ["installer", "copier"])
+def test_an_older_project_gets_the_sandbox_setting_and_the_new_verbs(template, project, way):
+    path = project.root / ".claude/settings.json"
+    settings = load(path)
+    listing = "Bash(python3 .agents/throughline list *)"
+    settings["permissions"]["allow"] = [listing]
+    settings["sandbox"] = {"enabled": True, "filesystem": {"denyWrite": ["./keys"]}}
+    path.write_text(json.dumps(settings))
+
+    tool(template, "update", project.root) if way == "installer" else update(commit(project.root))
+
+    assert load(path)["sandbox"]["filesystem"]["denyWrite"] == ["./keys", "./.agents/throughline"]
+    verbs = ("list", "try", "brief", "dismiss")
+    assert load(path)["permissions"]["allow"] == [listing.replace("list", verb) for verb in verbs]
 
 
 def test_clashing_edits_are_both_kept_and_reported(template, later, tmp_path):

@@ -185,23 +185,21 @@ def test_graphify_is_in_the_rulebook_with_its_set_up(with_options):
     ) in read(with_options / "START_HERE.md")
 
 
-def test_workflow_passes_event_values_through_the_environment(with_options):
-    workflow = yaml.safe_load(read(with_options / ".github/workflows/throughline.yml"))
-    plain, diff, review = [step for step in workflow["jobs"]["check"]["steps"] if "run" in step]
-    assert plain["run"] == "python3 .agents/throughline check"
-    assert diff["run"] == 'python3 .agents/throughline check --diff "$BASE"'
-    assert review["run"] == 'python3 .agents/throughline review "$BASE" >> "$GITHUB_STEP_SUMMARY"'
-    assert diff["env"] == review["env"] == {"BASE": "${{ github.event.pull_request.base.sha }}"}
-
-
 def test_the_workflows_steps_pass_and_put_a_new_rule_in_the_summary(
     with_options, project, find_tool, tmp_path
 ):
     workflow = yaml.safe_load(read(with_options / ".github/workflows/throughline.yml"))
     summary = tmp_path / "summary.md"
-    env = {"BASE": project.git("rev-parse", "HEAD"), "GITHUB_STEP_SUMMARY": str(summary)}
+    env = {"GITHUB_STEP_SUMMARY": str(summary)}
+    project.decide("Leave vendor alone", "--forbid-path", "vendor/**")
+    project.commit()
+    project.git("checkout", "-b", "request")
     project.decide("pnpm only", "--forbid-command", "npm install")
     project.commit()
+    # What the base has gained since the request was opened is not the request's doing.
+    project.git("checkout", "-")
+    commit(write(project.root, {"vendor/a.js": ""}))
+    project.git("merge", "--no-edit", "request")
     for step in workflow["jobs"]["check"]["steps"][1:]:
         succeed(find_tool("bash"), "-ec", step["run"], cwd=project.root, env=env)
     assert "pnpm only" in read(summary)

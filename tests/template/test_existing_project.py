@@ -22,6 +22,7 @@ from support.copies import (
     update,
     write,
 )
+from support.project import git
 
 MERGED = (".claude/settings.json", ".codex/hooks.json")
 
@@ -175,3 +176,18 @@ def test_a_folder_of_the_projects_own_documents_keeps_its_formatter_and_linter(t
     copy(template, write(tmp_path, {"docs/guide.md": "# Guide\n"}), memory_dir="docs", vendored=[])
     hidden = sorted(path.name for path in tmp_path.glob("docs/.*"))
     assert hidden == [".gitattributes", ".gitignore"]
+
+
+def test_git_goes_on_seeing_own_files_with_names_like_ours(template, tmp_path):
+    own = ["DOCS/CATALOG.md", "DOCS/decision_tree_tutorial.md"]
+    project = commit(copy(template, write(tmp_path, dict.fromkeys(own, "Ours.\n")), tier="tiny"))
+    assert git(project, "ls-files", *own, "DOCS/INDEX.md").split() == sorted(
+        [*own, "DOCS/INDEX.md"]
+    )
+
+
+def test_the_memory_keeps_out_of_a_folder_that_has_its_own_raw(template, tmp_path):
+    write(tmp_path, {"DOCS/_raw/survey/a.csv": "1\n", "DOCS/DECISIONS.md": "Ours.\n"})
+    with pytest.raises(ValueError, match="DOCS/_raw/ is the project's own"):
+        copy(template, tmp_path, memory_dir="DOCS")
+    assert (copy(template, tmp_path, tier="tiny") / "MEMORY/CURRENT_STATE.md").exists()

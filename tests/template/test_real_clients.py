@@ -1,6 +1,8 @@
 """What the real clients make of the rendered permissions, rulebook and skills."""
 
 import json
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from support.copies import AGREEMENT, EVERY_CLIENT, commit, contents, copy, inst
 from support.project import Project, copy_project
 
 HARMLESS = "add set list show recall status tree graph report check doctor gotcha handoff resume"
+HARMLESS += " try brief dismiss"
 
 
 def refused(run, field):
@@ -32,6 +35,33 @@ def test_claude_asks_only_for_the_verbs_that_run_lift_or_delete(project, real_cl
     run = real_claude.run_session(project.root, ["Go."], [*calls, "Ok."], allowed_tools=())
 
     assert refused(run, "command") == asked
+    assert project.json("show", "DEC-001")["title"] == "Tabs"
+
+
+@pytest.fixture
+def on_disk(rendered):
+    """A project outside /dev/shm, which a sandbox does not show."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        copy_project(rendered(), Path(folder, "project"))
+        yield Project(Path(folder, "project"), Path(folder, "home"))
+
+
+def test_in_claudes_sandbox_verbs_work_and_the_hooks_are_read_only(on_disk, real_claude, find_tool):
+    assert find_tool("bwrap") and find_tool("socat")
+    project = on_disk
+    sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+    write(project.root, {".claude/settings.local.json": json.dumps({"sandbox": sandbox})})
+    hook = project.read(".agents/throughline/hook.py")
+    commands = [
+        "python3 -c \"open('.agents/throughline/hook.py', 'a').write('# more')\"",
+        "python3 .agents/throughline add decision Tabs --why habit",
+    ]
+    calls = [real_claude.ToolCall("Bash", {"command": command}) for command in commands]
+
+    run = real_claude.run_session(project.root, ["Go."], [*calls, "Ok."])
+
+    assert "Read-only file system" in run.seen(1)
+    assert project.read(".agents/throughline/hook.py") == hook
     assert project.json("show", "DEC-001")["title"] == "Tabs"
 
 

@@ -19,13 +19,10 @@ jobs:
           persist-credentials: false
       - name: Check the memory
         run: python3 .agents/throughline check
+      # HEAD is the trial merge, so HEAD^1 is the base as it is now.
       - name: Check the changes against the recorded rules
         if: ${{ !cancelled() }}
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-        run: python3 .agents/throughline check --diff "$BASE"
+        run: python3 .agents/throughline check --diff HEAD^1
       - name: Show what the changes do to the memory
         if: ${{ !cancelled() }}
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-        run: python3 .agents/throughline review "$BASE" >> "$GITHUB_STEP_SUMMARY"
+        run: python3 .agents/throughline review HEAD^1 >> "$GITHUB_STEP_SUMMARY"
