@@ -84,6 +84,7 @@ HARMLESS = [
     "commit 3f2a9c1d4e5f60718293a4b5c6d7e8f901234567",
     "id=123e4567-e89b-12d3-a456-426614174000",
     "token = next(lexer)",
+    "pt.pwd = pt.env.Pwd()",
     "password: str",
     "docker run --name mysql -p3306:3306 -e PUBLIC_KEY=abc123xyz456 image",
     "https://0123456789abcdef0123456789abcdef@errors.example.invalid/1",

@@ -288,7 +288,7 @@ def test_a_site_built_from_the_root_publishes_nothing_private(project, find_tool
     project.decide("No zebra tool", "--personal", "--forbid-command", "zebra")
     session = project.session()
     session.prompt("From now on, the zebra stays secret")
-    project.run("allow", "MY-DEC-002", "--quote", "the zebra stays secret", session=session.id)
+    project.run("allow", "MY-DEC-002", "--why", "the zebra stays secret", session=session.id)
     session.stop("The zebra stays secret.", active=True)
     project.run("handoff", "--next", "go on", "--stopped", "half done")
     project.run("report")

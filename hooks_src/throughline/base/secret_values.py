@@ -68,7 +68,8 @@ def is_scrambled(value: str) -> bool:
     lengths = [len(piece) for piece in re.findall(PIECE, value[:200])]
     is_mixed = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[^\w./:-])\S{8,}", value)
     is_choppy = len(lengths) > 2 and sum(lengths) / len(lengths) < LONGEST_MEAN_PIECE
-    return bool(is_mixed and is_choppy) and not is_placeholder(value)
+    is_a_call = re.fullmatch(r"[A-Za-z_.]+[(\[][A-Za-z_.,'\"]*[)\]][;`]?", value)
+    return bool(is_mixed and is_choppy) and not (is_a_call or is_placeholder(value))
 
 
 def is_a_random_key(run: str, longest_mean: float = LONGEST_MEAN_PIECE_UNNAMED) -> bool:
