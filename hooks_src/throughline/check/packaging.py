@@ -18,7 +18,7 @@ from ..project.project import TRANSCRIPT, UNTRACKED
 from . import pyproject
 
 #: One private file of each kind, to try a tool's patterns on.
-_SAMPLES = (TRANSCRIPT, "_raw/handoffs/a.md", ".cache/a.json", "decision_tree.txt", "report.html")
+_SAMPLES = (TRANSCRIPT, "_raw/inbox.jsonl", ".cache/a.json", "decision_tree.txt", "report.html")
 #: Git's folder holds a second copy of the private files, and Docker packs it like any other.
 _COPY_IN_GIT = ".git/throughline/private"
 _DOCKER = "a Docker context"
