@@ -4,6 +4,7 @@ import json
 import marshal
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -110,15 +111,59 @@ COMMANDS = [
     ),
     (rule(forbid_command="git push", instead="git push only when asked"), ["git push"], []),
     (rule(forbid_command="cat"), ["cat a", "echo $(cat a)"], [HERE_DOCUMENT.format("a")]),
-    # A throwaway repository
+    # Another repository
     (
-        rule(forbid_command="git add ., git push, git config"),
-        ["git add .", "cd /srv/other && git add .", "cd /tmp/trial && git push"]
-        + ["git init /tmp/trial && git add .", "(cd /tmp/trial && git add .) && git add ."]
+        rule(forbid_command="git add ., git push, git config, npm install"),
+        ["git add .", "(cd /tmp/trial && git add .) && git add .", "cd / && npm i"]
         + ["git worktree add /tmp/w && cd /tmp/w && git add .", 'cd "$ROOT" && git add .']
-        + ["git init && git add .", "cd /tmp/trial && git config --global a.b c"],
-        ["cd /tmp/trial && git add .", "git -C /tmp/trial add ."]
-        + ['cd "$(mktemp -d)" && git init && git add .', "git init -b x t && cd t && git add ."],
+        + ["git init && git add .", "cd /tmp/trial && git config --global a.b c"]
+        + ["git init /tmp/trial && git add .", "cd /srv/other && npm i -g x", "npm -C web i"],
+        ["cd /tmp/trial && git add .", "git -C /tmp/trial add .", "cd /srv/other && git push"]
+        + ['cd "$(mktemp -d)" && git init && git add .', "git init -b x t && cd t && git add ."]
+        + ["git clone host:a/b.git && cd b && npm i", 'D=/srv/other; npm --prefix "$D" i'],
+    ),
+    # What agents type by habit
+    (
+        rule(forbid_command="npm install"),
+        ["flock f npm i", "flock -w 5 f -c 'npm i'", "nix develop .#ci -c npm i"]
+        + ["devbox run npm i", "dotenv -e .env -- npm i", "nix-shell --run 'npm i'"]
+        + ["doppler run -- npm i", "cross-env CI=1 npm i", "git submodule foreach 'npm i'"],
+        ["flock npm install", "nix develop npm install", "git submodule update npm install"],
+    ),
+    (
+        rule(forbid_command="rails server, python manage.py flush, prisma db push"),
+        ["bundle exec rails server", "bin/rails s", "uv run python manage.py flush"]
+        + ["pnpm prisma db push", "yarn dlx prisma db push"],
+        ["bundle exec rails test", "docker exec app rails server", "pnpm add prisma db push"],
+    ),
+    (
+        rule(forbid_command="git checkout --, git push --delete, git reset --hard"),
+        ["git checkout .", "git checkout HEAD a.py", "git push origin :old"]
+        + ["git submodule foreach --recursive git reset --hard"],
+        ["git checkout v1.2", "git checkout -b x origin/x", "git push origin a:b"],
+    ),
+    (rule(forbid_command="git push origin main"), ["git push origin HEAD:main"], ["git push o a"]),
+    # An option's value is never an option
+    (
+        rule(forbid_command="git commit --no-verify, gh pr merge --admin"),
+        ["git commit -m 'a b' --no-verify", "gh pr merge -b x --admin"],
+        ["git commit -m 'never use --no-verify again'", "git commit '-mno -n here'"]
+        + ["git commit --message='a --no-verify'", "gh pr merge --body --admin"],
+    ),
+    (
+        rule(forbid_command="git commit", unless="-s"),
+        ["git commit -m -s"],
+        ["git commit --signoff"],
+    ),
+    (
+        rule(forbid_command="git restore", unless="--staged"),
+        ["git restore a", "git restore -s HEAD a"],
+        ["git restore -S a", "git restore --staged a"],
+    ),
+    (
+        rule(forbid_command="brew", unless="./bin/brew"),
+        ["brew up", "/opt/homebrew/bin/brew up"],
+        ["./bin/brew up", "bin/brew up"],
     ),
     # What only looks or backs out
     (rule(forbid_command="npm, pytest"), ["npm test -v", "pytest -v"], ["npm -v"]),
@@ -279,6 +324,10 @@ def test_a_rule_denies_what_it_means_and_no_more(tmp_path, record, denied, passi
 
 def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
     denied = ["git commit", "git push", "git push o HEAD", "git commit && git checkout -b x"]
+    denied += [
+        'git push o "$(git branch --show-current)"',
+        "B=`git rev-parse --abbrev-ref HEAD`; git push o $B",
+    ]
     denied += ["git branch x && git commit", "git cherry-pick abc", "(cd /; ls); git commit"]
     passing = ["git checkout -b x && git commit", "git switch -c x; git commit; git push -u o HEAD"]
     passing += ["git switch x && git commit", "git push o x", "git push --tags", "git pull"]
@@ -298,6 +347,10 @@ def test_a_protected_branch_is_left_in_the_lines_own_order(tmp_path):
         ({"forbid_pattern": "console.log("}, "regular expression"),
         ({"forbid_pattern": "[[:alpha:]]+x"}, "regular expression"),
         ({"forbid_command_pattern": "a|"}, "regular expression"),
+        (
+            {"forbid_pattern": r"\w++x"},
+            "in another way" if sys.version_info >= (3, 11) else "regular",
+        ),
         ({"require_message": "*x"}, "regular expression"),
         ({"forbid_message": r"^(\w+\s?)+$"}, "Do not repeat a group"),
         ({"require": "make lint"}, "Add `Before`"),
@@ -542,7 +595,7 @@ def test_a_forbidden_read_is_denied_by_any_name(project):
     (project.root / "link").symlink_to(project.write(".env", "A=1"))
     assert "reading .env" in session.before("Read", file_path=str(project.root / "link")).denial
     assert session.before_shell("cat .e*").denial and session.before_shell("grep -r x keys").denial
-    assert not session.before_shell("cat *.md | grep -c x; grep -r x .").denial
+    assert not session.before_shell("cat *.md | grep -c x; grep -r x src").denial
 
 
 def test_the_branch_is_that_of_the_worktree_which_the_line_is_in(project, session):
@@ -629,7 +682,7 @@ def test_a_failing_git_is_never_taken_for_no_change(project):
     typed(project, "Forbid path: src/**")
     session = project.session()
     session.prompt("Go.")
-    shell(session, "echo two >> src/a.py")
+    shell(session, "echo src/a.py | xargs sed -i s/one/two/")
     project.write(".git/index", "damaged")
     assert "Throughline" in session.stop().notice
 
@@ -642,7 +695,7 @@ def test_a_forbidden_commit_is_caught_where_refs_are_in_a_reftable(project):
     session = project.session()
     session.prompt("Go.")
     assert "committing on main" in session.before_shell("git commit").denial
-    shell(session, "git switch -qc x && echo two >> src/a.py && git commit -qam Two")
+    shell(session, "git switch -qc x && ls src/* | xargs sed -i s/one/two/ && git commit -qam Two")
     assert "DEC-001" in session.stop().block
 
 

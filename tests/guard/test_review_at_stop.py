@@ -23,14 +23,10 @@ def ruled(project):
 @pytest.mark.parametrize(
     "command, rule",
     [
-        ("sed -i s/one/two/ vendor/lib.js", "DEC-001"),
-        ("cd vendor && rm *.js", "DEC-001"),
-        ("(cd src); rm vendor/lib.js", "DEC-001"),
-        ("git mv vendor/lib.js lib.js", "DEC-001"),
-        ("echo KEY=1 >> .env", "DEC-001"),
+        ("ls vendor/* | xargs sed -i s/one/two/", "DEC-001"),
         ("python3 -c \"open('vendor/new.js', 'w')\"", "DEC-001"),
-        ("echo two > vendor/lib.js && git commit -qam Work", "DEC-001"),
-        ("echo 'console.log(a)' >> src/a.js", "DEC-002"),
+        ("ls vendor/* | xargs sed -i s/one/two/ && git commit -qam Work", "DEC-001"),
+        ("(cd vendor); echo 'console.log(a)' >> src/a.js", "DEC-002"),
         ("printf 'console.%s' log > src/b.js", "DEC-002"),
         ("ls src/* | xargs sed -i s/let/console.log/; git commit -qam Work", "DEC-002"),
     ],
@@ -49,8 +45,8 @@ def test_what_a_command_changed_is_caught_once(ruled, session, command, rule):
 @pytest.mark.parametrize(
     "command",
     [
-        "sed -i s/absent/x/ vendor/lib.js",
-        "sed -i s/one/two/ vendor/lib.js; git checkout vendor",
+        "ls vendor/* | xargs sed -i s/absent/x/",
+        "ls vendor/* | xargs sed -i s/one/two/; git checkout vendor",
         "cp vendor/lib.js copy.js",
         "mkdir vendor/__pycache__; python3 -c \"open('vendor/__pycache__/a.pyc', 'w')\"",
         "python3 -c \"import os; os.mkdir('dist'); open('dist/out.js', 'w')\"",
@@ -132,7 +128,7 @@ def test_a_project_in_a_subfolder_or_without_git_is_covered(ruled, tmp_path, in_
         project.commit()
     session = project.session()
     session.prompt("Go.")
-    shell(session, "sed -i s/one/two/ vendor/lib.js")
+    shell(session, "ls vendor/* | xargs sed -i s/one/two/")
     assert "changing vendor/lib.js" in session.stop().block and project.errors == ""
     assert ("DEC-001" in project.run("check", "--diff", "HEAD", code=1).stdout) == in_git
 
@@ -144,7 +140,7 @@ def test_a_rule_holds_only_for_commands_after_it_was_recorded(ruled, session):
     assert not session.stop().raw
     session.prompt("Leave lib alone too.")
     shell(session, "python3 .agents/throughline add decision Lib --why x --forbid-path lib.py")
-    shell(session, "touch lib.py")
+    shell(session, "echo lib.py | xargs touch")
     assert "DEC-004" in session.stop().block
 
 
@@ -152,8 +148,7 @@ def test_a_lifted_rule_is_not_raised_at_stop(ruled, session):
     session.prompt("Go.")
     ruled.run("allow", "DEC-001", "--why", "agreed", session="s1")
     shell(session, "rm vendor/lib.js")
-    answer = session.stop()
-    assert not answer.block and "breaks" not in answer.notice
+    assert not session.stop().raw
 
 
 def test_what_an_mcp_tool_wrote_is_the_agents(ruled):

@@ -304,3 +304,37 @@ def test_set_adds_a_spelling_to_a_rule_and_refuses_a_wildcard(project, session):
     assert session.before_shell("npm i").denial and session.before_shell("npm install").denial
     assert "wildcard" in project.run("set", "DEC-001", "--forbid-command", "npm *", code=1).stderr
     project.run("check")
+
+
+def test_a_branch_cannot_turn_off_the_check_of_its_own_diff(ruled):
+    path = ".agents/throughline/settings.json"
+    ruled.write(path, json.dumps({**json.loads(ruled.read(path)), "enforcement": "off"}))
+    ruled.write("vendor/lib.js", "two\n")
+    assert breaches(ruled) == [("vendor/lib.js", 1)]
+    ruled.commit()
+    ruled.write("vendor/lib.js", "three\n")
+    assert breaches(ruled) == []
+
+
+def test_allow_from_a_terminal_asks_which_of_two_sessions_is_meant(ruled):
+    first, second = ruled.session(name="one"), ruled.session(name="two")
+    first.start()
+    second.start()
+    assert "one (" in ruled.run("allow", "DEC-003", "--why", "x", code=1).stderr
+    ruled.run("allow", "DEC-003", "--why", "x", "--session", "one")
+    assert not first.before_shell("npm i").denial and second.before_shell("npm i").denial
+
+
+def test_try_says_which_steps_are_due(project):
+    project.decide("Lint", "--require", "make lint", "--before", "done", "--affects", "src/**")
+    assert "`make lint`" in project.run("try", "--before", "done", code=1).stdout
+    project.run("try", "--before", "done", "--path", "src/a.py", code=1)
+    project.run("try", "--before", "done", "--path", "README.md")
+    project.run("try", "--before", "commit")
+
+
+def test_no_step_is_required_for_a_commit_of_the_memory_alone(project, session):
+    project.decide("Lint", "--require", "make lint", "--before", "commit")
+    assert not session.before_shell("git add DOCS && git commit -m Record").denial
+    project.write("a.py", "")
+    assert session.before_shell("git add . && git commit -m Work").denial

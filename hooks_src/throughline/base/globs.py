@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+
 _WILDCARDS = frozenset("*?[\\{")
 _MOST_EXPANDED = 100
 
 
 def covers(patterns: list[str], path: str) -> bool:
     """Whether `path`, relative and with forward slashes, is covered. The last match decides."""
+    names = _folded(path).split("/")
     for pattern in reversed(patterns):
-        if any(_matches(each, path.split("/")) for each in expand(pattern.removeprefix("!"))):
+        if any(_matches(each, names) for each in expand(_folded(pattern).removeprefix("!"))):
             return not pattern.startswith("!")
     return False
 
@@ -42,6 +45,7 @@ def literal(pattern: str) -> str:
 
 def anchor(pattern: str) -> str:
     """A key to file the pattern under: every path that it covers has it among its `anchors`."""
+    pattern = _folded(pattern)
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     literals = [part for part in parts if _is_literal(part)]
     _, dot, extension = pattern.rstrip("/").rpartition("/")[2].rpartition(".")
@@ -52,7 +56,7 @@ def anchor(pattern: str) -> str:
 
 def anchors(path: str) -> list[str]:
     """The keys under which a pattern that covers this path may be filed, the closest first."""
-    parts = path.split("/")
+    parts = _folded(path).split("/")
     extensions = ["*." + part.rpartition(".")[2] for part in parts if "." in part]
     return list(dict.fromkeys([*reversed(parts), *extensions, "*"]))
 
@@ -61,6 +65,11 @@ def top(pattern: str) -> str:
     """The folder or file that holds all that a pattern covers; "" for the whole project."""
     parts = pattern.removeprefix("./").strip("/").split("/") if "/" in pattern.rstrip("/") else []
     return "/".join(parts[: [*map(_is_literal, parts), False].index(False)])
+
+
+def _folded(text: str) -> str:
+    """Windows and macOS take `.ENV` for `.env`."""
+    return text.lower() if sys.platform in ("win32", "darwin") else text
 
 
 def _is_literal(part: str) -> bool:

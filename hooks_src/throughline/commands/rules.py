@@ -23,12 +23,21 @@ from ..session.current import current_id
 from . import Result, Verb
 
 _ALLOWANCES_HEAD = "# Allowances\n\nRules lifted with `allow`, each for one session only.\n\n"
+_MOST_SESSIONS, _IDLE_SECONDS = 50, 12 * 3600
 
 
 class TryVerb(Verb):
     """Say which rule would deny a command, an edit or a read, and why. Nothing is run or changed.
 
     The exit code is 1 if a rule would deny it, or ask first.
+
+    A rule's command matches one that has the same program, the same subcommands and all of the
+    rule's options, in any position and any usual spelling (`npm i`, `-f`). Further arguments make
+    no difference, and there are no wildcards. It is seen behind wrappers such as `sudo` or `env`.
+    Unless it is a bare name, it is also seen behind `npx`, `uv run`, `bundle exec` and the like.
+
+    Paths are gitignore patterns from the project's root. Patterns are Python 3.9 regular
+    expressions, searched for anywhere; in a file or a message, `^` and `$` hold for each line.
     """
 
     example = "try -- npm install"
@@ -37,17 +46,24 @@ class TryVerb(Verb):
         parser.add_argument("--path", metavar="PATH", help="a file to edit")
         parser.add_argument("--text", metavar="TEXT", help="what the edit adds to it")
         parser.add_argument("--read", metavar="PATH", help="a file to read")
+        parser.add_argument(
+            "--before", choices=language.MOMENTS, help="the steps due then, if --path has changed"
+        )
         parser.add_argument("command", nargs="*", metavar="-- COMMAND", help="words, or one line")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
-        if [bool(args.command), bool(args.path), bool(args.read)].count(True) != 1:
-            raise UsageError("Give one of `-- COMMAND`, `--path PATH` and `--read PATH`.")
+        if [bool(args.command), bool(args.path or args.before), bool(args.read)].count(True) != 1:
+            raise UsageError(
+                "Give one of `-- COMMAND`, `--path PATH`, `--read PATH` and `--before`."
+            )
         if args.text is not None and not args.path:
             raise UsageError("--text needs --path, as rules on text depend on the file.")
         rules = RuleIndex(project)
         # As with `run`, a single argument is a whole line.
         line = args.command[0] if len(args.command) == 1 else shlex.join(args.command)
-        broken = broken_by(rules, line, args.path, args.text or "", args.read, os.getcwd())
+        broken = broken_by(
+            rules, line, args.path, args.text or "", args.read, os.getcwd(), args.before
+        )
         verdicts = {(each.key, each.what): each for each in broken}.values()
         lifted = state.Session(project, current_id()).peek().state(KnownRules).lifted
         found = [
@@ -76,6 +92,7 @@ class AllowVerb(Verb):
     def configure(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("id", metavar="ID")
         parser.add_argument("--why", required=True, metavar="TEXT", help="the user's reason")
+        parser.add_argument("--session", metavar="ID", help="which session, if several are open")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if not args.why.strip():
@@ -84,7 +101,7 @@ class AllowVerb(Verb):
         if not (rule.is_rule and language.blocks(rule)):
             cause = "is only advice" if rule.is_rule else f"is a {rule.kind}, {rule.status}"
             raise Refusal(f"{rule.id} {cause}, so it blocks nothing and there is nothing to lift.")
-        session_id = current_id() or _latest_session(project)
+        session_id = _session(project, args.session)
         when, why = time.strftime("%Y-%m-%d %H:%M:%S"), clip(one_line(redact(args.why)), 500)
         line = SEPARATOR.join([f"- {when}", rule.id, f"session {session_id}", f"{why}\n"])
         if rule.personal:
@@ -106,9 +123,20 @@ def _with_line(text: str, line: str) -> str:
     return (text.rstrip("\n") + "\n" if text else _ALLOWANCES_HEAD) + line
 
 
-def _latest_session(project: Project) -> str:
-    """The session that a person at a terminal means: the last one active in this checkout."""
-    for found in state.recent(project):
-        if found.peek().root == project.root and not found.ended:
-            return found.id
-    raise Refusal("No session is running here. Start one first, or supersede the rule for good.")
+def _session(project: Project, named: str | None) -> str:
+    """The agent's own session or, for a person at a terminal, the one open in this checkout."""
+    if not named and (own := current_id()):
+        return own
+    sessions = [each.peek() for each in state.recent(project)[:_MOST_SESSIONS]]
+    sessions = [each for each in sessions if each.root == project.root and not each.ended]
+    if not sessions:
+        raise Refusal(
+            "No session is running here. Start one first, or supersede the rule for good."
+        )
+    # One whose client was killed never ends.
+    live = [each for each in sessions if each.last_at > sessions[0].last_at - _IDLE_SECONDS]
+    chosen = [each for each in sessions if each.id.startswith(named)] if named else live
+    if len(chosen) != 1:
+        listed = [f"{s.id} ({s.client}, last active {time.ctime(s.last_at)})" for s in live]
+        raise Refusal(f"Say which session you mean, with --session: {'; '.join(listed)}.")
+    return chosen[0].id

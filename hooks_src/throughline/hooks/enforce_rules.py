@@ -105,19 +105,21 @@ def _answer(hook: Hook, rules: RuleIndex, verdicts: list[Verdict]) -> None:
     if not verdicts:
         return
     reasons, ids = explain(verdicts, rules), cited(verdicts)
+    # An agent may take the first half of `a && b` for done.
+    blocked = f"Blocked by {reasons}\n" + ("Nothing in this line ran. " if hook.calls[1:] else "")
     if hook.project.enforcement == "warn":
         advice = "Undo it if you can, or tell the user."
         reply.tell_agent(f"Warning: this breaks {reasons}\n{advice}", ids)
         reply.tell_user(f"Throughline warning: this breaks {reasons}")
     elif breaches:
         remedy = breaches[0].remedy or "Keep to the rule, or ask."
-        reply.deny(f"Blocked by {reasons}\n{remedy} {breaches[0].way_forward(hook.project)}", ids)
+        reply.deny(f"{blocked}{remedy} {breaches[0].way_forward(hook.project)}", ids)
     elif hook.client.can_ask:
         reply.ask(f"Throughline asks because of {reasons}", ids)
     else:
         state.asked = sorted({*state.asked, *(each.key for each in verdicts)})
         advice = "Ask the user, and end your turn. Once they have answered, it can run."
-        reply.deny(f"Blocked by {reasons}\n{advice}", ids)
+        reply.deny(blocked + advice, ids)
 
 
 def _may_write(line: str) -> bool:

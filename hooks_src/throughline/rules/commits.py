@@ -10,7 +10,7 @@ from ..base.text import clip
 from ..shell.programs import Call
 from ..shell.syntax import Vague
 from .index import Rule, RuleIndex
-from .repositories import is_in_new_repository, top_of, work_folder
+from .repositories import is_elsewhere, top_of, work_folder
 from .verdict import Verdict
 
 #: A push with `--all` goes to this.
@@ -31,7 +31,7 @@ def broken_by_git(rules: RuleIndex, line: list[Call], branch: str = "") -> list[
         top = call.name in ("git", "gh") and top_of(project, work_folder(call))
         if not top or call.given.has(*_NOT_HAPPENING):
             continue
-        if is_in_new_repository(project, call, line[:at]):
+        if is_elsewhere(project, call, line[:at]):
             continue
         if (new_branch := _switches_to(call)) is not None:
             switched[top] = new_branch

@@ -27,6 +27,11 @@ _MOST_LISTED = 60
 _FEW_RULES = 20
 #: The subcommands of git on which a field bears.
 _COMMITTING = ["commit", "push", "merge", "cherry-pick", "revert", "am"]
+#: By these words, or by a wildcard, a line reaches a file without naming it.
+_UNNAMING = {
+    "forbid path": ("rm ", "mv ", "git clean", "trash ", "rimraf ", "rd ", "rmdir ", "move"),
+    "forbid read": ("grep -", "rg "),
+}
 
 
 def build(project: Project) -> Rows:
@@ -182,12 +187,12 @@ def _file(rows: Rows, rule: Rows) -> None:
         rows["cues"] += rule["literals"]
     elif field in ("protect branch", "require message", "forbid message"):
         rows["git cues"] += _COMMITTING if field == "protect branch" else ["commit"]
-    elif field in ("forbid edit", "forbid read"):
+    elif field in ("forbid path", "forbid edit", "forbid read"):
         included = [each.removeprefix("~/") for each in rule["patterns"] if each[0] != "!"]
-        rows["file cues"] += map(globs.literal, included)
-    elif field != "also change":
+        rows["file cues"] += [*map(globs.literal, included), *_UNNAMING.get(field, ()), "*"]
+    if field in ("forbid path", "forbid text", "forbid pattern"):
         anchors = {globs.anchor(each) for each in rule["patterns"] if language.can_match(each)}
-        names = [f"file {anchor}" for anchor in anchors] + (["texts"] if rule["text"] else [])
+        names = [f"file {anchor}" for anchor in anchors] + ["texts" if rule["text"] else field]
     if field in ("forbid path", "forbid edit", "forbid text", "forbid pattern"):
         rows["guards files"] = True
     for name in names:

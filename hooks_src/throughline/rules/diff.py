@@ -19,7 +19,7 @@ from .on_files import Change, broken_by_changes
 from .required import left_unchanged
 from .texts import content, places_of
 from .verdict import Verdict
-from .versions import fork_point, lifted_since, rule_changes
+from .versions import fork_point, lifted_since, rule_changes, state_at
 
 #: No client is waiting here, and a diff may hold thousands of files.
 _SECONDS_FOR_PATTERNS = 60
@@ -30,6 +30,10 @@ def diff_findings(project: Project, ref: str) -> list[Finding]:
     """From the point at which the working tree left `ref`."""
     base = fork_point(project, ref)
     changes = _changes_since(project, base)
+    if SETTINGS in _paths_of(changes):
+        # A branch cannot excuse itself, so the stricter setting holds for the whole check.
+        levels = (project.enforcement, state_at(project, base)[1])
+        project.enforcement = min(levels, key=("block", "warn", "off").index)
     in_force = [rule for rule in store.load(project).rules() if not rule.personal]
     found = _breaches(project, base, changes, in_force)
 

@@ -84,6 +84,8 @@ def _pattern_faults(rule: Record, name: str, searcher: Searcher) -> _Faults:
         if fault := regexes.fault_in(pattern, "message" in name):
             remedy = "Give a Python regular expression, with `\\` before a sign that is meant as is"
             yield f'"{clip(pattern, 60)}" {fault}', remedy
+        elif part := regexes.newer_syntax(pattern):
+            yield f"Python 3.9 cannot read the `{part}` in its pattern", "Write it in another way"
         # Only a repeated group can backtrack without end.
         elif re.search(r"\)[*+{]", pattern) and _is_slow(pattern, searcher):
             remedy = "Do not repeat a group that can match one text in several ways, as `(a+)+` can"

@@ -7,7 +7,9 @@ gave one id to two rules, `DEC-004#UID`.
 
 from __future__ import annotations
 
-from ..base import VENDORED
+import os
+
+from ..base import VENDORED, files
 from ..project.derived import stamp
 from ..project.kinds import RULE_KINDS
 from ..project.table import Derived
@@ -63,6 +65,7 @@ class RuleIndex:
 
             self._table = blocking_rows(records)
         self._rows: dict[str, Any] = {}
+        self._roots: list[str] = []
         #: Made at the first search by a regular expression.
         self.searcher: Searcher | None = None
 
@@ -117,10 +120,21 @@ class RuleIndex:
 
     def may_bear_on(self, line: str, cwd: str) -> bool:
         """Whether a shell line is worth reading. Most are nowhere near a rule."""
-        names = self.row("file cues")
-        # The line may name a file by a wildcard, or from within a folder that a rule names.
-        may_name_a_file = bool(names) and has_any(f"{cwd} {line}", [*names, "*"])
-        return may_name_a_file or has_any(line, self.row("cues"))
+        return has_any(line, self.row("cues")) or self.may_touch_a_file(f"{cwd} {line}")
+
+    def may_touch_a_file(self, line: str) -> bool:
+        """`line` comes with its folder, as it may name a file from within one that a rule names."""
+        return has_any(line, self.row("file cues"))
+
+    def name_of(self, place: str) -> str:
+        """An absolute path as rules name it, in whichever worktree of the clone it lies; or ""."""
+        project = self.project
+        self._roots = self._roots or sorted(map(os.path.realpath, project.roots()), key=len)
+        # One worktree may lie inside another, so the innermost counts.
+        holding = [root for root in self._roots if self._roots[1:] and files.within(root, place)]
+        if not holding or holding[-1] == os.path.realpath(project.root):
+            return project.relative(place)
+        return os.path.realpath(place)[len(holding[-1]) + 1 :].replace(os.sep, "/")
 
     def on_file(self, path: str) -> list[Rule]:
         """The rules that forbid changing a file, and those that forbid a `text` in it."""

@@ -39,7 +39,7 @@ SCOPED = ("forbid text", "forbid pattern", "also change", "require")
 #: What people type to leave a field empty.
 _FILLER = ("", "-", "none", "n/a", "N/A")
 _EVERYWHERE = ("all", "all files", "all code", "everything", "everywhere", "the whole project")
-_PROSE_WORDS = frozenset("a an the it is are of on in to by for from when you we one two".split())
+PROSE_WORDS = frozenset("a an the it is are of on in to by for from when you we one two".split())
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _QUOTED = r"""("[^"]*"|'[^']*'|`[^`]*`)"""
 #: A remark about a command, and what parts one command from the next in a list. In `rm -rf / -v`,
@@ -62,7 +62,7 @@ def is_prose(rule: Record, name: str) -> bool:
     """Whether a saved line only opens with a field's word, as "Require: two approvals" does."""
     may_be = name in ("unless", "also change") or (name == "require" and not moments(rule))
     text = rule.get(name).lower().removesuffix(".") if rule.id and may_be else ""
-    return set("/*`.=").isdisjoint(text) and not _PROSE_WORDS.isdisjoint(text.split())
+    return set("/*`.=").isdisjoint(text) and not PROSE_WORDS.isdisjoint(text.split())
 
 
 def phrases(rule: Record) -> list[str]:

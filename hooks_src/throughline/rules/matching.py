@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from ..shell.options import Arguments, given_a_value
-from ..shell.programs import Call, launched
+from ..shell.programs import CONTAINS, Call, launched, path_from
 from ..shell.syntax import Command
 
 #: Programs and subcommands that take a list, in which a name may stand anywhere.
@@ -24,6 +26,7 @@ _VERSION_BY_V = ("npm", "npx", "pnpm", "yarn", "bun", "node", "docker", "git", "
 _NESTING = "gh docker kubectl helm terraform tofu".split()
 _NESTING_IN_GIT = "stash worktree remote submodule notes reflog config lfs".split()
 _LOOKING_SUBCOMMANDS = "list ls ps show status view logs inspect diff get get-url".split()
+_REFSPEC_SIGNS = {"+": "--force", ":": "--delete"}
 _PUTTING_BACK = (["stash", "pop"], ["stash", "apply"], ["stash", "branch"])
 
 
@@ -33,7 +36,7 @@ def matches(words: list[str], call: Call) -> bool:
     # Under a rule against `python3`, the ways forward that a denial offers must stay open.
     if call.verb and not rule.own_words:
         return False
-    forms = launched(call, in_container=False)
+    forms = launched(call, but=CONTAINS)
     # A rule against the bare `pytest` may well be asking for `uv run pytest`.
     if not rule.args or rule.args[:-1] == ["-m"]:
         forms = forms[:2] if call.main == "python" and forms[-1].main == "pip" else forms[:1]
@@ -43,6 +46,27 @@ def matches(words: list[str], call: Call) -> bool:
 def fulfils(words: list[str], call: Call) -> bool:
     """Whether a call is the required command, also where something else has to launch it."""
     return any(_is_same(as_call(words), form) for form in launched(call))
+
+
+def has_all(words: list[str], call: Call) -> bool:
+    """Whether a call, with its wrappers and assignments, has these words in any spelling."""
+    options, operands = options_and_operands(call, set())
+    # An option's value is a word of the call, and never an option.
+    plain = [
+        word for word in (*operands, *(value for _, value in call.given.options)) if word[:1] != "-"
+    ]
+    has = {call.main, *call.surroundings} - set(call.args)
+    has.update(options, plain)
+    # `/home/me/shop/.venv/bin/pytest` has `.venv/bin/pytest`, but `/usr/bin/brew` is no `bin/brew`.
+    typed = "".join(call.words[:1]).removeprefix("./")
+    has.update([typed], ("/".join(typed.split("/")[at:]) for at in range(typed.count("/") - 1)))
+    for word in set(words).difference(has):
+        subcommand = call.given.operands[:1] if word.startswith("-") else []
+        given = Arguments(call.main, [*subcommand, word.removeprefix("./")])
+        parts = [part for option in given.options for part in option if part] or given.operands
+        if not has.issuperset(parts):
+            return False
+    return True
 
 
 def additions(words: list[str], call: Call) -> list[str]:
@@ -97,8 +121,13 @@ def options_and_operands(call: Call, valued: set[str]) -> tuple[set[str], list[s
     if given.subcommand == "run" and operands[1:] and _may_omit_run(call.main, operands[1]):
         del operands[0]
     if call.main == "git" and given.subcommand == "push":
-        options.update("--force" for word in operands if word.startswith("+"))
-        operands = [word.removeprefix("+") for word in operands]
+        options.update(_REFSPEC_SIGNS[word[0]] for word in operands[2:] if word[:1] in ("+", ":"))
+        operands[2:] = [word.lstrip("+").rpartition(":")[2] for word in operands[2:]]
+    if call.main == "git" and given.subcommand == "checkout" and not given.has("-b", "-B"):
+        # git takes these for files, as if `--` stood before them.
+        places = [path_from(call.folder, word) for word in operands[1:] if "." in word]
+        if operands[2:] or "." in given.operands or any(map(os.path.lexists, places)):
+            options.add("--")
     return options, operands
 
 

@@ -101,19 +101,19 @@ def broken_by_read(rules: RuleIndex, place: str) -> list[Verdict]:
     """`place` is an absolute path. A folder counts as read where all that it holds is covered."""
     home, verdicts = os.path.expanduser("~") + os.sep, []
     for name in dict.fromkeys([place, os.path.realpath(place)]):
-        path = rules.project.relative(name) or name.replace(home, "~/", 1).replace(os.sep, "/")
-        probe = f"{path}/\0" if os.path.isdir(name) else path
-        # Outside the project, only a pattern that starts at the user's home holds.
-        start = "" if rules.project.relative(name) else "~/"
+        inside = rules.name_of(name)
+        path = inside or name.replace(home, "~/", 1).replace(os.sep, "/")
         for rule in rules.of("forbid read"):
-            if globs.covers([p for p in rule.patterns if p.lstrip("!").startswith(start)], probe):
+            # Outside the project, only a pattern that starts at the user's home holds.
+            patterns = [each for each in rule.patterns if inside or each.lstrip("!")[:2] == "~/"]
+            if globs.covers(patterns, f"{path}/\0" if os.path.isdir(name) else path):
                 verdicts.append(Verdict(rule, f"forbids reading {clip(path, 120)}"))
     return verdicts
 
 
 def _names(rules: RuleIndex, place: str) -> list[str]:
     """A rule holds for a file by its own name, and by the name that a link leads to."""
-    return [place and rules.project.relative(name) for name in (place, os.path.realpath(place))]
+    return [place and rules.name_of(name) for name in (place, os.path.realpath(place))]
 
 
 def _changing(rule: Rule, path: str) -> Verdict:

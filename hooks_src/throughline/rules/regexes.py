@@ -27,6 +27,13 @@ def fault_in(pattern: str, may_match_all: bool) -> str:
     return "matches everything" if matches_all else ""
 
 
+def newer_syntax(pattern: str) -> str:
+    """The first part of a pattern that Python 3.9 cannot compile, though this Python can."""
+    tokens = re.findall(_TOKEN, pattern)
+    newer = (a + b for a, b in tokens if a in ("(?>", r"\z") or (len(b) > 1 and b.endswith("+")))
+    return next(newer, "")
+
+
 def literals(pattern: str) -> list[str]:
     """Words in lower case, one of which is in any text that the pattern matches. "" is in all."""
     has_comments = re.search(r"\(\?(?:#|[a-z]*x)", pattern)

@@ -9,8 +9,6 @@ from ..base.checkout import find_checkout
 from ..project.project import Project
 from ..shell.programs import Call, path_from
 
-_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/var/folders")
-
 
 def work_folder(call: Call) -> str:
     """Where a call works, after an option such as git's `-C`; "" if that cannot be known."""
@@ -38,27 +36,24 @@ def top_of(project: Project, folder: str) -> str:
     return checkout.top if checkout and os.path.realpath(checkout.common) == common else ""
 
 
-def is_in_new_repository(project: Project, call: Call, earlier: list[Call]) -> bool:
-    """Whether the line has run `git init` there, or where only the shell knows."""
+def is_elsewhere(project: Project, call: Call, earlier: list[Call]) -> bool:
+    """Whether a call works in another repository, where no rule holds. A submodule is ours."""
     folder = work_folder(call)
-    for init in git_calls(earlier, "init"):
-        made = path_from(work_folder(init), [*init.given.operands, "."][1])
-        if not (made and folder):
-            return not folder
-        if made != top_of(project, made) and files.within(os.path.realpath(made), folder):
+    if call.given.has("--global", "--system"):
+        return False
+    for maker in git_calls(earlier, "init", "clone"):
+        named = maker.given.operands[1:] or ["."]
+        # A clone that is given no folder is named after its source.
+        is_source = maker.given.subcommand == "clone" and len(named) == 1
+        name = named[-1].rpartition("/")[2].removesuffix(".git") if is_source else named[-1]
+        made = path_from(work_folder(maker), name)
+        is_new = made and made != top_of(project, made)
+        if not folder or (is_new and files.within(os.path.realpath(made), folder)):
             return True
-    return False
-
-
-def is_in_throwaway(project: Project, call: Call, earlier: list[Call]) -> bool:
-    """Whether git runs in a repository that is only an experiment. A push from one is real."""
-    if call.name != "git" or git_calls([call], "push") or call.given.has("--global", "--system"):
+    if not folder or folder == project.root or git_calls(earlier, "worktree"):
         return False
-    if is_in_new_repository(project, call, earlier):
-        return True
-    folder = work_folder(call)
-    if not folder or top_of(project, folder) or project.relative(folder):
-        return False
-    folders = filter(None, [*_TEMPORARY_FOLDERS, os.environ.get("TMPDIR"), os.environ.get("TEMP")])
-    is_temporary = any(files.within(os.path.realpath(each), folder) for each in folders)
-    return is_temporary and not git_calls(earlier, "worktree")
+    if checkout := find_checkout(folder):
+        ours = project.checkout and os.path.realpath(project.checkout.common)
+        return not (ours and files.within(ours, checkout.common))
+    # In a plain folder, such as `/tmp`, a command may well act on the whole machine.
+    return not project.relative(folder) and (call.name == "git" or not os.path.isdir(folder))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from ..base import files, git, globs
 from ..base.text import clip, fingerprint
-from ..project.project import Project
+from ..project.project import STATE, Project
 from ..project.sources import is_in_scope, walk
 from ..proof.verdict import FAILED, PASSED, read, verdict
 from ..shell.checks import check_of, covers
@@ -39,7 +39,9 @@ def unmet(rule: Rule, moment: str) -> Verdict:
     what = (
         f"requires `{clip(rule.text, 120)}` to pass before {moment}, on the files as they now are"
     )
-    return Verdict(rule, what, remedy="Run it first, in a call of its own, and mend what it finds.")
+    return Verdict(
+        rule, what, remedy="Run it first, alone and with no pipe, and mend what it finds."
+    )
 
 
 def unmet_before(
@@ -51,10 +53,12 @@ def unmet_before(
     if name == "push" and (is_deletion or call.given.has("--delete")):
         return []
     project = Project(project.root, work_folder(call))
-    if project.checkout and any(rule.patterns != ["*"] for rule in due):
+    due = [rule for rule in due if not _is_met(project, rule, call, earlier)]
+    if due and project.checkout:
         paths = (_pushed if name == "push" else _committed)(project, call, earlier)
-        due = [rule for rule in due if rule.patterns == ["*"] or in_scope(project, rule, paths)]
-    return [unmet(rule, f"a {name}") for rule in due if not _is_met(project, rule, call, earlier)]
+        # Without `Affects`, only what is known to leave the project's own files alone is exempt.
+        due = [r for r in due if in_scope(project, r, paths) or (not paths and r.patterns == ["*"])]
+    return [unmet(rule, f"a {name}") for rule in due]
 
 
 def has_passed(project: Project, rule: Rule, apart_from: tuple[str, ...] = ()) -> bool:
@@ -121,7 +125,7 @@ def _runs_all_of(rule: Rule, call: Call) -> bool:
 
 
 def _pass_file(project: Project, rule: Rule) -> str:
-    return project.path(f".cache/passed/{fingerprint(*rule.words, '|', *rule.patterns)}")
+    return project.path(f"{STATE}/passed/{fingerprint(*rule.words, '|', *rule.patterns)}")
 
 
 def _fingerprint_of_files(project: Project, rule: Rule, apart_from: tuple[str, ...] = ()) -> str:

@@ -22,6 +22,7 @@ def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
 
     announced = set(old_digests).difference(known.changed)
     known.changed = [digest for digest in digests if digest not in announced]
+    seen_ids = set(map(id_of, hook.context.state(GivenRules).seen))
     _forget_outdated(hook, set(digests))
     ended = sorted(set(old_blocking).difference(blocking))
     if ended and hook.project.enforcement != "off":
@@ -30,10 +31,11 @@ def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
     if before:
         # A rule that has just appeared cannot have been broken earlier in the turn.
         known.recorded.update(dict.fromkeys(set(blocking).difference(old_blocking), time.time()))
-    if before and hook.event.kind == "after_tool" and "add" in hook.verbs:
-        # What the agent has just typed need not be read back to it.
-        old_ids = set(map(id_of, old_digests))
-        note_given(hook.session, [each for each in digests if id_of(each) not in old_ids])
+    if before and hook.event.kind == "after_tool" and {"add", "set"}.intersection(hook.verbs):
+        # What the agent has just typed, or changed in a rule that it had, needs no reading back.
+        strange = set(map(id_of, old_digests)) - seen_ids
+        new = set(digests).difference(old_digests)
+        note_given(hook.session, [each for each in new if id_of(each) not in strange])
     if hook.session.can_save:
         files.write(path, jsonio.dumps({"digests": digests, "blocking": blocking}))
 

@@ -56,8 +56,8 @@ def not_lifted(hook: Hook, verdicts: list[Verdict]) -> list[Verdict]:
     for pattern in set(current(hook).too_slow()).difference(known.told):
         known.told.append(pattern)
         hook.reply.tell_user(
-            f"Throughline skipped the pattern `{pattern[:120]}`, which took too long. "
-            "Its rule did not hold here; make the pattern simpler."
+            f"Throughline skipped the pattern `{pattern[:120]}`, which took too long or needs a "
+            "newer Python. Its rule did not hold here; make the pattern simpler."
         )
     if not verdicts:
         return []

@@ -62,14 +62,13 @@ def rule_changes(project: Project, base: str) -> list[RuleChange]:
     return found
 
 
-@functools.lru_cache(maxsize=1)
 def versions(project: Project, base: str) -> dict[Record, Record | None]:
     """Each of the team's records at a commit, with what it now is; None if it was deleted."""
     now = [record for record in store.load(project).of(*COMPARED) if not record.personal]
     by_uid = {record.uid: record for record in now if record.uid}
     by_id = {record.id: record for record in now}
     found: dict[Record, Record | None] = {}
-    for old in _records_at(project, base):
+    for old in state_at(project, base)[0]:
         new = by_uid.get(old.uid) or by_id.get(old.id)
         id_has_gone_to_another = new and new.uid and old.uid and new.uid != old.uid
         found[old] = None if id_has_gone_to_another else new
@@ -130,8 +129,9 @@ def _ending(old: Record, new: Record | None, now: list[Record]) -> list[RuleChan
     return [RuleChange("ended", new or old, detail, old, successors)]
 
 
-def _records_at(project: Project, base: str) -> list[Record]:
-    """The numbered records of a commit, read from a copy of their files."""
+@functools.lru_cache(maxsize=1)
+def state_at(project: Project, base: str) -> tuple[list[Record], str]:
+    """A commit's numbered records, read from a copy of their files, and its `enforcement`."""
     with tempfile.TemporaryDirectory() as copy:
 
         def fetch(*places: str) -> None:
@@ -149,7 +149,7 @@ def _records_at(project: Project, base: str) -> list[Record]:
             places_table = earlier.path(adr_places.TABLE)
         except (Refusal, PermissionError):
             # With such settings, no rule held there.
-            return []
+            return [], "off"
         adrs = [record.path for record in store.load(project).of("decision") if record.foreign]
         # An ADR that has been deleted since stood beside those that remain, or in a known place.
         places = [*adr_places.USUAL, *adr_places.named(earlier)]
@@ -158,4 +158,4 @@ def _records_at(project: Project, base: str) -> list[Record]:
             earlier.memory_dir, *(each for each in places if each and ".." not in each.split("/"))
         )
         files.write(places_table, files.read_text(project.path(adr_places.TABLE)))
-        return store.load(earlier).of(*COMPARED)
+        return store.load(earlier).of(*COMPARED), earlier.enforcement if earlier.settings else "off"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from .options import Arguments, given_a_value, program
-from .programs import Call, launched
+from .programs import MAY_PROVIDE, Call, launched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def check_of(call: Call) -> Check | None:
 
 def work_of(call: Call) -> list[str]:
     """The program that does a call's work, and its arguments: `uv run python -m x` gives `x`."""
-    inner = launched(call)[-1]
+    inner = launched(call, but=MAY_PROVIDE)[-1]
     # A script keeps its folder, which may be all that shows it to be a test.
     is_tool = inner is call or inner.name in (*_TESTERS, *_BUILDERS) or not inner.words
     return [inner.name, *inner.args] if is_tool else inner.words

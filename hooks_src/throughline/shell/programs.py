@@ -13,8 +13,10 @@ _WRAPS = "wraps"
 #: The same, but the words are read again as a line of sh, or of PowerShell.
 _EVALUATES, _POWERSHELL = "evaluates", "powershell"
 #: It runs the project's own copy of a tool, or a script. `uv run pytest` is not `pytest`.
-PROVIDES = "provides"
-_CONTAINS = "contains"
+_PROVIDES = "provides"
+#: Its operand is such a tool only if it is no subcommand or task.
+MAY_PROVIDE = "may provide"
+CONTAINS = "contains"
 
 #: The words that stand before the other program. Options may stand among them, a word in capitals
 #: is any operand, and a last word that is an option may come anywhere. The first that fits counts.
@@ -23,15 +25,20 @@ _LAUNCHERS = {
         builtin, nohup, setsid, caffeinate, chronic, unbuffer, winpty, corepack, source, .,
         rtk proxy, rtk test, rtk err, rtk summary, rtk, find -exec, find -execdir, throughline run,
         mise exec --, mise x --, mise exec -c, mise x -c, mise exec, mise x, direnv exec FOLDER,
-        asdf exec, pyenv exec, rbenv exec, fnm exec --, fnm exec""",
+        asdf exec, pyenv exec, rbenv exec, fnm exec --, fnm exec, nvm exec VERSION,
+        volta run, flock -c, flock FILE, nix develop -c, nix develop --command, nix shell -c,
+        nix shell --command, nix-shell --run, devbox run, flox activate --, su -c, xvfb-run,
+        cross-env, dotenv --, dotenv run, dotenv, dotenvx run --, doppler run, op run,
+        infisical run --, aws-vault exec --, lerna exec, git submodule foreach""",
     _EVALUATES: "eval, watch",
-    _POWERSHELL: """pwsh -c, pwsh -command, powershell -c, powershell -command, cmd /c, iex,
-        invoke-expression""",
-    PROVIDES: """npx, bunx, pnpx, uvx, uv run, poetry run, pdm run, pipenv run, hatch run, pixi run,
-        rye run, conda run, mamba run, bundle exec, npm exec, pnpm exec, yarn exec, coverage run,
-        c8, nyc, fvm, python, node, tsx, ruby, php, perl, pwsh,
-        xvfb-run, cross-env, dotenv --, dotenv, devbox run, doppler run, op run""",
-    _CONTAINS: """docker run IMAGE, docker exec NAME, docker compose run NAME, wsl,
+    _POWERSHELL: """pwsh -c, pwsh -command, powershell -c, powershell -command, cmd /c, cmd //c,
+        iex, invoke-expression""",
+    _PROVIDES: """npx, bunx, pnpx, uvx, uv run, uv tool run, pipx run, poetry run, pdm run,
+        pipenv run, hatch run, pixi run, rye run, conda run, mamba run, bundle exec, composer exec,
+        npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x, coverage run, c8, nyc, fvm,
+        python, node, tsx, ruby, php, perl, pwsh""",
+    MAY_PROVIDE: "pnpm, yarn, bun",
+    CONTAINS: """docker run IMAGE, docker exec NAME, docker compose run NAME, wsl,
         docker compose exec NAME, podman run IMAGE, podman exec NAME""",
 }
 _USAGES = [(how, usage.split()) for how, row in _LAUNCHERS.items() for usage in row.split(",")]
@@ -39,7 +46,7 @@ _USAGES = [(how, usage.split()) for how, row in _LAUNCHERS.items() for usage in 
 _NOT_STARTING = {"command": "-v -V", "sudo": "-l --list -e", "node": "--test --check -e -p"}
 _NOT_STARTING.update(python="-c", perl="-e", ruby="-e", tsx="-e", php="-r")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
-_CHANGING_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
+_CHANGING_FOLDER = ("cd", "chdir", "pushd", "sl", "set-location", "push-location")
 _RETURNING = ("popd", "pop-location")
 #: How many launchers deep a call is followed.
 _DEEPEST = 12
@@ -97,7 +104,10 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
     found: list[Call] = []
     exported: list[str] = []
     last_calls: dict[Command | None, Call] = {}
+    variables = {"HOME": "~", "PWD": "."}
     for command in commands:
+        for words in (command.words, command.writes, command.reads):
+            words[:] = [_resolved(word, variables) for word in words]
         if command.piped and found and not command.stdin:
             command.stdin = _text_printed(found[-1])
         command.after = last_calls.get(command.after)
@@ -106,6 +116,9 @@ def calls(line: str, powershell: bool = False, depth: int = 0) -> list[Call]:
             call.surroundings = call.surroundings + exported
         if made[0].name == "export":
             exported = (exported + made[0].args)[-_MOST_INHERITED:]
+        for word in command.words if made[0].name in (":", "export") else ():
+            name, _, value = word.partition("=")
+            variables[name] = _resolved(type(word)(value), variables)
         last_calls[command] = made[-1]
         found += made
     return found
@@ -132,9 +145,12 @@ def locate(line: list[Call], cwd: str) -> list[Call]:
 
 def path_from(folder: str, word: str) -> str:
     """The absolute path that a word names; "" where only the shell knows it."""
-    if word.startswith("$HOME/"):
-        word = word.replace("$HOME", "~", 1)
-    path = os.path.join(folder, os.path.expanduser(word.replace("\0", "")))
+    path = os.path.expanduser(word.replace("\0", ""))
+    drive, _, rest = path.removeprefix("/cygdrive").removeprefix("/").partition("/")
+    if os.name == "nt" and path.startswith("/") and len(drive) == 1:
+        # Git Bash writes `C:\shop` as `/c/shop`.
+        path = f"{drive.upper()}:/{rest}"
+    path = os.path.join(folder, path)
     if isinstance(word, Vague) or word == "-" or not os.path.isabs(path):
         return ""
     return os.path.normpath(path)
@@ -159,6 +175,7 @@ def started_by(call: Call) -> tuple[str, list[str]]:
         own = usage[1:-1] if marker else usage[1:]
         given = Arguments(call.main, args, own=len(own))
         fits = all(word.isupper() or word == typed for word, typed in zip(own, given.operands))
+        fits = fits and len(given.operands) >= len(own)
         if not fits or given.has("--help", "--version", *_NOT_STARTING.get(call.main, "").split()):
             continue
         if not marker:
@@ -171,21 +188,30 @@ def started_by(call: Call) -> tuple[str, list[str]]:
     return "", []
 
 
-def launched(call: Call, in_container: bool = True) -> list[Call]:
+def launched(call: Call, but: str = "") -> list[Call]:
     """The call, and those that it starts in turn: `uv run python -m x` gives three.
 
-    What a wrapper starts is left out, as it is among the line's calls already.
+    What a wrapper starts is left out, as it is among the line's calls already. So is what is
+    started in the way that `but` names.
     """
     found = [call]
     while len(found) < _DEEPEST and not call.wraps:
         how, words = started_by(found[-1])
-        if not words or (how == _CONTAINS and not in_container):
+        if not words or how == but:
             break
         # To `npx`, `prisma@5` is a version of `prisma`.
         name = words[0][:1] + words[0][1:].partition("@")[0]
         found.append(Call([name, *words[1:]], call))
         found[-1].folder = call.folder
     return found
+
+
+def _resolved(word: str, variables: dict[str, str]) -> str:
+    """A word that opens with a variable which the line has set, as `$DIR/a.py` does."""
+    name, slash, rest = word[1:].partition("/")
+    if not (isinstance(word, Vague) and word[:1] == "$" and name in variables) or "$" in rest:
+        return word
+    return type(variables[name])(variables[name] + slash + rest)
 
 
 def _text_printed(call: Call) -> str:
@@ -207,7 +233,8 @@ def _unwrap(call: Call, depth: int) -> list[Call]:
         how, words = _started_by_shell(call)
     else:
         how, words = started_by(Call(call.own_words, call) if call.verb else call)
-    if not words or how in (PROVIDES, _CONTAINS):
+    # `devbox run test` runs a task of that name, and not the shell's `test`.
+    if words in ([], ["test"]) or how in (_PROVIDES, MAY_PROVIDE, CONTAINS):
         return [call]
     if how == _WRAPS and (len(words) > 1 or set(words[0]).isdisjoint(" ;|&")):
         inner = _unwrap(Call(words, call), depth + 1)

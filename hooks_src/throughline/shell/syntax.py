@@ -20,6 +20,13 @@ _KEYWORDS = ("if", "then", "elif", "else", "fi", "while", "until", "do", "done",
 #: The words that follow these are no command.
 _NO_COMMAND = ("for", "select", "esac")
 _NO_FILES = ("/dev/null", "/dev/stderr", "$null")
+#: What a substitution stands for, where that has another name.
+_KNOWN_OUTPUT = {
+    "pwd": "$PWD",
+    "git branch --show-current": "HEAD",
+    "git rev-parse --abbrev-ref HEAD": "HEAD",
+    "git symbolic-ref --short HEAD": "HEAD",
+}
 #: Between double quotes, a backslash before any other character is kept.
 _ESCAPED_IN_QUOTES = '$`"\\'
 
@@ -346,8 +353,9 @@ class _Reader:
         elif self.take("("):
             return self.read_substitution()
         elif self.take("{"):
-            self.read_word("}", quoted)
+            name = self.read_word("}", quoted)
             self.at += 1
+            return Vague(f"${name}" if name.isidentifier() else "$")
         elif not quoted and self.take("'"):
             return self.read_until_unescaped("'").replace("\\n", "\n")
         return Vague("$")
@@ -360,7 +368,7 @@ class _Reader:
         self.enclose_from(start)
         inside = self.found[start:]
         if [each.words for each in inside] != [["cat"]] or inside[0].writes or not inside[0].stdin:
-            return Vague("$")
+            return Vague(_KNOWN_OUTPUT.get(" ".join(inside[0].words) if inside else "", "$"))
         # This is only a way to quote a text, and no use of `cat` that a rule could mean.
         text = self.found.pop().stdin
         return type(text)(text.rstrip("\n"))
