@@ -230,6 +230,26 @@ def test_the_user_is_told_of_a_leak_at_each_start_until_it_is_mended(project, se
     assert not session.start().notice and project.errors == ""
 
 
+@pytest.mark.parametrize(
+    ("name", "leaking", "mended"),
+    [
+        ("mkdocs.yml", "docs_dir: DOCS\n", "docs_dir: DOCS\nexclude_docs: |\n  _raw/\n"),
+        ("mkdocs.yml", "docs_dir: '.'\n", "docs_dir: manual\n"),
+        ("_config.yml", "title: Shop\n", "exclude: [DOCS]\n"),
+    ],
+)
+def test_a_site_that_copies_every_file_is_named(tmp_path, name, leaking, mended):
+    write(tmp_path, {"Gemfile": 'gem "jekyll"' if name == "_config.yml" else ""})
+    [finding] = findings(write(tmp_path, {**PRIVATE, name: leaking, "manual/a.md": ""}))
+    assert finding.startswith(name) and "into a site" in finding
+    assert findings(write(tmp_path, {name: mended})) == []
+
+
+def test_a_tracked_dockerfile_counts_at_any_depth(tmp_path):
+    [finding] = findings(commit(write(tmp_path, {"services/api/deploy/Dockerfile": "FROM a\n"})))
+    assert "into a Docker context" in finding
+
+
 def test_no_fix_hides_such_a_setting(project):
     result = fix(write(project.root, {"pyproject.toml": '[tool.flit.sdist]\ninclude = ["DOCS/"]'}))
     assert result.returncode == 1

@@ -6,13 +6,14 @@ configuration, so that file gets a marked block. `check` and the installer both 
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..base import globs
+from ..base import files, git, globs
 from ..base.marked import Marked
 from ..project.project import TRANSCRIPT, UNTRACKED
 from . import pyproject
@@ -124,6 +125,9 @@ def leaks(root: Path, memory_dir: str, command: str) -> Iterator[tuple[str, str,
         for settings in (folder / "pyproject.toml", folder / "hatch.toml"):
             for key, path in pyproject.forcing_keys(settings, _samples(root / memory_dir, folder)):
                 yield _relative(settings, root), f"{key} packs {path}, which is private", remedy
+        for settings, path, lines in _copied_into_a_site(folder, root / memory_dir):
+            problem = f"lets {memory_dir}/{path}, which is private, into a site"
+            yield _relative(settings, root), problem, f"Add {lines}"
 
 
 def up_to_top(root: Path) -> list[Path]:
@@ -150,7 +154,7 @@ def _readers(root: Path, memory: Path) -> Iterator[tuple[Path, str, Path]]:
         yield folder / ".gitignore", "", folder
         if (folder / "MANIFEST.in").is_file():
             yield folder / "MANIFEST.in", "an sdist", folder
-        for path in _docker_ignore_files(folder, depth=2 if folder == root else 0):
+        for path in _docker_ignore_files(folder, folder == root):
             yield path, _DOCKER, folder
 
 
@@ -166,15 +170,38 @@ def _samples(memory: Path, start: Path) -> list[str]:
     return [_relative(memory / sample, start) for sample in _SAMPLES]
 
 
-def _docker_ignore_files(context: Path, depth: int) -> list[Path]:
+def _copied_into_a_site(folder: Path, memory: Path) -> Iterator[tuple[Path, str, str]]:
+    """MkDocs and Jekyll copy other files than pages too: the settings, a file, and what to add."""
+    mkdocs, jekyll = (files.read_text(str(folder / name)) for name in ("mkdocs.yml", "_config.yml"))
+    named = re.search(r"(?m)^docs_dir: *[\"']?([^\"'#\n]+)", mkdocs)
+    docs = folder / (named[1].strip() if named else "docs")
+    holders = [each for each in (memory, *memory.parents) if each.exists()]
+    if mkdocs and docs.is_dir() and any(map(docs.samefile, holders)) and "_raw" not in mkdocs:
+        yield folder / "mkdocs.yml", TRANSCRIPT, "`_raw/` and `decision_tree*` to `exclude_docs`"
+    path = _relative(memory, folder)
+    # Without a Gemfile it is built from what is in git, as GitHub Pages does.
+    is_built_here = "jekyll" in files.read_text(str(folder / "Gemfile"))
+    if is_built_here and path[0] not in "_." and path.partition("/")[0] not in jekyll:
+        yield folder / "_config.yml", "decision_tree_FULL.txt", f"`{path}` to `exclude`"
+
+
+def _docker_ignore_files(context: Path, is_root: bool) -> list[Path]:
     """A Dockerfile in a subfolder is often built from the root. It may have its own such file."""
-    own_files, builds = [], []
-    for parent, subfolders, names in os.walk(context):
-        own_files += [Path(parent, name) for name in names if re.match(r".+\.dockerignore$", name)]
-        builds += [Path(parent, name) for name in names if re.fullmatch(_DOCKER_BUILDS, name)]
-        subfolders[:] = [n for n in subfolders if n[0] != "." and n not in _NOT_THE_PROJECTS]
-        if len(Path(parent).relative_to(context).parts) == depth:
-            subfolders.clear()
+    names = ["*", "*/*", "*/*/*"] if is_root else ["*"]
+    paths = {
+        Path(path) for name in names for path in glob.glob(f"{glob.escape(str(context))}/{name}")
+    }
+    # Deeper folders are too many to look through, but git knows their files.
+    with contextlib.suppress(git.GitError):
+        tracked = (
+            git.ask(str(context), "ls-files", "-z", "--", "*erfile*", "*compose*")
+            if is_root
+            else ""
+        )
+        paths.update(context / name for name in tracked.split("\0") if "/." not in f"/{name}")
+    paths = {p for p in paths if _NOT_THE_PROJECTS.isdisjoint(p.relative_to(context).parts)}
+    own_files = [path for path in paths if path.suffix == ".dockerignore"]
+    builds = [path for path in paths if re.fullmatch(_DOCKER_BUILDS, path.name) and path.is_file()]
     found = set(filter(Path.is_file, (context / ".dockerignore", context / ".containerignore")))
     if set(builds) - {path.with_suffix("") for path in own_files}:
         found.add(context / ".dockerignore")

@@ -1,4 +1,4 @@
-"""At a start, tells you if a package or an image built here would take your private files.
+"""At a start, tells you if a package, an image or a site built here would take your private files.
 
 The answer is kept until a build tool's files change. It has nothing to do for a subagent, or after
 a compaction.
@@ -16,7 +16,16 @@ from ..project.table import Derived
 from ..session.hook import Hook
 
 #: One of these is in the name of each file that may start or stop a leak.
-_BUILD_FILES = ("ocker", "ontainer", "compose", "ignore", "MANIFEST", ".toml", "package.json")
+_BUILD_FILES = (
+    "ocker",
+    "ontainer",
+    "compose",
+    "ignore",
+    "MANIFEST",
+    ".toml",
+    ".yml",
+    "package.json",
+)
 _MOST_SUBFOLDERS = 100
 
 
