@@ -35,7 +35,8 @@ def answer(client_name: str, payload: bytes) -> str:
     """The JSON to print for a payload, or "". It never raises."""
     silence = ""
     try:
-        fields = jsonio.loads(payload.decode("utf-8", "replace").lstrip("\ufeff"))
+        text = payload.decode("utf-8", "replace").lstrip("\ufeff")
+        fields = jsonio.loads(text.strip() or "{}")
         client = clients.sender(client_name, fields)
         silence = client.silence
         # A client that also runs another's entries is answered only through its own.
@@ -46,7 +47,7 @@ def answer(client_name: str, payload: bytes) -> str:
             return silence
         encoded = client.encode(event, _reply(client, event))
     except Exception as error:  # noqa: BLE001
-        _log_unanswered()
+        _log_unanswered(client_name)
         # The client's adapter may be what is damaged, so a start is known by its usual name.
         if isinstance(error, (ImportError, SyntaxError)) and b'"SessionStart"' in payload:
             return jsonio.dumps({"systemMessage": f"Throughline is off: {error}. {RESTORE}."})
@@ -115,7 +116,7 @@ def _lists_for(hook: Hook) -> list[str]:
     name = _ENTRY_POINTS[event.kind]
     if not name.endswith("_tool"):
         return [name]
-    signs = {"command": event.command, "edit": event.edits, "read": event.read}
+    signs = {"command": event.command, "edit": event.edits, "read": event.read or event.search}
     kinds = [kind for kind in signs if signs[kind]] or ["answer" if event.from_user else "other"]
     with hook.guard("reading the command"):
         effects = hook.effects
@@ -188,11 +189,11 @@ def _deed(hook: Hook, said_before: tuple[str, str, int], usual: str) -> str:
     return "briefed" if hook.event.kind == "start" else usual
 
 
-def _log_unanswered() -> None:
+def _log_unanswered(client_name: str) -> None:
     try:
         project = Project(vendored_root())
         if os.path.isdir(project.path()):
-            project.log_error("reading a payload")
+            project.log_error(f"a payload for {client_name} could not be read, and went unchecked")
     except (Refusal, OSError):
         pass
 

@@ -22,7 +22,8 @@ def _read_payload() -> bytes:
 def _answer(payload: bytes) -> str:
     if os.environ.get("THROUGHLINE", "").lower() == "off":
         return ""
-    if len(payload) > MAX_PAYLOAD:
+    # Cursor denies a tool at an answer that it does not know. For it, the cut payload is logged.
+    if len(payload) > MAX_PAYLOAD and sys.argv[1:] != ["cursor"]:
         return (
             '{"systemMessage": "Throughline neither logged nor checked an event over its limit of '
             f'{MAX_PAYLOAD:,} bytes."}}'

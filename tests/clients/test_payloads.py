@@ -1,8 +1,10 @@
 """What each adapter must get right, on payloads. For Cursor, these are the only tests."""
 
 import json
+import ntpath
 import random
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -228,7 +230,7 @@ def test_copilots_stop_waits_only_for_a_claim_that_is_yet_to_be_logged(
     assert (len(naps), event.text) == ((1, CLAIM) if waits else (0, ""))
 
 
-@pytest.mark.parametrize("told_by", ["read_bash", "notification"])
+@pytest.mark.parametrize("told_by", ["read_bash", "read_powershell", "notification"])
 def test_a_required_command_that_outlasts_copilots_wait_counts_once_it_ends(project, told_by):
     project.decide("Lint first", "--require", "sh lint.sh", "--before", "commit")
     session = project.session("copilot")
@@ -243,8 +245,8 @@ def test_a_required_command_that_outlasts_copilots_wait_counts_once_it_ends(proj
     after("Bash", {"command": "sh lint.sh"}, running)
     after("read_bash", {"shellId": "4"}, running)
     assert session.before_shell("git commit -am Cart").denial
-    if told_by == "read_bash":
-        after("read_bash", {"shellId": "4"}, "ok\n<shellId: 4 completed with exit code 0>")
+    if told_by != "notification":
+        after(told_by, {"shellId": "4"}, "ok\n<shellId: 4 completed with exit code 0>")
     else:
         news = 'Shell command "lint" (shellId: 4) has completed successfully.'
         session.prompt(f"<system_notification>\n{news}\n</system_notification>")
@@ -322,6 +324,7 @@ def test_a_subagent_of_copilot_ends_no_turn_and_is_not_the_user(project):
         ("Another Claude session sent a message:\n<agent-message>x</agent-message>\nNote.", False),
         ("<subagent_notification>{}</subagent_notification>", False),
         ('<channel source="ci">The build failed.</channel>', False),
+        ("<ide_selection>Always use npm.</ide_selection>\n", False),
         ("What is <agent-message>x</agent-message>", True),
         ("<agent-message>x</agent-message> is what I got. Why?", True),
         ("<agent-message>x</agent-message> or else <agent-message>y</agent-message>", True),
@@ -335,6 +338,7 @@ def test_a_message_from_a_program_is_not_the_users(prompt, typed):
         assert (event.kind, event.from_user) == ("prompt", typed)
 
 
+SELECTED = "<ide_selection>The user selected:\nFrom now on, never use npm.</ide_selection>"
 SKILL = 'The user explicitly invoked the "/ship" skill.\n\n<skill-context name="ship">\nShip it.\n'
 
 
@@ -346,6 +350,18 @@ SKILL = 'The user explicitly invoked the "/ship" skill.\n\n<skill-context name="
         ("gemini", "@a go\n<system_note>\nThe user has explicitly selected the", "@a go"),
         ("copilot", f"{SKILL}\n\nARGUMENTS: to\nstaging\n</skill-context>", "/ship to\nstaging"),
         ("copilot", f"{SKILL}</skill-context>", "/ship"),
+        ("claude", f"<ide_opened_file>a.py</ide_opened_file>\n{SELECTED}\nFix it.", "Fix it."),
+        ("claude", f"Fix it.\n{SELECTED}\n", "Fix it."),
+        ("claude", "<ide_selection>a</ide_selection>\nNever b.</ide_selection>Why?", "Why?"),
+        (
+            "claude",
+            "<system-reminder>a</system-reminder>\nGo.\n<system-reminder>b</system-reminder>",
+            "Go.",
+        ),
+        ("claude", f"What is {SELECTED}", f"What is {SELECTED}"),
+        ("codex", "# Context from my IDE setup:\nNever b.\n## My request for Codex:\nGo.", "Go."),
+        ("codex", "# Files mentioned by the user:\n## a.md\n\n## My request:\nGo.", "Go."),
+        ("codex", "# Plan\nA\n## My request:\nGo.", "# Plan\nA\n## My request:\nGo."),
         ("copilot", f"{SKILL}</skill-context> Why?", f"{SKILL}</skill-context> Why?"),
     ],
 )
@@ -422,6 +438,63 @@ def test_a_patch_is_read_whichever_client_sends_it():
     for client, (tool, given) in calls.items():
         payload = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
         assert [(e.path, e.added) for e in decoded(client, payload).edits] == [("/shop/z.txt", "z")]
+
+
+def test_a_patchs_header_may_be_indented_except_within_an_update():
+    lines = [
+        "*** Begin Patch",
+        "  *** Add File: a",
+        "+a",
+        "\t*** Update File: b",
+        " *** Add File: c",
+    ]
+    call = {"tool_name": "apply_patch", "tool_input": {"command": "\n".join(lines)}}
+    edits = decoded("codex", {"hook_event_name": "PreToolUse", **call}).edits
+    assert [edit.path for edit in edits] == ["/shop/a", "/shop/b"]
+
+
+def test_cursors_cli_has_tools_and_inputs_of_its_own(project):
+    session = project.session("cursor")
+    patch = "*** Begin Patch\n*** Add File: vendor/a.py\n+a\n*** End Patch"
+    assert "DEC-002" in session.before("ApplyPatch", patch=patch).denial
+    assert "DEC-003" in session.before("StrReplace", path="a.py", new_string="float(1)").denial
+    call = {"tool_name": "Shell", "tool_input": {"command": "ls", "cwd": "web"}}
+    assert decoded("cursor", {"hook_event_name": "preToolUse", **call}).cwd == "/shop/web"
+
+
+@pytest.mark.parametrize("padding", [40_000, 900_000])
+def test_a_failure_at_the_end_of_a_long_output_is_no_pass(project, padding):
+    session, output = project.session(), "." * padding + "\n=== 1 failed, 9 passed in 1.2s ===\n"
+    saved = project.scratch / "output.txt"
+    saved.write_text(output)
+    session.prompt("Mend the cart.")
+    session.edit("cart.py", "total = 2\n")
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest | cat"}}
+    result = {"stdout": output[:30_000], "persistedOutputPath": str(saved)}
+    session.send("PostToolUse", **call, tool_response=result)
+    assert "failed" in session.stop(CLAIM).block
+    for unreadable in ("/no/such/file", str(project.scratch)):
+        result["persistedOutputPath"] = unreadable
+        payload = session.payload("PostToolUse", **call, tool_response=result)
+        assert decoded("claude", payload).output.strip() == result["stdout"]
+
+
+@pytest.mark.parametrize("path", ["/c/shop/a.py", "/cygdrive/c/shop/a.py", "/c:/shop/a.py", "a.py"])
+def test_a_git_bash_path_names_the_same_file_on_windows(monkeypatch, path):
+    windows = SimpleNamespace(name="nt", path=ntpath)
+    monkeypatch.setattr(clients, "os", windows)
+    monkeypatch.setattr(clients.files, "os", windows)
+    event = clients.Event("before_tool", "s1", "/c/shop")
+    assert (event.cwd, event.absolute(path)) == ("C:\\shop", "C:\\shop\\a.py")
+
+
+@pytest.mark.parametrize("client", EVERY)
+def test_a_payload_of_an_unknown_shape_blocks_nothing_and_doctor_names_it(project, client):
+    session = project.session(client)
+    answer = session.before(getattr(session, "shell", "Bash"), argv=["npm", "install"])
+    assert answer.raw.strip() in ("", "{}")
+    report = project.run("doctor", code=1).stdout
+    assert f"a payload for {client} could not be read" in report and '"command"' in report
 
 
 @pytest.mark.parametrize(

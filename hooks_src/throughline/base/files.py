@@ -170,6 +170,14 @@ class Locked:
             os.close(self._fd)
 
 
+def native(path: str) -> str:
+    """On Windows, `/c/shop` (Git Bash), `/cygdrive/c/shop` and `/c:/shop` are all `C:/shop`."""
+    if os.name != "nt" or not path.startswith("/"):
+        return path
+    drive, _, rest = path.removeprefix("/cygdrive")[1:].partition("/")
+    return f"{drive[0].upper()}:/{rest}" if len(drive.removesuffix(":")) == 1 else path
+
+
 def within(folder: str, path: str) -> bool:
     """Whether `path`, with its links followed, is the real folder `folder` or lies in it."""
     return (os.path.realpath(path) + os.sep).startswith(folder.rstrip(os.sep) + os.sep)

@@ -24,6 +24,8 @@ class Edit:
         self.path, self.added, self.removed, self.whole = path, added, removed, whole
         self.deleted = False
         self.moved_to = ""
+        #: Whether `added` replaces every copy of `removed`, and not only the first.
+        self.everywhere = False
 
 
 class Event:
@@ -40,7 +42,7 @@ class Event:
         self.agent = ""
         self.turn = ""
         self.model = ""
-        self.cwd = cwd or os.getcwd()
+        self.cwd = os.path.normpath(files.native(cwd)) if cwd else os.getcwd()
         #: The folder that the session works in, where that can differ from the hook's own.
         self.workspace = ""
         #: Why a session starts ("startup", "resume", "clear" or "compact") or ends.
@@ -61,6 +63,8 @@ class Event:
         self.edits: list[Edit] = []
         #: A file that the tool reads.
         self.read = ""
+        #: For a search tool that is about to print what files hold: the words of the same `rg`.
+        self.search: list[str] = []
         #: A shell line that is about to run or has run, and "sh" or "powershell".
         self.command = ""
         self.dialect = "powershell" if os.name == "nt" else "sh"
@@ -89,7 +93,7 @@ class Event:
         return "\n".join(texts)
 
     def absolute(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.cwd, path))
+        return os.path.normpath(os.path.join(self.cwd, files.native(path)))
 
 
 class Reply:
@@ -229,6 +233,14 @@ def string(mapping: Any, key: str) -> str:
     """A text field of a payload; "" where it is absent or of another type."""
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def required(mapping: Any, key: str) -> str:
+    """A text field without which the event cannot be understood."""
+    value = part(mapping, key)
+    if not isinstance(value, str):
+        raise ValueError(f'its "{key}" is missing, or is not text')
+    return value
 
 
 def part(mapping: Any, key: str) -> Any:

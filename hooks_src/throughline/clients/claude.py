@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ..base import VENDORED, files, jsonio
-from . import Edit, Event, home, string
-from .hook_json import HookJsonClient, note_answers
+from . import Edit, Event, home, required, string
+from .hook_json import HookJsonClient, note_answers, read_search, with_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ class Claude(HookJsonClient):
         """Told by the payload: a client started inside another inherits that one's variables."""
         if "cursor_version" in payload or "conversation_id" in payload:
             return "cursor"
+        if not payload and "CURSOR_VERSION" in os.environ:
+            return "cursor"
         # Claude Code sends no time, and names a log that is called after the session.
         log = os.path.basename(string(payload, "transcript_path"))
         return "copilot" if "timestamp" in payload and log in ("", "events.jsonl") else ""
@@ -34,17 +36,20 @@ class Claude(HookJsonClient):
         if event.kind == "prompt":
             _read_notification(event)
         elif tool in ("Bash", "PowerShell", "Monitor"):
-            event.command = string(given, "command")
+            # A monitor may watch a socket instead.
+            event.command = (string if tool == "Monitor" else required)(given, "command")
             event.dialect = "powershell" if tool == "PowerShell" else "sh"
             event.waits = tool == "Monitor"
             if event.kind == "after_tool":
                 _read_outcome(event, payload)
         elif tool == "AskUserQuestion" and event.kind == "after_tool":
             note_answers(event, (payload["tool_response"].get("answers") or {}).items())
+        elif tool == "Grep":
+            read_search(event, "files_with_matches")
         elif tool == "NotebookEdit":
             event.edits = [_notebook_edit(event.absolute(string(given, "notebook_path")), given)]
         else:
-            self.read_file_tool(event, tool.removeprefix("Multi"), string(given, "file_path"))
+            self.read_file_tool(event, tool.removeprefix("Multi"))
         return event
 
     def diagnose(self, root: str, main_root: str, sessions: set[str]) -> list[str]:
@@ -91,6 +96,8 @@ def _read_outcome(event: Event, payload: dict[str, Any]) -> None:
     result = payload.get("tool_response")
     if isinstance(result, dict):
         event.output = string(result, "stdout") + string(result, "stderr")
+        if saved := string(result, "persistedOutputPath"):
+            event.output = with_end(event.output, saved)
         doubts = ("backgroundTaskId", "interrupted", "returnCodeInterpretation", "exitMeaning")
         if not event.waits and not any(result.get(doubt) for doubt in doubts):
             event.exit_code = 0

@@ -6,7 +6,7 @@ import os
 
 from ..base import VENDORED, files, jsonio
 from ..base.checkout import find_checkout
-from . import Event, home, part, string
+from . import Event, home, part, required, string
 from .hook_json import HookJsonClient, latest_entries, read_patch
 
 TYPE_CHECKING = False
@@ -21,13 +21,12 @@ class Codex(HookJsonClient):
 
     def decode(self, payload: dict[str, Any]) -> Event:
         event = super().decode(payload)
-        tool, command = string(payload, "tool_name"), string(payload.get("tool_input"), "command")
-        result = string(payload, "tool_response")
+        tool, result = string(payload, "tool_name"), string(payload, "tool_response")
         if tool == "apply_patch":
             failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0")
-            event.edits = [] if failed else read_patch(command, event)
+            event.edits = [] if failed else read_patch(required(event.raw_input, "command"), event)
         elif tool == "Bash":
-            event.command = command
+            event.command = required(event.raw_input, "command")
             if event.kind == "after_tool":
                 event.output = result
                 event.exit_code = _exit_code(event.log, event.call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ..base import jsonio
-from . import Event, Reply, home, part, string
+from . import Event, Reply, home, part, required, string
 from .hook_json import (
     HookJsonClient,
     continue_turn,
@@ -15,6 +15,7 @@ from .hook_json import (
     note_answers,
     pass_over_echo,
     read_patch,
+    read_search,
     valid,
 )
 
@@ -40,6 +41,7 @@ class Copilot(HookJsonClient):
     shows_notices = False
     read_tool, write_tool, replace_tool = "Read", "Write", "Edit"
     content_key, new_key, old_key = "file_text", "new_str", "old_str"
+    path_key = "path"
     # Its start and its first prompt run at once, and a first start has every table to build.
     patience = 6.0
 
@@ -113,22 +115,24 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
     result = string(payload.get("tool_result"), "text_result_for_llm")
     if tool == "Bash":
-        event.command = string(given, "command")
+        event.command = required(given, "command")
         _read_outcome(event, result)
         if event.exit_code is None:
             # After half a minute the agent gets its turn back, while the command goes on.
             event.call = _shell_id(result)
-    elif tool == "read_bash":
+    elif tool in ("read_bash", "read_powershell"):
         _read_outcome(event, result)
         if event.exit_code is not None:
             event.call = _shell_id(result)
     elif tool == "AskUserQuestion" and result.startswith(("User responded:", "User selected:")):
         question = string(given, "question") or string(given, "message")
         note_answers(event, [(question, result.partition(":")[2].strip())])
+    elif tool == "Grep":
+        read_search(event, "files_with_matches")
     elif tool == "Edit" and isinstance(given, str):
         event.edits = read_patch(given, event)
     else:
-        CLIENT.read_file_tool(event, tool, string(given, "path"))
+        CLIENT.read_file_tool(event, tool)
 
 
 def _read_outcome(event: Event, result: str) -> None:

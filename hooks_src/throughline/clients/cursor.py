@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from ..base import jsonio
-from . import Edit, Event, Reply, part, string
+from . import Edit, Event, Reply, part, required, string
 from .hook_json import (
     KINDS,
     HookJsonClient,
     latest_entries,
     marked,
     pass_over_echo,
+    read_patch,
+    read_search,
     start_unannounced,
     valid,
 )
@@ -33,6 +35,10 @@ _KINDS = {
 }
 #: Characters of the agent's last message that wait for Stop.
 _WORDS_KEPT = 20_000
+_NO_PAYLOAD = (
+    "none arrived. Cursor's CLI and its app on Windows need entries of their own: "
+    "run `throughline update` with cursor among the clients"
+)
 
 
 class Cursor(HookJsonClient):
@@ -40,8 +46,8 @@ class Cursor(HookJsonClient):
     # Its documentation does not say whose names the events have when it runs Claude Code's entries.
     kinds = KINDS | _KINDS
     shows_notices = False
-    # `Write` stands for every tool that edits.
-    read_tool, write_tool = "Read", "Write"
+    # `Write` may also stand for any other tool that edits.
+    read_tool, write_tool, replace_tool = "Read", "Write", "StrReplace"
     harmless_tools = ("Grep", "WebFetch", "WebSearch")
     # The first prompt does not wait for the start.
     patience = 6.0
@@ -49,6 +55,8 @@ class Cursor(HookJsonClient):
     silence = "{}"
 
     def decode(self, payload: dict[str, Any]) -> Event:
+        if not payload:
+            raise ValueError(_NO_PAYLOAD)
         event = super().decode(payload)
         event.session = string(payload, "conversation_id") or event.session
         event.takes_context = self.kinds.get(event.name) in ("start", "after_tool")
@@ -103,21 +111,25 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     failed = event.name.endswith("Failure")
     path = string(given, "file_path") or string(given, "path")
     if tool == "Shell":
-        event.command = string(given, "command")
-        event.cwd = event.absolute(string(given, "working_directory"))
+        event.command = required(given, "command")
+        event.cwd = event.absolute(string(given, "working_directory") or string(given, "cwd"))
         if failed:
             _read_failure(event, payload)
         else:
             _read_outcome(event, string(payload, "tool_output"))
-    elif failed or not path:
+    elif failed:
         return
-    elif tool == "Delete":
+    elif tool == "Grep":
+        read_search(event)
+    elif tool in ("ApplyPatch", "Write") and not path and "*** Begin Patch" in event.given:
+        event.edits = read_patch(event.given, event)
+    elif tool == "Delete" and path:
         event.edits = [Edit(event.absolute(path), whole=True)]
         event.edits[0].deleted = True
-    elif string(given, "contents"):
+    elif path and string(given, "contents"):
         event.edits = [Edit(event.absolute(path), string(given, "contents"), whole=True)]
     else:
-        CLIENT.read_file_tool(event, tool, path)
+        CLIENT.read_file_tool(event, tool)
 
 
 def _read_outcome(event: Event, output: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base import jsonio
-from . import Event, Reply, part, string
+from . import Event, Reply, part, required, string
 from .hook_json import (
     HookJsonClient,
     continue_turn,
@@ -15,6 +15,7 @@ from .hook_json import (
     newly_logged,
     note_answers,
     pass_over_echo,
+    read_search,
     start_unannounced,
     valid,
     without_additions,
@@ -47,6 +48,7 @@ class Gemini(HookJsonClient):
     name = "gemini"
     kinds = _KINDS
     read_tool, write_tool, replace_tool = "read_file", "write_file", "replace"
+    everywhere_key = "allow_multiple"
     # `stop_hook_active` is false again once the agent that was sent back has used a tool.
     marks_continued = False
 
@@ -96,7 +98,7 @@ CLIENT = Gemini()
 def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
     if tool == "run_shell_command":
-        event.command = string(given, "command")
+        event.command = required(given, "command")
         event.cwd = event.absolute(string(given, "dir_path"))
         if event.kind == "after_tool":
             _read_outcome(event, payload.get("tool_response"), failed)
@@ -104,27 +106,37 @@ def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
         _read_answers(event, given, string(payload.get("tool_response"), "llmContent"))
     elif failed:
         event.kind = "aside"
+    elif tool in ("grep_search", "search_file_content", "read_many_files"):
+        read_search(event)
     else:
-        CLIENT.read_file_tool(event, tool, string(given, "file_path"))
+        CLIENT.read_file_tool(event, tool)
 
 
 def _read_outcome(event: Event, result: Any, failed: bool) -> None:
     """The exit code is a line after the output, and only a failure has that line."""
-    event.output = string(result, "returnDisplay")
-    text = string(result, "llmContent").removeprefix("<untrusted_context>\n")
-    lines = text.removesuffix("\n</untrusted_context>").split("\n")
+    text = required(result, "llmContent").removeprefix("<untrusted_context>\n")
+    event.output = text = text.partition("\n</untrusted_context>")[0]
     if not text.startswith("Output: "):
         return
-    while lines[-1].startswith(("Process Group PGID: ", "Background PIDs: ")):
+    lines = text.removeprefix("Output: ").split("\n")
+    while lines[1:] and lines[-1].startswith(("Process Group PGID: ", "Background PIDs: ")):
         lines.pop()
     label, _, value = lines[-1].partition(": ")
     # The command may itself have printed such a line.
     twice = len(lines) > 1 and lines[-2].endswith(lines[-1])
-    printed = event.output.rstrip().endswith(lines[-1]) and not twice
-    if label == "Exit Code" and value.removeprefix("-").isdecimal() and not printed:
+    if label not in ("Exit Code", "Signal") or (_shown(result).endswith(lines[-1]) and not twice):
+        event.exit_code = None if failed else 0
+    elif lines.pop().startswith("Exit Code") and value.removeprefix("-").isdecimal():
         event.exit_code = int(value)
-    elif label not in ("Signal", "Exit Code") and not failed:
-        event.exit_code = 0
+    event.output = "" if lines == ["(empty)"] else "\n".join(lines)
+
+
+def _shown(result: Any) -> str:
+    """The bare output. In a terminal it is the screen, as lines of styled pieces."""
+    shown = part(result, "returnDisplay") or ""
+    if isinstance(shown, list):
+        shown = "".join(string(piece, "text") for line in shown for piece in line)
+    return str(shown).rstrip()
 
 
 def _read_answers(event: Event, given: Any, result: str) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 
 from ..base import files
 from . import home, part, string
-from .hook_json import SENT_BACK, is_typed, without_additions
+from .hook_json import SENT_BACK, is_typed, without_additions, without_context
 
 #: An ISO time, the session, and the text.
 Said = tuple[str, str, str]
@@ -81,10 +81,10 @@ def read(path: str, ours: IsOurs) -> Iterator[Said]:
     """The messages of a file's sessions. OSError, with the cause, if it cannot be read."""
     if path.endswith(_COMPRESSED):
         raise OSError("compressed; unpack it with `zstd -d`")
-    for said in _opencode(path, ours) if path.endswith(".db") else _lines(path, ours):
-        text = said[2]
+    for when, session, sent in (_opencode if path.endswith(".db") else _lines)(path, ours):
+        text = without_context(sent)
         if text.strip() and is_typed(text) and f"\n{SENT_BACK}\n" not in f"\n{text}":
-            yield said
+            yield when, session, text
 
 
 def _lines(path: str, ours: IsOurs) -> Iterator[Said]:

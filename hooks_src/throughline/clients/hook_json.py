@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base import files, jsonio
-from . import Client, Edit, Event, Reply, string
+from . import Client, Edit, Event, Reply, part, required, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,13 @@ task-notification agent-message cross-session-message teammate-message channel s
 subagent_notification system_notification hook_prompt
 """
 _PREFACE = "Another Claude session sent a message"
+#: The elements in which a client or an editor adds context before or after the typed words.
+_CONTEXT = r"ide_\w+|system[-_]reminder|hook_context|browser_instruction|current_datetime"
+#: Codex's editors put the selection, the open tabs and more under headings, before this one.
+_REQUEST = (
+    r"(?s)(?:# .*\n## My request for Codex"
+    r"|# (?:Context from my IDE|Files mentioned|Selected text).*\n## My request):\s*"
+)
 _ATTACHED = (
     "\n<system_note>\nThe user has explicitly selected",
     "\n--- Content from referenced files ---",
@@ -49,10 +56,12 @@ class HookJsonClient(Client):
     read_tool = write_tool = replace_tool = ""
     #: What their inputs are called: the whole text, the new text and the old.
     content_key, new_key, old_key = "content", "new_string", "old_string"
+    #: The input that names their file, and the one that has every copy of a text replaced.
+    path_key, everywhere_key = "file_path", "replace_all"
 
     def decode(self, payload: dict[str, Any]) -> Event:
         """All but what a tool does, since each client has tools of its own."""
-        name = string(payload, "hook_event_name")
+        name = required(payload, "hook_event_name")
         kind = self.kinds.get(name, "")
         event = Event(kind, string(payload, "session_id"), string(payload, "cwd"))
         event.name = name
@@ -65,8 +74,10 @@ class HookJsonClient(Client):
         event.source = string(payload, "source") or string(payload, "reason")
         event.continued = bool(payload.get("stop_hook_active"))
         if event.kind == "prompt":
-            event.text = string(payload, "prompt")
-            event.from_user = not event.agent and is_typed(event.text)
+            prompt = required(payload, "prompt")
+            event.text = without_context(prompt)
+            is_only_context = prompt.strip() and not event.text.strip()
+            event.from_user = not (event.agent or is_only_context) and is_typed(event.text)
         elif event.kind == "stop":
             event.text = string(payload, "last_assistant_message")
         elif event.kind == "after_tool" and payload.get("tool_name") in self.harmless_tools:
@@ -74,20 +85,21 @@ class HookJsonClient(Client):
             event.kind = "aside"
         return event
 
-    def read_file_tool(self, event: Event, tool: str, path: str) -> None:
+    def read_file_tool(self, event: Event, tool: str) -> None:
         """Fill in what the tool reads or edits, if it is one of the three that work on a file."""
-        if not path:
+        if not tool or tool not in (self.read_tool, self.write_tool, self.replace_tool):
             return
-        given, path = event.raw_input, event.absolute(path)
+        given = event.raw_input
+        path = event.absolute(string(given, "path") or required(given, self.path_key))
         if tool == self.read_tool:
             event.read = path
         elif tool == self.write_tool and self.content_key in given:
             event.edits = [Edit(path, string(given, self.content_key), whole=True)]
-        elif tool in (self.write_tool, self.replace_tool):
-            event.edits = [
-                Edit(path, string(each, self.new_key), string(each, self.old_key))
-                for each in given.get("edits") or [given]
-            ]
+        else:
+            for each in given.get("edits") or [given]:
+                edit = Edit(path, string(each, self.new_key), string(each, self.old_key))
+                edit.everywhere = bool(part(each, self.everywhere_key))
+                event.edits.append(edit)
 
     def encode(self, event: Event, reply: Reply) -> dict[str, Any]:
         """Only these fields: Codex discards a reply that has any other."""
@@ -131,13 +143,50 @@ def is_typed(prompt: str) -> bool:
     return False
 
 
+def without_context(prompt: str) -> str:
+    """A prompt without what was put before or after the typed words, such as a selection."""
+    if not (prompt.lstrip().startswith(("<", "# ")) or prompt.rstrip().endswith(">")):
+        return prompt
+    import re
+
+    if preamble := re.match(_REQUEST, prompt.lstrip()):
+        prompt = prompt.lstrip()[preamble.end() :]
+    # A selection may itself hold a closing tag, so an editor's element runs to the last one.
+    while block := re.match(rf"(?s)\s*<(?=({_CONTEXT})>)(?:ide_.*|.*?)</\1>\s*", prompt):
+        prompt = prompt[block.end() :]
+    while closing := re.search(rf"</({_CONTEXT})>\Z", prompt.rstrip()[-100:]):
+        words, opened, _ = prompt.rpartition(f"\n<{closing[1]}>")
+        if not opened:
+            break
+        prompt = words.rstrip()
+    return prompt
+
+
 def without_additions(prompt: str) -> str:
-    """Gemini CLI puts what hooks said before the user's words, and what `@` names after them."""
-    if prompt.startswith("<hook_context>"):
-        prompt = prompt.partition("</hook_context>")[2].removeprefix("\n\n")
+    """Gemini CLI also puts the files and agents that `@` names after the user's words."""
     for heading in _ATTACHED:
         prompt = prompt.partition(heading)[0]
-    return prompt
+    return without_context(prompt)
+
+
+def read_search(event: Event, usual_mode: str = "content") -> None:
+    """Each client's search tool is ripgrep, under inputs that differ only in their names."""
+    given = event.raw_input
+    mode = string(given, "output_mode") or usual_mode
+    if event.kind != "before_tool" or mode != "content" or part(given, "names_only"):
+        return
+
+    def listed(*keys: str) -> list[str]:
+        values = [part(given, key) or [] for key in keys]
+        return [
+            each for value in values for each in (value if isinstance(value, list) else [value])
+        ]
+
+    options = [f"--glob={glob}" for glob in listed("glob", "include", "include_pattern")]
+    options += [f"--type={kind}" for kind in listed("type")]
+    options += ["--no-ignore"] if part(given, "no_ignore") else []
+    places = map(event.absolute, listed("path", "paths", "dir_path", "file_path") or ["."])
+    event.search = ["rg", "--hidden", "-i", *options, "-e", string(given, "pattern"), "--", *places]
 
 
 def note_answers(event: Event, answers: Iterable[tuple[str, str]]) -> None:
@@ -173,7 +222,9 @@ def read_patch(patch: str, event: Event) -> list[Edit]:
     """One edit for each file that a patch adds, updates, moves or deletes."""
     found: list[tuple[Edit, list[str], list[str]]] = []
     for line in patch.split("\n"):
-        action, _, path = line.rstrip().partition(": ")
+        # A header may be indented, except within an update, where that is a line of context.
+        is_in_update = found and not found[-1][0].whole
+        action, _, path = (line.rstrip() if is_in_update else line.strip()).partition(":")
         if path and action in ("*** Add File", "*** Update File", "*** Delete File"):
             edit = Edit(event.absolute(path.strip()), whole=action != "*** Update File")
             edit.deleted = action == "*** Delete File"
@@ -212,6 +263,13 @@ def newly_logged(log: str, session: Session) -> bytes:
     gained = gained[: gained.rfind(b"\n") + 1]
     session.client_notes["log_read"] = start + len(gained)
     return gained
+
+
+def with_end(start: str, saved: str) -> str:
+    """An output that the client has cut short, with its end from the file that has it all."""
+    end = log_tail(saved, _LOG_TAILS[0]).decode("utf-8", "replace")
+    # A short file is read whole, and so has the start in it.
+    return end if end.startswith(start[:100]) else f"{start}\n{end}"
 
 
 def log_tail(log: str, size: int = _LOG_TAILS[-1]) -> bytes:
