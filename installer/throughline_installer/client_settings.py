@@ -37,6 +37,9 @@ def merged(name: str, mine: bytes, rendered: bytes) -> bytes:
         present = settings.setdefault("hooks", {}).setdefault(event, [])
         if HOOK not in json.dumps(present):
             present += groups
+        for group in present:
+            if isinstance(group, dict) and HOOK in json.dumps(group):
+                _renew(group, groups[0], CLIENT_SETTINGS[name], event)
     return mine if settings == parse(name, mine) else json_text.edited(mine, settings)
 
 
@@ -70,6 +73,14 @@ def set_list(settings: Json, keys: tuple[str, ...], values: list[Any]) -> None:
         settings[keys[0]] = values
     if not settings[keys[0]]:
         del settings[keys[0]]
+
+
+def _renew(group: Json, ours: Json, client: Client, event: str) -> None:
+    """Replaces a matcher or a command that an earlier release wrote, and none of the user's."""
+    if "matcher" in group and group["matcher"] == client["events"][event].get("earlier_matcher"):
+        group["matcher"] = ours["matcher"]
+    if str(group.get("command")).startswith(client.get("earlier_command_start", ())):
+        group["command"] = ours["command"]
 
 
 def without_ours(name: str, content: bytes) -> Json:

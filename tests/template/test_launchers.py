@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from support.copies import EVERY_CLIENT, load, write
+from support.copies import EVERY_CLIENT, installer, load, update, write
 from throughline import clients
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in interpreters are sh scripts")
@@ -55,6 +55,7 @@ class Launch:
         self.bin.mkdir()
         # conda-forge's pwsh is a shell script, which needs this.
         (self.bin / "dirname").symlink_to(shutil.which("dirname"))
+        (self.bin / "git").symlink_to(shutil.which("git"))
 
     def interpreter(self, name, script=""):
         script = script or f'VIA={name} exec "{sys.executable}" "$@"'
@@ -152,11 +153,86 @@ def test_the_other_clients_powershell_commands_are_those_tested_above(handlers):
     assert gemini[0]["command"] == renamed
 
 
-@pytest.mark.parametrize("launch", [("cursor", "command", "pwsh")], indirect=True)
-def test_cursors_command_answers_in_powershell_with_or_without_python(launch):
-    assert launch() is None
-    launch.interpreter("py")
-    assert launch() == "py"
+def as_cursor_starts(command, way, payload, folder):
+    """The line that Cursor hands to a shell, and the standard input that it gives."""
+    if way == "here-document":
+        return f"{command} <<'CURSOR_HOOK_EOF'\n{payload}\nCURSOR_HOOK_EOF", ""
+    if way == "pipe":
+        write(folder, {"payload.json": payload})
+        return f"Get-Content '{folder}/payload.json' -Raw | & {{ $input | {command} }}", ""
+    return command, payload
+
+
+@pytest.mark.parametrize(
+    ("way", "shell"),
+    [
+        *(("here-document", shell) for shell in ("sh", "bash", "zsh")),
+        *(("input", shell) for shell in ("sh", "bash", "zsh", "pwsh")),
+        ("pipe", "pwsh"),
+    ],
+)
+def test_cursors_payload_arrives_as_text_however_it_starts_the_entry(
+    make_project, find_tool, way, shell
+):
+    project = make_project(clients=EVERY_CLIENT)
+    project.decide("pnpm only", "--forbid-command", "npm install")
+    session, words = (
+        project.session("cursor"),
+        "Привет 用户: `touch a` $(touch b) '; touch c; ' \\n",
+    )
+    env = project.hook_env("cursor") | {"CURSOR_VERSION": "3", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+    env |= {k: v for k, v in os.environ.items() if k.startswith("DOTNET_")}
+
+    def send(command, event, **fields):
+        payload = json.dumps(session.payload(event, **fields), ensure_ascii=False)
+        line, stdin = as_cursor_starts(command, way, payload, project.scratch)
+        options = {"cwd": project.root, "env": env, "capture_output": True, "encoding": "utf-8"}
+        return subprocess.run([find_tool(shell), "-c", line], input=stdin, **options).stdout.strip()
+
+    own = session.launcher("PreToolUse", "Shell")
+    assert send(own, "UserPromptSubmit", prompt=words) == "{}"
+    denied = send(own, "PreToolUse", tool_name="Shell", tool_input={"command": "npm install"})
+    assert json.loads(denied)["permission"] == "deny"
+    if way == "here-document":
+        # It starts Claude Code's entries in the same way.
+        assert send(project.launcher("claude", "Stop"), "Stop", text=words) in ("", "{}")
+    assert project.said == [words] and project.errors == ""
+    assert not any((project.root / name).exists() for name in "abc")
+
+
+def test_cursors_entry_leaves_a_worktrees_git_as_it_was(make_project):
+    tree = make_project(clients=EVERY_CLIENT).worktree("feature")
+    tree.write(".agents/throughline/hook.py", "import os; print(os.environ.get('GIT_DIR'))")
+    assert tree.fire("cursor", tree.launcher("cursor", "stop"), b"{}").stdout == b"None"
+
+
+def test_doctor_names_a_cursor_that_has_only_claude_codes_entries(make_project):
+    project = make_project(agent="claude")
+    line, _ = as_cursor_starts(project.launcher("claude", "Stop"), "here-document", "{}", None)
+    assert project.fire("cursor", line, b"", env={"CURSOR_VERSION": "3"}).stdout == b"{}\n"
+    assert "with cursor among the clients" in project.run("doctor", code=1).stdout
+
+
+@pytest.mark.parametrize("tool", ["copier", "installer"])
+def test_an_update_replaces_what_an_earlier_release_wrote(make_project, template, tool):
+    project = make_project(clients=EVERY_CLIENT)
+    names = [row["settings"] for row in clients.facts().values() if row["settings"]]
+    wanted = {name: load(project.root / name) for name in names}
+    for name in names:
+        text = re.sub(
+            r"Grep\||grep_search\||read_powershell\||StrReplace\|ApplyPatch\|",
+            "",
+            project.read(name),
+        )
+        earlier = "echo --% >/dev/null; python3 .agents/throughline/hook.py cursor"
+        project.write(name, re.sub(r"git --git-dir.*' throughline", earlier, text))
+    project.commit()
+    assert sum(load(project.root / name) != wanted[name] for name in names) == 4
+    if tool == "copier":
+        update(project.root)
+    else:
+        assert installer(template, "update", cwd=project.root).returncode == 0
+    assert {name: load(project.root / name) for name in names} == wanted
 
 
 @pytest.mark.parametrize("shell", ["sh", "pwsh"])
