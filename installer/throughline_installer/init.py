@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import agreement, delivery, generated, ignoring, offers, repository, text
+from . import agreement, delivery, exclusions, generated, ignoring, offers, repository, text
 from .answers import BOOKKEEPING, DEFAULT, clients_of, find
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED, generators, vendored_command
 from .plan import Plan
@@ -53,7 +53,8 @@ def init(
     agreement.add_blocks(plan, answers, files)
     delivery.settle(plan, answers, files)
     agreement.add_git_rules(plan, source, answers)
-    ignoring.add_lines(plan, answers["memory_dir"], files)
+    ignoring.add_lines(plan, answers["memory_dir"])
+    exclusions.add(plan, answers, files)
     if not recorded:
         plan.notes += _notes(plan, answers, answers_file)
         plan.notes += offers.generator_notes(root, answers) + offers.build_notes(root, answers)

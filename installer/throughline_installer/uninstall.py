@@ -6,7 +6,17 @@ import contextlib
 import re
 from pathlib import Path
 
-from . import agreement, client_settings, delivery, generated, ignoring, json_text, repository, text
+from . import (
+    agreement,
+    client_settings,
+    delivery,
+    exclusions,
+    generated,
+    ignoring,
+    json_text,
+    repository,
+    text,
+)
 from .answers import require
 from .blocks import RulebookBlock
 from .layout import CLIENT_SETTINGS, RULEBOOKS, VENDORED
@@ -37,6 +47,7 @@ def uninstall(source: Source, root: Path, dry_run: bool) -> int:
     plan.remove(answers_file)
     agreement.add_git_rules(plan, source, recorded)
     ignoring.remove_lines(plan, memory)
+    exclusions.remove(plan, recorded, rendered)
 
     print(f"Removing Throughline from {root}:")
     plan.show()

@@ -12,6 +12,7 @@ from pathlib import Path
 from . import (
     agreement,
     delivery,
+    exclusions,
     generated,
     ignoring,
     json_text,
@@ -51,7 +52,8 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     if not installed:
         plan.notes.append("this package has no git history, so the guides keep their wording")
     generated.replace(plan, new)
-    ignoring.add_lines(plan, answers["memory_dir"], new)
+    ignoring.add_lines(plan, answers["memory_dir"])
+    exclusions.add(plan, answers, new)
     base.pop(answers_file)
     new_answers = new.pop(answers_file)
     base = {name: content for name, content in base.items() if name not in overwritten}
@@ -78,9 +80,7 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
 
 def allow_transcript(root: Path, data: Answers) -> None:
     """`transcript: off` holds for the whole clone, until the user asks for a transcript again."""
-    if data.get("transcript") == "private" and (
-        mark := getattr(Project(str(root)), "transcript_off", "")
-    ):
+    if data.get("transcript") == "private" and (mark := Project(str(root)).transcript_off):
         Path(mark).unlink(missing_ok=True)
 
 

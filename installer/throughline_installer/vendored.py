@@ -17,7 +17,8 @@ from throughline.base.marked import Marked  # noqa: E402
 from throughline.check import packaging, setup  # noqa: E402
 from throughline.check.hook_entries import blank_comments  # noqa: E402
 from throughline.history import backup  # noqa: E402
-from throughline.project.project import Project  # noqa: E402
+from throughline.project.kinds import KINDS  # noqa: E402
+from throughline.project.project import UNTRACKED, Project  # noqa: E402
 from throughline.records.record import Finding  # noqa: E402
 
 Client = dict[str, Any]
@@ -28,6 +29,8 @@ CLIENTS: dict[str, Client] = json.loads(
 
 __all__ = [
     "CLIENTS",
+    "KINDS",
+    "UNTRACKED",
     "Client",
     "Finding",
     "Project",

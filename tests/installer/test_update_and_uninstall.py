@@ -262,6 +262,14 @@ def test_uninstall_keeps_what_the_user_added_to_our_files(template, tmp_path):
     }
 
 
+def test_uninstall_does_not_bring_back_a_transcript_that_was_deleted(template, project):
+    write(project.root, {"DOCS/_raw/user_messages.txt": "my words"})
+    backup.sync(Project(str(project.root)))
+    (project.root / "DOCS/_raw/user_messages.txt").unlink()
+    tool(template, "uninstall", project.root)
+    assert not list(project.root.rglob("user_messages.txt"))
+
+
 def test_init_after_uninstall_gives_the_same_project_back(template, tmp_path):
     tool(template, "init", tmp_path, "--data", "created=2020-01-02")
     append(tmp_path / "DOCS/DECISIONS.md", "\n## DEC-001 — Tabs\n\n- Why: habit\n")

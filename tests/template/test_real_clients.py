@@ -1,6 +1,7 @@
 """What the real clients make of the rendered permissions, rulebook and skills."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def test_claude_asks_only_for_the_verbs_that_run_lift_or_delete(project, real_cl
 def on_disk(rendered):
     """A project outside /dev/shm, which a sandbox does not show."""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        copy_project(rendered(), Path(folder, "project"))
+        shutil.copytree(rendered(), Path(folder, "project"))
         yield Project(Path(folder, "project"), Path(folder, "home"))
 
 
