@@ -117,10 +117,10 @@ COMMANDS = [
         ["git add .", "(cd /tmp/trial && git add .) && git add .", "cd / && npm i"]
         + ["git worktree add /tmp/w && cd /tmp/w && git add .", 'cd "$ROOT" && git add .']
         + ["git init && git add .", "cd /tmp/trial && git config --global a.b c"]
-        + ["git init /tmp/trial && git add .", "cd /srv/other && npm i -g x", "npm -C web i"],
+        + ["git init /tmp/trial && git add .", "npm -C web i"],
         ["cd /tmp/trial && git add .", "git -C /tmp/trial add .", "cd /srv/other && git push"]
         + ['cd "$(mktemp -d)" && git init && git add .', "git init -b x t && cd t && git add ."]
-        + ["git clone host:a/b.git && cd b && npm i", 'D=/srv/other; npm --prefix "$D" i'],
+        + ["git clone host:a/b.git && cd b && npm i", 'D=/srv/other; git -C "$D" push'],
     ),
     # What agents type by habit
     (
@@ -471,16 +471,17 @@ def test_a_pass_shows_through_a_pipe_and_from_the_background(project):
     assert not session.before_shell("git commit").denial
 
 
-def test_a_piped_run_meets_a_requirement_unless_it_shows_a_failure(project):
+def test_a_piped_run_meets_a_requirement_only_if_it_shows_a_pass_or_nothing(project):
     typed(project, "Require: make lint; Before: commit")
     session = project.session()
     for line, code, output in (
         ("pytest && make lint | tail", 0, "3 passed in 0.1s\nmake: *** [lint] Error 1"),
         ("make lint && git commit", 1, "a.py is untidy"),
+        ("make lint 2>&1 | tail -1", 0, "a.py is untidy"),
     ):
         attempt(session, line, code, output)
         assert session.before_shell("git commit").denial
-    attempt(session, "make lint 2>&1 | tail -1", 0, "Finished in 2.2s")
+    attempt(session, "make lint 2>&1 | tail -1", 0, "")
     assert not session.before_shell("git commit").denial
     project.write("message.txt", "Tidy\n")
     assert not session.before_shell("git commit -F message.txt").denial
@@ -584,7 +585,7 @@ def test_re_is_loaded_only_where_a_pattern_may_match(project):
         assert "throughline.rules.index" in names
         return "re" in names
 
-    assert not loaded("PreToolUse", "cat src/a.py && git commit -am x")
+    assert not loaded("PreToolUse", "cat src/a.py && sh lint.sh && git commit -am x")
     assert not loaded("PreToolUse", "npx a@5") and loaded("PreToolUse", "npx a@latest")
 
 
@@ -661,7 +662,7 @@ def test_a_new_rule_shows_what_it_would_have_hit(project):
         session.after_shell(command)
     flags = ("--forbid-command", "npm", "--forbid-text", "one", "--affects", "src/**")
     said = project.run("add", "decision", "Wide", "--why", "x", *flags).stdout
-    assert "(src/a.py)" in said and "2 of 3 recent commands (npm test, npm i)" in said
+    assert "(src/a.py)" in said and "2 of 3 commands (npm test, npm i)" in said
 
 
 def test_a_forbidden_write_by_an_mcp_tool_is_sent_back(project):

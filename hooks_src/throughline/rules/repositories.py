@@ -55,5 +55,5 @@ def is_elsewhere(project: Project, call: Call, earlier: list[Call]) -> bool:
     if checkout := find_checkout(folder):
         ours = project.checkout and os.path.realpath(project.checkout.common)
         return not (ours and files.within(ours, checkout.common))
-    # In a plain folder, such as `/tmp`, a command may well act on the whole machine.
-    return not project.relative(folder) and (call.name == "git" or not os.path.isdir(folder))
+    # In a plain folder, such as `/tmp`, any other program may well act on the whole machine.
+    return call.name == "git" and not project.relative(folder)

@@ -10,7 +10,7 @@ from ..base import files, git, globs
 from ..base.text import clip, fingerprint
 from ..project.project import STATE, Project
 from ..project.sources import is_in_scope, walk
-from ..proof.verdict import FAILED, PASSED, read, verdict
+from ..proof.verdict import FAILED, PASSED, verdict
 from ..shell.checks import check_of, covers
 from ..shell.effects import targets_of
 from ..shell.programs import Call, locate, path_from
@@ -82,8 +82,7 @@ def note_outcomes(
                 files.remove(path)
             elif not _runs_all_of(rule, call) or _outdates(project, rule, line[at + 1 :]):
                 continue
-            # A line that ends well and shows no failure is a pass, even behind a pipe.
-            elif outcome == PASSED or (exit_code == 0 and not read(output).broke):
+            elif outcome == PASSED:
                 files.write(path, _fingerprint_of_files(project, rule))
             elif exit_code is None:
                 awaited[path] = _fingerprint_of_files(project, rule)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LOOKING_OPTIONS = "--help --version --collect-only --co --no-run --listTests --list".split()
 _TESTERS = """
 pytest py.test tox nox unittest doctest jest vitest mocha ava rspec phpunit pest ctest bats behave
-invoke-pester gotestsum
+invoke-pester gotestsum jasmine
 """.split()
 #: Compilers, type checkers and linters.
 _CHECKERS = """
