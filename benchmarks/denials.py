@@ -1,25 +1,30 @@
 """Put the commands of real sessions to 20 typical rules, and print the denials to read.
 
-    python benchmarks/denials.py DATA [--projects NAME...] [--show N]
+    python benchmarks/denials.py DATA [--projects NAME...] [--show N] [--roots PATH...]
 
 DATA holds a NAME.jsonl for each project; docs/replay.md describes the rows. None of the sessions'
 commands is run. The data does not say which branch was checked out, so each line starts on `topic`.
+The twentieth rule requires, before a commit, the build or linter that the project ran most often.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import re
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "hooks_src"))
+from throughline.base.searcher import Searcher
 from throughline.project.project import Project
 from throughline.records.record import unsaved
 from throughline.rules import examples, language, required
 from throughline.rules.index import RuleIndex
+from throughline.shell.checks import check_of
 from throughline.shell.programs import calls
 
 RULES = (
@@ -42,33 +47,44 @@ RULES = (
     {"forbid message": ["(?i)^co-authored-by"]},
     {"forbid read": [".env, *.pem, ~/.ssh/**"]},
     {"forbid edit": ["go.sum, *.lock, package-lock.json"]},
-    {"require": ["mise run lint"], "before": ["commit"]},
 )
 
 
-def denials(sessions: Path, root: Path) -> tuple[int, dict[str, list[str]]]:
+def usual_check(lines: list[str]) -> list[str]:
+    """The build or linter that was run most often, without its options and paths."""
+    checks = [check_of(call) for line in lines for call in calls(line)]
+    names = Counter(
+        " ".join(takewhile(re.compile(r"\w[\w:-]*$").match, check.words[:3]))
+        for check in checks
+        if check and not check.tests
+    )
+    return [name for name, _ in names.most_common(1)]
+
+
+def denials(sessions: Path, root: Path, roots: list[str]) -> tuple[int, dict[str, list[str]]]:
     """How many commands there were, and those that each rule denied."""
-    project = Project(str(root))
-    records = [unsaved("decision", fields, "A rule") for fields in RULES]
-    rules = RuleIndex(project, records)
+    rows = sessions.read_text(encoding="utf-8").splitlines()
+    acts = [act for row in rows for act in json.loads(row)["acts"]]
+    lines = [act["command"] for act in acts if "command" in act]
+    step = {"require": usual_check(lines), "before": ["commit"]}
+    records = [unsaved("decision", fields, "A rule") for fields in (*RULES, step)]
+    rules = RuleIndex(Project(str(root)), records)
+    rules.searcher = Searcher(seconds=600)
     names = {f"NEW-{n}": "; ".join(language.phrases(each)) for n, each in enumerate(records, 1)}
-    count, denied = 0, defaultdict(list)
-    for row in sessions.read_text(encoding="utf-8").splitlines():
-        for act in json.loads(row)["acts"]:
-            if "edit" in act:
-                # One file stands for all, so that an edit inside the project outdates a pass.
-                if not Path(act["edit"].removeprefix("/project/")).is_absolute():
-                    with (root / "code").open("a") as code:
-                        code.write(".")
-                continue
-            count += 1
-            line = act["command"].replace("/project", str(root))
-            for key in {each.key for each in examples.broken_by_line(rules, line, "topic")}:
-                denied[names[key]].append(act["command"])
-            if any(cue in line for cue in rules.row("required cues")):
-                ending = (act["exit"], act.get("output", ""))
-                required.note_outcomes(rules, calls(line), str(root), *ending)
-    return count, denied
+    in_root = re.compile("|".join(map(re.escape, roots)))
+    denied = defaultdict(list)
+    for act in acts:
+        if "edit" in act:
+            # One file stands for all of its kind, so that an edit in the project outdates a pass.
+            if in_root.match(act["edit"]) or not re.match("/|.:", act["edit"]):
+                with (root / f"edited{Path(act['edit']).suffix}").open("a") as file:
+                    file.write(".")
+            continue
+        line = in_root.sub(root.as_posix(), act["command"])
+        for key in {each.key for each in examples.broken_by_line(rules, line, "topic")}:
+            denied[names[key]].append(act["command"])
+        required.note_outcomes(rules, calls(line), str(root), act["exit"], act.get("output", ""))
+    return len(lines), denied
 
 
 def main() -> None:
@@ -76,6 +92,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--projects", nargs="+", metavar="NAME")
     parser.add_argument("--show", type=int, default=10, metavar="N", help="lines for each rule")
+    parser.add_argument(
+        "--roots", nargs="+", default=[], metavar="PATH", help="other names of the project's folder"
+    )
     args = parser.parse_args()
     total = 0
     denied: dict[str, list[str]] = defaultdict(list)
@@ -83,7 +102,7 @@ def main() -> None:
         if args.projects and sessions.stem not in args.projects:
             continue
         with tempfile.TemporaryDirectory() as root:
-            count, found = denials(sessions, Path(root).resolve())
+            count, found = denials(sessions, Path(root).resolve(), ["/project", *args.roots])
         total += count
         for rule, lines in found.items():
             denied[rule] += lines

@@ -333,8 +333,14 @@ def test_try_says_which_steps_are_due(project):
     project.run("try", "--before", "commit")
 
 
-def test_no_step_is_required_for_a_commit_of_the_memory_alone(project, session):
+def test_a_check_of_code_is_not_required_for_prose_or_for_the_memory(project, session):
     project.decide("Lint", "--require", "make lint", "--before", "commit")
-    assert not session.before_shell("git add DOCS && git commit -m Record").denial
+    project.write("plan.md", "")
+    assert not session.before_shell("git add . && git commit -m Plan").denial
     project.write("a.py", "")
     assert session.before_shell("git add . && git commit -m Work").denial
+    session.after_shell("make lint")
+    project.write("CHANGELOG.md", "")
+    assert not session.before_shell("git add . && git commit -m Work").denial
+    project.decide("Prose", "--require", "markdownlint .", "--before", "commit")
+    assert "DEC-002" in session.before_shell("git add plan.md && git commit -m Plan").denial

@@ -14,6 +14,7 @@ from ..project.kinds import RULE_KINDS
 from ..project.project import Project
 from ..records import store
 from ..records.record import Record
+from ..shell.checks import check_of
 from ..shell.options import MAIN_NAMES
 from ..shell.programs import calls
 from . import language, matching, regexes
@@ -27,6 +28,8 @@ _MOST_LISTED = 60
 _FEW_RULES = 20
 #: The subcommands of git on which a field bears.
 _COMMITTING = ["commit", "push", "merge", "cherry-pick", "revert", "am"]
+#: A test, a build or a linter is taken to be for code, unless its name says otherwise.
+_READS_PROSE = r"\bmd|markdown|doc(?!ker)|spell|prettier|pre-commit|prek"
 #: By these words, or by a wildcard, a line reaches a file without naming it.
 _UNNAMING = {
     "forbid path": ("rm ", "mv ", "git clean", "trash ", "rimraf ", "rd ", "rmdir ", "move"),
@@ -154,9 +157,7 @@ def _reason(rule: Record) -> str:
 def _rules(record: Record, field: str) -> list[Rows]:
     """The attributes of each `index.Rule` that one field makes."""
     if field == "require":
-        # What must pass is the program that the command comes down to.
-        before, lines = language.moments(record), language.shown(record, field)
-        return [{"text": each, "words": calls(each)[-1].words, "before": before} for each in lines]
+        return [_step(record, line) for line in language.shown(record, field)]
     if field in language.COMMAND_FIELDS:
         named = language.commands(record, field)
         return [{"text": " ".join(w), "words": w, "advised": _advised(record, w)} for w in named]
@@ -171,6 +172,14 @@ def _rules(record: Record, field: str) -> list[Rows]:
     if field == "also change":
         return [{"also": paths}] if any(map(language.can_match, paths)) else []
     return [{"patterns": paths}]
+
+
+def _step(record: Record, line: str) -> Rows:
+    # What must pass is the program that the command comes down to.
+    call = calls(line)[-1]
+    is_for_code = check_of(call) and not (record.all("affects") or re.search(_READS_PROSE, line))
+    before = language.moments(record)
+    return {"text": line, "words": call.words, "before": before, "is_for_code": bool(is_for_code)}
 
 
 def _file(rows: Rows, rule: Rows) -> None:

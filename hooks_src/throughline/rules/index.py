@@ -43,6 +43,8 @@ class Rule:
     #: When a required command is due, and the files of which one must change too.
     before: list[str]
     also: list[str]
+    #: A change to prose alone neither calls for the command nor outdates its pass.
+    is_for_code = False
 
     def __init__(self, row: dict[str, Any]) -> None:
         self.__dict__ = row

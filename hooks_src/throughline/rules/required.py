@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..base import files, git, globs
 from ..base.text import clip, fingerprint
 from ..project.project import STATE, Project
-from ..project.sources import is_in_scope, walk
+from ..project.sources import is_code, is_in_scope, walk
 from ..proof.verdict import FAILED, PASSED, verdict
 from ..shell.checks import check_of, covers
 from ..shell.effects import targets_of
@@ -56,7 +56,7 @@ def unmet_before(
     due = [rule for rule in due if not _is_met(project, rule, call, earlier)]
     if due and project.checkout:
         paths = (_pushed if name == "push" else _committed)(project, call, earlier)
-        # Without `Affects`, only what is known to leave the project's own files alone is exempt.
+        # Without `Affects`, only what is known to leave the rule's files alone is exempt.
         due = [r for r in due if in_scope(project, r, paths) or (not paths and r.patterns == ["*"])]
     return [unmet(rule, f"a {name}") for rule in due]
 
@@ -90,7 +90,8 @@ def note_outcomes(
 
 
 def in_scope(project: Project, rule: Rule, paths: list[str]) -> list[str]:
-    return [path for path in paths if is_in_scope(project, rule.patterns, path)]
+    paths = [path for path in paths if is_in_scope(project, rule.patterns, path)]
+    return [path for path in paths if not rule.is_for_code or is_code(project, path)]
 
 
 def _is_met(project: Project, rule: Rule, call: Call, earlier: list[Call]) -> bool:
@@ -129,7 +130,7 @@ def _pass_file(project: Project, rule: Rule) -> str:
 
 def _fingerprint_of_files(project: Project, rule: Rule, apart_from: tuple[str, ...] = ()) -> str:
     def counts(path: str) -> bool:
-        return path not in apart_from and is_in_scope(project, rule.patterns, path)
+        return path not in apart_from and bool(in_scope(project, rule, [path]))
 
     if project.checkout:
         return fingerprint(repr(sorted(git.file_ids(project.root, counts).items())))
