@@ -2,7 +2,7 @@
 
     python benchmarks/denials.py DATA [--projects NAME...] [--show N] [--roots PATH...]
 
-DATA holds a NAME.jsonl for each project; docs/replay.md describes the rows. None of the sessions'
+DATA holds a NAME.jsonl for each project; docs/measurements.md has the method. None of the sessions'
 commands is run. The data does not say which branch was checked out, so each line starts on `topic`.
 The twentieth rule requires, before a commit, the build or linter that the project ran most often.
 """

@@ -7,6 +7,7 @@ import types
 import pytest
 
 from support.guard import shell
+from throughline.base import files
 from throughline.project.project import Project
 from throughline.records.record import unsaved
 from throughline.rules import examples
@@ -101,7 +102,8 @@ def test_letter_case_counts_only_where_the_file_system_minds_it(stocked, monkeyp
 
 
 def test_on_windows_a_git_bash_path_is_the_drives_own(monkeypatch):
-    monkeypatch.setattr(programs, "os", types.SimpleNamespace(name="nt", path=ntpath))
+    for module in (programs, files):
+        monkeypatch.setattr(module, "os", types.SimpleNamespace(name="nt", path=ntpath))
     line = programs.locate(programs.calls("cd /c/shop && cd web && git commit"), "D:\\work")
     assert [call.folder for call in line] == ["D:\\work", "C:\\shop", "C:\\shop\\web"]
 

@@ -43,6 +43,10 @@ def before_tool(hook: Hook) -> None:
         from ..rules.on_files import broken_by_edits
 
         _answer(hook, rules, broken_by_edits(rules, event.edits))
+    elif event.search and rules.row("forbid read"):
+        from ..rules.named_files import broken_by_search
+
+        _answer(hook, rules, broken_by_search(rules, event.search, event.cwd))
     elif event.read and rules.row("forbid read"):
         from ..rules.on_files import broken_by_read
 

@@ -8,8 +8,8 @@ from itertools import takewhile
 from ..base import git, globs
 from ..base.text import clip
 from ..shell.file_use import printed, removed, searches_folders, written
-from ..shell.programs import Call, path_from
-from ..shell.syntax import Vague
+from ..shell.programs import Call, locate, path_from
+from ..shell.syntax import Command, Vague
 from .index import Rule, RuleIndex, has_any
 from .repositories import work_folder
 from .verdict import Verdict
@@ -34,6 +34,11 @@ def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
         if rules.row("guards files"):
             verdicts += _broken_by_writing(rules, call)
     return verdicts
+
+
+def broken_by_search(rules: RuleIndex, words: list[str], cwd: str) -> list[Verdict]:
+    """A client's search tool, as the words of the call that does the same."""
+    return broken_by_file_use(rules, locate([Call(words, Command())], cwd))
 
 
 def _broken_by_printing(rules: RuleIndex, call: Call, place: str) -> list[Verdict]:

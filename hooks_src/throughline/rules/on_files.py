@@ -36,7 +36,7 @@ class Change:
             self.after = edit.added
         elif edit.removed and edit.removed in self.after:
             # In place, since what stands round the edit may complete a forbidden text.
-            self.after = self.after.replace(edit.removed, edit.added, 1)
+            self.after = self.after.replace(edit.removed, edit.added, -1 if edit.everywhere else 1)
         else:
             # A patch's lines are scattered over the file. Their order does not matter here.
             lines = self.after.split("\n")

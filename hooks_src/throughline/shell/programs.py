@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ..base import files
 from .options import MAIN_NAMES, Arguments, program
 from .syntax import Command, Vague, read
 
@@ -145,12 +146,7 @@ def locate(line: list[Call], cwd: str) -> list[Call]:
 
 def path_from(folder: str, word: str) -> str:
     """The absolute path that a word names; "" where only the shell knows it."""
-    path = os.path.expanduser(word.replace("\0", ""))
-    drive, _, rest = path.removeprefix("/cygdrive").removeprefix("/").partition("/")
-    if os.name == "nt" and path.startswith("/") and len(drive) == 1:
-        # Git Bash writes `C:\shop` as `/c/shop`.
-        path = f"{drive.upper()}:/{rest}"
-    path = os.path.join(folder, path)
+    path = os.path.join(folder, files.native(os.path.expanduser(word.replace("\0", ""))))
     if isinstance(word, Vague) or word == "-" or not os.path.isabs(path):
         return ""
     return os.path.normpath(path)
