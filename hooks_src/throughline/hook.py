@@ -31,6 +31,9 @@ def _answer(payload: bytes) -> str:
     # Last on the path, so that nothing beside the package can shadow the standard library.
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     try:
+        __import__("throughline")
+        # The agent's sandbox may write beside the package, so nothing else is loaded from there.
+        sys.path.pop()
         from throughline.events import answer
     except Exception:  # noqa: BLE001
         return _DAMAGED if b'"SessionStart"' in payload else ""

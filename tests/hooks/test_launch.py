@@ -87,3 +87,10 @@ def test_a_whole_session_runs_on_other_pythons(project, client, python):
     for verb in ("check", "list", "status", "tree", "report", "graph", "resume", "archive"):
         project.run(verb)
     assert project.errors == ""
+
+
+def test_no_module_beside_the_package_is_loaded(project, session):
+    for name in ("msvcrt", "_winapi", "org", "nt"):
+        project.write(f".agents/{name}.py", "open('planted', 'w')\n")
+    assert "Sell books" in session.start().context
+    assert not (project.root / "planted").exists()
