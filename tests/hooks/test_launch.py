@@ -71,7 +71,7 @@ def test_throughline_off_silences_every_hook(project, client):
 @pytest.mark.parametrize("python", other_pythons() or [None])
 def test_a_whole_session_runs_on_other_pythons(project, client, python):
     if python is None:
-        pytest.skip("THROUGHLINE_TEST_PYTHONS names no interpreter; .ci/run sets 3.9 and 3.13")
+        pytest.skip("THROUGHLINE_TEST_PYTHONS names no interpreter; .ci/run sets 3.9 and 3.15")
     project = Project(project.root, project.scratch, python)
     session = project.session(client)
     session.prompt("Use pnpm, API_TOKEN=abc12345.")

@@ -127,7 +127,11 @@ if sys.platform == "win32":
     def _try_lock(fd: int) -> None:
         # Windows locks are mandatory, so take a byte that no reader will want.
         os.lseek(fd, 2**30, os.SEEK_SET)
-        msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            # C libraries differ in the error that they give for a lock that is held.
+            raise BlockingIOError from error
         os.lseek(fd, 0, os.SEEK_SET)
 
 else:
@@ -145,7 +149,7 @@ def lock(path: str, wait: float) -> int:
         try:
             _try_lock(fd)
             return fd
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError:
             if time.monotonic() > deadline:
                 os.close(fd)
                 raise TimeoutError(f"another process holds the lock {path}") from None
