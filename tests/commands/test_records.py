@@ -132,6 +132,17 @@ def test_of_several_records_all_are_written_or_none(project):
     assert [record["fields"]["tags"] for record in changed] == [["x"], ["x"]]
 
 
+def test_a_rule_that_denies_its_own_way_forward_is_refused(project):
+    add = ("add", "lesson", "Not the whole suite", "--forbid-command", "pytest")
+    instead = ("--instead", "pytest tests/unit")
+    assert "--unless" in project.run(*add, *instead, code=1).stderr
+    assert project.git("status", "--porcelain") == ""
+    project.run(*add)
+    project.run("set", "LES-001", *instead, code=1)
+    project.run("set", "LES-001", *instead, "--unless", "tests/unit")
+    assert not project.session().before_shell("pytest tests/unit").denial
+
+
 def test_an_empty_value_removes_a_field(project):
     project.decide("pnpm", "--forbid-command", "npm", "--forbid-path", "a/", "--tags", "js")
     project.commit()

@@ -15,6 +15,7 @@ from ..proof import evidence
 from ..records import shapes, store, writer
 from ..records.record import Record, unsaved
 from ..rules import importing, language, proving
+from ..rules.examples import refuse_own_advice
 from ..rules.trial import Outcome
 from . import Result, Verb, fields
 
@@ -141,6 +142,7 @@ def _add(args: argparse.Namespace, project: Project, vetted: Record) -> Record:
     draft = unsaved(args.kind, given, args.title)
     draft.body, draft.personal = args.body, args.personal
     fields.refuse_flaws(draft)
+    refuse_own_advice(project, draft)
     if missing := draft.missing_field:
         unverified = " Its --quote is not in the user's messages." if draft.all("quote") else ""
         raise UsageError(f"A {args.kind} needs --{missing}.{unverified}")

@@ -12,6 +12,7 @@ from ..project.project import Project
 from ..proof import evidence
 from ..records import shapes, store, writer
 from ..records.record import LINKS, Fields, Record, unsaved
+from ..rules.examples import refuse_own_advice
 from . import Result, Verb, fields
 
 #: Fields that `set` adds to, and does not replace.
@@ -55,8 +56,9 @@ def _set(record: Record, args: argparse.Namespace, project: Project) -> Record:
     draft, changed = copy.copy(record), unsaved(record.kind, given)
     draft.fields = {name: values for name, values in {**record.fields, **given}.items() if values}
     changed.personal = record.personal
-    if given.keys() & {*RULE_FIELDS, "affects"}:
+    if given.keys() & {*RULE_FIELDS, "affects", "instead"}:
         fields.refuse_flaws(draft, before=record)
+        refuse_own_advice(project, draft)
     fields.keep_personal_apart(project, changed)
     if "status" in given:
         evidence.require(project, draft)
