@@ -84,7 +84,7 @@ def test_no_link_crosses_between_a_personal_rule_and_the_teams(project):
         assert cause in project.run(*args, code=None).stderr
     project.decide("Answer in French", "--personal", "--supersedes", "MY-DEC-001")
     project.append(
-        "DOCS/_raw/personal.md", "\n## DEC-009 — Typed\n- Why: w\n- Supersedes: DEC-001\n"
+        "DOCS/_raw/personal.txt", "\n## DEC-009 — Typed\n- Why: w\n- Supersedes: DEC-001\n"
     )
     in_force = {record["id"] for record in project.json("list")}
     assert in_force == {"DEC-001", "MY-DEC-002", "MY-DEC-009", "MY-LES-001"}
@@ -195,6 +195,9 @@ def test_a_bad_source_changes_nothing(project, source, tmp_path):
     assert "neither a folder nor a git URL" in refusal("ext::git-upload-pack")
     assert "could not be fetched" in refusal((tmp_path / "absent").as_uri())
     assert "comes from" in refusal(source.as_uri())
+    project.write("DOCS/packs/notes.md", "# Mine\n")
+    project.commit()
+    assert "no pack that we wrote" in refusal(source, "--name", "notes")
     assert "this project" in refusal(".")
     assert "cannot name a pack" in refusal(source, "--name", "../x")
     assert "cannot name a pack" in refusal(source, "--name", "my")

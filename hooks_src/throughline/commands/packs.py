@@ -70,9 +70,11 @@ def _pack_name(project: Project, source: Source, given: str | None) -> str:
     if not re.fullmatch(_NAME, name):
         rule = "a letter first and then up to 29 letters, digits and hyphens"
         raise UsageError(f'"{clip(name, 60)}" cannot name a pack. Give --name, with {rule}.')
+    if origins.get(name) == "":
+        raise Refusal(f"{PACKS}/{name}.md is no pack that we wrote. Give another --name.")
     if not given and origins.get(name, origin) != origin:
         raise Refusal(
-            f"The pack {name} comes from {origins[name] or 'another source'}. Give `--name {name}` "
+            f"The pack {name} comes from {origins[name]}. Give `--name {name}` "
             "to replace it, or another name to keep both."
         )
     return name

@@ -26,7 +26,7 @@ from .texts import content, places_of
 
 #: How much is looked at: files for one rule and for all together, and the bytes of one; the
 #: latest commits, and the files of one; the latest commands.
-_FILES, _FILES_IN_ALL, _FILE_BYTES = 2000, 30_000, 200_000
+_FILES, _FILES_IN_ALL, _FILE_BYTES = 2000, 20_000, 200_000
 _COMMITS, _FILES_OF_COMMIT = 200, 30
 _COMMANDS = 1000
 #: A rule is broken widely by so many of a kind, or by a few that are this share of their kind.
