@@ -57,7 +57,7 @@ def unmet_before(
     if due and project.checkout:
         paths = (_pushed if name == "push" else _committed)(project, call, earlier)
         # Without `Affects`, only what is known to leave the rule's files alone is exempt.
-        due = [r for r in due if in_scope(project, r, paths) or (not paths and r.patterns == ["*"])]
+        due = [r for r in due if in_scope(project, r, paths) or (not paths and "*" in r.patterns)]
     return [unmet(rule, f"a {name}") for rule in due]
 
 
