@@ -63,6 +63,7 @@ _exclude:
 
 _message_after_copy: |
   {!% from 'partials/clients.jinja' import facts %!}
+  {!% import 'partials/destination.jinja' as here with context %!}
   {!% set chosen = clients | map('extract', facts) | list %!}
   Throughline is installed. Commit it, then start {!= chosen | join(' or ', 'label') =!} at the project's root.
   {!% for client in chosen if client.asks_to_trust_hooks %!}
@@ -73,6 +74,9 @@ _message_after_copy: |
   Run this command again with --overwrite: that keeps your entries and adds ours.
   {!% endif %!}
   To verify the set-up: python3 .agents/throughline check
+  {!% if here.holds('package.json') or here.holds('*.toml') or here.holds('.pre-commit-config.yaml') %!}
+  To keep the project's formatters and spell checkers off these files, run `throughline update` once.
+  {!% endif %!}
   {!% if own_files | select('in', facts.values() | map(attribute='rulebook') | list) | list %!}
   To have the rules in your rulebooks enforced, ask your agent to {!= 'use the import-rules skill' if 'standard' in rendered else 'run `python3 .agents/throughline import rules` and record what it lists' =!}.
   {!% endif %!}

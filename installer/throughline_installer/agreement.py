@@ -105,10 +105,10 @@ def bodies(plan: Plan, answers: Answers, files: Files) -> Files:
 
 
 def takes_block(plan: Plan, name: str) -> bool:
-    """The rule file and the brief serve one that is generated, UTF-16 or other projects' too."""
-    if generators(plan.root):
-        return b"throughline:begin" in (plan.read(name) or b"") and plan.is_inside(name)
-    return plan.is_inside(name) and b"\0" not in (plan.read(name) or b"")
+    """The rule file and the brief serve one that is generated, not UTF-8 or other projects' too."""
+    content = plan.read(name) or b""
+    is_open = text.is_utf8(content) and not generators(plan.root)
+    return plan.is_inside(name) and (is_open or b"throughline:begin" in content)
 
 
 def is_elsewhere(plan: Plan, name: str) -> bool:

@@ -25,7 +25,8 @@ from .vendored import KINDS, UNTRACKED, Marked, blank_comments, packaging
 
 def add(plan: Plan, answers: Answers, files: Files) -> None:
     for settings in _all_settings(plan, answers, files):
-        if settings.paths and not settings.add():
+        is_needed = any(re.search(settings.tool.needs, name) for name in files)
+        if is_needed and settings.paths and not settings.add():
             plan.notes += settings.advice()
 
 
@@ -42,7 +43,7 @@ def _all_settings(plan: Plan, answers: Answers, files: Files) -> Iterator[_Setti
         for folder in inside + above if tool.builds_a_site else above:
             if found := _place_of(tool, folder):
                 settings = _Settings(plan, tool, folder, *found)
-                by_name = folder == memory or ".prettierrc" in answers["own_files"]
+                by_name = settings.folder == memory or ".prettierrc" in answers["own_files"]
                 settings.choose_paths(answers["memory_dir"], by_name, files)
                 yield settings
 
@@ -76,6 +77,10 @@ class _Settings:
         project = plan.root.relative_to(folder).as_posix() if folder in plan.root.parents else ""
         self.tag = f"{project} {tool.name if path.name == 'pyproject.toml' else ''}".strip()
         self.marked = Marked(self.name, self.content, self.tag)
+        if tool.pages_in:
+            key, default = tool.pages_in
+            named = re.search(rf"(?m)^{key}: *[\"']?([^\"'\s]+)", os.fsdecode(self.content))
+            self.folder = folder / (named[1] if named else default)
         #: What to exclude, from the tool's folder.
         self.paths: list[str] = []
 
@@ -88,6 +93,9 @@ class _Settings:
             for name in (f"{memory}/{kind.folder}" for kind in KINDS.values() if kind.folder):
                 is_listed = name.rpartition("/")[2].encode() in (self.marked.body or b"")
                 names += [name] if is_listed or not (self.plan.root / name).exists() else []
+        elif self.tool.pages_in:
+            # Such a tool copies every file into the site, so `check` wants to see this one named.
+            names.append(f"{memory}/_raw")
         others = sorted(name for name in files if not name.startswith((VENDORED, memory + "/")))
         names += [name for name in others if re.search(self.tool.reads, name)]
         paths = [self.plan.root / name for name in names]
@@ -105,7 +113,7 @@ class _Settings:
         return content is not None
 
     def remove(self) -> None:
-        if self.is_json and (content := self._with_list(remove=True)):
+        if self.is_json and self.paths and (content := self._with_list(remove=True)):
             self.plan.write_or_remove(self.name, content, "trim")
         elif self.marked.body is not None:
             self.plan.write_or_remove(self.name, self.marked.without_block() or None, "trim")
@@ -181,7 +189,7 @@ class _Settings:
         if wanted == present:
             return self.content
         set_list(settings, keys, wanted)
-        width = settings.get("formatter", {}).get("lineWidth", 80)
+        width = settings.get("formatter", settings).get("lineWidth", self.tool.width)
         return _fitted(json_text.edited(self.content, settings), keys[-1], wanted, width)
 
 

@@ -32,6 +32,8 @@ class Tool(NamedTuple):
     separator: str = ", "
     #: Beside our two folders, it is kept from those of our files that match this.
     reads: str = ""
+    #: It is left alone unless one of our files matches this.
+    needs: str = ""
     #: Its name in one of `LISTS_OF_TOOLS`, which shows a use with no settings.
     listed_as: str = ""
     #: The file that we make for such a use. An ignore file is also made beside other settings.
@@ -40,8 +42,12 @@ class Tool(NamedTuple):
     hands_off: str = ""
     #: What a JSON list must start with, if we make it.
     first_entry: str = ""
+    #: The longest line of its JSON settings, as its own formatter lays them out.
+    width: int = 80
     #: It reads the folder that its settings are in, which may lie inside the project.
     builds_a_site: bool = False
+    #: Where it reads another folder: the YAML key that names that, and the default.
+    pages_in: tuple[str, str] | None = None
     remark: str = ""
 
     @property
@@ -53,7 +59,7 @@ LISTS_OF_TOOLS = (
     "package.json .pre-commit-config.yaml pyproject.toml tox.ini Makefile [jJ]ustfile "
     "requirements*.txt *mise.toml *lefthook.y*ml .github/workflows/*"
 )
-_MARKDOWN, _NONE = r"\.md$", "^$"
+_MARKDOWN, _SCRIPTS, _NONE = r"\.md$", r"\.js$", "^$"
 _BIOME_1 = r'schemas/1\.|"organizeImports":\s*\{\s*"enabled"|"(ignore|include)":'
 
 TOOLS = (
@@ -138,6 +144,35 @@ TOOLS = (
         entry='"!{}"',
         first_entry="**",
     ),
+    Tool("dprint", (Place("*dprint.json*", section="excludes"),), '"excludes": [{}]'),
+    Tool(
+        "Oxfmt",
+        (Place(".oxfmtrc.json*", section="ignorePatterns"),),
+        '"ignorePatterns": [{}]',
+        width=100,
+    ),
+    Tool(
+        "Oxlint",
+        (Place(".oxlintrc.json*", section="ignorePatterns"),),
+        '"ignorePatterns": [{}]',
+        reads=_SCRIPTS,
+        needs=_SCRIPTS,
+        width=100,
+    ),
+    Tool(
+        "ESLint",
+        (Place("eslint.config.*", editable=False),),
+        "{{ ignores: [{}] }},",
+        reads=_SCRIPTS,
+        needs=_SCRIPTS,
+    ),
+    Tool(
+        "yamllint",
+        (Place(".yamllint .yamllint.y*ml"),),
+        "ignore: [{}]",
+        entry='"/{}"',
+        reads=r"\.ya?ml$",
+    ),
     # On an older Python, mdformat stops at this setting.
     Tool(
         "mdformat",
@@ -155,6 +190,15 @@ TOOLS = (
         separator=",\n    ",
         reads=_MARKDOWN,
         builds_a_site=True,
+    ),
+    Tool(
+        "MkDocs",
+        (Place("mkdocs.y*ml"),),
+        'exclude_docs: "{}"',
+        entry="/{}",
+        separator="\\n",
+        reads=_MARKDOWN,
+        pages_in=("docs_dir", "docs"),
     ),
     Tool(
         "VitePress",

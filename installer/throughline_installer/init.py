@@ -150,6 +150,9 @@ def _notes(plan: Plan, answers: Answers, answers_file: str) -> list[str]:
     kept = [name for name in answers["own_files"] if any((f / name).exists() for f in folders)]
     if kept:
         notes.append(f"the project's own files are kept: {', '.join(kept)}")
+    for name in RULEBOOKS:
+        if not text.is_utf8(plan.read(name) or b""):
+            notes.append(f"{name} is not UTF-8 text, so nothing is added to it")
     if answers_file != DEFAULT:
         notes.append(f"another template is in use, so plain copier needs -a {answers_file}")
     # The vendored folder brings a .gitignore that frees its files, unless it is itself ignored.

@@ -77,6 +77,8 @@ class _Document:
             lines.append((f"{comments}\n{inner}", key_text + self._dumped(value, inner)))
             comments = ""
         body = ",".join(gap + text for gap, text in lines)
+        if not body and not comments:
+            return was[0] + was[-1]
         return f"{was[0]}{body}{comments}\n{indent}{was[-1]}"
 
     def _items(self, opening: int, closing: int) -> tuple[list[Item], str]:

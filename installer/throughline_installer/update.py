@@ -16,18 +16,18 @@ from . import (
     generated,
     ignoring,
     json_text,
+    mending,
     offers,
     repository,
     snapshot,
-    text,
 )
 from .answers import BOOKKEEPING, parse, require
-from .layout import RULEBOOKS, SETTINGS, VENDORED
+from .layout import SETTINGS
 from .plan import Plan
 from .reconcile import reconcile
 from .source import Answers, Files, Source
 from .uninstall import remove_entries
-from .vendored import CLIENTS, Finding, Project, Refusal, setup
+from .vendored import CLIENTS, Finding, Project, Refusal
 
 _MOST_REVISIONS = 10
 
@@ -41,8 +41,8 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     answers = source.ask(root, answers_file, data, defaults=True)
     stamp = {"_commit": source.commit, "_src_path": _origin(source, recorded)}
     plan = Plan(root)
-    faulty = {finding.path for finding in _findings(root)}
-    overwritten = _overwritten_rulebooks(plan, faulty, answers)
+    faulty = {finding.path for finding in mending.findings(root)}
+    overwritten = mending.overwritten_rulebooks(plan, faulty, answers)
     answers["own_files"] = [*answers["own_files"], *overwritten]
     base = earlier.render(answers_file, recorded)
     base = _moved(base, recorded["memory_dir"], answers["memory_dir"])
@@ -58,7 +58,8 @@ def update(source: Source, root: Path, data: Answers, dry_run: bool) -> int:
     new_answers = new.pop(answers_file)
     base = {name: content for name, content in base.items() if name not in overwritten}
     base[SETTINGS] = _without_keys(base[SETTINGS], set(data))
-    reconcile(plan, base, new, source.user_owned, restore=faulty | _rule_files(faulty))
+    reconcile(plan, base, new, source.user_owned, restore=faulty | mending.rule_files(faulty))
+    mending.mend_texts(plan, faulty, new)
     if goal := data.get("goal", "").strip():
         _set_goal(plan, f"{answers['memory_dir']}/CURRENT_STATE.md", goal)
     if "clients" in data:
@@ -84,30 +85,6 @@ def allow_transcript(root: Path, data: Answers) -> None:
         Path(mark).unlink(missing_ok=True)
 
 
-def _findings(root: Path) -> list[Finding]:
-    """What `check` says of the set-up. Settings that it cannot read are left to `reconcile`."""
-    try:
-        return list(setup.findings(Project(str(root))))
-    except Refusal:
-        return []
-
-
-def _overwritten_rulebooks(plan: Plan, faulty: set[str], answers: Answers) -> list[str]:
-    """Rulebooks of ours that another tool has written anew. They are the project's from now on."""
-    ours = [name for name in RULEBOOKS if name in faulty and name not in answers["own_files"]]
-    found = {name: plan.read(name) for name in ours}
-    return [
-        name
-        for name, content in found.items()
-        if content is not None and text.is_utf8(content) and VENDORED.encode() not in content
-    ]
-
-
-def _rule_files(faulty: set[str]) -> set[str]:
-    """`check` names a client's rulebook when the rule file that stood in for it is gone."""
-    return {client["rule_file"] for client in CLIENTS.values() if client["rulebook"] in faulty}
-
-
 def _without_keys(settings: bytes, given: set[str]) -> bytes:
     """An answer that is given counts as changed, so it also replaces a value set by hand."""
     values = json.loads(settings)
@@ -125,7 +102,7 @@ def _set_goal(plan: Plan, name: str, goal: str) -> None:
 
 def _show_and_apply(plan: Plan, recorded: Answers, answers: Answers, dry_run: bool) -> int:
     if not plan.changes:
-        findings = _findings(plan.root)
+        findings = mending.findings(plan.root)
         print("There is nothing to update." if findings else "Already up to date.")
         plan.show()
         _name_what_is_left(findings)
@@ -145,7 +122,7 @@ def _show_and_apply(plan: Plan, recorded: Answers, answers: Answers, dry_run: bo
         print("Both versions are there, between <<<<<<< and >>>>>>>. Keep one, then commit.")
         return 1
     print("Done. Review the changes and commit them.")
-    _name_what_is_left(_findings(plan.root))
+    _name_what_is_left(mending.findings(plan.root))
     if answers["record_layout"] != recorded["record_layout"]:
         print(f"New records take the new layout. To move the others: {offers.COMMAND} layout")
     return 0

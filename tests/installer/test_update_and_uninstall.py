@@ -22,6 +22,7 @@ from support.copies import (
     read,
     replace,
     run,
+    succeed,
     update,
     write,
 )
@@ -129,11 +130,13 @@ def test_an_update_that_is_killed_is_noticed_and_can_be_run_again(later, project
     assert not list(project.root.glob(".*.tmp"))
 
 
-def test_update_mends_what_check_names_and_sets_what_it_is_given(template, project):
+def test_update_mends_what_check_names_and_sets_what_it_is_given(template, project, find_tool):
     root = project.root
     write(root, {"AGENTS.md": "<!-- Generated -->\n", "CLAUDE.md": "<!-- Generated -->\n"})
     write(root, {".claude/settings.json": "{}\n"})
     (root / "DOCS/GIT_RUNBOOK.md").unlink()
+    replace(root / "DOCS/.gitignore", "/_raw/\n", "")
+    succeed(find_tool("mdformat"), root / ".claude/skills/handoff/SKILL.md")
     state = "# State\n\n## ROOT goal\n\n<!-- One sentence -->\n\n## Focus\n"
     write(root, {"DOCS/CURRENT_STATE.md": state})
     replace(root / ".agents/throughline/settings.json", '"smart"', '"always"')
