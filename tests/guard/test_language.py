@@ -142,6 +142,8 @@ COMMANDS = [
         + ["git submodule foreach --recursive git reset --hard"],
         ["git checkout v1.2", "git checkout -b x origin/x", "git push origin a:b"],
     ),
+    (rule(forbid_command="git add ."), ["git add ./", "git add a ."], ["git add .gitignore"]),
+    (rule(forbid_command="curl -k"), ["curl -sk a"], ["curl -H '-k: a' b", "curl -okey a"]),
     (rule(forbid_command="git push origin main"), ["git push origin HEAD:main"], ["git push o a"]),
     # An option's value is never an option
     (

@@ -20,10 +20,11 @@ def stocked(project):
     for path in ("data/a.csv", "vendor/v.js", "web/gen/api.ts", "web/yarn.lock", "src/a.py"):
         project.write(path, "KEY\n")
     project.write("keys/a.pem", "KEY\n")
-    project.write(".gitignore", "data/\n.env\nbuild/\n")
+    project.write(".gitignore", "data/\n.env\nbuild/\nnode_modules/\n")
     project.commit()
     project.write(".env", "KEY=1\n")
     project.write("build/out.js", "")
+    project.write("node_modules/a/yarn.lock", "")
     return project
 
 
@@ -50,7 +51,13 @@ def test_a_protected_path_is_neither_written_nor_moved_nor_removed(stocked):
         "pwsh -c 'Remove-Item -Recurse data'",
         "cmd /c del data/a.csv",
     ]
-    passing = ["rm -rf build src", "cp vendor/v.js v.js", "cp web/yarn.lock old.txt"]
+    denied += ["rm -rf */gen", "mv -t /tmp data", "npx rimraf web", "curl -o vendor/v.js a"]
+    passing = [
+        "cp -t /tmp vendor/v.js",
+        "rm -rf build src",
+        "cp vendor/v.js v.js",
+        "cp web/yarn.lock old.txt",
+    ]
     passing += ["cp src/a.py web", "mv src/a.py web/", "cat data/a.csv > out.csv", "git clean -fd"]
     passing += ["git clean -xfd build", "git clean -nx", "find . -name '*.pyc' -delete"]
     passing += ["git rm --cached vendor/v.js", "git checkout vendor", "rm vendor/NOTES.md"]
@@ -62,7 +69,12 @@ def test_a_search_of_a_folder_is_denied_if_it_would_print_a_forbidden_file(stock
     denied = ["grep -r KEY .", "grep -rn KEY", "cd src && grep -R KEY ..", "rg -uu KEY"]
     denied += ["grep -r --include='.e*' KEY .", "type .env", "cat $ROOT/.env"]
     passing = ["grep -r KEY src", "grep -rl KEY .", "grep -r KEY . --exclude=.env", "rg KEY"]
-    passing += ["grep -rn KEY --include='*.py' .", "rg --hidden KEY", "ls | grep -i a"]
+    passing += [
+        "grep -rn KEY --include='*.py' .",
+        "rg --hidden KEY",
+        "git grep KEY",
+        "ls | grep -i a",
+    ]
     passing += ["grep -rn 'total(' .", "grep -r 'a|KEY' .", "grep -rF K.Y ."]
     denied += [r"grep -r 'a\|KEY' .", "grep -rE 'a|KEY' .", "rg -g .env KEY", "grep -r '' ."]
     assert misjudged(stocked, {"forbid read": [".env"]}, denied, passing) == []
@@ -72,7 +84,7 @@ def test_a_search_of_a_folder_is_denied_if_it_would_print_a_forbidden_file(stock
         "grep -r KEY . --exclude-dir keys",
         "ls | rg a",
     ]
-    assert misjudged(stocked, {"forbid read": ["*.pem"]}, ["rg KEY"], passing) == []
+    assert misjudged(stocked, {"forbid read": ["*.pem"]}, ["rg KEY", "git grep KEY"], passing) == []
 
 
 def test_the_hooks_and_try_agree_and_say_that_nothing_ran(stocked, session):

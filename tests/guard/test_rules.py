@@ -344,3 +344,10 @@ def test_a_check_of_code_is_not_required_for_prose_or_for_the_memory(project, se
     assert not session.before_shell("git add . && git commit -m Work").denial
     project.decide("Prose", "--require", "markdownlint .", "--before", "commit")
     assert "DEC-002" in session.before_shell("git add plan.md && git commit -m Plan").denial
+
+
+def test_add_refuses_a_rule_that_denies_its_own_way_forward(project):
+    rule = ("Unit tests only", "--forbid-command", "pytest", "--instead", "pytest tests/unit")
+    assert "--unless" in project.run("add", "decision", *rule, "--why", "x", code=1).stderr
+    assert project.json("list", "decision") == []
+    project.decide(*rule, "--unless", "tests/unit")

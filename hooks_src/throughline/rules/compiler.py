@@ -33,7 +33,7 @@ _READS_PROSE = r"\bmd|markdown|doc(?!ker)|spell|prettier|pre-commit|prek"
 #: By these words, or by a wildcard, a line reaches a file without naming it.
 _UNNAMING = {
     "forbid path": ("rm ", "mv ", "git clean", "trash ", "rimraf ", "rd ", "rmdir ", "move"),
-    "forbid read": ("grep -", "rg "),
+    "forbid read": ("grep -", "git grep", "rg "),
 }
 
 

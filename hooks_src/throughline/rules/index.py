@@ -153,9 +153,9 @@ class RuleIndex:
     def _over(self, rule: Rule, path: str) -> list[str]:
         """A rule's patterns as they hold for this path. Recording a rule must stay possible.
 
-        So our own files may have any text, and a path counts only if it names their folder.
+        So our files, and git's, may have any text, and a path counts only if it names their folder.
         """
-        is_ours = self.project.in_memory(path) or path.startswith(f"{VENDORED}/")
+        is_ours = self.project.in_memory(path) or path.startswith((f"{VENDORED}/", ".git/"))
         if rule.text and (is_ours or path == rule.home):
             return []
         folder = path.partition("/")[0] if is_ours else ""

@@ -9,7 +9,7 @@ from ..shell.programs import CONTAINS, Call, launched, path_from
 from ..shell.syntax import Command
 
 #: Programs and subcommands that take a list, in which a name may stand anywhere.
-_LISTING = ("rm", "make", "install", "add", "uninstall", "remove", "push")
+_LISTING = ("rm", "make", "install", "add", "uninstall", "remove", "push", "checkout")
 #: With `run` before it, one of these is a script, and without it the package manager's own.
 _OWN_SUBCOMMANDS = ("install", "add", "remove", "update", "publish", "deploy", "pack", "audit")
 
@@ -117,7 +117,7 @@ def options_and_operands(call: Call, valued: set[str]) -> tuple[set[str], list[s
     given = Arguments(call.main, call.main_args, valued, powershell=call.powershell)
     options = {name for name, _ in given.options}
     options.update(f"{name}={value}" for name, value in given.options if value)
-    operands = [word.removeprefix("./").rstrip("/") or word for word in given.operands]
+    operands = [word.rstrip("/").removeprefix("./") or word for word in given.operands]
     if given.subcommand == "run" and operands[1:] and _may_omit_run(call.main, operands[1]):
         del operands[0]
     if call.main == "git" and given.subcommand == "push":
@@ -125,8 +125,8 @@ def options_and_operands(call: Call, valued: set[str]) -> tuple[set[str], list[s
         operands[2:] = [word.lstrip("+").rpartition(":")[2] for word in operands[2:]]
     if call.main == "git" and given.subcommand == "checkout" and not given.has("-b", "-B"):
         # git takes these for files, as if `--` stood before them.
-        places = [path_from(call.folder, word) for word in operands[1:] if "." in word]
-        if operands[2:] or "." in given.operands or any(map(os.path.lexists, places)):
+        place = path_from(call.folder, operands[-1])
+        if operands[2:] or os.path.isfile(place) or given.operands[-1].endswith((".", "/")):
             options.add("--")
     return options, operands
 

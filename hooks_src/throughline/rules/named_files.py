@@ -7,8 +7,9 @@ from itertools import takewhile
 
 from ..base import git, globs
 from ..base.text import clip
+from ..project.sources import is_leftover
 from ..shell.file_use import printed, removed, searches_folders, written
-from ..shell.programs import Call, locate, path_from
+from ..shell.programs import Call, launched, locate, path_from
 from ..shell.syntax import Command, Vague
 from .index import Rule, RuleIndex, has_any
 from .repositories import work_folder
@@ -16,17 +17,19 @@ from .verdict import Verdict
 
 #: With these, a shell line edits a file by hand.
 _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
-#: How many of a folder's files are looked at, the shallowest first, and where none is.
-_MOST_LOOKED_AT = 3000
-_MOST_SEARCHED = 20
-_NOT_ENTERED = (".git", "node_modules", ".venv", "__pycache__")
+#: How many of a folder's files are looked at, the shallowest first, and searched.
+_MOST_LOOKED_AT, _MOST_SEARCHED = 3000, 20
+
 
 
 def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
     # `export $(cat .env)` prints no more than `source .env` does.
     loads_settings = any(call.words == ["export", "$"] for call in line)
     verdicts = []
-    for call in line:
+    for typed in line:
+        call = launched(typed)[-1] if typed.name == "npx" else typed
+        if call.words[:2] == ["git", "grep"]:
+            call = locate([Call(["grep", "-r", *call.args[1:]], call)], call.folder)[0]
         if rules.row("forbid read") and not (loads_settings and call.subshells):
             # In `cat $ROOT/.env`, the file's own name is known.
             for place in _places(work_folder(call), [str(word) for word in printed(call)]):
@@ -61,12 +64,15 @@ def _is_opened(call: Call, folder: str, path: str) -> bool:
     chosen += [f"!{each}" for each in given.values("--exclude", "--exclude-dir")]
     if any(each[:1] != "!" for each in chosen):
         return globs.covers(chosen, path)
-    if call.name == "rg":
-        # ripgrep passes over what is hidden or ignored. Each `-u` takes back one of the two.
-        if "/." in f"/{path}" and not given.has("--hidden") and len(given.values("-u")) < 2:
-            return False
-        if not given.has("-u", "--no-ignore") and git.ask(folder, "check-ignore", "--", path):
-            return False
+    # ripgrep passes over what is hidden or ignored. Each `-u` takes back one of the two.
+    sees_hidden = call.name != "rg" or given.has("--hidden") or given.values("-u")[1:]
+    sees_ignored = given.has("-u", "--no-ignore") or (
+        call.name != "rg" and "git" not in call.surroundings
+    )
+    if "/." in f"/{path}" and not sees_hidden:
+        return False
+    if not sees_ignored and git.ask(folder, "check-ignore", "--", path):
+        return False
     return globs.covers(["*", *chosen], path)
 
 
@@ -136,12 +142,14 @@ def _held(rules: RuleIndex, rule: Rule, folder: str) -> list[str]:
     # A pattern such as `data/raw/**` says where to look, however large the rest may be.
     tops = {globs.top(pattern) for pattern in included}
     queue = [top[len(start) :] for top in tops if f"{top}/".startswith(start)]
-    queue += [""] if any(start.startswith(f"{top}/".lstrip("/")) for top in tops) else []
+    # One such as `*.lock` does not mean the files of a dependency in `node_modules`.
+    above = [top for top in tops if start.startswith(f"{top}/") or not (top or is_leftover(start))]
+    queue += [""] if above else []
     found, queue = [], list(dict.fromkeys(queue))
     for name in queue:
         place = os.path.join(folder, name)
         if os.path.isdir(place) and not os.path.islink(place) and len(queue) < _MOST_LOOKED_AT:
-            entries = [each for each in os.listdir(place) if each not in _NOT_ENTERED]
+            entries = [each for each in _names_in(place) if not (each == ".git" or is_leftover(f"{each}/"))]
             queue += [f"{name}/{each}".lstrip("/") for each in entries]
         elif has_any(start + name, literals) and globs.covers(rule.patterns, start + name):
             found.append(os.path.normpath(place))
@@ -149,14 +157,25 @@ def _held(rules: RuleIndex, rule: Rule, folder: str) -> list[str]:
 
 
 def _places(folder: str, words: list[str]) -> list[str]:
-    """The absolute paths that words name, with braces and a wildcard in the last part expanded."""
-    found = []
+    """The absolute paths that words name, with braces and wildcards expanded."""
     paths = [path_from(folder, type(word)(each)) for word in words for each in globs.expand(word)]
-    for path in filter(None, paths):
-        parent, pattern = os.path.split(path)
-        if "*" in pattern and os.path.isdir(parent):
-            names = [name for name in os.listdir(parent) if name[0] != "." or pattern[0] == "."]
-            found += [f"{parent}{os.sep}{name}" for name in names if globs.covers([pattern], name)]
-        else:
-            found.append(path)
-    return found
+    return [place for path in paths if path for place in _expanded(path) or [path]]
+
+
+def _expanded(path: str) -> list[str]:
+    parent, pattern = os.path.split(path)
+    if "*" not in path and "?" not in path:
+        return [path]
+    return [
+        os.path.join(folder, name)
+        for folder in _expanded(parent)[:_MOST_SEARCHED]
+        for name in _names_in(folder)
+        if (name[0] != "." or pattern[0] == ".") and globs.covers([pattern], name)
+    ]
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

@@ -59,6 +59,8 @@ def written(call: Call) -> list[str]:
             return [target, *removed(call)]
         inside = [f"{target}/{source.rstrip('/').rpartition('/')[2]}" for source in sources]
         return [*map(type(target), inside), *removed(call)]
+    if name == "curl":
+        return [word for word in call.given.values("-o", "--output") if word != "/dev/null"]
     if name in _WRITING_THE_FIRST:
         return operands[:1]
     is_writing = name in ("tee", "touch", "truncate") or edits_in_place(call)
@@ -75,6 +77,8 @@ def _as_plain_program(call: Call) -> tuple[str, list[str]]:
     """`git rm` as `rm`. With some options, it leaves the files alone."""
     is_like_plain = call.name == "git" and call.given.subcommand in ("rm", "mv")
     name, *operands = _files(call) if is_like_plain else [call.name, *_files(call)]
+    # `cp -t FOLDER FILE` names its target first.
+    operands += call.given.values("-t") if name in ("cp", "mv") else []
     return name, [] if call.given.has("--dry-run", "--cached", "--help", "-whatif") else operands
 
 

@@ -69,7 +69,7 @@ _ALWAYS_VALUED = """
 --namespace --context --profile --body --region --project --registry --config --file --host --grep
 --env-file --kubeconfig --loglevel --cache --python --project-name --user --group --chdir --package
 --with --extra --regexp --include --exclude --exclude-dir --name --workdir --network --platform
--value -encoding -pattern
+--using -value -encoding -pattern
 """.split()
 #: Those that do so in one program. A program that is not listed has `-C` and `-m`.
 _VALUED = {
@@ -97,6 +97,11 @@ _VALUED = {
     "grep": "-e -A -B -C -m -d",
     "rg": "-e -A -B -C -m -g -t -T -r --glob --type --type-not",
     "sed": "-e",
+    "cp": "-t",
+    "mv": "-t",
+    "touch": "-r -d -t",
+    "curl": "-o -H -d -X -u -F --output --header --data",
+    "pytest": "-k -m -r -p -n -o -c",
     "perl": "-e -I -M",
     "awk": "-F -v",
     "python": "-c -W -X",
@@ -184,7 +189,9 @@ class Arguments:
             letters = []
             for end, letter in enumerate(word[1 : most + 1], 2):
                 letters.append(f"-{letter}")
-                if self._takes_value(letters[-1]) or not word[end : end + 1].isalpha():
+                # A word with a space in it is prose, unless the space is in a value.
+                is_last = not (word[end : end + 1].isalpha() or " " in word)
+                if is_last or self._takes_value(letters[-1]):
                     return letters, word[end:] or None
         is_parameter = self._powershell and len(name) > most + 1
         return [name.lower() if is_parameter else name], value if equals else None
