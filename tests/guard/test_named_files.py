@@ -58,6 +58,7 @@ def test_a_protected_path_is_neither_written_nor_moved_nor_removed(stocked):
         "cp vendor/v.js v.js",
         "cp web/yarn.lock old.txt",
     ]
+    passing += ["rm -rf node_modules", "rm .git/index.lock"]
     passing += ["cp src/a.py web", "mv src/a.py web/", "cat data/a.csv > out.csv", "git clean -fd"]
     passing += ["git clean -xfd build", "git clean -nx", "find . -name '*.pyc' -delete"]
     passing += ["git rm --cached vendor/v.js", "git checkout vendor", "rm vendor/NOTES.md"]
@@ -127,3 +128,6 @@ def test_an_agent_is_not_held_to_see_a_rule_that_it_has_just_written(stocked, se
     shell(session, "python3 .agents/throughline add decision New --why x --affects src/a.py")
     shell(session, "python3 .agents/throughline set DEC-002 --supersedes DEC-001")
     assert not session.before_edit("src/a.py", "one", "KEY").raw
+    typed = stocked.read("DOCS/DECISIONS.md") + "\n## DEC-003 - Typed\n- Affects: web/**\n"
+    session.edit("DOCS/DECISIONS.md", typed)
+    assert not session.before_edit("web/a.py", "one").denial

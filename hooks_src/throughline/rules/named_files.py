@@ -21,7 +21,6 @@ _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-c
 _MOST_LOOKED_AT, _MOST_SEARCHED = 3000, 20
 
 
-
 def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
     # `export $(cat .env)` prints no more than `source .env` does.
     loads_settings = any(call.words == ["export", "$"] for call in line)
@@ -149,7 +148,9 @@ def _held(rules: RuleIndex, rule: Rule, folder: str) -> list[str]:
     for name in queue:
         place = os.path.join(folder, name)
         if os.path.isdir(place) and not os.path.islink(place) and len(queue) < _MOST_LOOKED_AT:
-            entries = [each for each in _names_in(place) if not (each == ".git" or is_leftover(f"{each}/"))]
+            entries = [
+                each for each in _names_in(place) if not (each == ".git" or is_leftover(f"{each}/"))
+            ]
             queue += [f"{name}/{each}".lstrip("/") for each in entries]
         elif has_any(start + name, literals) and globs.covers(rule.patterns, start + name):
             found.append(os.path.normpath(place))

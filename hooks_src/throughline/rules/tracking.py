@@ -31,7 +31,8 @@ def catch_up(hook: Hook, rules: RuleIndex, known: KnownRules) -> None:
     if before:
         # A rule that has just appeared cannot have been broken earlier in the turn.
         known.recorded.update(dict.fromkeys(set(blocking).difference(old_blocking), time.time()))
-    if before and hook.event.kind == "after_tool" and {"add", "set"}.intersection(hook.verbs):
+    by_verb = hook.event.kind == "after_tool" and {"add", "set"}.intersection(hook.verbs)
+    if before and (by_verb or any(map(hook.project.in_memory, hook.turn.edited))):
         # What the agent has just typed, or changed in a rule that it had, needs no reading back.
         strange = set(map(id_of, old_digests)) - seen_ids
         new = set(digests).difference(old_digests)
