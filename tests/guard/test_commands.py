@@ -354,7 +354,7 @@ def test_the_readers_survive_any_input():
             assert denied(text, ["never-named x"], powershell) is False
             denied(text, powershell=powershell)
             assert Effects(programs.calls(text, powershell), "/work").writes in (True, False)
-        assert len(codex.read_patch(text, event)) <= text.count(" File: ")
+        assert len(codex.read_patch(text, event)) <= text.count(" File:")
 
 
 @pytest.mark.parametrize("piece", ["(", "$(", "eval ", "a|", "a&", "`\\", "sudo ", "<<a ", "f(){ "])
