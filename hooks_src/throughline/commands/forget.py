@@ -141,7 +141,7 @@ def _places(project: Project, messages: Iterable[Message]) -> list[str]:
         if path.is_file() and not (is_log or path.is_symlink()):
             text = files.read_from(str(path), -files.MAX_FILE).decode("utf-8", "replace")
             found[project.relative(str(path)) or str(path)] = text
-    log = ("log", "--all", "-p", "-U0", "--format=%x00%h", "--", project.memory_dir)
+    log = ("log", "--all", "-p", "-U0", "--format=%x00%h%n%S", "--", project.memory_dir)
     try:
         commits = git.ask(project.root, *log).split("\0")[1:]
     except git.GitError as error:
@@ -150,8 +150,11 @@ def _places(project: Project, messages: Iterable[Message]) -> list[str]:
             f"perhaps git's history, which was not searched: {error}",
         ]
     for commit in commits:
-        name, *lines = commit.split("\n")
-        found[f"commit {name}"] = "\n".join(line for line in lines if line.startswith("+"))
+        name, ref, *lines = commit.split("\n")
+        place = f"checkpoint {ref}" if ref.startswith("refs/throughline/") else f"commit {name}"
+        found[place] = found.get(place, "") + "\n".join(
+            line for line in lines if line.startswith("+")
+        )
     return _holders(found, messages) + backup.stashes(project)
 
 
@@ -170,7 +173,10 @@ def _holders(texts: dict[str, str], messages: Iterable[Message]) -> list[str]:
 
 def _advice(places: list[str]) -> list[str]:
     listed = "".join(f"\n  {place}" for place in places)
-    remedy = "Edit each file, and drop each stash. Only rewriting history changes a commit."
+    remedy = (
+        "Edit a file, drop a stash, and delete a checkpoint with `git update-ref -d`. "
+        "Only rewriting history changes a commit."
+    )
     return [f"Words of yours remain in:{listed}\n{remedy}"] if places else []
 
 
