@@ -66,6 +66,11 @@ def test_a_protected_path_is_neither_written_nor_moved_nor_removed(stocked):
     assert misjudged(stocked, fields, denied, passing) == []
 
 
+def test_a_folder_is_protected_where_its_files_are_yet_to_come(project):
+    fields = {"forbid path": ["data/raw/**"], "forbid read": ["keys/**"]}
+    assert misjudged(project, fields, ["rm -rf data"], ["rm -rf build", "grep -r a ."]) == []
+
+
 def test_a_search_of_a_folder_is_denied_if_it_would_print_a_forbidden_file(stocked):
     denied = ["grep -r KEY .", "grep -rn KEY", "cd src && grep -R KEY ..", "rg -uu KEY"]
     denied += ["grep -r --include='.e*' KEY .", "type .env", "cat $ROOT/.env"]

@@ -10,15 +10,15 @@ from ..base.text import clip
 from ..project.sources import is_leftover
 from ..shell.file_use import printed, removed, searches_folders, written
 from ..shell.programs import Call, launched, locate, path_from
-from ..shell.syntax import Command, Vague
+from ..shell.syntax import Command
 from .index import Rule, RuleIndex, has_any
 from .repositories import work_folder
 from .verdict import Verdict
 
 #: With these, a shell line edits a file by hand.
 _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
-#: How many of a folder's files are looked at, the shallowest first, and searched.
-_MOST_LOOKED_AT, _MOST_SEARCHED = 3000, 20
+#: How many of a folder's files are looked at, the shallowest first.
+_MOST_LOOKED_AT = 3000
 
 
 def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
@@ -47,48 +47,13 @@ def _broken_by_printing(rules: RuleIndex, call: Call, place: str) -> list[Verdic
     from .on_files import broken_by_read
 
     verdicts = broken_by_read(rules, place)
-    for rule in rules.of("forbid read") if searches_folders(call) and not verdicts else ():
-        held = [each[len(place) + 1 :].replace(os.sep, "/") for each in _held(rules, rule, place)]
-        opened = [path for path in held if _is_opened(call, place, path)][:_MOST_SEARCHED]
-        for path in opened and _matching(call, place, opened)[:1]:
+    if not verdicts and searches_folders(call) and (held := _held(rules, "forbid read", place)):
+        from ..shell.searches import printed_from
+
+        for path in held.keys() & printed_from(call, place, list(held))[:1]:
             what = f"forbids reading {clip(path, 120)}, from which this search would print"
-            verdicts.append(Verdict(rule, what, remedy="Exclude it, or name what to search."))
+            verdicts.append(Verdict(held[path], what, remedy="Exclude it, or name what to search."))
     return verdicts
-
-
-def _is_opened(call: Call, folder: str, path: str) -> bool:
-    """Whether `grep -r` or `rg` opens a file in the folder that it is given."""
-    given = call.given
-    chosen = given.values("--include", "--glob") + [f"*.{each}" for each in given.values("--type")]
-    chosen += [f"!{each}" for each in given.values("--exclude", "--exclude-dir")]
-    if any(each[:1] != "!" for each in chosen):
-        return globs.covers(chosen, path)
-    # ripgrep passes over what is hidden or ignored. Each `-u` takes back one of the two.
-    sees_hidden = call.name != "rg" or given.has("--hidden") or given.values("-u")[1:]
-    sees_ignored = given.has("-u", "--no-ignore") or (
-        call.name != "rg" and "git" not in call.surroundings
-    )
-    if "/." in f"/{path}" and not sees_hidden:
-        return False
-    if not sees_ignored and git.ask(folder, "check-ignore", "--", path):
-        return False
-    return globs.covers(["*", *chosen], path)
-
-
-def _matching(call: Call, folder: str, paths: list[str]) -> list[str]:
-    """Those in which a search finds something; all, where that is not known."""
-    given = call.given
-    patterns = given.values("-e", "--regexp") or given.operands[:1]
-    if Vague in map(type, patterns) or given.has("-v", "--invert-match", "-f"):
-        return paths
-    # git has each of the three kinds of pattern.
-    is_extended = call.name in ("rg", "egrep") or given.has("-E", "-P")
-    syntax = "-F" if given.has("-F") else "-P" if is_extended else "-G"
-    options = ["--no-index", "-lzi", syntax, *(f"-e{each}" for each in patterns if each)]
-    try:
-        return git.rows(folder, "grep", *options, "--", *paths) if all(patterns) else paths
-    except git.GitError as error:
-        return [] if isinstance(error, git.GitSaidNo) else paths
 
 
 def _broken_by_writing(rules: RuleIndex, call: Call) -> list[Verdict]:
@@ -98,25 +63,21 @@ def _broken_by_writing(rules: RuleIndex, call: Call) -> list[Verdict]:
         # Which files it takes is not known, so only a protected starting point counts.
         changed += _places(folder, list(takewhile(lambda word: word[:1] != "-", call.args)))
     for place in _places(folder, removed(call) or _cleaned(call, folder)):
-        changed += [place] + [
-            each for r in rules.of("forbid path") for each in _held(rules, r, place)[:1]
-        ]
-    verdicts, names = [], {}
-    for place in {*changed, *map(os.path.realpath, changed)}:
-        if path := rules.name_of(place):
-            # What is no file is a folder, or may become one, and stands for what it holds.
-            inner = [] if os.path.isfile(place) else [f"{path}/\0"]
-            names[path] = inner if os.path.isdir(place) else [path, *inner]
-    for path, probes in sorted(names.items()):
-        covering = [rule for probe in probes for rule in rules.on_file(probe) if not rule.text]
-        verdicts += [
-            Verdict(rule, f"forbids changing {clip(path, 120)}", path) for rule in covering
-        ]
+        held = {rule.key: path for path, rule in _held(rules, "forbid path", place).items()}
+        changed += [place, *(os.path.join(place, path) for path in held.values())]
+    places = {rules.name_of(each): each for each in [*changed, *map(os.path.realpath, changed)]}
+    paths, verdicts = sorted(filter(None, places)), []
+    for path in paths:
+        # What is no file is a folder, or may become one, and stands for what it holds.
+        rules_of = [] if os.path.isfile(places[path]) else rules.on_file(f"{path}/\0")
+        rules_of += [] if os.path.isdir(places[path]) else rules.on_file(path)
+        what = f"forbids changing {clip(path, 120)}"
+        verdicts += [Verdict(rule, what, path) for rule in rules_of if not rule.text]
     # What comes down a pipe may be the generator's output.
-    if names and call.main in _EDITING and (call.stdin or not call.piped):
+    if paths and call.main in _EDITING and (call.stdin or not call.piped):
         from .on_files import edited_by_hand
 
-        verdicts += edited_by_hand(rules, sorted(names))
+        verdicts += edited_by_hand(rules, paths)
     return verdicts
 
 
@@ -130,30 +91,29 @@ def _cleaned(call: Call, folder: str) -> list[str]:
     return [line.removeprefix("Would remove ") for line in said.splitlines()]
 
 
-def _held(rules: RuleIndex, rule: Rule, folder: str) -> list[str]:
-    """The absolute paths in a folder that a rule covers."""
-    start = rules.name_of(folder)
-    if not (os.path.isdir(folder) and (start or rules.name_of(os.path.join(folder, "any")))):
-        return []
-    start += "/" if start else ""
-    included = [pattern for pattern in rule.patterns if not pattern.startswith(("!", "~"))]
-    literals = list(map(globs.literal, included))
-    # A pattern such as `data/raw/**` says where to look, however large the rest may be.
-    tops = {globs.top(pattern) for pattern in included}
-    queue = [top[len(start) :] for top in tops if f"{top}/".startswith(start)]
-    # One such as `*.lock` does not mean the files of a dependency in `node_modules`.
-    above = [top for top in tops if start.startswith(f"{top}/") or not (top or is_leftover(start))]
-    queue += [""] if above else []
-    found, queue = [], list(dict.fromkeys(queue))
+def _held(rules: RuleIndex, field: str, folder: str) -> dict[str, Rule]:
+    """The paths in a folder, starting there, that a field's rules cover, each with its rule."""
+    inside = not os.path.isfile(folder) and rules.name_of(os.path.join(folder, "*"))
+    if not inside:
+        return {}
+    start, covering = inside.removesuffix("*"), rules.of(field)
+    included = [each for rule in covering for each in rule.patterns if each[0] not in "!~"]
+    literals, tops = list(map(globs.literal, included)), set(map(globs.top, included))
+    # A pattern such as `data/raw/**` says where to look, however large the rest may be. One such
+    # as `*.lock` may match anywhere, but does not mean a dependency's file in `node_modules`.
+    queue = [top[len(start) :] for top in tops if top and f"{top}/".startswith(start)]
+    if any(start.startswith(f"{top}/") if top else not is_leftover(start) for top in tops):
+        queue.append("")
+    found: dict[str, Rule] = {}
     for name in queue:
         place = os.path.join(folder, name)
-        if os.path.isdir(place) and not os.path.islink(place) and len(queue) < _MOST_LOOKED_AT:
-            entries = [
-                each for each in _names_in(place) if not (each == ".git" or is_leftover(f"{each}/"))
-            ]
-            queue += [f"{name}/{each}".lstrip("/") for each in entries]
-        elif has_any(start + name, literals) and globs.covers(rule.patterns, start + name):
-            found.append(os.path.normpath(place))
+        if len(queue) < _MOST_LOOKED_AT and not os.path.islink(place) and os.path.isdir(place):
+            entries = (f"{name}/{each}".lstrip("/") for each in _names_in(place) if each != ".git")
+            queue += [each for each in entries if not is_leftover(each[len(name) :] + "/")]
+        elif has_any(path := start + name, literals):
+            # One that is missing here stands for what it would hold.
+            path += "" if os.path.lexists(place) else "/*"
+            found.update((name, rule) for rule in covering if globs.covers(rule.patterns, path))
     return found
 
 
@@ -169,7 +129,7 @@ def _expanded(path: str) -> list[str]:
         return [path]
     return [
         os.path.join(folder, name)
-        for folder in _expanded(parent)[:_MOST_SEARCHED]
+        for folder in _expanded(parent)[:_MOST_LOOKED_AT]
         for name in _names_in(folder)
         if (name[0] != "." or pattern[0] == ".") and globs.covers([pattern], name)
     ]
