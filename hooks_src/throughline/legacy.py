@@ -20,6 +20,7 @@ from .project.project import TRANSCRIPT, Project
 from .records import plans, reader, store, writer
 from .records.record import Record, canonical_id
 from .records.renumber import renumber
+from .views.output import is_ours
 
 ARCHIVE = "archive/legacy"
 #: A JSON object, such as a line of the legacy log.
@@ -96,6 +97,10 @@ def merge_decisions(project: Project, folder: str) -> list[str]:
     files.write(archive, archived + redact(text), durable=True)
     if os.path.samefile(folder, project.path()):
         files.remove(log)
+        # Their drawings make way for ours. They quote messages, so they stay out of git.
+        for name in ("decision_tree.txt", "decision_tree_FULL.txt", "GOAL_STATUS.md"):
+            if not is_ours(project, name):
+                os.renames(project.path(name), project.path(f"decision_tree_history/legacy_{name}"))
     done = f"Merged {len(records)} decisions from the log, now kept as {ARCHIVE}/decisions.jsonl."
     return [done, *_supply_reasons(project)]
 

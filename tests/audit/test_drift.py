@@ -97,19 +97,6 @@ def test_a_file_that_git_ignores_may_link_to_nothing(project):
     assert problems(project) == []
 
 
-def test_near_duplicates_are_found_and_fix_deletes_neither(project):
-    project.write("DOCS/facts/a.md", "# The staging database is reset on Mondays\n")
-    project.write("DOCS/facts/b.md", "Description: Staging database resets every Monday\n")
-    project.decide("Use pnpm for packages")
-    project.decide("Use pnpm for the packages")
-    project.decide("Use pip for packages")
-    project.run("check", "--fix", code=1)
-    assert [p.partition(" ")[2] for p in problems(project)] == [
-        "b is a near-duplicate of a",
-        "DEC-002 is a near-duplicate of DEC-001",
-    ]
-
-
 def test_fix_marks_a_finished_plan_and_lists_a_stray_one(project):
     project.run("add", "plan", "Get it done", "--body", "Sum the cart")
     edit(project, "DOCS/plans/get-it-done.md", "[ ]", "[x]")
@@ -248,12 +235,6 @@ def test_a_damaged_cache_costs_nothing(shop):
     brief(shop)
     shop.write("DOCS/.cache/facts.table", "3 ")
     assert "Totals are in pence" in brief(shop)
-
-
-def test_counterparts_are_no_near_duplicates(project):
-    for title in ("User can log in", "User can log out", "Pay with a card", "Pay without a card"):
-        project.run("add", "requirement", title, "--accept", "it works")
-    assert project.json("check")["ok"]
 
 
 def test_a_path_that_is_meant_to_be_gone_is_no_finding(shop):

@@ -114,6 +114,15 @@ def test_import_loses_nothing_and_numbering_continues(legacy):
     assert legacy.json("list", "decision")[0]["id"] == "DEC-008"
 
 
+def test_their_drawings_are_left_alone_until_the_import_sets_them_aside(legacy):
+    legacy.write("DOCS/decision_tree.txt", "Their tree")
+    legacy.run("tree")
+    legacy.run("import", "legacy")
+    legacy.run("tree")
+    assert legacy.read("DOCS/decision_tree_history/legacy_decision_tree.txt") == "Their tree"
+    assert "DEC-007" in legacy.read("DOCS/decision_tree.txt")
+
+
 def test_a_second_import_changes_nothing(legacy):
     legacy.run("import", "legacy")
     legacy.run("tree")

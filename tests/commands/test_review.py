@@ -72,13 +72,6 @@ def test_record_text_stays_text(branch):
     assert "&lt;img src=x onerror=y&gt; ![a](b) [c](d)" in page
 
 
-def test_a_rule_that_forbids_what_another_requires_is_a_warning(branch):
-    branch.decide("Install first", "--require", "npm install", "--before", "commit")
-    assert "DEC-005 requires" in branch.json("review", "main")["warnings"][0]
-    check = branch.json("check")
-    assert check["ok"] and "DEC-005 requires" in check["warnings"][0]["problem"]
-
-
 def test_it_says_what_was_edited_and_what_was_deleted(project):
     adr = "# {0}. Use {1}\n\n## Status\n\n{2}\n\n## Decision\n\nWe use {1}.\n"
     project.write("adr/0001-kafka.md", adr.format(1, "Kafka", "Accepted"))

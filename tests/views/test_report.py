@@ -200,3 +200,48 @@ def test_it_claims_no_transcript_where_none_is_kept(make_project):
     project.session().prompt("A private aside.")
     assert project.json("report", "--with-transcript")["transcript"] is False
     assert "Holds no transcript" in project.read("DOCS/report.html")
+
+
+def test_search_matches_whole_words_and_an_unknown_id_is_named(project, show):
+    project.decide("Cache in Redis")
+    project.decide("Store credit (c++)", why="rediscovered")
+    project.decide("Redisを使う")
+    page = show(project)
+    for query, expected in {
+        "redis": ["DEC-003", "DEC-001"],
+        "edit": [],
+        "(c++": ["DEC-002"],
+    }.items():
+        page.fill("#search", query)
+        assert page.locator(".record:visible").evaluate_all("all => all.map(r => r.id)") == expected
+    page.goto(page.url + "#DEC-999")
+    expect(page.locator("#found")).to_have_text("DEC-999 is not in this report.")
+
+
+def test_its_figures_and_states_are_those_of_stats_and_status(project, show):
+    project.decide("No sudo", "--forbid-command", "sudo")
+    assert project.session().before_shell("sudo ls").denial
+    warned = project.session(name="warned", env={"THROUGHLINE_ENFORCEMENT": "warn"})
+    assert warned.before_shell("sudo ls").context
+    project.run("set", "DEC-001", "--status", "retired", "--why", "we trust it")
+    project.run("add", "requirement", "Refunds", "--accept", "a")
+    project.write("check.py", "")
+    project.run("run", "--for", "REQ-001", "--", "python3", "check.py")
+    project.run("set", "REQ-001", "--status", "satisfied")
+    project.write("check.py", "pass")
+    assert "STALE" in project.run("status").stdout
+    page = show(project)
+    expect(page.locator(".figures b").nth(1)).to_have_text("1")
+    expect(page.locator("#rules")).to_contain_text("No sudo retired 1 denied 1 warned")
+    expect(page.locator("#REQ-001 summary small")).to_have_text("stale")
+    expect(page.locator("header")).to_contain_text("0 of 1requirements met 1 stale")
+
+
+def test_every_rollback_that_it_offers_runs(forked, show):
+    typed = "\n## DEC-008 - Typed\n- Why: w\n"
+    typed += "\n## DEC-009 - Lost\n- Why: w\n- Recorded: commit abc1234\n"
+    forked.append("DOCS/DECISIONS.md", typed)
+    offered = show(forked).locator(".act code").all_text_contents()
+    assert len(offered) == 5
+    for command in offered:
+        forked.run(*command.split()[2:])

@@ -204,4 +204,33 @@ def test_the_timeline_of_a_long_history_is_whole_and_follows_an_emptied_transcri
     assert project.read("DOCS/decision_tree_FULL.txt").count("said ") == 5000
     project.write("DOCS/_raw/user_messages.txt", "")
     project.session().stop()
-    assert "said" not in project.read("DOCS/decision_tree_FULL.txt")
+    assert not any(b"said" in content for content in derived(project).values())
+
+
+def test_a_file_of_the_users_own_is_never_written_over(forked):
+    forked.run("report")
+    names = ("CATALOG.md", "GRAPH.md", "GOAL_STATUS.md", "report.html")
+    names += ("decision_tree.txt", "decision_tree_FULL.txt")
+    for name in (*names, "decision_tree/msg_1.svg"):
+        forked.write(f"DOCS/{name}", "msg 1 is mine\n")
+    forked.decide("One more")
+    session = forked.session()
+    notice = session.stop().notice
+    assert all(f"DOCS/{name} is not" in notice for name in names) and not session.stop().notice
+    assert "CATALOG.md" in forked.run("graph").stderr and "FULL" in forked.run("tree").stderr
+    forked.run("report", code=1)
+    forked.run("forget", "--msg", 1, code=None)
+    for name in (*names, "decision_tree/msg_1.svg"):
+        assert forked.read(f"DOCS/{name}") == "msg 1 is mine\n"
+    (forked.memory / "CATALOG.md").unlink()
+    session.stop()
+    assert "One more" in forked.read("DOCS/CATALOG.md") and forked.errors == ""
+
+
+def test_git_ignores_only_the_views_also_after_an_earlier_release(project):
+    project.write(".git/info/exclude", "mine\n/DOCS/decision_tree*\n")
+    project.write("DOCS/decision_tree_tutorial.md", "Mine\n")
+    project.session().start()
+    project.session().stop()
+    assert project.git("status", "--porcelain") == "?? DOCS/decision_tree_tutorial.md"
+    assert project.read(".git/info/exclude").startswith("mine\n")

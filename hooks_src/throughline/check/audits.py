@@ -29,7 +29,7 @@ def findings(project: Project) -> list[Finding]:
 
 def warnings(project: Project) -> list[Finding]:
     """What may well be wrong, and only a person can judge. It never fails a check."""
-    found = audit.conflicts(project) + setup.warnings(project) + adr_doubts.in_doubt(project)
+    found = setup.warnings(project) + adr_doubts.in_doubt(project)
     return [*found, *doubts.tagged_titles(store.load(project).own("decision", "lesson"))]
 
 

@@ -15,6 +15,7 @@ from ..history.transcript import Transcript
 from ..project.project import ERROR_LOG, Project
 from ..session import state
 from ..session.current import current_id
+from ..views.output import in_the_way
 from . import setup
 
 Line = tuple[str, str]
@@ -114,6 +115,7 @@ def _setup(project: Project) -> Iterator[Line]:
     try:
         yield from (("problem", str(finding)) for finding in setup.findings(project))
         yield from (("note", str(warning)) for warning in setup.warnings(project))
+        yield from (("note", notice) for notice in in_the_way(project))
         if project.checkout:
             git.git(project.root, "status", "--porcelain", "--untracked-files=no")
             yield "ok", f"git works. A copy of the private files is in {copy_folder(project)}."

@@ -79,7 +79,7 @@ class IgnoreFile:
         if self.path.name != "MANIFEST.in":
             return [f"/{glob.escape(memory_path)}{name}" for name in UNTRACKED]
         folder = glob.escape(memory_path).replace(" ", "?")
-        lines = [f"prune {folder}{name}".rstrip("/") for name in UNTRACKED if name[-1] in "/*"]
+        lines = [f"prune {folder}{name}".rstrip("/") for name in UNTRACKED if name[-1] == "/"]
         return lines + [f"exclude {folder}{name}" for name in UNTRACKED if name[-1] != "/"]
 
     def _exposed_by(self, content: bytes) -> str:

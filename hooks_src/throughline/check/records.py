@@ -8,23 +8,16 @@ from ..base.secrets import redact
 from ..base.text import clip
 from ..project.kinds import BLOCKING, KINDS, RULE_KINDS
 from ..project.project import Project
-from ..records import doubts, duplicates, store
+from ..records import doubts, store
 from ..records.markdown import visible
 from ..records.record import ID, LINKS, Finding, Record
 from ..records.status import status_word
 from ..views.tree import Tree
-from .moved_files import LIVING_KINDS
 
 #: These may name something that is not a record, such as "the release".
 _MAY_BE_PROSE = ("blocks", "relates to", "caused by", "depends on", "implements")
 #: These tell what happened, and may quote a rule.
 _HISTORY_KINDS = ("journal", "handoff", "change", "run")
-
-
-def living(project: Project, *kinds: str) -> list[Record]:
-    """In force and written here. An ADR, a pack and a rulebook are mended elsewhere."""
-    active = [r for r in store.load(project).of(*kinds or LIVING_KINDS) if r.status == "active"]
-    return [r for r in active if not (r.foreign or r.pack or "imported from" in r.fields)]
 
 
 def findings(project: Project) -> Iterator[Finding]:
@@ -45,7 +38,6 @@ def findings(project: Project) -> Iterator[Finding]:
     for node in Tree(project).cycles:
         problem = f"is its own ancestor ({node.note})"
         yield node.record.finding(problem, "Remove one `Parent` line", "parent")
-    yield from _near_duplicates(project)
 
 
 def _broken_links(records: store.Records, record: Record) -> Iterator[Finding]:
@@ -107,12 +99,3 @@ def _unclear_successor(record: Record) -> Iterator[Finding]:
         newest = {later for one in newest for later in one.successors} - reached
     if record in reached:
         yield record.finding("supersedes its own successor", "Remove one `Supersedes` line")
-
-
-def _near_duplicates(project: Project) -> Iterator[Finding]:
-    for kind in ("fact", "runbook", "decision", "lesson", "requirement"):
-        for later, first in duplicates.twins(living(project, kind)):
-            # Two people may well want the same, and a link between the two would be a leak.
-            if later.personal == first.personal:
-                link = f"`set {later.id} --relates-to {first.id}`"
-                yield later.finding(f"is a near-duplicate of {first.id}", f"Keep one, or {link}")

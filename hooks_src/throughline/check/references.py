@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 
 from ..base.text import clip
-from ..records import facts
+from ..records import facts, store
 from ..records.codebase import Codebase, gone_from_file, mentions
 from ..records.record import Finding, Record
-from .moved_files import is_meant_to_be_gone
-from .records import living
+from .moved_files import LIVING_KINDS, is_meant_to_be_gone
 
 #: The kinds in which any path is a claim. A decision may name one before the work exists.
 _DESCRIPTIVE = ("fact", "runbook", "flow")
@@ -18,7 +17,15 @@ _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|c|cc|cpp|h|cs
 
 
 def findings(code: Codebase) -> Iterator[Finding]:
-    for record in living(code.project):
+    for record in store.load(code.project).of(*LIVING_KINDS):
+        # An ADR, a pack and a rulebook are mended where they come from.
+        if (
+            record.status != "active"
+            or record.foreign
+            or record.pack
+            or record.all("imported from")
+        ):
+            continue
         for path, function, line in mentions(record):
             is_claim = function or (record.kind in _DESCRIPTIVE and path not in record.globs())
             if is_claim and (name := _missing(code, record, path, function)):

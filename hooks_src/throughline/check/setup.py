@@ -72,7 +72,8 @@ def _pages(project: Project) -> Iterator[Finding]:
         if VENDORED in read(project, name) and read(project, name).startswith("___"):
             remedy = "Restore it from git, and give mdformat its plugin mdformat-frontmatter"
             yield Finding(name, 1, "a formatter has ruined this skill's front matter", remedy)
-    for name in (*rulebooks, *homes, "START_HERE.md", SETTINGS, *skills):
+    for_git = [f"{project.memory_dir}/.git{name}" for name in ("ignore", "attributes")]
+    for name in (*rulebooks, *homes, "START_HERE.md", SETTINGS, *skills, *for_git):
         before, conflict, _ = f"\n{read(project, name)}".partition("\n<<<<<<< before updating")
         if conflict:
             remedy = "Keep your version or the template's, and delete the markers"

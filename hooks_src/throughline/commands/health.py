@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import time
 from typing import Final
 
 from .. import events
@@ -87,12 +86,14 @@ class StatsVerb(Verb):
     example = "stats --days 90"
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--days", type=int, default=30, metavar="N", help="30 unless given")
+        parser.add_argument(
+            "--days", type=int, default=usage.DAYS, metavar="N", help="30 unless given"
+        )
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         if not 0 < args.days <= _MOST_DAYS:
             raise UsageError(f"--days takes a number from 1 to {_MOST_DAYS:,}.")
-        figures = usage.Usage(project, time.time() - args.days * 86400)
+        figures = usage.Usage(project, args.days)
         return Result(figures.as_text(args.days), {"days": args.days, **figures.as_json()})
 
 

@@ -32,6 +32,7 @@ class TreeVerb(Verb):
             refresh.refresh(project, status, force=True)
         except OSError as error:
             print(f"The files were not redrawn: {error}.", file=sys.stderr)
+        _name_files_in_the_way(project)
         text = mermaid(tree) if args.mermaid else drawing(tree, status).rstrip("\n")
         rows = list(map(row, tree.nodes))
         return Result(text, {"goal": tree.goal, "status": status, "decisions": rows, "text": text})
@@ -48,6 +49,8 @@ class ReportVerb(Verb):
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         private = args.with_transcript and Transcript(project).size() > 0
         report, path = Report(project, private), f"{project.memory_dir}/{output.REPORT}"
+        if not output.is_ours(project, output.REPORT):
+            raise Refusal(f"{path} is not Throughline's, and is left alone. Rename it first.")
         output.write(project, output.REPORT, report.page())
         text = f"Wrote {path}. {report.privacy()}"
         return Result(text, {"path": path, "transcript": private, "quotes": report.quoting})
@@ -65,6 +68,7 @@ class GraphVerb(Verb):
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
         refresh.refresh_graph(project, force=True)
+        _name_files_in_the_way(project)
         graph = Graph(project)
         records, edges = graph.records, graph.edges
         if args.id is not None:
@@ -80,6 +84,11 @@ class GraphVerb(Verb):
             lines = ["{id} ({type}) {title}".format(**node).rstrip() for node in nodes] + [""]
             lines += [" ".join(link.values()) for link in links] or ["No links."]
         return Result("\n".join(lines), {"nodes": nodes, "links": links})
+
+
+def _name_files_in_the_way(project: Project) -> None:
+    for notice in output.in_the_way(project):
+        print(notice, file=sys.stderr)
 
 
 def _touches(edge: store.Edge, name: str, records: list[Record]) -> bool:

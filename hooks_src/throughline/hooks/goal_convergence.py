@@ -9,6 +9,7 @@ from __future__ import annotations
 from ..base import files
 from ..proof import goal
 from ..session.hook import Hook
+from ..views import output
 
 
 class GoalTurn:
@@ -30,10 +31,10 @@ def on_stop(hook: Hook) -> None:
         progress.drift.warned = True
     progress.save()
 
-    old_page = files.read_text(project.path(goal.NAME))
     page = f"# Goal status: {status}\n\n{reason}\n\n{goal.CAVEAT}\n"
-    if page != old_page:
-        files.write(project.path(goal.NAME), page)
+    is_ours = output.is_ours(project, goal.NAME)
+    old_page = files.read_text(project.path(goal.NAME)) if is_ours else page
+    output.write(project, goal.NAME, page)
 
     was_blocked = old_page.startswith("# Goal status: BLOCKED")
     is_news = progress.drift.warned != had_warned or was_blocked != (status == "BLOCKED")

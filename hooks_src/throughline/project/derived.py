@@ -85,8 +85,8 @@ def homes(project: Project, kinds: tuple[str, ...]) -> list[str]:
 
 def written_names(project: Project) -> tuple[str, ...]:
     """The files and folders at the top of the memory that are neither derived nor private."""
-    untracked = tuple(pattern.rstrip("*/") for pattern in UNTRACKED)
-    return tuple(name for name in files.names(project.path()) if not name.startswith(untracked))
+    untracked = [name.rstrip("/") for name in UNTRACKED]
+    return tuple(name for name in files.names(project.path()) if name not in untracked)
 
 
 def _state(project: Project, path: str) -> int:

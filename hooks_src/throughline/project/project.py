@@ -28,7 +28,7 @@ _LANDMARK = "CURRENT_STATE.md"
 UNTRACKED = (
     "_raw/",
     ".cache/",
-    "decision_tree*",
+    *("decision_tree/", "decision_tree_history/", "decision_tree.txt", "decision_tree_FULL.txt"),
     "GOAL_STATUS.md",
     "GRAPH.md",
     "CATALOG.md",
@@ -182,8 +182,10 @@ class Project:
         wanted.append(f"/{self.prefix.translate(escape)}{VENDORED}/**/__pycache__/")
         listed = files.read_text(exclude).split("\n")
         if missing := [line for line in wanted if line not in listed]:
-            lines = ["", "# Throughline: private and derived files", *missing, ""]
-            files.append(exclude, "\n".join(lines).encode())
+            # Earlier releases wrote this pattern, which also hides the user's own files.
+            kept = [line for line in listed if line != f"{memory}decision_tree*"]
+            lines = [*kept, "# Throughline: private and derived files", *missing, ""]
+            files.write(os.path.realpath(exclude), "\n".join(lines))
 
     def log_error(self, where: str) -> None:
         """Note the exception being handled, for `doctor`. It never raises."""

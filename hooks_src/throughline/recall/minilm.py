@@ -34,7 +34,7 @@ def install() -> None:
         make = (sys.executable, "-m", "venv", "--clear", cache("minilm", "env"))
         pip = (python, "-m", "pip", "install", "--only-binary=:all:", _RUNTIME)
         if why := _failure_of(*make) or _failure_of(*pip):
-            raise Refusal(f"Cannot install onnxruntime, which takes venv, pip and a network: {why}")
+            raise Refusal(f"Cannot install onnxruntime: {why}")
 
 
 def start() -> subprocess.Popen[bytes]:
@@ -73,4 +73,15 @@ def _failure_of(python: str, *arguments: str) -> str:
     done = subprocess.run(
         [python, "-I", *arguments], capture_output=True, text=True, errors="replace"
     )
-    return (done.stderr or done.stdout or "it failed")[-400:].strip() if done.returncode else ""
+    if not done.returncode:
+        return ""
+    said = done.stderr or done.stdout or "it failed"
+    # pip also finds no distribution when it is offline, and then says that it has retried.
+    if "No matching distribution" in said and "Retrying" not in said:
+        version = "{}.{}".format(*sys.version_info)
+        return (
+            f"it has no build for Python {version} on this machine. Run this with an older Python"
+        )
+    if "Retrying" in said:
+        return "pip cannot reach its index. Check the network"
+    return said[-400:].strip()

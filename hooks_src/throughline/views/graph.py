@@ -29,7 +29,9 @@ _LONGEST_CELL = 200
 class Graph:
     def __init__(self, project: Project) -> None:
         self._project, everything = project, store.load(project)
-        self.records, self.edges = everything.of(*GRAPH_KINDS), everything.edges()
+        # A site may publish these pages, so personal rules stay out of them.
+        self.records = [record for record in everything.of(*GRAPH_KINDS) if not record.personal]
+        self.edges = [edge for edge in everything.edges() if not edge.source.personal]
         # A plan and a flow are often called alike; commands then take `kind:name`.
         kinds = Counter(name for name, _ in {(r.id, r.kind) for r in everything.of()})
         self._names = {r: f"{r.kind}:{r.id}" if kinds[r.id] > 1 else r.id for r in everything.of()}

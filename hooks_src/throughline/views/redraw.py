@@ -14,20 +14,21 @@ from ..project.kinds import LEGACY_LOG, is_legacy_log
 from ..project.project import Project
 from ..project.table import Built, Table
 from . import picture, timeline
-from .output import REPORT, WITH_TRANSCRIPT, locked, write
+from .output import REPORT, WITH_TRANSCRIPT, is_ours, locked, write
 from .timeline import TIMELINE
 from .tree import Node, Tree, drawing, row
 
 _TREE, _PICTURES, _HISTORY = "decision_tree.txt", "decision_tree", "decision_tree_history"
 #: Files in the history, and the bytes of each. Of a longer view, a snapshot keeps the end.
 _MOST_SNAPSHOTS, _LARGEST_SNAPSHOT = 40, 200_000
+_SNAPSHOT = r"\d{4}-.*_decision_tree(_FULL)?\.txt"
 
 
 def redraw(project: Project, status: str) -> Built:
     """The rows give the decisions by a message's number, and `drawn` a checksum of each picture."""
     tree = Tree(project)
     text = drawing(tree, status)
-    if files.read_text(project.path(_TREE)) not in ("", text):
+    if is_ours(project, _TREE) and files.read_text(project.path(_TREE)) not in ("", text):
         _take_snapshot(project)
     cited: dict[int, list[Node]] = {}
     for node in tree.nodes:
@@ -49,7 +50,8 @@ def redraw(project: Project, status: str) -> Built:
     # A legacy project's file of this name is a source, until `import legacy` has moved it.
     if not is_legacy_log(files.read_text(project.path(LEGACY_LOG))):
         encode = json.JSONEncoder(ensure_ascii=False).encode
-        write(project, LEGACY_LOG, "".join(f"{encode(row(node))}\n" for node in tree.nodes))
+        lines = "".join(f"{encode(row(node))}\n" for node in tree.nodes)
+        files.write(project.path(LEGACY_LOG), lines)
     write(project, _TREE, text)
     views = (_TREE, LEGACY_LOG, f"{_PICTURES}/msg_{max(cited, default=0)}.svg")
     return Built({**tags, "drawn": drawn}, sought=[f"{project.memory_dir}/{v}" for v in views])
@@ -64,7 +66,7 @@ def forget(project: Project, message: Message) -> None:
                 files.remove(place.path(f"{_HISTORY}/{name}"))
         if WITH_TRANSCRIPT.encode() in files.read_from(place.path(REPORT), 0):
             files.remove(place.path(REPORT))
-        if os.path.isfile(path := place.path(TIMELINE)):
+        if os.path.isfile(path := place.path(TIMELINE)) and is_ours(place, TIMELINE):
             blank = timeline.line(Message(message.number, message.when, "", FORGOTTEN))
             with locked(place):
                 files.write(path, its_line.sub(blank, files.read_from(path, 0)))
@@ -74,7 +76,7 @@ def _take_snapshot(project: Project) -> None:
     moment = datetime.now().strftime("%Y-%m-%d_%H%M%S.%f")[:-3]
     for name in (_TREE, TIMELINE):
         end = files.read_from(project.path(name), -_LARGEST_SNAPSHOT)
-        write(project, f"{_HISTORY}/{moment}_{name}", end.decode(errors="ignore"))
-    names = [n for n in files.names(project.path(_HISTORY)) if n.endswith((_TREE, TIMELINE))]
+        files.write(project.path(f"{_HISTORY}/{moment}_{name}"), end)
+    names = [n for n in files.names(project.path(_HISTORY)) if re.match(_SNAPSHOT, n)]
     for name in names[:-_MOST_SNAPSHOTS]:
         files.remove(project.path(f"{_HISTORY}/{name}"))

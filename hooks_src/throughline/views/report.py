@@ -14,7 +14,7 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from ..base import VENDORED
+from ..base import VENDORED, git
 from ..base.secrets import redact
 from ..base.text import slug
 from ..history.transcript import Transcript
@@ -27,7 +27,7 @@ from ..rules import language
 from .output import WITH_TRANSCRIPT
 from .text import plain
 from .tree import Node, Tree
-from .usage import Usage
+from .usage import DAYS, Usage
 
 #: Longer lists start closed.
 _MOST_OPEN = 30
@@ -47,6 +47,7 @@ class Report:
     def __init__(self, project: Project, with_transcript: bool) -> None:
         self._project, self._with_transcript = project, with_transcript
         self._tree, self._usage = Tree(project), Usage(project)
+        self._commits = {name[:7] for name in git.ask(project.root, "rev-list", "HEAD").split()}
         #: The newest first.
         self._records = [r for r in reversed(store.load(project).of()) if not r.personal]
         self._anchors = _anchors(self._records[::-1])
@@ -128,13 +129,13 @@ class Report:
     def _figures(self) -> str:
         wanted = [s for r, s in self._states.items() if r.kind == "requirement" and s not in _ENDED]
         met = f"{wanted.count('satisfied')} of {len(wanted)}"
+        doubts = "".join(_count(wanted.count(state), state) for state in ("failing", "stale"))
         rules = sum(record.is_rule for record in self._records)
-        stops = sum(self._usage.stops(rule.id) for rule in self._blocking)
         unfixed = sum(r.kind == "failure" and r.status == "open" for r in self._records)
         figures = [
             (f"{rules:,}", f"rules in force, {len(self._blocking):,} blocking"),
-            (f"{stops:,}", "times a rule stopped an agent"),
-            (met, "requirements met" + _count(wanted.count("failing"), "failing")),
+            (f"{self._usage.all_stops():,}", f"times a rule stopped an agent in {DAYS} days"),
+            (met, "requirements met" + doubts),
             (f"{unfixed:,}", "open failures"),
         ]
         return "".join(f"<li><b>{number}</b>{label}</li>" for number, label in figures)
@@ -154,17 +155,19 @@ class Report:
 
     def _rules(self) -> str:
         cards = []
-        for rule in sorted(self._blocking, key=lambda rule: -self._usage.stops(rule.id)):
+        shown = [r for r in self._records if r in self._blocking or self._usage.stops(r.id)]
+        for rule in sorted(shown, key=lambda rule: -self._usage.stops(rule.id)):
             counts = self._usage.counts.get(rule.id, {})
             deeds = ("denied", "asked", "sent_back", "warned", "lifted")
             badges = "".join(_count(counts.get(deed, 0), deed.replace("_", " ")) for deed in deeds)
             lines = [_with_code(text[0].upper() + text[1:]) for text in language.phrases(rule)]
             lines += [f"{_label('Instead:')} {_with_code(redact(x))}" for x in rule.all("instead")]
-            content = self._heading(rule) + (badges or _badge("has stopped nothing"))
+            ended = "" if rule.is_rule else _badge(rule.status)
+            content = self._heading(rule) + ended + (badges or _badge("has stopped nothing"))
             cards.append(self._item(rule, content + "".join(f"<p>{x}</p>" for x in lines), "card"))
         if not cards:
             return "<p>No rule blocks anything yet.</p>"
-        note = "The counts are from the clone in which this page was made."
+        note = f"The counts are of the last {DAYS} days, in the clone where this page was made."
         if self._project.enforcement != "block":
             note += f" As enforcement is set to {self._project.enforcement}, none of them blocks."
         return f'<p class="dim">{note}</p>{_group("Blocking rules", cards)}'
@@ -180,9 +183,11 @@ class Report:
         for label, source in reasons:
             if source.get("why"):
                 fork += f"<p>{_label(label)} {self._prose(source.get('why'), 400)}</p>"
-        name = shlex.quote(plain(store.load(self._project).unique_name(record)))
-        fork += f'<p class="act"><code>python3 {VENDORED} rollback {escape(name)}</code> '
-        fork += '<button class="copy" aria-live="polite">Copy</button></p>'
+        # A rollback needs the decision's commit, and that in this branch's history.
+        if record.commit[:7] in self._commits:
+            name = shlex.quote(plain(store.load(self._project).unique_name(record)))
+            fork += f'<p class="act"><code>python3 {VENDORED} rollback {escape(name)}</code> '
+            fork += '<button class="copy" aria-live="polite">Copy</button></p>'
         summary = f"<summary>{self._heading(record)}{badges}</summary>"
         children = f'<ul class="tree">{"".join(map(self._branch, node.children))}</ul>'
         content = f'{summary}<div class="fork">{fork}</div>{children}'
@@ -247,6 +252,9 @@ def _state(project: Project, record: Record) -> str:
         return "failing"
     if record.kind in ("requirement", "failure") and evidence.lack(project, record):
         return "unproven"
+    run = evidence.backing(project, record) if record.status in ("satisfied", "fixed") else None
+    if run and any(r["stale"] and r["id"] == run.id for r in evidence.for_record(project, record)):
+        return "stale"
     return record.status if len(KINDS[record.kind].statuses) > 1 else ""
 
 

@@ -10,6 +10,7 @@ from ..base import files
 from ..base.text import clip, one_line
 from ..history.transcript import Message, Transcript
 from ..project.project import Project
+from .output import is_ours
 
 TIMELINE = "decision_tree_FULL.txt"
 _TITLE = b"Every user message in order, with its decisions. `show --msg N` prints one whole.\n\n"
@@ -33,6 +34,8 @@ def update(
 
     `tags` gives the decisions for a message's number. From message `retagged` on, no line is kept.
     """
+    if not is_ours(project, TIMELINE):
+        return
     path, transcript = project.path(TIMELINE), Transcript(project)
     tail, kept, start = files.read_from(path, -_TAIL), 0, 0
     for message in islice(transcript.backwards(), _MOST_COMPARED):

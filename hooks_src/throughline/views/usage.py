@@ -14,6 +14,10 @@ from ..project.project import Project
 from ..records import store
 from ..rules import allowances, language
 
+#: `stats` and the report count so many days, unless told otherwise.
+DAYS = 30
+#: A warning stops nothing.
+_BLOCKS = [deed for deed in STOPS if deed != "warned"]
 _COLUMNS = {column: column.replace("_", " ") for column in (*DEEDS, "lifted")}
 #: A rule that is lifted this often, and in this share of the sessions where it stopped an agent,
 #: is probably too wide.
@@ -21,7 +25,8 @@ _OFTEN, _OFTEN_SHARE = 2, 1 / 3
 
 
 class Usage:
-    def __init__(self, project: Project, since: float = 0) -> None:
+    def __init__(self, project: Project, days: int = DAYS) -> None:
+        since = time.time() - days * 86400
         self._records, self._all = store.load(project), receipts.since(project)
         self._receipts = [receipt for receipt in self._all if receipt["at"] >= since]
         self._titles = {record.id: record.title for record in self._records.of()}
@@ -34,7 +39,12 @@ class Usage:
 
     def stops(self, record_id: str) -> int:
         """How often a rule stood in an agent's way."""
-        return sum(self.counts.get(record_id, {}).get(deed, 0) for deed in STOPS)
+        return sum(self.counts.get(record_id, {}).get(deed, 0) for deed in _BLOCKS)
+
+    def all_stops(self) -> int:
+        """One that cites two rules counts once, and so does that of a rule which has ended."""
+        acts = (act for receipt in self._receipts for act in receipt["acts"])
+        return sum(act["did"] in _BLOCKS and bool(act["ids"]) for act in acts)
 
     def as_json(self) -> dict[str, Any]:
         acts = [(r["session"], act) for r in self._receipts for act in r["acts"]]
