@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -94,11 +95,11 @@ def test_without_git_the_note_is_written_and_the_gap_stated(project):
     [
         ("app.py", f'x = 1\nclient = Client("{KEY}")\n'),
         ("app.py", 'x = 1\nDB_PASSWORD = "k8Hq2vLw9zXp"\n'),
-        (".env", "DEBUG=1\nDB_PASSWORD=opensesame\n"),
+        ("app.ini", "DEBUG=1\nDB_PASSWORD=k9$Tq2test{Lx8Zr\n"),
         ("db.yml", "db:\n  url: postgres://shop:k8Hq2vLw@db.internal/shop\n"),
         ("pod.yaml", "- name: DB_PASSWORD\n  value: k8Hq2vLw\n"),
         ("NOTES.md", "Staging\nthe password for staging is k8Hq2vLw\n"),
-        ("id_rsa", "\n-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1B" * 8 + "\n"),
+        ("deploy", "\n-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1B" * 8 + "\n"),
     ],
 )
 def test_checkpoint_stops_at_a_secret_and_the_note_is_still_written(project, name, text):
@@ -259,3 +260,49 @@ def test_a_resumed_handoffs_next_step_and_questions_leave_the_brief(project):
     project.run("resume")
     after = project.run("brief").stdout
     assert "totals pass" in after and NEXT not in after and "VAT" not in after
+
+
+def test_untracked_files_for_secrets_never_enter_a_checkpoint_and_are_named(project):
+    private = [".env", "api/.ENV.local", "prod.env", "config/master.key", "id_ed25519", "a.p12"]
+    for name in [*private, "keys.py"]:
+        project.write(name, "k9$Tq2vLx8Zr\n")
+    project.git("add", ".env")
+    made = park(project)
+    saved = project.git("ls-tree", "-r", "--name-only", made["checkpoint"]).split("\n")
+    assert "keys.py" in saved and not set(private) & set(saved)
+    assert all(name in made["gap"] for name in private)
+    assert "Nothing has changed" in project.run("resume").stdout
+
+
+def test_no_checkpoint_replaces_another(project):
+    places = [project, project.worktree("other")]
+    for place in places:
+        place.write("tax.py", f"# {place.root.name}\n")
+    with ThreadPoolExecutor() as pool:
+        made = list(pool.map(park, places))
+    assert made[0]["name"] != made[1]["name"]
+    (project.root / "tax.py").unlink()
+    made.append(park(project))
+    # With its note and the private copy gone, the name is free again, but its ref is not.
+    for note in project.memory.glob(f"**/handoffs/{made[0]['name']}.*"):
+        note.unlink()
+    made.append(park(project, "--name", made[0]["name"]))
+    reachable = project.git("rev-list", "--glob", REF).split()
+    assert len({each["checkpoint"] for each in made}.intersection(reachable)) == 4
+    assert "Nothing has changed" in project.run("resume", made[0]["name"]).stdout
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a named pipe")
+def test_a_checkpoint_is_made_beside_devices_inner_repositories_and_a_sparse_checkout(project):
+    for name in ("hidden.txt", "far/away.py", "near/a.py"):
+        project.write(name, "old\n")
+    project.commit()
+    project.git("sparse-checkout", "set", "near", "DOCS", ".agents")
+    project.git("init", "-q", "inner")
+    (project.root / "hidden.txt").unlink()
+    for name in ("hidden.txt", ".bashrc"):
+        os.mkfifo(project.root / name)
+    project.write("outside/new.py", "new\n")
+    made = park(project)
+    changed = project.git("diff", "--name-status", "HEAD", made["checkpoint"], "--", ":!DOCS")
+    assert changed == "A\toutside/new.py" and "inner/" in made["gap"]

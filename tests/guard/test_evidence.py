@@ -1,9 +1,11 @@
-import json
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+
+from throughline.proof import process
 
 PASS = (sys.executable, "-c", "print('3 passed')")
 FAIL = (sys.executable, "-c", "import sys; print('boom'); sys.exit(3)")
@@ -28,7 +30,6 @@ def satisfy(project, code=0, name="REQ-001"):
 def test_a_run_passes_on_output_and_exit_code_and_stays_untracked(shop):
     assert shop.run("run", "--", *FAIL, code=3).stdout == "boom\n"
     assert shop.git("status", "--porcelain") == ""
-    assert json.loads(shop.read("DOCS/.cache/runs.jsonl"))["exit"] == 3
 
 
 def test_a_run_streams_before_the_command_ends(shop):
@@ -43,10 +44,11 @@ def test_a_run_streams_before_the_command_ends(shop):
 
 def test_a_run_for_a_record_keeps_its_facts_and_a_redacted_tail(shop):
     script = "print('## REQ-009 — x\\n- Exit: 0\\nAPI_TOKEN=' + 'abc123' * 3); raise SystemExit(4)"
-    (path,) = shop.json("run", "--for", "req-1", "--", sys.executable, "-c", script, code=4)[
-        "paths"
-    ]
+    (path,) = shop.json(
+        "run", "--for", "req-1", "--keep-output", "--", sys.executable, "-c", script, code=4
+    )["paths"]
     assert path.startswith("DOCS/runs/") and "abc123abc123" not in shop.read(path)
+    assert "> - Exit: 0" in shop.read(path)
     run = shown(shop)
     assert (run["exit"], run["level"], run["stale"]) == (4, "E2", False)
     assert shop.git("rev-parse", "HEAD").startswith(run["commit"])
@@ -178,6 +180,9 @@ def test_a_requirements_own_command_that_fails_outside_run_shows(shop):
     session.after_shell("python -m unittest -v test_cart 2>&1 | tail", 0, "FAILED (failures=1)")
     status = shop.run("status").stdout
     assert "FAILING" in status and "0 of 1 requirements" in status and "test_cart" in failing()
+    shutil.rmtree(shop.memory / ".cache")
+    session.after_shell("python3 -m unittest", 0, "Ran 0 tests in 0.0s\n\nOK")
+    assert failing()
     session.after_shell("python3 -m unittest", 0, "OK")
     assert not failing() and shop.errors == ""
     shop.run("run", "--for", "REQ-001", "--", *FAIL, code=3)
@@ -204,3 +209,55 @@ def test_evidence_is_stale_and_the_cause_is_named_when_git_refuses(shop):
     shop.run("run", "--for", "REQ-001", "--", *PASS, env=refused)
     status = shop.run("status", env=refused)
     assert "STALE" in status.stdout and "safe.directory" in status.stdout + status.stderr
+
+
+def test_a_run_keeps_only_its_summary_unless_asked(shop):
+    shop.write("check.py", "print('logged in as ada with opensesame\\n3 passed in 0.1s')")
+    (path,) = shop.json("run", "--for", "REQ-001", "--", sys.executable, "check.py")["paths"]
+    assert "> 3 passed in 0.1s" in shop.read(path)
+    kept = [file.read_bytes() for file in shop.memory.rglob("*") if file.is_file()]
+    assert not any(b"opensesame" in content for content in kept)
+
+
+def test_a_run_in_which_no_test_ran_is_no_evidence(shop):
+    shop.write("test_cart.py", "import unittest\nclass T(unittest.TestCase):\n")
+    shop.append("test_cart.py", " def test(self): self.skipTest('no database')\n")
+    done = shop.run("run", "--for", "REQ-001", "--", sys.executable, "-m", "unittest", code=None)
+    assert "no test ran" in done.stderr or done.returncode
+    satisfy(shop, code=1)
+
+
+def test_a_pass_from_a_fast_clock_proves_nothing_and_never_outranks_a_later_failure(shop):
+    def date(path, year):
+        shop.write(path, re.sub(r"(Finished\W+)\d{4}", rf"\g<1>{year}", shop.read(path)))
+
+    (passed,) = shop.json("run", "--for", "REQ-001", "--", *PASS)["paths"]
+    date(passed, 2999)
+    satisfy(shop, code=1)
+    (failed,) = shop.json("run", "--for", "REQ-001", "--", *FAIL, code=3)["paths"]
+    # Both times have come to lie in the past.
+    date(passed, 2002)
+    date(failed, 2001)
+    satisfy(shop, code=1)
+    shop.run("run", "--for", "REQ-001", "--", *PASS)
+    satisfy(shop)
+
+
+def test_a_failure_that_the_last_release_kept_among_the_caches_outlasts_the_update(shop):
+    shop.write("check.py", "")
+    shop.run("run", "--for", "REQ-001", "--", "python3", "check.py")
+    satisfy(shop)
+    shop.write("DOCS/.cache/failing.json", '{"636865636b2e7079":{"program":"","scope":null}}')
+    for _ in range(2):
+        assert shop.json("status")["requirements"][0]["failing"] == "python3 check.py"
+        shutil.rmtree(shop.memory / ".cache")
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+@pytest.mark.parametrize(
+    "line, code", [('$n = 2; echo "is $n"', 0), ("sh -c 'exit 7'", 7), ("Get-Item no", 1)]
+)
+def test_a_line_for_powershell_gives_its_true_exit_code(monkeypatch, capfd, line, code):
+    monkeypatch.setattr(process, "uses_powershell", lambda: True)
+    _, exit_code, output = process.execute([line], sys.stdout)
+    assert exit_code == code and (code or output == "is 2\n")

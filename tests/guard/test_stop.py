@@ -31,7 +31,11 @@ PASSED, FAILED = "=== 32 passed in 0.4s ===", "=== 1 failed, 31 passed in 0.4s =
 #: The commands that follow an edit, the last message, and what the agent is then told, if anything.
 ENDINGS = [
     ([("pytest | tail", 0, PASSED)], "All tests pass.", ""),
-    ([("pytest | grep -c x", 1, "0")], "All tests pass.", ""),
+    ([("pytest | grep -c x", 1, "0")], "All tests pass.", "leave out the pipe"),
+    ([("pytest | head -3", 0, "collected 9 items")], "Done.", ""),
+    ([("pytest", 0, "2 skipped in 1s")], "All tests pass.", "no test ran"),
+    ([("go test ./... | tail", 0, "ok  shop 0.1s [no tests to run]")], "Done.", "no test ran"),
+    ([("pytest | tail", 0, "ImportError while loading conftest")], "Done.", "`pytest` failed"),
     ([("pytest | tail", 0, FAILED)], "Done.", "`pytest` failed"),
     ([("pytest", 1, ""), ("ruff check", 0, "")], "Done.", "`pytest` failed"),
     ([("pytest", 0, ""), ("pytest", 1, "")], "Done.", "`pytest` failed"),
@@ -323,3 +327,10 @@ def test_claims_are_told_from_questions_hedges_and_quotations():
 )
 def test_a_claim_about_some_tests_is_none_about_all(message, kind):
     assert claim(message) == kind
+
+
+def test_the_history_has_the_same_verdict_of_a_piped_failure(project, edited):
+    attempt(edited, "pytest tests/checkout | tail", 0, FAILED)
+    edited.stop("The checkout is still wrong.")
+    kept = "".join(path.read_text("utf-8") for path in project.memory.glob("_raw/*.jsonl"))
+    assert "| tail (failed)" in kept and "(ok)" not in kept

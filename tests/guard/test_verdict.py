@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from throughline.proof.verdict import FAILED, PASSED, UNKNOWN
+from throughline.proof.verdict import FAILED, NOTHING_RAN, PASSED, UNKNOWN
 from throughline.proof.verdict import verdict as verdict_of
 from throughline.shell.programs import calls
 
@@ -55,8 +55,57 @@ RUNNERS = {
         "Test summary: total: 3, failed: 0, succeeded: 3, skipped: 0, duration: 1.2s",
         "Test summary: total: 3, failed: 1, succeeded: 2, skipped: 0, duration: 1.2s",
     ),
+    "npx ava": ("  1 test passed", "  1 test failed"),
+    "swift test": (
+        "Executed 2 tests, with 0 failures (0 unexpected)",
+        "Executed 2 tests, with 1 failure (0 unexpected)",
+    ),
+    "rake test": (
+        "2 runs, 2 assertions, 0 failures, 0 errors, 1 skips",
+        "2 runs, 2 assertions, 1 failures, 0 errors, 0 skips",
+    ),
+    "phpunit": ("OK (1 test, 1 assertion)", "FAILURES!\nTests: 1, Assertions: 1, Failures: 1."),
+    "bats t": ("1..1\nok 1 a", "1..1\nnot ok 1 a"),
     "rspec": ("2 examples, 0 failures, 1 pending", "2 examples, 1 failure"),
 }
+#: How runners end when no test ran: there were none, none matched, or all were skipped.
+NONE_RAN = (
+    "==== 2 skipped in 0.01s ====",
+    "3 deselected in 0.01s",
+    "Ran 0 tests in 0.000s\n\nOK",
+    "Ran 2 tests in 0.000s\n\nOK (skipped=2)",
+    "testing: warning: no tests to run\nPASS\nok  \tshop\t0.003s [no tests to run]",
+    "=== RUN   TestA\n--- SKIP: TestA (0.00s)\nPASS\nok  \tshop\t0.003s",
+    "?   \tshop\t[no test files]",
+    "test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.00s",
+    "# tests 0\n# suites 0\n# pass 0\n# fail 0",
+    "ok 1 - a # SKIP\n1..1\n# tests 1\n# pass 0\n# fail 0\n# skipped 1",
+    "PASS ./a.test.js\nTest Suites: 1 passed, 1 total\nTests:       1 todo, 1 total",
+    "No tests found, exiting with code 0",
+    " Test Files  1 skipped (1)\n      Tests  1 skipped (1)",
+    "No test files found, exiting with code 0",
+    "  0 passing (1ms)\n  1 pending",
+    " 0 pass\n 1 skip\n 0 fail",
+    "2 examples, 0 failures, 2 pending",
+    "0 runs, 0 assertions, 0 failures, 0 errors, 0 skips",
+    "OK, but incomplete, skipped, or risky tests!\nTests: 1, Assertions: 0, Skipped: 1.",
+    "1..0",
+    "[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 2\n[INFO] BUILD SUCCESS",
+    "[INFO] No tests to run.\n[INFO] BUILD SUCCESS",
+    "> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL in 1s",
+)
+#: How runners end when they never get as far as a test.
+DIED = (
+    "ImportError while loading conftest '/shop/conftest.py'.\nE   ImportError: no cart",
+    "ERROR: usage: pytest [options]\npytest: error: unrecognized arguments: --fast",
+    "no tests ran in 0.00s\nERROR: file or directory not found: a.py",
+    "django.core.exceptions.ImproperlyConfigured: no key\nTraceback (most recent call last):",
+    "    at readInitialOptions (/shop/node_modules/jest-config/index.js:1190:60)",
+    "a_test.rb:1:in `require': cannot load such file -- cart (LoadError)",
+    "PHP Fatal error:  Uncaught Error: Call to undefined function cart()",
+    "error: unclosed table, expected `]`",
+    "Fatal Python error: Segmentation fault",
+)
 #: What tests and the programs under them print along the way.
 NOISE = (
     "[Queue] 3 failed attempts, giving up",
@@ -74,7 +123,7 @@ NOISE = (
 
 def verdict(line, output, exit_code=0):
     found = calls(line)
-    return {PASSED: True, FAILED: False, UNKNOWN: None}[
+    return {PASSED: True, FAILED: False, UNKNOWN: None, NOTHING_RAN: NOTHING_RAN}[
         verdict_of(found[0], found, exit_code, output)
     ]
 
@@ -94,6 +143,26 @@ def test_a_verdict_survives_noise_colour_labels_and_a_cut(command):
             assert verdict(f"{command} 2>&1 | tail", output) is expected, output[-500:]
 
 
+@pytest.mark.parametrize("ending", NONE_RAN)
+def test_a_run_in_which_no_test_ran_is_no_pass_unless_another_package_had_some(ending):
+    painted = ending.replace(" 0", " \x1b[32m0")
+    for line in ("make test", "make test 2>&1 | tail -20"):
+        assert verdict(line, ending) == verdict(line, painted) == NOTHING_RAN
+        assert verdict(line, f"3 passed in 1s\n{ending}") is True
+
+
+@pytest.mark.parametrize("ending", DIED)
+def test_a_runner_that_dies_behind_a_pipe_has_failed(ending):
+    assert verdict("make test 2>&1 | tail", ending) is False
+    assert verdict("make test 2>&1 | tail", f"{ending}\n3 passed in 1s") is True
+
+
+def test_no_part_of_a_run_with_no_test_reads_as_a_failure():
+    chance = random.Random(2)
+    for ending in NONE_RAN:
+        assert verdict("make test | head", ending[: chance.randrange(len(ending))]) is not False
+
+
 def test_a_pass_that_is_cut_anywhere_never_reads_as_a_failure():
     for command, (ending, _) in RUNNERS.items():
         for at in range(len(ending)):
@@ -102,18 +171,28 @@ def test_a_pass_that_is_cut_anywhere_never_reads_as_a_failure():
 
 def test_any_text_is_read_without_an_error():
     chance = random.Random(1)
-    endings = " ".join(text for pair in RUNNERS.values() for text in pair)
+    endings = " ".join(text for pair in [*RUNNERS.values(), NONE_RAN, DIED] for text in pair)
     pieces = [*endings.split(), *"\n\n\r:,|([²٣\0\ud800", "\x1b[", "9" * 5000, "ok "]
     for _ in range(500):
         output = chance.choice(("", " ")).join(chance.choices(pieces, k=chance.randrange(12)))
-        assert verdict("pytest | tail", output) in (True, False, None)
+        assert verdict("pytest | tail", output) in (True, False, None, NOTHING_RAN)
 
 
 @pytest.mark.parametrize(
     "line, exit_code, output, expected",
     [
-        ("pytest | tail", 0, "\n".join(NOISE), None),
-        ("pytest | tail", 0, "no tests ran in 0.01s", None),
+        ("pytest | head", 0, "\n".join(NOISE), None),
+        ("pytest | tail", 0, "no tests ran in 0.01s", NOTHING_RAN),
+        ("go test ./... | tail -1", 0, "?   \tshop\t[no test files]", None),
+        ("./lint.sh | tail", 0, "", True),
+        ("./lint.sh; echo exit $?", 0, "Looking at 3 files\nexit 0", True),
+        ("./lint.sh | tail; echo exit $?", 0, "cart.py has a tab\nexit 0", None),
+        ("./lint.sh; echo exit $?", 0, "exit 10", False),
+        ("go build && ./shop nope", 1, "Error: unknown command", None),
+        ("npm run lint | tail", 0, "\n> shop@1.0.0 lint\n> eslint .\n", True),
+        ("./lint.sh | tail", 0, "cart.py has a tab on line 3", None),
+        ("pytest > out.txt; true", 0, "", None),
+        ("cargo test | head", 0, "    Finished `test` profile target(s) in 0.2s", None),
         ("pytest | tail", 0, "bash: pytest: command not found", False),
         ("pytest | grep FAILED", 1, "", None),
         ("pytest --cov", 1, "3 passed in 1s", False),

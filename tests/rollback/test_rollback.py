@@ -201,3 +201,34 @@ def test_undo_says_so_when_a_stash_has_taken_the_note(built):
     built.git("stash")
     assert "is not in the memory" in built.run("rollback", "--undo").stdout
     assert "theme.css" in sources(built)
+
+
+def test_our_marked_lines_outlast_a_rollback_and_its_undoing(project):
+    project.write("Dockerfile", "COPY . .\n")
+    project.write(".dockerignore", "old\n")
+    project.commit()
+    decision = project.decide("Ship it")
+    project.write(".dockerignore", "new\n")
+    project.write(".containerignore", "new\n")
+    project.run("check", "--fix", code=None)
+    project.commit()
+    before = code(project)
+    project.run("rollback", decision, "--apply")
+    assert project.read(".dockerignore").startswith("old\n")
+    for name in (".dockerignore", ".containerignore"):
+        assert "/DOCS/_raw/" in project.read(name) and "new" not in project.read(name)
+    project.run("rollback", "--undo")
+    assert code(project) == before
+
+
+def test_its_commit_keeps_the_rules_on_branches_and_messages(built):
+    flags = ("--protect-branch", "main", "--require-message", r"^(fix|revert): ")
+    rule = built.decide("Reviewed and conventional", "--pin", *flags)
+    head = built.commit()
+    assert rule in built.json("rollback", "DEC-004")["obstacle"]
+    assert "git switch -c" in built.run("rollback", "DEC-004", "--apply", code=1).stderr
+    assert built.git("rev-parse", "HEAD") == head
+    built.git("switch", "-qc", "back")
+    for flags in (["DEC-004", "--apply"], ["--undo"]):
+        built.run("rollback", *flags)
+        assert built.git("log", "-1", "--format=%s").startswith("revert: ")

@@ -7,7 +7,7 @@ import contextlib
 import re
 from typing import Any
 
-from ..base import Refusal, UsageError, git
+from ..base import Refusal, UsageError, files, git
 from ..base.secrets import redact
 from ..base.text import clip, one_line
 from ..handoff import checkpoint, parking
@@ -49,16 +49,14 @@ class HandoffVerb(Verb):
             raise UsageError("Give --stopped and --next once each, and neither of them empty.")
         keep_personal_apart(project, unsaved("handoff", given))
         warn_of_secrets(given)
-        note = parking.park(project, given, args.name)
-
-        # The note is part of the checkpoint, so it names the ref before the ref exists.
-        ref = checkpoint.ref_for(project, note.id)
-        note = writer.update(project, note, {"checkpoint": [ref]})
-        made, gap, code = _try_checkpoint(project, ref)
-        outcome = f"Checkpoint {made[:7]} is at {ref}. {gap}".rstrip()
-        if not made:
-            outcome = f"Checkpoint not made: {gap}."
-            note = writer.update(project, note, {"checkpoint": [f"not made: {gap}"]})
+        with contextlib.ExitStack() as stack:
+            # Two worktrees must not take one name. A sandbox may forbid the lock that they share.
+            with contextlib.suppress(OSError):
+                stack.enter_context(files.Locked(project.shared(".cache/handoff.lock"), wait=30))
+            note = parking.park(project, given, args.name)
+        note, made, gap, code = _with_checkpoint(project, note)
+        outcome = f"Checkpoint {made[:7]} is at {note.get('checkpoint')}. {gap}".rstrip()
+        outcome = outcome if made else f"Checkpoint not made: {gap}."
         # Where a sandbox forbids this, the Stop hook does it.
         with contextlib.suppress(OSError):
             parking.keep_copies(project)
@@ -106,24 +104,30 @@ class ResumeVerb(Verb):
         return Result("\n".join([*lines, "", f"Unparked {note.name}."]), data | since)
 
 
-def _try_checkpoint(project: Project, ref: str) -> tuple[str, str, int]:
-    """Its commit and what that lacks, or "" and the reason; and the exit code."""
-    if not project.checkout:
-        return "", "this folder is not in a git repository", 0
+def _with_checkpoint(project: Project, note: Record) -> tuple[Record, str, str, int]:
+    """The note; the commit and what that lacks, or "" and the reason; and the exit code."""
+    earlier = note.get("checkpoint")
     try:
-        made = checkpoint.make(project.checkout, ref)
-        inner = ", ".join(checkpoint.left_out(project.checkout))
-        return made, inner and f"It lacks the uncommitted work in {inner}.", 0
+        if not project.checkout:
+            raise Refusal("this folder is not in a git repository")
+        # The note is part of the checkpoint, so it names the ref before the ref exists.
+        note = writer.update(project, note, {"checkpoint": [checkpoint.free_ref(project, note)]})
+        made, left_out = checkpoint.make(project.checkout, note.get("checkpoint"))
+        lacks = f"It lacks {clip(', '.join(left_out), 1000)}." if left_out else ""
+        return note, made, lacks, 0
     except (Refusal, OSError) as error:
         gap = clip(redact(one_line(str(error))), 400)
         if _READ_ONLY.search(gap):
             gap = "git is read-only here; in a sandbox, run the same handoff again with approval"
-        return "", gap, 1 if isinstance(error, checkpoint.SecretFound) else 0
+        # A checkpoint from the last time stays the note's.
+        said = [earlier] if earlier.startswith(checkpoint.REFS) else [f"not made: {gap}"]
+        note = writer.update(project, note, {"checkpoint": said})
+        return note, "", gap, 1 if isinstance(error, checkpoint.SecretFound) else 0
 
 
 def _compare_work(project: Project, note: Record, since: dict[str, list[str]]) -> str:
     """Add the commits and files that have changed to `since`, and say what they differ from."""
-    root, ref = project.root, checkpoint.ref_for(project, note.id)
+    root, ref = project.root, checkpoint.ref_of(project, note)
     saved, began = git.commit(root, ref), note.commit and git.commit(root, note.commit)
     if not (project.checkout and (saved or began)):
         return "The files cannot be compared: git has no checkpoint or commit of this note."

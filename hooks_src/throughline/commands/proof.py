@@ -15,8 +15,8 @@ from ..base import UsageError, git
 from ..base.secrets import redact_strictly
 from ..base.text import clip, one_line
 from ..project.project import Project
-from ..proof import evidence, goal, process, regressions, runs
-from ..proof.output import COLOUR
+from ..proof import evidence, goal, process, regressions, runs, verdict
+from ..proof.output import COLOUR, reading_of
 from ..proof.snapshot import Snapshot
 from ..records import store, writer
 from ..records.plans import State
@@ -30,8 +30,7 @@ _TAIL_LINES = 30
 
 
 class RunVerb(Verb):
-    """Run a command, and record its exit code, the commit, the state of the files and its last
-    lines.
+    """Run a command, and record its exit code, the commit and the state of the files.
 
     With --for, the run is kept in runs/ as evidence for that record. A command given as one quoted
     argument goes to the shell. With --json, all that the command prints goes to standard error.
@@ -43,6 +42,7 @@ class RunVerb(Verb):
         add, level = parser.add_argument, evidence.DEFAULT_LEVEL
         add("--for", dest="ids", action="append", metavar="ID", help="repeatable")
         add("--level", type=str.upper, choices=_LEVELS, default=level, help=f"default {level}")
+        add("--keep-output", action="store_true", help="commit its last lines, not just a summary")
         add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
     def run(self, args: argparse.Namespace, project: Project) -> Result:
@@ -52,26 +52,30 @@ class RunVerb(Verb):
         targets = [store.load(project).get(name) for name in args.ids or ()]
         line, code, output = process.execute(words, sys.stderr if args.json else sys.stdout)
 
-        run: dict[str, Any] = {"exit": code, "level": args.level, "at": time.time(), "commit": ""}
-        effects, snapshot = Effects(calls(line), os.getcwd()), Snapshot(project)
-        # Whatever is offered as evidence counts as a check, unless its exit code is hidden.
-        is_offered = bool(targets) and not any(call.masked for call in effects.calls)
-        run["checks"] = is_offered or effects.is_telling
-        # In `app | grep ok`, the last command is the check.
-        asks = any(is_question(call) and not call.masked for call in effects.calls[-1:])
-        run["masked"] = bool(targets) and code == 0 and not (run["checks"] or asks)
-        if run["masked"]:
-            remedy = "Run it with no pipe, `;` or `||` after it"
-            _say(f"This is no evidence, as the line hides the exit code. {remedy}.")
-        run |= {"command": clip(redact_strictly(line), 2000), "tail": _tail(output)}
-        run["files"] = snapshot.digest()
+        is_powershell = len(words) == 1 and process.uses_powershell()
+        effects, snapshot = Effects(calls(line, is_powershell), os.getcwd()), Snapshot(project)
+        doubt = _doubt(effects, code, output, is_offered=bool(targets))
+        if targets and doubt:
+            _say(f"This is no evidence, as {doubt}.")
+        run: dict[str, Any] = {
+            "command": clip(redact_strictly(line), 2000),
+            "exit": code,
+            "level": args.level,
+            "at": time.time(),
+            "checks": not doubt,
+            "masked": bool(targets and doubt),
+            "commit": "",
+            "files": snapshot.digest(),
+            "tail": _tail(output if args.keep_output else "\n".join(reading_of(output).summary)),
+        }
         # The snapshot has already warned of a git that fails.
         with contextlib.suppress(git.GitError):
             run["commit"] = git.head(project.root)
 
         paths = []
         try:
-            runs.log(project, run)
+            if not (code or doubt):
+                runs.note_pass(project)
             regressions.note_outcome(project, effects, code, output)
             paths = [_record(project, run, target, snapshot) for target in targets]
         except OSError as error:
@@ -96,18 +100,38 @@ class StatusVerb(Verb):
         return Result("\n".join(lines), data)
 
 
+def _doubt(effects: Effects, code: int, output: str, is_offered: bool) -> str:
+    """Why an exit code of 0 says nothing of the code, if it does not."""
+    if code:
+        return ""
+    verdicts = {each for _, each in verdict.outcomes(effects, code, output)}
+    if verdict.NOTHING_RAN in verdicts or (reading_of(output).none_ran and not verdicts):
+        return "no test ran"
+    if verdict.FAILED in verdicts:
+        return "its output shows a failure"
+    # Whatever is offered as evidence counts as a check. In `app | grep ok`, that is the `grep`.
+    is_plain = is_offered and not any(call.masked for call in effects.calls)
+    asks = is_offered and any(is_question(call) and not call.masked for call in effects.calls[-1:])
+    if is_plain or asks or effects.is_telling:
+        return ""
+    return "the line hides the exit code. Run it with no pipe, `;` or `||` after it"
+
+
 def _record(project: Project, run: dict[str, Any], target: Record, snapshot: Snapshot) -> str:
     """Keep a run as evidence for `target`, and return its path."""
     # Patterns that match no file would never go stale, so the run then covers all code.
     covers = target.globs() if snapshot.covered(*target.globs()) else []
     ended = datetime.fromtimestamp(run["at"], timezone.utc)
-    # The id can change when two branches have both used it, and the uid cannot.
-    fields = {"for": [target.id], "for uid": [target.uid]}
-    fields |= {name: [str(run[name])] for name in ("command", "exit", "level")}
-    fields |= {"files": [snapshot.digest(*covers)], "masked": ["yes"] if run["masked"] else []}
-    fields |= {
+    fields = {
+        "for": [target.id],
+        # The id can change when two branches have both used it.
+        "for uid": [target.uid],
+        **{name: [str(run[name])] for name in ("command", "exit", "level")},
+        "files": [snapshot.digest(*covers)],
+        "masked": ["yes"] if run["masked"] else [],
         "covers": [", ".join(covers)],
-        "finished": [f"{ended:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z"],
+        "finished": [ended.isoformat(timespec="milliseconds").replace("+00:00", "Z")],
+        "overrules": [each.id for each in evidence.from_the_future(project, target)],
     }
     outcome = "failed" if run["exit"] else "unproven" if run["masked"] else "passed"
     name = f"{ended:%Y%m%d%H%M%S} {os.urandom(2).hex()} {target.id}"

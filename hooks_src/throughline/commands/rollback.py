@@ -16,6 +16,13 @@ from ..rollback import decisions, worktree
 from ..rollback.journal import Journal, Outcome
 from ..rollback.plan import Plan, back_to
 from ..rollback.repo import Repo, short
+from ..rules.commits import broken_by_message
+from ..rules.examples import broken_by_line
+from ..rules.index import RuleIndex
+from ..rules.known import KnownRules
+from ..rules.verdict import explain
+from ..session.current import current_id
+from ..session.state import Session
 from ..views.refresh import refresh
 from . import Result, Verb
 
@@ -93,6 +100,7 @@ def _roll_back(args: argparse.Namespace, repo: Repo, journal: Journal) -> Result
         return Result("Nothing to roll back: the code and the decisions are already so.", data)
     try:
         worktree.require_ready(repo, plan.changes)
+        _hold_to_rules(repo.project, plan, lines)
     except Refusal as obstacle:
         if not is_preview:
             raise
@@ -104,6 +112,27 @@ def _roll_back(args: argparse.Namespace, repo: Repo, journal: Journal) -> Result
         )
     text, outcome_data = _report(repo.project, journal.apply(plan, _request(args)))
     return Result("\n".join([*lines, text]), data | outcome_data)
+
+
+def _hold_to_rules(project: Project, plan: Plan, lines: list[str]) -> None:
+    """Our commit keeps the rules on branches and messages, by another subject if it has to."""
+    if not plan.changes or project.enforcement == "off":
+        return
+    rules, lifted = (
+        RuleIndex(project),
+        Session(project, current_id()).peek().state(KnownRules).lifted,
+    )
+    plain = plan.subject[0].lower() + plan.subject[1:]
+    subjects = (plan.subject, f"revert: {plain}", f"chore: {plain}")
+    plan.subject = next((s for s in subjects if not broken_by_message(rules, s)), plan.subject)
+    broken = [v for v in broken_by_line(rules, "git commit") if v.rule.field == "protect branch"]
+    broken = [v for v in broken + broken_by_message(rules, plan.subject) if v.rule_id not in lifted]
+    if broken:
+        problem = f"Its commit would break {explain(broken, rules)}"
+        if project.enforcement == "block":
+            remedy = "" if broken[0].rule.field != "protect branch" else f"{broken[0].remedy} "
+            raise Refusal(f"{problem} {remedy}{broken[0].way_forward(project)}")
+        lines.append(f"Warning: {problem}")
 
 
 def _request(args: argparse.Namespace) -> str:

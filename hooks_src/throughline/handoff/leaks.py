@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..base import secrets
-from ..base.secret_values import looks_random
+from ..base.secret_values import is_placeholder, is_scrambled, looks_random
 
 #: In these files a bare word is a variable or a type. In any other, it may be a value.
 _CODE = re.compile(
@@ -14,9 +14,6 @@ _CODE = re.compile(
 )
 #: Other files hold random ids, checksums and encoded pictures. In these, such a word is a key.
 _ENVIRONMENT = re.compile(r"(?i)(?:^|/)\.env(?!.*(?:example|sample|template))[^/]*$|\.env$")
-_PLACEHOLDER = re.compile(
-    r"(?i)example|sample|dummy|fake|mock|test|change.?me|placeholder|(?-i:xxx|XXX)|[$<{]"
-)
 #: How much of its line is read before a value.
 _LONGEST_LEAD = 220
 #: Shorter plain words are the passwords of local services, such as "postgres".
@@ -40,9 +37,9 @@ def _is_secret(path: str, before: str, value: str) -> bool:
         # Code that only handles keys has their first and last lines, but nothing like this between.
         return bool(re.search(r"[A-Za-z\d+/]{40}", value))
     has_a_known_form = secrets.redact(value) != value
-    if has_a_known_form or _PLACEHOLDER.search(value):
+    if has_a_known_form or is_placeholder(value):
         return has_a_known_form
-    is_mixed = bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S+", value))
+    is_mixed = bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S+", value)) or is_scrambled(value)
     if _CODE.search(path):
         is_text = re.search(r"# |//|['\"]$", before) or any(before.count(q) % 2 for q in "'\"`")
         shortest = 10 if "test" in path.lower() else 8

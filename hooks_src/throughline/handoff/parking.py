@@ -17,6 +17,8 @@ from .places import COPIES, NOTES, branch, worktrees
 
 #: How the title of a handoff's journal entry begins.
 ENTRY_TITLE = "Parked "
+#: A private copy is no page, which a site's builder would publish.
+_SUFFIXES = {NOTES: ".md", COPIES: ".txt"}
 #: A note lists this many of the newest decisions, and as many pinned rules.
 _MOST_SETTLED = 12
 _LONGEST_NAME = 50
@@ -29,7 +31,7 @@ class Note:
 
     def __init__(self, worktree: Project, home: str) -> None:
         self.worktree, self.path = worktree, worktree.path(home)
-        relative = f"{worktree.memory_dir}/{home}"
+        relative = f"{worktree.memory_dir}/{os.path.splitext(home)[0]}.md"
         self.record = reader.read_file(files.read_text(self.path), KINDS["handoff"], relative)[0][0]
         self.name = self.record.id
         self.is_private = home.startswith(COPIES)
@@ -42,7 +44,7 @@ def all_notes(project: Project) -> list[Note]:
     """Every copy, with the notes proper before the private ones, and this worktree's first."""
     found, everywhere = [], worktrees(project)
     for worktree, folder in [(each, folder) for folder in (NOTES, COPIES) for each in everywhere]:
-        for name in files.names(worktree.path(folder), ".md"):
+        for name in files.names(worktree.path(folder), _SUFFIXES[folder]):
             # `check` names a note that cannot be read.
             with contextlib.suppress(OSError):
                 found.append(Note(worktree, f"{folder}/{name}"))
@@ -120,7 +122,7 @@ def unpark(project: Project, note: Note) -> None:
     if not note.is_private:
         with contextlib.suppress(OSError):
             writer.update(note.worktree, note.record, {"status": ["resumed"]})
-    home, text = f"{COPIES}/{note.name}.md", f"{note.record.text}\n\n- Status: resumed"
+    home, text = f"{COPIES}/{note.name}.txt", f"{note.record.text}\n\n- Status: resumed"
     try:
         _write_copy(project.shared(home), text)
     except OSError:
@@ -133,7 +135,7 @@ def keep_copies(project: Project) -> None:
     notes = all_notes(project)
     resumed = {note.key: note for note in notes if note.is_resumed}
     for note in (note for note in notes if note.worktree is project):
-        copy = project.shared(f"{COPIES}/{note.name}.md")
+        copy = project.shared(f"{COPIES}/{note.name}.txt")
         if note.key in resumed:
             if note.is_private or os.path.exists(copy):
                 _write_copy(copy, resumed[note.key].record.text)

@@ -68,8 +68,6 @@ def sync(project: Project, wait: float = 5) -> str:
         if _update(copy, here) or is_another:
             _renew_stamp(here, copy)
             checkout.keep_stand_in()
-            # markdownlint-cli2 looks for Markdown even in git's folder.
-            files.write(f"{checkout.store}/private/.markdownlint.yaml", "default: false\n")
     return " ".join(news)
 
 

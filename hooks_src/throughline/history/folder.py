@@ -12,7 +12,7 @@ LOGS = ("episodes.jsonl", "inbox.jsonl", "instructions.jsonl")
 #: git deletes single files too, so these come back.
 IRREPLACEABLE = {MESSAGES, "personal.txt", "inbox.jsonl"}
 #: These files, and those in these folders, were Markdown, which a site generator would publish.
-PAGES = ("personal.md", "allowances.md")
+PAGES = ("personal.md", "allowances.md", "handoffs/")
 
 
 class Folder:

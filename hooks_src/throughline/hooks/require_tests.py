@@ -20,32 +20,23 @@ def on_prompt(hook: Hook) -> None:
 
 def after_tool(hook: Hook) -> None:
     event, effects = hook.event, hook.effects
-    if not (effects and hook.started and (effects.mends or event.exit_code)):
+    if not (effects and (effects.mends or event.exit_code)):
         return
     from ..proof import runs
-    from ..proof.checks import Checks
-    from ..proof.verdict import FAILED, PASSED, UNFINISHED, checks_run
+    from ..proof.verdict import FAILED, checks_run, worst
 
     ran = checks_run(hook)
-    if event.exit_code or FAILED in dict(ran).values() or runs.failed(hook.project):
+    # The session's history shows each command with its outcome.
+    for latest in hook.turn.commands[-1:]:
+        latest["verdict"] = worst(ran)
+    if event.exit_code or worst(ran) == FAILED or runs.failed(hook.project):
         from ..proof import regressions
 
         regressions.note_outcome(hook.project, effects, event.exit_code, event.output)
-    line_broke_off = False
-    for check, verdict in ran:
-        checks = hook.session.state(Checks)
-        if verdict == FAILED:
-            line_broke_off = bool(event.exit_code)
-            # After `git stash`, it is the old code that fails.
-            if not effects.switches and event.exit_code not in UNFINISHED:
-                checks.note_failure(check)
-        elif verdict == PASSED or not check.tests or (check.call.masked and not line_broke_off):
-            # Where nothing shows a failure, the agent is believed.
-            checks.note_pass(check, is_certain=verdict == PASSED)
-        elif event.exit_code is None and not event.output:
-            checks.in_background[event.call] = hook.started["at"]
-        elif not event.exit_code:
-            checks.note_pass(check, is_certain=False)
+    if ran:
+        from ..proof.checks import Checks
+
+        hook.session.state(Checks).note(hook, ran)
 
 
 def on_stop(hook: Hook) -> None:
@@ -71,11 +62,11 @@ def on_stop(hook: Hook) -> None:
         if any(run["at"] >= changed and not run["scope"] for run in checks.failing):
             if claims.owns_a_failure(hook.event.text):
                 return
-        elif checks.built >= changed or not untested.has_tests(hook):
+        elif checks.checked >= changed or not untested.has_tests(hook):
             return
     example = f", such as `{checks.test_command}`" if checks.test_command else ""
     hook.object(
-        f"{fact}, but no test has passed since {path[:120]} changed.",
+        f"{fact}, but no test has passed since {path[:120]} changed. {checks.doubt}".rstrip(),
         f"Run {wanted}{example}. Any other check counts through `{project.command} run -- "
         "COMMAND`. If you cannot, state that it is unverified.",
     )

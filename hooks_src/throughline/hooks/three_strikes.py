@@ -45,6 +45,7 @@ def before_tool(hook: Hook) -> None:
         "this command has failed three times in the same way, and nothing has changed since. "
         f"Diagnose it, then change something, record it (`{project.command} add failure TITLE "
         "--symptom TEXT`) or ask the user. If you are waiting for something, put `sleep` before it."
+        " Nothing in this line ran."
     )
     if project.enforcement == "block":
         hook.reply.deny(f"Blocked by three strikes: {reason}")
@@ -90,6 +91,6 @@ def _key(hook: Hook, cwd: str) -> str:
 
 def _failed_a_check(hook: Hook) -> bool:
     """Whatever the exit code, which a pipe may hide."""
-    from ..proof.verdict import FAILED, checks_run
+    from ..proof.verdict import FAILED, checks_run, worst
 
-    return any(verdict == FAILED for _, verdict in checks_run(hook))
+    return worst(checks_run(hook)) == FAILED

@@ -5,21 +5,24 @@ from __future__ import annotations
 import functools
 import re
 import sys
+from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
-from ..base import Refusal
+from ..base import Refusal, files, jsonio
 from ..project.project import Project
 from ..records import store
 from ..records.record import Record
 from ..shell.effects import Effects, does_work
 from ..shell.programs import calls
-from .runs import failed, name_of
+from .runs import FAILED, failed, name_of
 from .snapshot import UNKNOWN, Snapshot
 
 #: For each kind of record, the status that needs evidence.
 _CLAIMS = {"requirement": "satisfied", "failure": "fixed"}
 #: The level of a run or a record that names none. Nothing is done below it.
 DEFAULT_LEVEL = "E2"
+#: Two clocks that are both right may be this far apart.
+_CLOCK_SKEW = timedelta(minutes=1)
 
 
 class Lack(NamedTuple):
@@ -69,6 +72,7 @@ def failing(project: Project, record: Record) -> str:
     runs = _runs(project, record)
     if runs and _exit_code(runs[0]) != 0 and not backing(project, record):
         return runs[0].get("command")
+    _move_old_failures(project)
     names = failed(project)
     commands = _commands(project, record) if names else {}
     return next((line for name, line in commands.items() if name in names), "")
@@ -131,13 +135,38 @@ def _is_stale(project: Project, run: Record) -> bool:
     return now == UNKNOWN or now != run.get("files")
 
 
+def from_the_future(project: Project, record: Record) -> list[Record]:
+    """The runs that a fast clock has dated. A new run overrules them, or they would outrank it."""
+    now = f"{datetime.now(timezone.utc) + _CLOCK_SKEW:%Y-%m-%dT%H:%M:%S}"
+    return [run for run in _all_runs(project, record) if run.get("finished") > now]
+
+
 def _runs(project: Project, record: Record) -> list[Record]:
-    """Newest first. A run whose exit code was hidden is left out, as it shows nothing."""
+    """Newest first, without those that show nothing of the code as it is."""
+    runs = _all_runs(project, record)
+    void = {run.id for run in from_the_future(project, record) if _exit_code(run) == 0}
+    void.update(name for run in runs for name in run.items("overrules"))
+    shown = [run for run in runs if not (run.get("masked") or run.id in void)]
+    return sorted(shown, key=lambda run: (run.get("finished") or run.date, run.id), reverse=True)
+
+
+def _all_runs(project: Project, record: Record) -> set[Record]:
     runs = _runs_by_target(store.load(project))
     # Two records may share an id, so where both sides have a uid, only that counts.
     by_id = [run for run in runs.get(record.id, []) if not (record.uid and run.get("for uid"))]
-    shown = [run for run in {*runs.get(record.uid, []), *by_id} if not run.get("masked")]
-    return sorted(shown, key=lambda run: (run.get("finished") or run.date, run.id), reverse=True)
+    return {*runs.get(record.uid, []), *by_id}
+
+
+def _move_old_failures(project: Project) -> None:
+    """Earlier releases kept them among the caches, each under its name's remainder by a prime."""
+    path = project.path(".cache/failing.json")
+    if old := jsonio.loads_object(files.read_text(path)):
+        found = failed(project)
+        for name in backing_commands(project):
+            if run := old.get(f"{int.from_bytes(name.encode(), 'big') % (2**64 - 59):x}"):
+                found[name] = [run["program"], run["scope"]] if run["scope"] else []
+        files.write(project.path(FAILED), jsonio.dumps(found))
+        files.remove(path)
 
 
 @functools.lru_cache(maxsize=1)

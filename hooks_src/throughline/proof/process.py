@@ -31,7 +31,7 @@ def execute(words: list[str], output_to: IO[str]) -> tuple[str, int, str]:
     found = shutil.which(program, path=env.get("PATH"))
     line, command = shlex.join(words), [found or program, *arguments]
     if len(words) == 1 and " " in program and not found:
-        line, command = program, [*_shell(), program]
+        line, command = program, _in_shell(program)
     try:
         child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except OSError as error:
@@ -49,13 +49,19 @@ def execute(words: list[str], output_to: IO[str]) -> tuple[str, int, str]:
     return line, code if code >= 0 else _KILLED_BY_SIGNAL - code, held.decode("utf-8", "replace")
 
 
-def _shell() -> list[str]:
+def uses_powershell() -> bool:
+    """Outside Git Bash, agents on Windows write for it, and `bash` is another machine's."""
+    return sys.platform == "win32" and "MSYSTEM" not in os.environ
+
+
+def _in_shell(line: str) -> list[str]:
     """What runs a whole line that was given in quotes. Agents write for bash, or the user's zsh."""
-    if sys.platform == "win32" and "MSYSTEM" not in os.environ:
-        # Outside Git Bash, Windows' own `bash` would start another machine's.
-        return ["cmd", "/c"]
+    if uses_powershell():
+        # By itself PowerShell exits with 1 for any failure, whatever the program's code was.
+        ending = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }"
+        return [shutil.which("pwsh") or "powershell", "-NoProfile", "-Command", f"{line}\n{ending}"]
     own = os.environ.get("SHELL", "")
-    return [shutil.which(own if os.path.basename(own) == "zsh" else "bash") or "sh", "-c"]
+    return [shutil.which(own if os.path.basename(own) == "zsh" else "bash") or "sh", "-c", line]
 
 
 def _pass_on(source: IO[bytes], target: IO[str], held: bytearray) -> None:

@@ -24,7 +24,7 @@ def note_outcome(project: Project, effects: Effects, exit_code: int | None, outp
     for call in filter(does_work, effects.calls[-verdict.MOST_CALLS :]):
         outcome = verdict.verdict(call, effects.calls, exit_code, output)
         name, check, folder = name_of(project, call), check_of(call), project.relative(call.folder)
-        tests = [folder, check.runner, check.scope] if check and check.tests else []
+        tests = [f"{folder} {check.runner}", check.scope] if check and check.tests else []
         if outcome == verdict.PASSED:
             after = {key: old for key, old in after.items() if key != name and not _has(tests, old)}
         elif outcome == verdict.FAILED and may_have_failed and _backs_a_claim(project, name):
@@ -34,9 +34,9 @@ def note_outcome(project: Project, effects: Effects, exit_code: int | None, outp
 
 
 def _has(wide: list[Any], narrow: list[Any]) -> bool:
-    """Whether one run has all the tests of another. Each is its folder, runner and scope."""
-    is_same_runner = bool(wide) and wide[:2] == narrow[:2]
-    return is_same_runner and covers(wide[2], narrow[2]) and not wide[2]["picked"]
+    """Whether one run has all the tests of another. Each is a runner and a scope."""
+    is_same_runner = bool(wide) and wide[:1] == narrow[:1]
+    return is_same_runner and covers(wide[1], narrow[1]) and not wide[1]["picked"]
 
 
 def _backs_a_claim(project: Project, name: str) -> bool:

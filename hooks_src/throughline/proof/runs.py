@@ -1,35 +1,34 @@
-"""What a checkout keeps of runs outside git: a short log, and which evidence has since failed."""
+"""What a checkout keeps of runs outside git: the last pass, and which evidence has failed."""
 
 from __future__ import annotations
 
+import time
+
 from ..base import files, jsonio
-from ..base.text import fingerprint
+from ..project.project import STATE, Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..project.project import Project
     from ..shell.programs import Call
 
 #: Runs are only ever added to this tracked folder, which shows without a look at each.
 FOLDER = "runs"
 #: The commands that back a claim and failed when they were last run, by `name_of`.
-FAILED = ".cache/failing.json"
-_LOG = ".cache/runs.jsonl"
-_MOST_LOGGED = 100
+FAILED = f"{STATE}/failing.json"
+_LAST_PASS = f"{STATE}/last_pass"
 
 
-def log(project: Project, run: dict[str, Any]) -> None:
-    with project.writing():
-        lines = [*files.read_text(project.path(_LOG)).splitlines(), jsonio.dumps(run)]
-        files.write(project.path(_LOG), "\n".join(lines[-_MOST_LOGGED:]) + "\n")
+def note_pass(project: Project) -> None:
+    """A check has passed under `run`, which knows the true exit code even behind a pipe."""
+    files.write(project.path(_LAST_PASS), jsonio.dumps({"at": time.time()}))
 
 
 def last_pass(project: Project) -> float:
-    """When a check last passed under `run`, which knows the true exit code even behind a pipe."""
-    logged = map(jsonio.loads_object, files.read_text(project.path(_LOG)).splitlines())
-    return max((run["at"] for run in logged if run.get("checks") and not run["exit"]), default=0)
+    """A time in the future is that of a clock that was wrong, and proves nothing."""
+    at = jsonio.loads_object(files.read_text(project.path(_LAST_PASS))).get("at")
+    return at if isinstance(at, float) and at <= time.time() else 0
 
 
 def failed(project: Project) -> dict[str, Any]:
@@ -42,4 +41,4 @@ def name_of(project: Project, call: Call) -> str:
     from ..shell.checks import work_of
 
     operands = [word.removeprefix("./").rstrip("/") for word in work_of(call) if word[:1] != "-"]
-    return fingerprint(project.relative(call.folder), *operands)
+    return " ".join(" ".join([project.relative(call.folder), *operands]).split())

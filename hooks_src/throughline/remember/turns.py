@@ -175,9 +175,11 @@ def _state_of_checks(session: Session) -> str:
 
 def _commands(turn: Turn) -> list[str]:
     """Each command with its last outcome. A search of the memory is left out."""
-    exits = {ran["command"]: ran["exit"] for ran in turn.commands if "recall" not in ran["verbs"]}
-    outcomes = {None: "outcome unknown", 0: "ok"}
-    return [
-        f"{clip(one_line(command), _COMMAND_BYTES)} ({outcomes.get(code, f'failed, exit {code}')})"
-        for command, code in exits.items()
-    ]
+    latest = {ran["command"]: ran for ran in turn.commands if "recall" not in ran["verbs"]}
+    lines = []
+    for command, ran in latest.items():
+        outcome = {None: "outcome unknown", 0: "ok"}.get(ran["exit"], f"failed, exit {ran['exit']}")
+        if not ran["exit"] and ran["verdict"]:
+            outcome = ran["verdict"]
+        lines.append(f"{clip(one_line(command), _COMMAND_BYTES)} ({outcome})")
+    return lines

@@ -41,6 +41,7 @@ def back_to(repo: Repo, roots: list[Record], only: bool, keep: bool, why: str, t
     project, first = repo.project, roots[0]
     reached = decisions.family(project, roots if only else [first])
     plan = _without_commits_of(repo, first, reached) if only else _at_commit_of(repo, first, to)
+    plan.changes = repo.with_our_lines(plan.changes)
     later = set() if only else decisions.later(repo, first, plan.base) - reached
     plan.pinned = [rule for rule in store.load(project).rules() if rule in later and rule.pinned]
     plan.warnings = _other_work(repo, plan.commits, {*reached, *later, *roots}, only)
@@ -68,7 +69,11 @@ def undoing(repo: Repo, subject: str, old: str, new: str) -> Plan:
     if not (old == new or repo.holds(new) or repo.ask("cherry", repo.head, new, old)[:1] == "-"):
         problem = f"The last rollback, commit {short(new)}, is not in this branch's history"
         raise Refusal(f"{problem}. Switch to the branch that has it.")
-    return Plan(f'Undo "{subject}"', repo.reverted([], new, old), repo.log(f"{old}..{new}"))
+    return Plan(
+        f'Undo "{subject}"',
+        repo.with_our_lines(repo.reverted([], new, old)),
+        repo.log(f"{old}..{new}"),
+    )
 
 
 def _at_commit_of(repo: Repo, record: Record, to: str) -> Plan:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from .. import clients
 from ..base import Refusal, git, jsonio
+from ..base.marked import Marked
 from ..project.project import SETTINGS, Project
 from ..records import store
 from ..records.codebase import tooling
 from ..records.record import Record
 
-#: How the entry of a path that does not exist begins.
-ABSENT = "000000"
+#: How an entry begins: of a path that does not exist, and of one that is no link or submodule.
+ABSENT, PLAIN_FILE = "000000", "100"
 _DIFF_ROW = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0")
 _MOST_NAMED = 8
 
@@ -168,6 +169,26 @@ class Repo:
         if outside := set(self.changes(ours, merged)) - set(changes):
             raise _conflict(commit, [change.path for change in outside])
         return changes
+
+    def with_our_lines(self, changes: list[Change]) -> list[Change]:
+        """The same changes, but our marked lines stay, such as those that keep secrets unpacked."""
+        search = ("grep", "-lz", "--no-color", "-e", "^# throughline:begin", self.head, "--")
+        holders = self.ask(*search, *self.scope).split("\0")
+        kept = [self._with_lines(c) if f"{self.head}:{c.path}" in holders else c for c in changes]
+        return [change for change in kept if change.old != change.new]
+
+    def _with_lines(self, change: Change) -> Change:
+        now = self._content(change.old)
+        content = self._content(change.new) if change.new.startswith(PLAIN_FILE) else b""
+        for tag in re.findall(rb"(?m)^# throughline:begin ?(.*?)\s*$", now):
+            body = Marked(change.path, now, tag.decode()).body or b""
+            content = Marked(change.path, content, tag.decode()).with_block(body)
+        text = content.decode("utf-8", "surrogateescape")
+        blob = self.run("hash-object", "-w", "--stdin", stdin=text).strip()
+        return change._replace(new=f"{change.old.split()[0]} {blob}")
+
+    def _content(self, entry: str) -> bytes:
+        return self.run("cat-file", "blob", entry.split()[1]).encode("utf-8", "surrogateescape")
 
     def _protect(self, *patterns: str) -> None:
         excluded = [f":(exclude,glob){_escaped(self.project.prefix)}{each}" for each in patterns]

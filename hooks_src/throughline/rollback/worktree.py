@@ -10,14 +10,12 @@ from pathlib import Path
 
 from ..base import Refusal, files
 from ..base.git import SUBMODULE
-from .repo import ABSENT, Change, Repo, new_entries, old_entries, some
+from .repo import ABSENT, PLAIN_FILE, Change, Repo, new_entries, old_entries, some
 
 #: The files in git's folder that show an operation to be under way.
 _UNDER_WAY = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge"}
 _UNDER_WAY |= {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "BISECT_LOG": "bisect"}
 _OUR_LOCK = b"Held by `throughline rollback`. If that was killed, run it again: it will finish.\n"
-#: How the entry of a file begins that is neither a link nor a submodule.
-_PLAIN_FILE = "100"
 
 
 def require_nothing_under_way(repo: Repo) -> None:
@@ -120,7 +118,7 @@ def _on_disk_as(repo: Repo, entries: dict[str, str]) -> set[str]:
 def _is_half_written(repo: Repo, change: Change) -> bool:
     """Whether this is the file that git was writing when it was killed."""
     place = Path(repo.checkout.top, change.path)
-    if not (change.new.startswith(_PLAIN_FILE) and place.is_file()):
+    if not (change.new.startswith(PLAIN_FILE) and place.is_file()):
         return False
     whole = repo.run("cat-file", "--filters", f"--path={change.path}", change.new.split()[1])
     return whole.encode("utf-8", "surrogateescape").startswith(place.read_bytes())

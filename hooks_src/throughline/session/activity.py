@@ -80,7 +80,13 @@ def _keep_command_line(hook: Hook) -> None:
         command = "throughline"
     else:
         command = redact(event.command[:_COMMAND_SEARCHED])[:_COMMAND_KEPT]
-    ran: Ran = {"command": command, "exit": event.exit_code, "at": time.time(), "verbs": verbs}
+    ran: Ran = {
+        "command": command,
+        "exit": event.exit_code,
+        "at": time.time(),
+        "verbs": verbs,
+        "verdict": "",
+    }
     turn.commands.append(ran)
     del turn.commands[:-_MOST_COMMANDS]
     # These are kept for trying a new rule against. Our own verbs may quote the user.

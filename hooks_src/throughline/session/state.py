@@ -29,6 +29,8 @@ if TYPE_CHECKING:
         at: float
         #: The Throughline verbs in it.
         verbs: list[str]
+        #: The worst verdict of its checks, which the exit code may hide; "" if all passed.
+        verdict: str
 
     class Span(TypedDict):
         """The time in which a command may have changed files."""
