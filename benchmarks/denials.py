@@ -25,7 +25,7 @@ from throughline.records.record import unsaved
 from throughline.rules import examples, language, required
 from throughline.rules.index import RuleIndex
 from throughline.shell.checks import check_of
-from throughline.shell.programs import calls
+from throughline.shell.programs import calls, locate
 
 RULES = (
     {"forbid command": ["npm install", "yarn add"]},
@@ -83,7 +83,13 @@ def denials(sessions: Path, root: Path, roots: list[str]) -> tuple[int, dict[str
         line = in_root.sub(root.as_posix(), act["command"])
         for key in {each.key for each in examples.broken_by_line(rules, line, "topic")}:
             denied[names[key]].append(act["command"])
-        required.note_outcomes(rules, calls(line), str(root), act["exit"], act.get("output", ""))
+        # The client writes this for the model. A hook is given no output.
+        output = act.get("output", "").replace("(Bash completed with no output)", "")
+        ran = locate(calls(line), str(root))
+        for folder in {Path(call.folder) for call in ran if call.folder}:
+            if folder.is_relative_to(root):
+                folder.mkdir(parents=True, exist_ok=True)
+        required.note_outcomes(rules, ran, str(root), act["exit"], output)
     return len(lines), denied
 
 

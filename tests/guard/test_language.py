@@ -13,7 +13,7 @@ from throughline.base import searcher
 from throughline.project.project import Project
 from throughline.records import store
 from throughline.records.record import unsaved
-from throughline.rules import audit, compiler, examples, language, regexes, versions
+from throughline.rules import compiler, examples, language, regexes, versions
 from throughline.rules.flaws import flaws
 from throughline.rules.index import RuleIndex
 
@@ -750,14 +750,6 @@ def test_a_diff_cannot_drop_a_rule_and_break_it(project):
         ("added", "DEC-004", "forbids `npm`"),
         ("lifted", "DEC-002", "a shim"),
     ]
-
-
-def test_a_rule_that_forbids_what_another_requires_is_named_until_they_are_linked(project):
-    needs = "Require: npm test && make; Before: push"
-    harmless = ["Ask command: make", "Forbid command: make; Relates to: DEC-001"]
-    typed(project, needs, "Forbid command: npm", *harmless)
-    found = [finding.problem for finding in audit.conflicts(Project(str(project.root)))]
-    assert found == ["DEC-002 forbids `npm`, but DEC-001 requires `npm test`"]
 
 
 # Released faults

@@ -1,4 +1,4 @@
-"""For `check`: rules that cannot be used or kept together, and claims without evidence."""
+"""For `check`: rules that cannot be used, and claims without evidence."""
 
 from __future__ import annotations
 
@@ -8,11 +8,8 @@ from ..base.searcher import Searcher
 from ..project.project import Project
 from ..proof import evidence
 from ..records import store
-from ..records.record import LINKS, Finding
-from . import language
-from .examples import broken_by_line
+from ..records.record import Finding
 from .flaws import flaws
-from .index import RuleIndex
 
 
 def findings(project: Project) -> list[Finding]:
@@ -30,19 +27,6 @@ def findings(project: Project) -> list[Finding]:
             problem = f"is marked {record.status}, but has {lack}"
             unbacked.append(record.finding(problem, remedy, "status"))
     return unusable + as_enforced(project.enforcement, unbacked)
-
-
-def conflicts(project: Project) -> list[Finding]:
-    """A warning for each rule that forbids a command which another requires, until linked."""
-    blocking = {rule.id: rule for rule in store.load(project).rules() if language.blocks(rule)}
-    rules, found = RuleIndex(project, list(blocking.values())), []
-    for needy in rules.of("require"):
-        for verdict in broken_by_line(rules, needy.text):
-            strict = blocking[verdict.rule_id]
-            if not (verdict.asks or any(needy.key in strict.links(field) for field in LINKS)):
-                problem = f"{verdict.what}, but {needy.key} requires `{needy.text}`"
-                found.append(strict.finding(problem, "Narrow one of them, or supersede it"))
-    return found
 
 
 def as_enforced(enforcement: str, found: list[Finding]) -> list[Finding]:
