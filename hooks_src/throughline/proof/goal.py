@@ -7,14 +7,14 @@ from ..base.text import clip, fingerprint
 from ..base.words import EVERYDAY, distinct_terms, likeness
 from ..history.transcript import Transcript
 from ..project.derived import stamp
-from ..project.project import Project
+from ..project.project import STATE, Project
 from ..project.table import Derived
 from ..session.hook import Hook
 from . import runs
 
 NAME = "GOAL_STATUS.md"
 CAVEAT = "This is an early warning from open blockers and shared words, not a verdict."
-_DRIFT_FILE = ".cache/goal.json"
+_DRIFT_FILE = f"{STATE}/goal.json"
 
 #: Drift sets in after three turns of edits that are unlike the aims, or four of talk.
 _POINTS_FOR_EDITING, _POINTS_FOR_TALKING, _DRIFTING_POINTS = 4, 3, 12
