@@ -1,10 +1,11 @@
 """What a user stored with a release is whole after an update, and still does its job."""
 
+import json
 import sys
 
 import yaml
 
-from support.copies import USER_OWNED, contents, load, succeed
+from support.copies import USER_OWNED, contents, load, read, succeed
 from support.history import SETTINGS
 from support.project import Project, git
 from support.recall import ask, ids
@@ -33,6 +34,8 @@ def test_every_record_reads_as_it_did(old, project):
         assert was and len(now) == len(was), kind
         by_id = {record["id"]: record for record in now}
         for record in was:
+            # Personal rules move out of a file that a site's builder would take for a page.
+            record["path"] = record["path"].replace("_raw/personal.md", "_raw/personal.txt")
             assert {key: by_id[record["id"]][key] for key in record} == record
             paths.add(record["path"].split("/")[1])
     assert paths >= {"DECISIONS.md", "REQUIREMENTS.md", "FAILURE_REGISTRY.md", "LESSONS.md"}
@@ -51,7 +54,8 @@ def test_the_answers_settings_and_hook_entries_are_unchanged(update):
     del was["commit"]
     assert {setting: now[setting] for setting in was} == was
     for name in (".claude/settings.json", ".codex/hooks.json"):
-        entries = load(update.after / name)["hooks"]
+        # All that may change is that Claude Code's searches are now judged as reads.
+        entries = json.loads(read(update.after / name).replace("|Grep|", "|"))["hooks"]
         # Codex ties its trust to an entry's text and position.
         for event, groups in load(update.before / name)["hooks"].items():
             assert entries[event][: len(groups)] == groups

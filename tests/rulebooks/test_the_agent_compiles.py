@@ -155,6 +155,7 @@ def test_a_step_comes_from_the_projects_own_clients_and_is_due_only_for_code(pro
     assert "clients loads GEMINI.md" in project.run("import", "rules", "--apply").stdout
     project.commit()
     session, line = project.session(), "git add -A && git commit -m x"
+    assert session.before_shell("git commit --allow-empty -m x").denial
     for name in ("plans/a.md", "package.json", ".github/a.txt"):
         project.write(name, "2\n")
     assert not session.before_shell(line).denial

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
 
 from .. import clients
 from ..base import VENDORED, files, git, globs
@@ -74,14 +73,9 @@ class Paths:
                 found.setdefault(anchor, []).append(path)
         return found
 
-    def near(self, *patterns: str) -> list[str]:
-        """The paths that the patterns may cover, found without matching any."""
-        anchors = dict.fromkeys(globs.anchor(each) for each in patterns if each[:1] != "!")
-        return list(chain.from_iterable(self._by_anchor.get(each, ()) for each in anchors))
-
     def covered(self, *patterns: str) -> Iterable[str]:
-        near = dict.fromkeys(self.near(*patterns))
-        return (path for path in near if globs.covers(list(patterns), path))
+        near = (path for each in patterns for path in self._by_anchor.get(globs.anchor(each), ()))
+        return (path for path in dict.fromkeys(near) if globs.covers(list(patterns), path))
 
     def named(self, path: str) -> list[str]:
         """A path from the root or, failing that, the paths that end with it."""

@@ -27,7 +27,7 @@ def mistakes(project: Project, rule: Record, denies: list[str], allows: list[str
     return found
 
 
-def broken_by_finishing(rules: RuleIndex, paths: list[str]) -> list[Verdict]:
+def _broken_by_finishing(rules: RuleIndex, paths: list[str]) -> list[Verdict]:
     """Work that changed just these files, and ran no step."""
     due = [rule for rule in rules.of("require") if required.in_scope(rules.project, rule, paths)]
     steps = [required.unmet(rule, language.MOMENTS[rule.before[0]]) for rule in due if rule.before]
@@ -48,5 +48,5 @@ def _judge(project: Project, rule: Record, action: str) -> list[Verdict]:
         return broken_by_calls(rules, calls(action), project.root, branch)
     rules = RuleIndex(project, [rule])
     if kind == "done":
-        return broken_by_finishing(rules, [each.strip() for each in path.split(",")])
+        return _broken_by_finishing(rules, [each.strip() for each in path.split(",")])
     return broken_by(rules, read=path) if kind == "read" else broken_by(rules, path=path, text=text)

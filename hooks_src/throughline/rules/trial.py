@@ -9,10 +9,11 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..base import files, git, globs
+from ..base import VENDORED, files, git, globs
 from ..base.text import clip, one_line
 from ..project.project import Project
 from ..records.codebase import Codebase, Paths, tooling
@@ -110,7 +111,7 @@ class _Trial:
                 language.scope(rule),
                 [t for t in self._index.of("texts") if t.key == key],
             )
-            near = self._code.present.near(*scope)
+            near = self._near(scope)
             step = len(near) // min(_FILES, _FILES_IN_ALL // len(on_text) + 1) + 1
             sample = [path for path in near[::step] if globs.covers(scope, path)]
             hit = [p for p in sample if any(places_of(t, read(p), self._index) for t in texts)]
@@ -122,10 +123,30 @@ class _Trial:
     def _ours(self) -> list[str]:
         return tooling()
 
+    @functools.cached_property
+    def _files(self) -> list[str]:
+        listed = self._code.git("ls-files", "-zco", "--exclude-standard").split("\0")
+        paths = filter(None, listed) if self._project.checkout else self._code.present.all
+        # Our own files may have any text.
+        ours = (f"{self._project.memory_dir}/", f"{VENDORED}/")
+        return sorted(path for path in paths if not path.startswith(ours))
+
+    def _near(self, patterns: list[str]) -> list[str]:
+        """The files that the patterns may cover. Matching every file would take too long."""
+        found, paths = [], self._files
+        for pattern in (each for each in patterns if not each.startswith("!")):
+            if top := globs.top(pattern):
+                # In sorted order, all that is in a folder comes before the folder's name and a 0.
+                found += paths[bisect_left(paths, top) : bisect_left(paths, f"{top}0")]
+            else:
+                part = globs.anchor(pattern).removeprefix("*")
+                found += [path for path in paths if part in path] if part else paths
+        return found
+
     def _can_match(self, patterns: list[str]) -> bool:
         """What git ignores, such as a build's output, may be yet to come."""
         wanted = [each for each in patterns if not each.startswith("!")]
-        if "*" in wanted or any(self._code.present.covered(*wanted)):
+        if "*" in wanted or any(globs.covers(wanted, path) for path in self._near(wanted)):
             return True
         names = [each.strip("/").removesuffix("/**") for each in wanted]
         if any(os.path.lexists(f"{self._project.root}/{name}") for name in names):
