@@ -129,7 +129,7 @@ def _start_late(hook: Hook) -> None:
     """Run the scripts of a start that had no event, or none that could carry the brief."""
     event, context = hook.event, hook.session.context
     start = Event("start", event.session, event.cwd)
-    start.name, start.agent, start.model = event.name, event.agent, event.model
+    start.name, start.agent = event.name, event.agent
     start.source, context.start_due = context.start_due, ""
     hook.reply.room = _BRIEF_BUDGET
     starting = Hook(hook.client, start, hook.project, hook.session, hook.reply)

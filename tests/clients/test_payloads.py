@@ -122,7 +122,7 @@ def test_a_compaction_with_no_event_after_it_brings_one_more_brief(project, clie
     session.prompt("Build the cart.")
     assert session.after_shell("cat log", output='"removeIds":[ session.compaction').context == ""
     session.compact()
-    assert 'Current request (msg 1): "Build the cart."' in session.after_shell("ls").context
+    assert '(msg 1): "Build the cart."' in session.after_shell("ls").context
     assert session.after_shell("ls").context == ""
 
 
@@ -244,14 +244,77 @@ def test_a_required_command_that_outlasts_copilots_wait_counts_once_it_ends(proj
     running = "<command with shellId: 4 is still running after 30 seconds.>"
     after("Bash", {"command": "sh lint.sh"}, running)
     after("read_bash", {"shellId": "4"}, running)
-    assert session.before_shell("git commit -am Cart").denial
+    assert session.before_shell("git add -A && git commit -m Cart").denial
     if told_by != "notification":
         after(told_by, {"shellId": "4"}, "ok\n<shellId: 4 completed with exit code 0>")
     else:
         news = 'Shell command "lint" (shellId: 4) has completed successfully.'
         session.prompt(f"<system_notification>\n{news}\n</system_notification>")
-    assert not session.before_shell("git commit -am Cart").denial
+    assert not session.before_shell("git add -A && git commit -m Cart").denial
     assert project.errors == ""
+
+
+@pytest.mark.parametrize("ended", [False, True])
+def test_tests_that_outlast_copilots_wait_pass_only_once_they_have_ended(project, ended):
+    session = project.session("copilot")
+    session.prompt("Mend the cart.")
+    session.edit("cart.py", "total = 2\n")
+
+    def after(tool, given, text):
+        result = {"text_result_for_llm": text}
+        session.send("PostToolUse", tool_name=tool, tool_input=given, tool_result=result)
+
+    after("Bash", {"command": "pytest"}, "...\n<command with shellId: 4 is still running>")
+    if ended:
+        after("read_bash", {"shellId": "4"}, "9 passed\n<shellId: 4 completed with exit code 0>")
+    assert bool(session.stop(CLAIM).block) != ended
+
+
+def test_cursor_is_sent_back_in_each_turn_even_if_it_counts_loops_across_turns(project):
+    session = project.session("cursor")
+    for number in range(2):
+        session.prompt("Mend the cart.")
+        session.edit("cart.py", f"total = {number}\n")
+        reason = session.stop(CLAIM, active=number).block
+        session.prompt(reason)
+        assert reason and not session.stop(CLAIM, active=number + 1).block
+
+
+@pytest.mark.parametrize(
+    ("client", "key"),
+    [("claude", "replace_all"), ("gemini", "allow_multiple"), ("opencode", "replaceAll")],
+)
+def test_an_edit_of_every_copy_is_judged_at_every_copy(project, client, key):
+    project.write("cart.py", "number = 1\ntotal = number(2)\n")
+    session = project.session(client)
+    tool, given = session.edit_call("cart.py", "float", "number")
+    assert not session.before(tool, **given).denial
+    assert "DEC-003" in session.before(tool, **given, **{key: True}).denial
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "given", "denied"),
+    [
+        ("claude", "Grep", {"pattern": "KEY", "output_mode": "content"}, True),
+        ("claude", "Grep", {"pattern": "KEY", "output_mode": "content", "glob": "*.py"}, False),
+        ("claude", "Grep", {"pattern": "total", "output_mode": "content"}, False),
+        ("claude", "Grep", {"pattern": "KEY"}, False),
+        ("gemini", "read_many_files", {"include": ["*.md", ".env"]}, True),
+        ("cursor", "Grep", {"pattern": "KEY", "file_path": ".env"}, True),
+    ],
+)
+def test_a_search_is_denied_if_it_would_print_a_private_file(project, client, tool, given, denied):
+    project.decide("Keys are private", "--forbid-read", ".env")
+    project.write(".env", "KEY=1\n")
+    assert bool(project.session(client).before(tool, **given).denial) == denied
+
+
+def test_a_record_cites_its_own_session_though_gemini_does_not_name_it(project):
+    mine, other = project.session("gemini", "mine"), project.session("gemini", "other")
+    mine.prompt("Use tabs.")
+    other.prompt("Mend the cart.")
+    mine.before_shell("python3 .agents/throughline add decision Tabs --why habit")
+    assert project.json("show", project.decide("Tabs"))["msg"] == 1
 
 
 def test_geminis_terminal_tells_what_was_typed(project):

@@ -192,13 +192,14 @@ def test_an_untested_claim_is_sent_back_once(run):
 
 
 def test_a_question_about_the_past_recalls_it(run):
-    assert EARLIER in run.first and EARLIER not in run.project.run("brief").stdout
+    recalled = run.first.partition("Quotations from the memory")[2].split("\n")[1]
+    assert recalled.startswith("- msg 1 ") and EARLIER in recalled
 
 
 def test_the_brief_comes_again_after_a_compaction(run):
     request = run.after["compacted"]
     assert "MOCK SUMMARY" in request and request.count(BRIEF) == 1
-    assert 'Current request (msg 2): "Mend the cart' in request
+    assert '(msg 2): "Mend the cart' in request
     assert "rounding lost money" in request.partition(BRIEF)[2]
 
 

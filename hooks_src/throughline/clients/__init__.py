@@ -41,7 +41,6 @@ class Event:
         #: The subagent that the event belongs to; "" for the main agent.
         self.agent = ""
         self.turn = ""
-        self.model = ""
         self.cwd = os.path.normpath(files.native(cwd)) if cwd else os.getcwd()
         #: The folder that the session works in, where that can differ from the hook's own.
         self.workspace = ""

@@ -17,6 +17,7 @@ from .hook_json import (
     read_patch,
     read_search,
     valid,
+    with_end,
 )
 
 TYPE_CHECKING = False
@@ -117,9 +118,9 @@ def _read_tool(event: Event, payload: dict[str, Any]) -> None:
     if tool == "Bash":
         event.command = required(given, "command")
         _read_outcome(event, result)
-        if event.exit_code is None:
-            # After half a minute the agent gets its turn back, while the command goes on.
-            event.call = _shell_id(result)
+        if event.exit_code is None and _shell_id(result):
+            # After half a minute the agent gets its turn back. The output so far proves nothing.
+            event.call, event.output = _shell_id(result), ""
     elif tool in ("read_bash", "read_powershell"):
         _read_outcome(event, result)
         if event.exit_code is not None:
@@ -143,6 +144,11 @@ def _read_outcome(event: Event, result: str) -> None:
         event.output, event.exit_code = output, int(code)
     else:
         event.output = result
+    if result.startswith("Output too large to read at once"):
+        # Only a preview follows the name of the file that has it all.
+        saved = result.partition("\n")[0].partition(" Saved to: ")[2]
+        if "copilot-tool-output" in saved:
+            event.output = with_end(event.output.partition(" chars):\n")[2], saved)
 
 
 def _read_notification(event: Event) -> None:

@@ -49,6 +49,8 @@ class Cursor(HookJsonClient):
     # `Write` may also stand for any other tool that edits.
     read_tool, write_tool, replace_tool = "Read", "Write", "StrReplace"
     harmless_tools = ("Grep", "WebFetch", "WebSearch")
+    # `loop_count` may count across turns, and would then stop every send-back after the first.
+    marks_continued = False
     # The first prompt does not wait for the start.
     patience = 6.0
     # Some versions are reported to deny a tool when its hook prints no JSON. This allows nothing.
@@ -60,7 +62,6 @@ class Cursor(HookJsonClient):
         event = super().decode(payload)
         event.session = string(payload, "conversation_id") or event.session
         event.takes_context = self.kinds.get(event.name) in ("start", "after_tool")
-        event.continued = bool(payload.get("loop_count"))
         if isinstance(payload.get("duration"), (int, float)):
             event.duration = payload["duration"] / 1000
         if event.kind == "start":

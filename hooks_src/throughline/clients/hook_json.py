@@ -67,7 +67,6 @@ class HookJsonClient(Client):
         event.name = name
         event.log = string(payload, "transcript_path")
         event.agent = string(payload, "agent_id")
-        event.model = string(payload, "model")
         event.turn = string(payload, "prompt_id") or string(payload, "turn_id")
         event.call = string(payload, "tool_use_id")
         event.raw_input = payload.get("tool_input")

@@ -73,10 +73,10 @@ function sessions(cwd, parentOf) {
         return brief;
       },
       compact: () => start("compact"),
-      prompt(prompt, model) {
+      prompt(prompt) {
         this.brief();
         sentBack = false;
-        return context(send("UserPromptSubmit", { prompt, model }));
+        return context(send("UserPromptSubmit", { prompt }));
       },
       before(tool_name, tool_input) {
         const answer = send("PreToolUse", { tool_name, tool_input }).hookSpecificOutput;
@@ -84,9 +84,9 @@ function sessions(cwd, parentOf) {
       },
       after: (tool_name, tool_input, tool_response) =>
         context(send("PostToolUse", { tool_name, tool_input, tool_response })),
-      stop(last_assistant_message, model) {
+      stop(last_assistant_message) {
         if (agent) return undefined;
-        const fields = { last_assistant_message, model, stop_hook_active: sentBack };
+        const fields = { last_assistant_message, stop_hook_active: sentBack };
         const { reason } = send("Stop", fields);
         sentBack ||= Boolean(reason);
         return reason;
@@ -130,7 +130,7 @@ async function server({ client, directory }) {
       const session = await all.get(sessionID);
       turns.set(sessionID, { session, agent, model, variant, words: "" });
       const prompt = typed.map((part) => part.metadata?.typed ?? part.text).join("\n");
-      const text = session.prompt(prompt, model?.modelID);
+      const text = session.prompt(prompt);
       // Parts are ordered by id, so this one follows the user's words.
       const id = `${typed.at(-1).id}z`;
       if (text) parts.push({ id, sessionID, messageID, type: "text", text, synthetic: true });
@@ -191,7 +191,7 @@ async function setup(ctx) {
       // An agent that the user has interrupted must not be sent back.
       if (last?.finish !== "stop") return;
       const words = last.content.findLast((part) => part.type === "text")?.text;
-      const text = (await all.get(sessionID)).stop(words, last.model?.id);
+      const text = (await all.get(sessionID)).stop(words);
       if (text) await ctx.session.synthetic({ sessionID, text });
     },
   };

@@ -19,6 +19,7 @@ from ..base import RESTORE, VENDORED, Refusal, UsageError
 from ..history import backup
 from ..history.transcript import Transcript
 from ..project.project import Project, vendored_root
+from ..session import state
 from ..session.current import current_id
 
 #: Each verb's module, in which the class for `add` is `AddVerb`, and its line in the overview.
@@ -168,7 +169,11 @@ def _project(verb: str) -> Project:
 
 def _latest_message(project: Project) -> str:
     transcript = Transcript(project)
-    latest = transcript.latest(current_id()) if project.keeps_transcript else []
+    # Where the client does not name the session, it is the one that has just started a command.
+    running = (each.id for each in state.recent(project)[:1] if each.peek().turn.running)
+    latest = (
+        transcript.latest(current_id() or next(running, "")) if project.keeps_transcript else []
+    )
     return f"{latest[0].number}@{transcript.tag()}" if latest else ""
 
 

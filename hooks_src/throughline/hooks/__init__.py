@@ -73,7 +73,7 @@ SCRIPTS = {
         "three_strikes",
     ),
     # Any other tool, such as an MCP server's.
-    "after_tool: other": ("track_turn", "enforce_rules", "three_strikes"),
+    "after_tool: other": ("track_turn", "enforce_rules", "require_tests", "three_strikes"),
     # The agent ends its turn. Only here can it be sent back.
     "on_stop": (
         "track_rule_changes",

@@ -20,6 +20,9 @@ def on_prompt(hook: Hook) -> None:
 
 def after_tool(hook: Hook) -> None:
     event, effects = hook.event, hook.effects
+    if not event.command:
+        # The agent may have asked how a command in the background ended.
+        on_prompt(hook)
     if not (effects and (effects.mends or event.exit_code)):
         return
     from ..proof import runs
