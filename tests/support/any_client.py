@@ -5,6 +5,7 @@
 
 Each client gets the project's scratch folder as its home, a dummy key, and none of the caller's
 environment except PATH. With `resumes`, it goes on with the last session in that home.
+`play_in_terminal` plays one prompt in the client's own interface, until the script's last step.
 Claude Code and Codex have harnesses of their own, with more options.
 """
 
@@ -15,14 +16,16 @@ import os
 import signal
 import subprocess
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from . import claude_client, codex_client
+from . import claude_client, codex_client, terminal
 
 #: OpenCode 2 refuses a summary that has none of its headings.
 SUMMARY = "## Objective\n- MOCK SUMMARY"
-_TIMEOUT = 240
+#: Seconds. Only a session that has gone wrong waits this long.
+_TIMEOUT = 480
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,25 @@ class Claude:
         )
         return Run([run.seen(index) for index in range(len(run.requests))], run.stderr)
 
+    @codex_client.offline
+    def play_in_terminal(self, project, prompt, script):
+        steps = [self._step(step, project.root) for step in script]
+        with claude_client.mock_model(steps) as (run, url):
+            config = {
+                "hasCompletedOnboarding": True,
+                "customApiKeyResponses": {"approved": ["dummy"]},
+                "projects": {str(project.root): {"hasTrustDialogAccepted": True}},
+            }
+            _write_json(project.scratch / ".claude.json", config)
+            (project.scratch / "tmp").mkdir(exist_ok=True)
+            env = claude_client.client_env(project.scratch) | {"ANTHROPIC_BASE_URL": url}
+            options = ["--permission-mode", "default", "--allowedTools", "Bash,Grep,Write"]
+            command = [os.environ[self.variable], prompt, *options]
+            shown = terminal.run_until(
+                lambda: len(run.requests) >= len(steps), command, project.root, env, _TIMEOUT
+            )
+        return Run([run.seen(index) for index in range(len(steps))], shown)
+
     def _step(self, step, root):
         if isinstance(step, Delegate):
             task = {"description": "look", "prompt": step.task, "subagent_type": "Explore"}
@@ -124,6 +146,21 @@ class Codex:
         ]
         return Run(seen, "".join(done.stderr for done in run.runs))
 
+    @codex_client.offline
+    def play_in_terminal(self, project, prompt, script):
+        with codex_client.mock_model([self._step(step) for step in script]) as model:
+            env = codex_client.prepare_home(
+                project.scratch, model.server_port, codex_client.CODE_MODE_MODEL, project.root
+            )
+            codex_client.trust_hooks(project.root, env, _TIMEOUT)
+            # Its background server would outlive the test.
+            options = ["--no-daemon", "--ask-for-approval", "never"]
+            command = [codex_client.client_path(), *options, prompt]
+            shown = terminal.run_until(
+                lambda: not model.replies, command, project.root, env, _TIMEOUT
+            )
+        return Run([_text(request.body["input"]) for request in model.requests], shown)
+
     def _step(self, step):
         tokens = 150_000 if step.full else 10
         if isinstance(step, Say):
@@ -154,6 +191,25 @@ class _OneProcessAPrompt:
 
     @codex_client.offline
     def play(self, project, prompts, script, env=None, resumes=False):
+        with self._mock_model(project, script) as (run, own_env):
+            for index, prompt in enumerate(prompts):
+                arguments, stdin = self.command(prompt, resumes or index > 0)
+                command = [os.environ[self.variable], *arguments]
+                run.printed += _run(command, stdin, project.root, own_env | (env or {}))
+        return run
+
+    @codex_client.offline
+    def play_in_terminal(self, project, prompt, script):
+        with self._mock_model(project, script) as (run, env):
+            command = [os.environ[self.variable], *self.interactive(prompt)]
+            run.printed = terminal.run_until(
+                lambda: len(run.seen) >= len(script), command, project.root, env, _TIMEOUT
+            )
+        return run
+
+    @contextmanager
+    def _mock_model(self, project, script):
+        """The run that it fills in, and the client's environment."""
         run, steps = Run(), list(script)
 
         def next_step(text, summarising):
@@ -174,16 +230,11 @@ class _OneProcessAPrompt:
                 "PWD": str(project.root),
                 "LANG": "C.UTF-8",
                 **self.prepare(project, f"http://127.0.0.1:{server.server_port}"),
-                **(env or {}),
             }
             try:
-                for index, prompt in enumerate(prompts):
-                    arguments, stdin = self.command(prompt, resumes or index > 0)
-                    command = [os.environ[self.variable], *arguments]
-                    run.printed += _run(command, stdin, project.root, full_env)
+                yield run, full_env
             finally:
                 server.shutdown()
-        return run
 
 
 def _run(command, stdin, cwd, env):
@@ -252,6 +303,9 @@ class Copilot(_ChatCompletions):
         resume = ["--continue"] if resumes else []
         return ["--allow-all-tools", "--no-auto-update", *resume, f"--prompt={prompt}"], ""
 
+    def interactive(self, prompt):
+        return ["--allow-all-tools", "--no-auto-update", f"--interactive={prompt}"]
+
     def call(self, step, root):
         if isinstance(step, Shell):
             return Call("bash", {"command": step.command, "description": "run"}, step.full)
@@ -292,6 +346,9 @@ class OpenCode(_ChatCompletions):
         if prompt.startswith("/") and self.takes_command:
             return [*arguments, "--command", *prompt[1:].split()], ""
         return arguments, prompt
+
+    def interactive(self, prompt):
+        return [*self.options, "--prompt", prompt]
 
     def call(self, step, root):
         if isinstance(step, Shell):
@@ -335,6 +392,9 @@ class Gemini(_OneProcessAPrompt):
         options = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo"]
         resume = ["--resume", "latest"] if resumes else []
         return [*options, *resume, f"--prompt={prompt}"], ""
+
+    def interactive(self, prompt):
+        return [*self.command(prompt, resumes=False)[0][:-1], f"--prompt-interactive={prompt}"]
 
     def call(self, step, root):
         if isinstance(step, Shell):

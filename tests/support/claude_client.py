@@ -25,6 +25,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -133,7 +134,7 @@ def run_session(
         spec = {
             "command": [*command, *args],
             "cwd": cwd,
-            "env": {**_client_env(home_dir), **(env or {})},
+            "env": {**client_env(home_dir), **(env or {})},
             "prompts": list(prompts),
             "script": [_encode(step) for step in script],
             "linger": linger,
@@ -153,7 +154,7 @@ def run_session(
     return Run(**json.loads(worker.stdout))
 
 
-def _client_env(home: Path) -> dict[str, str]:
+def client_env(home: Path) -> dict[str, str]:
     return {
         "HOME": str(home),
         "TMPDIR": str(home / "tmp"),
@@ -286,6 +287,17 @@ def _serve(model: _Model) -> ThreadingHTTPServer:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
+
+
+@contextmanager
+def mock_model(script: Sequence[Step]) -> Iterator[tuple[Run, str]]:
+    """For a caller that starts the client itself: the run that is filled in, and the address."""
+    run = Run()
+    with _serve(_Model([_encode(step) for step in script], run)) as server:
+        try:
+            yield run, f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def loopback_up() -> None:

@@ -43,6 +43,8 @@ CODE_MODE_MODEL = "gpt-6.2-sol"
 #: A reply that reports more ``tokens`` than this makes the client compact.
 COMPACT_LIMIT = 100_000
 RESUME = ("resume", "--last")
+#: The terminal interface asks for a title beside the turn. It does without one.
+_TITLE_REQUEST = "Do not answer the request.\n\nUser prompt:"
 
 
 @dataclass(frozen=True)
@@ -164,6 +166,8 @@ class MockModel(ThreadingHTTPServer):
 
     def answer(self, body: Json) -> list[Json]:
         """Record ``body`` and return the events that answer it; none if out of script."""
+        if _TITLE_REQUEST in Request(body).text():
+            return []
         with self._lock:
             self.requests.append(Request(body))
             number = len(self.requests)
@@ -314,9 +318,9 @@ def list_hooks(cwd: Path, env: Mapping[str, str], timeout: float = 30) -> Json:
     raise RuntimeError("the app server ended without answering hooks/list")
 
 
-def trust_hooks(cwd: Path, env: Mapping[str, str]) -> None:
+def trust_hooks(cwd: Path, env: Mapping[str, str], timeout: float = 30) -> None:
     """Record trust for every hook in the throwaway home, as ``/hooks`` would."""
-    hooks = list_hooks(cwd, env)["hooks"]
+    hooks = list_hooks(cwd, env, timeout)["hooks"]
     with (Path(env["CODEX_HOME"]) / "config.toml").open("a", encoding="utf-8") as config:
         for hook in hooks:
             config.write(f"[hooks.state.{_toml_key(hook['key'])}]\n")
