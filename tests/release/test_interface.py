@@ -87,12 +87,15 @@ def test_every_verb_keeps_its_exit_code_and_json_keys(release, old, project):
         each.append("DOCS/CURRENT_STATE.md", "\nA finding for `check`: [gone](gone.md)\n")
         each.session(name="live").start("compact")
     calls = CALLS if release == "4230ebe" else LATER_CALLS + CALLS
+    broken = []
     for call in filter(None, calls.splitlines()):
         verb, *args = shlex.split(call)
         was, now = (
             each.run(verb, "--json", *args, code=None, session="live") for each in (old, project)
         )
-        assert now.returncode == was.returncode, call
-        assert keys(json.loads(was.stdout)) - OPTIONAL <= keys(json.loads(now.stdout)), call
+        lost = keys(json.loads(was.stdout)) - OPTIONAL - keys(json.loads(now.stdout))
+        if lost or now.returncode != was.returncode:
+            broken.append(f"{call}: exit {was.returncode} -> {now.returncode}, lost {sorted(lost)}")
+    assert not broken, "\n".join(broken)
     was, now = (each.json("doctor", code=None) for each in (old, project))
     assert keys(was) <= keys(now)
