@@ -22,9 +22,10 @@ def test_doctor_says_when_each_hook_last_fired(claude_project):
     assert re.search(r"SessionStart 20.*UserPromptSubmit 20", claude_project.run("doctor").stdout)
 
 
-def test_doctor_names_logged_errors(claude_project):
+def test_doctor_names_a_payload_that_could_not_be_read(claude_project):
     claude_project.fire("claude", claude_project.launcher("claude", "Stop"), b"{broken")
-    assert "not valid JSON" in problems(claude_project)
+    said = problems(claude_project)
+    assert "a payload for claude could not be read" in said and "not valid JSON" in said
 
 
 def test_doctor_names_a_repository_that_git_distrusts(claude_project):

@@ -18,6 +18,7 @@ def test_stats_says_what_each_rule_did(project):
     assert (second["id"], second["denied"], second["injected"]) == (idle, 0, 2)
     assert (stats["often_lifted"], stats["never_mattered"]) == ([wide], [idle])
     assert (stats["sessions"], stats["totals"]["sent_back"]) == (2, 1)
+    assert stats["checks"] == {"detect_stated_rule": 1}
     text = project.run("stats").stdout
     assert "2 denied" in text and f"{idle} No sudo" in text
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from support.recall import ask, ids, mock_ollama, say
 from throughline.base import Refusal
 from throughline.recall import embedding
+from throughline.recall.minilm import _failure_of
 
 _PASSED_ON = ("PIP_", "HF_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 OLLAMA = ("semantic", "enable", "--ollama", "tiny-embed")
@@ -44,6 +46,12 @@ def ollama(project):
         project.run(*OLLAMA, env=server.env)
         server.texts.clear()
         yield server
+
+
+def test_a_python_with_no_build_of_the_runtime_is_named_and_not_the_network():
+    pip = ("-m", "pip", "install", "--no-index", "--dry-run", "onnxruntime==0")
+    why = _failure_of(sys._base_executable, *pip)
+    assert f"no build for Python 3.{sys.version_info.minor}" in why and "network" not in why
 
 
 def embedded(project):

@@ -70,6 +70,7 @@ class Usage:
             "injected_bytes": sum(receipt["bytes"] for receipt in self._receipts),
             "totals": {deed: done[deed] for deed in DEEDS},
             "rules": rules,
+            "checks": dict(Counter(act["step"] for _, act in stops if not act["ids"])),
             "often_lifted": [n for n, k in lifts if k >= max(_OFTEN, _OFTEN_SHARE * sessions[n])],
             "never_mattered": [name for name in blocks if name not in ever | self._lifts.keys()],
             "receipts_since": _day(self._all[0]["at"]) if self._all else None,
