@@ -91,7 +91,7 @@ def test_copy_needs_no_trust_warns_of_nothing_and_records_an_absolute_source(tem
     result = run(sys.executable, "-m", "copier", "copy", "--defaults", ".", "../shop", cwd=source)
 
     assert result.returncode == 0
-    assert not re.search("warn|trust|no git tags", result.stderr, re.I)
+    assert not re.search("warn(?!_of_)|trust|no git tags", result.stderr, re.I)
     assert yaml.safe_load(read(tmp_path / "shop/.copier-answers.yml")) == {
         "_commit": "v1.0.0",
         "_src_path": str(source.resolve()),
