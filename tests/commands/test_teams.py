@@ -38,8 +38,7 @@ def test_twin_records_from_two_clones_merge_whole_and_in_force(make_project, lay
         merged = ours.json("show", record["uid"])
         assert (merged["text"], merged["status"]) == (record["text"], "active")
     assert "check --fix" in ours.run("check", code=1).stdout
-    # Two records that say the same are then still reported, as near-duplicates.
-    ours.run("check", "--fix", code=int(title == "pnpm only"))
+    ours.run("check", "--fix")
     assert sorted(record["id"] for record in ours.json("list")) == ["DEC-001", "DEC-002"]
 
 

@@ -60,7 +60,7 @@ def _add_fact(project: Project, title: str, fields: Fields, body: str, name: str
         first_line, _, more_lines = body.partition("\n")
         fields = {"description": [first_line if more_lines else title], **fields}
     draft = _as_read_back("fact", title, fields, body)
-    if twin := dict(duplicates.twins([*store.load(project).of("fact"), draft])).get(draft):
+    if twin := duplicates.twin_of(draft, store.load(project).of("fact")):
         raise Refusal(
             f'Nearly the same as the fact {twin.id}: "{facts.description(twin)}". Edit '
             f"{twin.path} instead. If both are needed, add --relates-to {twin.id}."
