@@ -15,7 +15,8 @@ from .transcript import FORGOTTEN
 #: The views that may quote messages, each with words that show it to be ours and to do so.
 _QUOTING = {
     "decision_tree_FULL.txt": b"Every user message",
-    "decision_tree_history/*_decision_tree_FULL.txt": b"",
+    "decision_tree_history/*_decision_tree*.txt": b"",
+    "decision_tree_history/legacy_*": b"",
     "report.html": b'name="transcript" content="included"',
     ".cache/*.db": b"",
     ".cache/*.table": b"",
