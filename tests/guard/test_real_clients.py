@@ -50,8 +50,8 @@ def test_an_allowance_holds_and_a_tested_claim_stands(ruled, play):
     assert (ruled.root / "made.txt").exists() and "no test has passed" not in seen[-1]
 
 
-def test_sed_on_a_protected_file_is_caught_at_stop(play):
-    seen = play("sed -i s/one/two/ vendor/lib.js", ["Changed."], ["Sorry."])
+def test_what_a_pipe_does_to_a_protected_file_is_caught_at_stop(play):
+    seen = play("ls vendor/* | xargs sed -i s/one/two/", ["Changed."], ["Sorry."])
     assert "A command in this turn broke DEC-001" in seen[2]
 
 

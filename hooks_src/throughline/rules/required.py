@@ -9,7 +9,7 @@ from __future__ import annotations
 from ..base import files, git, globs
 from ..base.text import clip, fingerprint
 from ..project.project import STATE, Project
-from ..project.sources import is_code, is_in_scope, walk
+from ..project.sources import is_code, is_in_scope, is_leftover, walk
 from ..proof.verdict import FAILED, PASSED, verdict
 from ..shell.checks import check_of, covers
 from ..shell.effects import targets_of
@@ -56,6 +56,7 @@ def unmet_before(
     due = [rule for rule in due if not _is_met(project, rule, call, earlier)]
     if due and project.checkout:
         paths = (_pushed if name == "push" else _committed)(project, call, earlier)
+        paths = [path for path in paths if not is_leftover(path)]
         # Without `Affects`, only what is known to leave the rule's files alone is exempt.
         due = [r for r in due if in_scope(project, r, paths) or (not paths and "*" in r.patterns)]
     return [unmet(rule, f"a {name}") for rule in due]
