@@ -8,8 +8,10 @@ import pytest
 
 from support.project import REPO
 from throughline.commands import VERBS
+from throughline.hooks import SCRIPTS
 
-PAGES = [REPO / "README.md", REPO / "CONTRIBUTING.md", *sorted(REPO.glob("docs/*.md"))]
+MANUAL = sorted(REPO.glob("docs/*.md"))
+PAGES = [REPO / "README.md", REPO / "CHANGELOG.md", REPO / "CONTRIBUTING.md", *MANUAL]
 STEP = r"(?m)^(?:\$ python3 \.agents/throughline|\[(you|agent \w+|new session)\]) ?(.*)\n"
 
 
@@ -78,6 +80,18 @@ def test_every_link_leads_to_a_page_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    table = (REPO / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in table] == []
+
+
+def test_the_architecture_names_every_script():
+    page = (REPO / "docs/architecture.md").read_text("utf-8")
+    assert {
+        name for names in SCRIPTS.values() for name in names if f"`{name}`" not in page
+    } == set()
 
 
 def test_every_verb_is_in_the_reference():
