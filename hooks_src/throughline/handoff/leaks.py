@@ -41,6 +41,9 @@ def _is_secret(path: str, before: str, value: str) -> bool:
         return has_a_known_form
     is_mixed = bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S+", value)) or is_scrambled(value)
     if _CODE.search(path):
+        if re.search(r"\[.*\]", value):
+            # A regular expression looks as scrambled as a password does.
+            return False
         is_text = re.search(r"# |//|['\"]$", before) or any(before.count(q) % 2 for q in "'\"`")
         shortest = 10 if "test" in path.lower() else 8
         return is_mixed and len(value) >= shortest if is_text else looks_random(value)
