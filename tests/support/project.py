@@ -12,8 +12,6 @@ from pathlib import Path
 
 import copier
 
-from . import warm_python
-
 REPO = Path(__file__).resolve().parents[2]
 CLIENTS = ("claude", "codex")
 #: Most behaviour is tested on the two above. These are held to it in tests/clients.
@@ -31,8 +29,6 @@ _ROOT_VARIABLES = {
     "gemini": ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"],
     "cursor": ["CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR"],
 }
-#: Tests call each of these by the hundred.
-_WARM_VERBS = ("add", "set", "list", "show", "check", "recall", "rollback", "import", "handoff")
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -192,10 +188,7 @@ class Project:
         env = self.env | ({"CLAUDE_CODE_SESSION_ID": session} if session else {}) | (env or {})
         command = [self.python, str(self.root / ".agents/throughline"), *map(str, args)]
         cwd = cwd or self.root
-        if args and args[0] in _WARM_VERBS and warm_python.can_run(self.python, env):
-            done = warm_python.run(command, cwd, env)
-        else:
-            done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
+        done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
         assert code in (None, done.returncode), done.stdout + done.stderr
         assert "unexpected" not in done.stderr and "Traceback" not in done.stderr, self.errors
         return done
