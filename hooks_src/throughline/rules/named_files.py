@@ -19,6 +19,8 @@ from .verdict import Verdict
 _EDITING = ("sed", "perl", "echo", "printf", "cat", "tee", "set-content", "add-content")
 #: How many of a folder's files are looked at, the shallowest first.
 _MOST_LOOKED_AT = 3000
+#: The same before a removal, which is rare, cannot be undone, and takes longer than the look.
+_MOST_BEFORE_REMOVAL = 300_000
 
 
 def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
@@ -105,9 +107,10 @@ def _held(rules: RuleIndex, field: str, folder: str) -> dict[str, Rule]:
     if any(start.startswith(f"{top}/") if top else not is_leftover(start) for top in tops):
         queue.append("")
     found: dict[str, Rule] = {}
+    most = _MOST_BEFORE_REMOVAL if field == "forbid path" else _MOST_LOOKED_AT
     for name in queue:
         place = os.path.join(folder, name)
-        if len(queue) < _MOST_LOOKED_AT and not os.path.islink(place) and os.path.isdir(place):
+        if len(queue) < most and not os.path.islink(place) and os.path.isdir(place):
             entries = (f"{name}/{each}".lstrip("/") for each in _names_in(place) if each != ".git")
             queue += [each for each in entries if not is_leftover(each[len(name) :] + "/")]
         elif has_any(path := start + name, literals):
