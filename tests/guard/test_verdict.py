@@ -64,6 +64,10 @@ RUNNERS = {
         "2 runs, 2 assertions, 0 failures, 0 errors, 1 skips",
         "2 runs, 2 assertions, 1 failures, 0 errors, 0 skips",
     ),
+    "swift test --parallel": (
+        "Executed 0 tests, with 0 failures\n\u2714 Test run with 3 tests passed after 0.1 seconds.",
+        "Executed 1 test, with 0 failures\n\u2718 Test run with 3 tests failed after 0.1 seconds.",
+    ),
     "phpunit": ("OK (1 test, 1 assertion)", "FAILURES!\nTests: 1, Assertions: 1, Failures: 1."),
     "bats t": ("1..1\nok 1 a", "1..1\nnot ok 1 a"),
     "rspec": ("2 examples, 0 failures, 1 pending", "2 examples, 1 failure"),

@@ -18,11 +18,14 @@ _LABEL = re.compile(r"^(\d+: ?|\[\S*\] |[^\s:]+:[^\s:]\S*(?<!\d): |\S+ \| )")
 _FAILED, _PASSED, _NO_FAILURE, _NONE_RAN = "failed", "passed", "no failure", "none ran"
 _SIGNS = {
     _FAILED: r"(--- )?FAIL(:? |$|URES!)|FAILED \(|\(fail\) |not ok \d|rspec \./"
+    r"|\W*Test run with .* failed"
     r"|Test [Rr]un (summary: )?Failed|\u2716 failing tests:|(?=.*(::| > ))(.* )?FAILED( |$)",
     _NONE_RAN: r"(?i:\W*no (\w+ )?(tests?|specs|examples) (\w+ )?(ran|found|executed|match|to run))"
     r"|.*(\[|warning: )no test|--- SKIP|1\.\.0$|ok \d.* # (?i:skip)"
+    r"|There are no tests|DONE 0 tests|make\S*: Nothing to be done|\W*(INFO|WARN) No tests"
     r"|Tests are skipped|.*[tT]est NO-SOURCE",
-    _PASSED: r"--- PASS|OK \([1-9]|ok \S+ \(cached\)|100% tests passed",
+    _PASSED: r"\W*Test run with [1-9].* passed"
+    r"|--- PASS|OK \([1-9]|ok \S+ \(cached\)|100% tests passed",
     _NO_FAILURE: r"(PASS|OK)$|OK \(expected|PASS |ok \d+ |Test Run Successful"
     r"|(?i:\W*all (\d+ )?tests passed)",
 }
