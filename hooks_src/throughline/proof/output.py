@@ -19,21 +19,25 @@ _FAILED, _PASSED, _NO_FAILURE, _NONE_RAN = "failed", "passed", "no failure", "no
 _SIGNS = {
     _FAILED: r"(--- )?FAIL(:? |$|URES!)|FAILED \(|\(fail\) |not ok \d|rspec \./"
     r"|\W*Test run with .* failed"
-    r"|Test [Rr]un (summary: )?Failed|\u2716 failing tests:|(?=.*(::| > ))(.* )?FAILED( |$)",
-    _NONE_RAN: r"(?i:\W*no (\w+ )?(tests?|specs|examples) (\w+ )?(ran|found|executed|match|to run))"
+    r"|Test [Rr]un (summary: )?Failed|\u2716 failing tests:|(?=.*(::| > ))(.* )?FAILED( |$)"
+    r"|\[ FAILED \]|Jest: .* threshold|!+ KeyboardInterrupt",
+    _NONE_RAN: r"(?i:\W*(info |warn |there are )?no (\w+ )?(tests?|specs|examples) (\w+ )?"
+    r"(ran|found|executed|match|to run|defined|available|yet))|\W*(All|DONE|Test run with) 0 tests"
+    r"|No projects matched the filters|None of the selected packages|WARNING No tasks were executed"
+    r"|make: (Nothing to be done for .test|.test. is up to date)|\S+ coverage: 0\.0% of"
     r"|.*(\[|warning: )no test|--- SKIP|1\.\.0$|ok \d.* # (?i:skip)"
-    r"|There are no tests|DONE 0 tests|make\S*: Nothing to be done|\W*(INFO|WARN) No tests"
-    r"|Tests are skipped|.*[tT]est NO-SOURCE",
+    r"|Tests are skipped|.*[tT]est NO-SOURCE|.* \+0 .*: All tests skipped",
     _PASSED: r"\W*Test run with [1-9].* passed"
-    r"|--- PASS|OK \([1-9]|ok \S+ \(cached\)|100% tests passed",
-    _NO_FAILURE: r"(PASS|OK)$|OK \(expected|PASS |ok \d+ |Test Run Successful"
+    r"|--- PASS|OK \([1-9]|ok \S+ \(cached\)|100% tests passed|\[ PASSED \] [1-9]"
+    r"|[\d:]+ \+[1-9].*: All tests passed",
+    _NO_FAILURE: r"(PASS|OK)$|OK \(expected|OK, but |PASS |ok \d+ |Test Run Successful"
     r"|(?i:\W*all (\d+ )?tests passed)",
 }
 #: What the words of a summary count. Files and suites "pass" when all their tests are skipped.
 _COUNTED = {
     "bad": "fail failed failing failure failures error errors cancelled",
     "good": "pass passed passing succeeded",
-    "all": "test tests example examples spec specs run runs total",
+    "all": "test tests example examples spec specs run runs total doctest doctests",
     "idle": "skip skips skipped pending todo ignored deselected excluded",
     "": "suite suites file files result ok completed flaky xfailed xpassed warning warnings in "
     "assertions occurred outside of summary executed with and seconds expected subtests",
@@ -43,10 +47,10 @@ _KIND_OF = {word: kind for kind, words in _COUNTED.items() for word in words.spl
 #: Build tools, task runners and shells say only that something went wrong.
 _BROKE = re.compile(
     r"BUILD FAIL(URE|ED)|Build FAILED|FAILURE: Build failed|Failed to execute goal |\[Help 1\] "
-    r"|error: (could not compile|test failed|script \"|Recipe )|Error: No tests found"
+    r"|error: (could not compile|(doc)?test failed|script \"|Recipe )|Error: No tests found"
     r"|npm (error|ERR!) |ELIFECYCLE |ERR_PNPM_|error Command failed|make\S*: \*\*\* "
     r"|(?i:\W*exit\D{0,8}[1-9]\d*\W*$)|ERROR task failed|task: Failed to run task"
-    r"|Exception during run:"
+    r"|Exception during run:|evaluation failed :\(|nox > .* failed|ERROR run failed"
     r"|.*(: (command )?not found$|: No module named | during collection !| error [TC]S\d)"
 )
 #: How any program dies. A test may log such a line and pass, so they count where nothing else does.

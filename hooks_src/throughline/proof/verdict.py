@@ -24,7 +24,7 @@ MOST_CALLS = 30
 #: The characters at an output's end that are glanced at, to spare most commands a full reading.
 _ENDING = 1000
 #: With none of these in its ending, a test run that exits with 0 has plainly passed.
-_DOUBTFUL = ("fail", "skip", "no ", "no-source", "pending", "todo", "deselected", " 0 ", "..0")
+_DOUBTFUL = "fail|skip|no |no-source|none of|make: |pending|todo|deselect| 0 |..0| 0.0%".split("|")
 #: After these, the output is only a part of what was printed.
 _FILTERS = ("head", "grep", "egrep", "rg", "sed", "awk", "select-string")
 
