@@ -33,9 +33,15 @@ _STATUS_LINE = (
     r"(?im)^[\W\d]*(accepted|approved|proposed|draft|pending|rejected|withdrawn|declined|abandoned"
     r"|deprecated|obsolete|super[sc]eded)\b(?:[\W\d]|on\b)*$"
 )
+#: The label of the status in several languages. Were it missed, a rejected ADR would be in force.
+_STATUS = (
+    r"(?:status|estado|estatus|statut|stato|[e\xe9]tat|durum|\u72b6[\u6001\u614b]|\uc0c1\ud0dc"
+    r"|\u30b9\u30c6\u30fc\u30bf\u30b9|\u0441\u0442\u0430\u0442\u0443\u0441)"
+)
 #: Statuses of ADRs, beside those that all decisions have.
 _STATUSES = {
-    "active": r"implemented|agreed|ratified|final|done|amended",
+    "active": r"implemented|agreed|ratified|final|done|amended"
+    r"|(?:aceptad|aprobad|aceit|aprovad|accettat)[ao]|accept\xe9e?|akzeptiert|angenommen",
     "proposed": r"(?:\w+ )?(?:review|discussion)|awaiting|parked|deferred|open|wip|rfc|tbc|to be",
     "rejected": r"not (?:accepted|approved|adopted)|won\W?t|will not",
 }
@@ -63,7 +69,8 @@ def read(text: str, path: str, name: str) -> Record:
     record.body = re.sub(r"(?s)<!--.{0,2000}?-->", "", "\n".join(text.split("\n")[start:])).strip()
     record.date = split_date(_labelled(lines, "(?:rev)?date"))[0] or ""
     parts = sections(text)
-    typed = _labelled(lines[:start], "status") or parts.get("status") or _labelled(lines, "status")
+    part = next((parts[title] for title in parts if re.fullmatch(_STATUS, title)), "")
+    typed = _labelled(lines[:start], _STATUS) or part or _labelled(lines, _STATUS)
     status = re.sub(r"(?i)~~[^~]*~~|^\W*status\b\W*", "", typed)
     for field, verb in _RELATIONS.items():
         said = re.findall(rf"{_CLAUSE}{verb}\b\W*(.*)", f"{status}\n{parts.get('links', '')}")
