@@ -135,6 +135,7 @@ def test_secrets_are_replaced(project):
     session = project.session()
     session.prompt(f"Deploy with API_TOKEN={secret}")
     session.after_shell(f"API_TOKEN={secret} ship -x", 2, f"unknown flag: -x (API_TOKEN={secret})")
+    session.after_shell(f"mysql -p{secret}", 2, f"unknown option '-p{secret}'")
     session.stop(f"We still need API_TOKEN={secret}")
     assert "[REDACTED]" in note(project) and holding(secret, project.memory) == []
 

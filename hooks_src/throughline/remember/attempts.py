@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import time
 
-from ..base.secrets import redact
+from ..base.secrets import REDACTED, find, redact
 from ..base.text import both_ends, clip, one_line
 
 TYPE_CHECKING = False
@@ -66,6 +66,9 @@ def note(hook: Hook) -> None:
     if error and is_check and _shows_failing_test(output):
         error = ""
     if error or any(earlier["error"] for earlier in state.tried[-FOLLOWED:]):
+        # An error may repeat a secret without the words by which it is known for one.
+        for start, end in find(event.command[:_OUTPUT_READ]):
+            error = error.replace(event.command[start:end], REDACTED)
         attempt: Attempt = {
             "command": _short(hook, "".join(event.command.partition("<<")[:2]), _COMMAND_BYTES),
             "error": _short(hook, error, _ERROR_BYTES),
