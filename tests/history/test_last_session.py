@@ -164,8 +164,7 @@ def test_a_forgotten_request_leaves_no_note(project, has_stopped):
 def test_an_emptied_transcript_is_not_quoted_from_the_episodes(project):
     work(project, "a", "Paint the zeppelin.", "The zeppelin is red.", edit="paint.py")
     project.write("DOCS/_raw/user_messages.txt", "")
-    told = note(project)
-    assert "paint.py" in told and "zeppelin" not in told
+    assert note(project) == "" and "zeppelin" not in project.read("DOCS/_raw/episodes.jsonl")
 
 
 def test_damaged_history_gives_a_shorter_brief(project):
