@@ -83,6 +83,8 @@ def test_a_search_of_a_folder_is_denied_if_it_would_print_a_forbidden_file(stock
     ]
     passing += ["grep -rn 'total(' .", "grep -r 'a|KEY' .", "grep -rF K.Y ."]
     denied += [r"grep -r 'a\|KEY' .", "grep -rE 'a|KEY' .", "rg -g .env KEY", "grep -r '' ."]
+    passing += ["grep -r key .", "grep -rw KE ."]
+    denied += ["grep -ri key .", "rg -uu --smart-case key"]
     assert misjudged(stocked, {"forbid read": [".env"]}, denied, passing) == []
     passing = [
         "rg KEY -g '!*.pem'",

@@ -107,7 +107,7 @@ def _read_tool(event: Event, payload: dict[str, Any], failed: bool) -> None:
     elif failed:
         event.kind = "aside"
     elif tool in ("grep_search", "search_file_content", "read_many_files"):
-        read_search(event)
+        read_search(event, any_case=not part(event.raw_input, "case_sensitive"))
     else:
         CLIENT.read_file_tool(event, tool)
 

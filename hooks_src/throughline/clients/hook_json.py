@@ -168,7 +168,7 @@ def without_additions(prompt: str) -> str:
     return without_context(prompt)
 
 
-def read_search(event: Event, usual_mode: str = "content") -> None:
+def read_search(event: Event, usual_mode: str = "content", any_case: bool = False) -> None:
     """Each client's search tool is ripgrep, under inputs that differ only in their names."""
     given = event.raw_input
     mode = string(given, "output_mode") or usual_mode
@@ -184,8 +184,9 @@ def read_search(event: Event, usual_mode: str = "content") -> None:
     options = [f"--glob={glob}" for glob in listed("glob", "include", "include_pattern")]
     options += [f"--type={kind}" for kind in listed("type")]
     options += ["--no-ignore"] if part(given, "no_ignore") else []
+    options += ["-i"] if any_case or listed("-i", "case_insensitive") else []
     places = map(event.absolute, listed("path", "paths", "dir_path", "file_path") or ["."])
-    event.search = ["rg", "--hidden", "-i", *options, "-e", string(given, "pattern"), "--", *places]
+    event.search = ["rg", "--hidden", *options, "-e", string(given, "pattern"), "--", *places]
 
 
 def note_answers(event: Event, answers: Iterable[tuple[str, str]]) -> None:

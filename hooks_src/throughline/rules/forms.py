@@ -69,7 +69,8 @@ _ENDING = (
 #: Words by which the rest of a passage may limit its rule, or add another.
 _LIMITS = (
     rf"\b(?:{_NEVER}|no|unless|except\w*|only|if|when\w*|while|until|during|without|outside|but|for"
-    r"|in|on|ok|okay|fine|allowed|may|can|ask|skip|must|full|whole|entire|all|example|e\.g)\b"
+    r"|in|on|ok|okay|fine|allowed|may|can|ask|skip|must|full|whole|entire|all|example|e\.g"
+    r"|wait|told|tell|approv\w*|permission|confirm|first|exempt|specify|pass|add|single|stage)\b"
 )
 #: Under a heading of these words alone, a rule holds for everyone, everywhere and always.
 _GENERAL_WORDS = """a absolute agent ai always and basic before best boundaries branch branches

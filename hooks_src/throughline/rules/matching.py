@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..shell.options import Arguments, given_a_value
-from ..shell.programs import CONTAINS, Call, launched, path_from
+from ..shell.programs import CONTAINS, Call, launched, own_part, path_from
 from ..shell.syntax import Command
 
 #: Programs and subcommands that take a list, in which a name may stand anywhere.
@@ -95,6 +95,8 @@ def _is_same(rule: Call, call: Call) -> bool:
     valued = {name for name in given_a_value(rule.args) & given_a_value(call.args) if "--" in name}
     wanted_options, wanted = options_and_operands(rule, valued)
     options, operands = options_and_operands(call, valued)
+    if wanted_options and (own := own_part(call)) is not call and own_part(rule) is rule:
+        options = options_and_operands(own, valued)[0]
     # A number that the rule does not name is some option's value, as in `-j 4`.
     operands = [word for word in operands if word in wanted or not word.isdigit()]
     if rule.args[-1:] != ["--"]:
@@ -126,7 +128,8 @@ def options_and_operands(call: Call, valued: set[str]) -> tuple[set[str], list[s
     if call.main == "git" and given.subcommand == "checkout" and not given.has("-b", "-B"):
         # git takes these for files, as if `--` stood before them.
         place = path_from(call.folder, operands[-1])
-        if operands[2:] or os.path.isfile(place) or given.operands[-1].endswith((".", "/")):
+        is_no_branch = given.operands[-1].endswith((".", "/")) or "*" in operands[-1]
+        if operands[2:] or os.path.isfile(place) or is_no_branch:
             options.add("--")
     return options, operands
 

@@ -26,7 +26,8 @@ MAIN_NAMES = {
 _SPELLINGS = {
     "git": "stage add, -C --directory",
     "git push": "-f --force, -d --delete, -u --set-upstream, -n --dry-run",
-    "git commit": "-n --no-verify, -a --all, -s --signoff, -m --message, -F --file, -uno -u",
+    "git commit": """-n --no-verify, -a --all, -s --signoff, -m --message, -F --file, -uno -u,
+        -uall -u, -unormal -u""",
     "git add": "-A --all, -f --force, -u --update, -n --dry-run",
     "git clean": "-f --force, -n --dry-run",
     "git rm": "-f --force, -n --dry-run",
@@ -44,13 +45,14 @@ _SPELLINGS = {
     "gh": "-t --title, -b --body",
     "docker compose": "-v --volumes, -d --detach",
     "rm": "-r --recursive, -R --recursive, -f --force",
-    "grep": "-r --recursive, -R --recursive",
-    "rg": "-g --glob, -t --type",
+    "grep": "-r --recursive, -R --recursive, --ignore-case -i",
+    "rg": "-g --glob, -t --type, -. --hidden, --ignore-case -i, -S -i, --smart-case -i",
     "sed": "-i --in-place",
     "perl": "-i --in-place",
     "npm": """i install, in install, add install, remove uninstall, rm uninstall, r uninstall,
         un uninstall, up update, upgrade update, t test, x exec, run-script run,
-        -g --global, -D --save-dev, -f --force, -C --directory, --prefix --directory""",
+        -g --global, -D --save-dev, -E --save-exact, -f --force, -C --directory,
+        --prefix --directory""",
     "pnpm": """i install, t test, up update, rm remove, un remove, uninstall remove,
         -g --global, -D --save-dev, -F --filter, -C --directory, --dir --directory""",
     "yarn": "-D --dev, --cwd --directory",
@@ -69,12 +71,12 @@ _ALWAYS_VALUED = """
 --namespace --context --profile --body --region --project --registry --config --file --host --grep
 --env-file --kubeconfig --loglevel --cache --python --project-name --user --group --chdir --package
 --with --extra --regexp --include --exclude --exclude-dir --name --workdir --network --platform
---using -value -encoding -pattern
+--using --author --subject --description --data-raw --deselect -value -encoding -pattern
 """.split()
 #: Those that do so in one program. A program that is not listed has `-C` and `-m`.
 _VALUED = {
     "git": "-C -c -m -F -S -G",
-    "git commit": "-m -F -C -c -t --author --date --trailer --fixup --squash",
+    "git commit": "-m -F -C -c -t --date --trailer --fixup --squash",
     "git push": "-o --push-option",
     "git checkout": "-b -B --orphan",
     "git switch": "-c -C --create --force-create --orphan",
@@ -83,12 +85,14 @@ _VALUED = {
     "git clean": "-e",
     "git merge": "-m -F -s -X",
     "git init": "-b --initial-branch --template",
-    "gh": "-R -t -b -m --notes",
+    "gh": "-R -t -b --notes",
     "npm": "-C -w -m",
     "pnpm": "-C -F",
     "npx": "-p",
     "uv": "-p",
-    "conda": "-n -p",
+    **dict.fromkeys(("conda", "mamba", "micromamba"), "-n -p"),
+    "volta": "--node --npm",
+    "go": "-C -run",
     "make": "-C -f",
     "kubectl": "-n -f",
     "helm": "-n",
@@ -100,7 +104,7 @@ _VALUED = {
     "cp": "-t",
     "mv": "-t",
     "touch": "-r -d -t",
-    "curl": "-o -H -d -X -u -F --output --header --data",
+    "curl": "-o -H -d -X -u -F -A -w --output --header --data",
     "pytest": "-k -m -r -p -n -o -c",
     "perl": "-e -I -M",
     "awk": "-F -v",
@@ -153,7 +157,8 @@ class Arguments:
                 self.operands += rest
             elif word.startswith("-") and word != "-":
                 self._read_option(word, rest)
-            else:
+            elif not (name == "cargo" and word.startswith("+")):
+                # That is a toolchain, as in `cargo +nightly test`.
                 self.operands += [word] if self.operands else self._spelling(word)
                 if own is not None and len(self.operands) > own:
                     self.operands += rest

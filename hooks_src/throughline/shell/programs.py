@@ -29,7 +29,9 @@ _LAUNCHERS = {
         asdf exec, pyenv exec, rbenv exec, fnm exec --, fnm exec, nvm exec VERSION,
         volta run, flock -c, flock FILE, nix develop -c, nix develop --command, nix shell -c,
         nix shell --command, nix-shell --run, devbox run, flox activate --, su -c, xvfb-run,
-        cross-env, dotenv --, dotenv run, dotenv, dotenvx run --, doppler run, op run,
+        cross-env, dotenv --, dotenv run, dotenv, dotenvx run --, doppler run --, doppler run,
+        op run, railway run, foreman run, chamber exec --, dotenv-cli --, rustup run TOOLCHAIN,
+        rvm VERSION do, xcrun, gosu USER, runuser --, systemd-run, nix-shell --command,
         infisical run --, aws-vault exec --, lerna exec, devenv shell, env-cmd, taskset MASK,
         arch, strace, script -c, git bisect run, git submodule foreach""",
     _EVALUATES: "eval, watch",
@@ -38,8 +40,8 @@ _LAUNCHERS = {
     _PROVIDES: """npx, bunx, pnpx, uvx, uv run, uv tool run, pipx run, poetry run, pdm run,
         pipenv run, hatch run, pixi run, rye run, conda run, mamba run, bundle exec, composer exec,
         npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x, coverage run, c8, nyc, fvm,
-        python, node, tsx, ruby, php, perl, pwsh""",
-    MAY_PROVIDE: "pnpm, yarn, bun",
+        micromamba run, spring, python, node, tsx, ruby, php, perl, pwsh""",
+    MAY_PROVIDE: "yarn workspace NAME, yarn run, bun run, pnpm, yarn, bun",
     CONTAINS: """docker run IMAGE, docker exec NAME, docker compose run NAME, wsl,
         docker compose exec NAME, podman run IMAGE, podman exec NAME""",
 }
@@ -183,6 +185,13 @@ def started_by(call: Call) -> tuple[str, list[str]]:
             ends = [at for at, word in enumerate(words) if word in (";", "+")]
             return how, words[: ends[0]] if ends and call.name == "find" else words
     return "", []
+
+
+def own_part(call: Call) -> Call:
+    """The call without the program that it starts: the `-i` of `sudo sed -i` is not sudo's."""
+    how, words = started_by(call)
+    is_last = how in (_WRAPS, _PROVIDES) and words and call.words[-len(words) :] == words
+    return Call(call.words[: -len(words)], call) if is_last else call
 
 
 def launched(call: Call, but: str = "") -> list[Call]:

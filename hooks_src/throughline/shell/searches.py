@@ -22,7 +22,8 @@ def printed_from(call: Call, folder: str, paths: list[str]) -> list[str]:
     # git knows each of the three kinds of pattern.
     is_extended = call.name in ("rg", "egrep") or given.has("-E", "-P")
     syntax = "-F" if given.has("-F") else "-P" if is_extended else "-G"
-    options = ["--no-index", "-lzi", syntax, *(f"-e{each}" for each in patterns)]
+    options = ["--no-index", "-lz", syntax, *filter(given.has, ("-i", "-w"))]
+    options += [f"-e{each}" for each in patterns]
     try:
         return git.rows(folder, "grep", *options, "--", *paths)
     except git.GitError as error:
