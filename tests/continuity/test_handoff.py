@@ -264,6 +264,7 @@ def test_a_resumed_handoffs_next_step_and_questions_leave_the_brief(project):
 
 def test_untracked_files_for_secrets_never_enter_a_checkpoint_and_are_named(project):
     private = [".env", "api/.ENV.local", "prod.env", "config/master.key", "id_ed25519", "a.p12"]
+    private += [".git-credentials", "prod.tfvars.json"]
     for name in [*private, "keys.py"]:
         project.write(name, "k9$Tq2vLx8Zr\n")
     project.git("add", ".env")

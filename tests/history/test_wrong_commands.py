@@ -26,6 +26,11 @@ def told(project, **who):
     return brief.partition("Commands that went wrong")[2].partition("\n\n")[0]
 
 
+def test_a_key_that_an_error_shows_is_not_quoted(project):
+    run(project, ("source .env", 127, ".env: line 2: Zk39dk2LLq0x8wAbc93kQ7xT: command not found"))
+    assert '"[REDACTED]: command not found"' in told(project)
+
+
 @pytest.mark.parametrize(
     ("commands", "cure"),
     [

@@ -28,8 +28,8 @@ _PLAINLY = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 #: Files that are there to hold secrets. One that git does not track yet is left out unread.
 _PRIVATE = re.compile(
     r"(?i)(^|/)(\.env|id_(rsa|dsa|ecdsa|ed25519)|\.(net|npm|pypi)rc$|\.(pgpass|htpasswd|dev\.vars)$"
-    r"|\.?(credentials|secrets?|service.?account[^/]*)(\.(json|ya?ml|toml|ini))?$)"
-    r"|\.(env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)$"
+    r"|\.?((git-)?credentials|secrets?|service.?account[^/]*)(\.(json|ya?ml|toml|ini))?$)"
+    r"|\.(env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?|tfstate(\.backup)?)$"
 )
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ..base.secrets import redact_strictly
 from ..base.text import clip
 from .attempts import FOLLOWED
 
@@ -53,7 +54,8 @@ def mistakes(tried: list[Attempt], since: float) -> Iterator[dict[str, str]]:
             is_sure = cure or (failed["is_misuse"] and not wrong.startswith("cd "))
             brief_cure = cure.replace(wrong, "\u2026") if len(cure) > _SHOWN_BYTES else cure
             shown = {"wrong": _own_part(wrong, cure), "cure": _own_part(brief_cure, wrong)}
-            error = re.sub(_SHELL_NAME, "", failed["error"])
+            # Output names no secret as one, as when a shell trips over a line of `.env`.
+            error = redact_strictly(re.sub(_SHELL_NAME, "", failed["error"]))
             yield {**shown, "error": error, "doubtful": "" if is_sure else "yes"}
 
 
