@@ -251,6 +251,7 @@ def test_a_failure_that_the_last_release_kept_among_the_caches_outlasts_the_upda
     for _ in range(2):
         assert shop.json("status")["requirements"][0]["failing"] == "python3 check.py"
         shutil.rmtree(shop.memory / ".cache")
+        shop.run("forget", "--all")
 
 
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")

@@ -59,6 +59,15 @@ def test_each_record_commit_and_stash_that_holds_the_words_is_named(project, wha
     assert what == ["--all"] or "FAIL-001" in done["still_quoted_in"]
 
 
+def test_a_repeated_checkpoint_that_holds_the_words_is_named(project):
+    project.session().prompt(SAID)
+    project.run("handoff", "--stopped", "half done", "--next", "go on")
+    project.write("DOCS/notes.md", SAID)
+    project.run("handoff", "--stopped", "half done", "--next", "go on")
+    ref = project.git("for-each-ref", "--format=%(refname)", "refs/throughline")
+    assert f"checkpoint {ref}" in project.json("forget", "--all")["remains"]
+
+
 def test_forget_that_was_killed_finishes_when_it_is_run_again(project, monkeypatch):
     talk(project, "a")
     later = project.session(name="b")

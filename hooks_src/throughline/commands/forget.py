@@ -21,6 +21,7 @@ from ..history.inbox import Inbox
 from ..history.restore import remove_what_quotes_messages
 from ..history.transcript import FORGOTTEN, Message, Transcript
 from ..project.project import STATE, Project
+from ..proof.runs import FAILED
 from ..recall import caches
 from ..records import store, writer
 from ..remember.attempts import Attempts
@@ -38,8 +39,11 @@ _LONGEST_ASSENT = 11
 #: All that is private but the transcript. `_raw/` may hold the user's own files too.
 _PRIVATE = (
     *(f"_raw/{name}*" for name in (*LOGS, "personal.", "allowances.", "decisions.jsonl")),
-    *("_raw/handoffs", "_raw/waiting", "_raw/.*.tmp", STATE, ".cache/*", ".*.tmp"),
+    *("_raw/handoffs", "_raw/waiting", "_raw/.*.tmp", ".cache/*", ".*.tmp"),
+    *(f"{STATE}/*", f"{STATE}/.*.tmp"),
 )
+#: The failures name only commands that records hold. Without them, a requirement would be met.
+_KEPT = (".lock", os.path.basename(FAILED))
 #: Words with digits that are common, and so no sign of any one message.
 _NOT_CODES = {"python3", "sqlite3", "base64", "sha256", "oauth2", "x86_64"}
 
@@ -125,7 +129,7 @@ def _memories(project: Project) -> list[str]:
 def _remove(project: Project, patterns: tuple[str, ...]) -> None:
     for memory, pattern in itertools.product(_memories(project), patterns):
         for path in glob.glob(f"{glob.escape(memory)}/{pattern}"):
-            if path.endswith(".lock") or not files.within(os.path.realpath(memory), path):
+            if path.endswith(_KEPT) or not files.within(os.path.realpath(memory), path):
                 continue
             if os.path.isdir(path) and not os.path.islink(path):
                 shutil.rmtree(path)
@@ -141,7 +145,8 @@ def _places(project: Project, messages: Iterable[Message]) -> list[str]:
         if path.is_file() and not (is_log or path.is_symlink()):
             text = files.read_from(str(path), -files.MAX_FILE).decode("utf-8", "replace")
             found[project.relative(str(path)) or str(path)] = text
-    log = ("log", "--all", "-p", "-U0", "--format=%x00%h%n%S", "--", project.memory_dir)
+    # A repeated checkpoint has two parents, and without `-c` git shows nothing of such a commit.
+    log = ("log", "--all", "-c", "-U0", "--format=%x00%h%n%S", "--", project.memory_dir)
     try:
         commits = git.ask(project.root, *log).split("\0")[1:]
     except git.GitError as error:
