@@ -52,7 +52,11 @@ def test_a_protected_path_is_neither_written_nor_moved_nor_removed(stocked):
         "cmd /c del data/a.csv",
     ]
     denied += ["rm -rf */gen", "mv -t /tmp data", "npx rimraf web", "curl -o vendor/v.js a"]
+    denied += ['for f in data/*; do rm "$f"; done', "find data -type f | xargs rm -f"]
     passing = [
+        'for f in data/*; do cp "$f" /tmp; done',
+        "find . -name '*.pyc' | xargs rm",
+        "find data | xargs wc -l",
         "cp -t /tmp vendor/v.js",
         "rm -rf build src",
         "cp vendor/v.js v.js",

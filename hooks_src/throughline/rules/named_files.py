@@ -27,7 +27,7 @@ def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
     # `export $(cat .env)` prints no more than `source .env` does.
     loads_settings = any(call.words == ["export", "$"] for call in line)
     verdicts = []
-    for typed in line:
+    for at, typed in enumerate(line):
         call = launched(typed)[-1] if typed.name == "npx" else typed
         if call.words[:2] == ["git", "grep"]:
             call = locate([Call(["grep", "-r", *call.args[1:]], call)], call.folder)[0]
@@ -36,7 +36,8 @@ def broken_by_file_use(rules: RuleIndex, line: list[Call]) -> list[Verdict]:
             for place in _places(work_folder(call), [str(word) for word in printed(call)]):
                 verdicts += _broken_by_printing(rules, call, place)
         if rules.row("guards files"):
-            verdicts += _broken_by_writing(rules, call)
+            xargs = [word for each in line[at + 1 : at + 2] if each.piped for word in each.words]
+            verdicts += _broken_by_writing(rules, call, xargs[:1] == ["xargs"] and "rm" in xargs)
     return verdicts
 
 
@@ -58,10 +59,10 @@ def _broken_by_printing(rules: RuleIndex, call: Call, place: str) -> list[Verdic
     return verdicts
 
 
-def _broken_by_writing(rules: RuleIndex, call: Call) -> list[Verdict]:
+def _broken_by_writing(rules: RuleIndex, call: Call, feeds_rm: bool) -> list[Verdict]:
     folder = work_folder(call)
     changed = _places(folder, written(call)) + _places(call.folder, call.writes)
-    if call.name == "find" and {"-delete", "rm"}.intersection(call.args):
+    if call.name == "find" and (feeds_rm or {"-delete", "rm"}.intersection(call.args)):
         # Which files it takes is not known, so only a protected starting point counts.
         changed += _places(folder, list(takewhile(lambda word: word[:1] != "-", call.args)))
     for place in _places(folder, removed(call) or _cleaned(call, folder)):

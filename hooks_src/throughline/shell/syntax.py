@@ -235,6 +235,9 @@ class _Reader:
         if self.powershell and words[1:2] == ["="]:
             # `$name = COMMAND` runs the command. With no `$`, it is an entry in a hash table.
             words = words[2:] if words[0].startswith("$") else []
+        if words[:1] == ["for"] and len(words) == 4:
+            # In `for f in data/*`, the variable stands for all that the one word names.
+            words = [type(words[3])(f"{words[1]}={words[3]}")]
         command.words = [] if words and words[0] in _NO_COMMAND else words
         if command.words or command.writes:
             command.after = next((each for each in reversed(self.found) if not each.masked), None)
