@@ -129,6 +129,17 @@ def test_only_the_generated_files_are_marked_so_for_reviews(project):
     assert [line.split()[-1] for line in marks] == ["set", "unset"]
 
 
+def test_a_merge_that_conflicts_in_the_hooks_door_leaves_the_rules_on(project):
+    project.decide("No npm", "--forbid-command", "npm install")
+    base = project.commit()
+    for side in ("one", "two"):
+        project.git("checkout", "-qb", side, base)
+        project.append(".agents/throughline/hook.py", f"# {side}\n")
+        project.commit()
+    assert "CONFLICT" in project.git("merge", "one", check=False)
+    assert project.session().before_shell("npm install").denial
+
+
 def test_a_gitignore_that_hides_the_hooks_is_named_and_its_remedy_works(made):
     write(made, {".gitignore": "*.py\n.agents/\n"})
     finding = ".gitignore:2: `.agents/` makes git ignore .agents/throughline"
