@@ -92,6 +92,7 @@ HARMLESS = [
     "https://0123456789abcdef0123456789abcdef@errors.example.invalid/1",
     "CACHE_KEY=users_v2 SSH_KEY=id_ed25519 mysql -u root -p shop",
     "max_tokens=4096",
+    "a://u:$$PASS@h a://u:$${PASS}@h",
     "a://u:${PASS}@h a://u:$dbPass@h a://u:<password>@h a://u:***@h a://u:{{pass}}@h",
     "TOKEN_URL=https://example.invalid/v2 TOKEN=/run/secrets/v2 SECRET=b64decode(raw)",
     "the token is `refresh_token`, and the password: `self.password`",
