@@ -97,7 +97,7 @@ def test_code_that_a_fixer_changed_is_named_once(guarded):
     assert guarded.session(name="later").start().notice == ""
 
 
-@pytest.mark.parametrize("name", ["manifest.json", "settings.json", "rules/judge.py"])
+@pytest.mark.parametrize("name", ["manifest.json", "settings.json", "commands/review.py"])
 def test_a_file_that_a_killed_update_left_out_is_named_at_every_start(guarded, name):
     (guarded.root / CODE / name).unlink()
     for session in ("first", "second"):
