@@ -698,7 +698,8 @@ def test_a_forbidden_commit_is_caught_where_refs_are_in_a_reftable(project):
     session = project.session()
     session.prompt("Go.")
     assert "committing on main" in session.before_shell("git commit").denial
-    shell(session, "git switch -qc x && ls src/* | xargs sed -i s/one/two/ && git commit -qam Two")
+    shell(session, "git switch -qc x")
+    shell(session, "ls src/* | xargs sed -i s/one/two/ && git commit -qam Two")
     assert "DEC-001" in session.stop().block
 
 
