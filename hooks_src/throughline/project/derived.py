@@ -7,7 +7,7 @@ import time
 
 from ..base import files
 from .adr_places import prose_in
-from .kinds import KINDS, PACKS, PERSONAL
+from .kinds import KINDS, NUMBERED, PACKS, PERSONAL
 from .project import SETTINGS, UNTRACKED
 from .table import Built, Derived, Table
 
@@ -42,8 +42,7 @@ def stamp(project: Project, kinds: tuple[str, ...], extra: tuple[str, ...] = ())
 
 def is_large(project: Project) -> bool:
     """Whether the numbered records are past `LARGE_MEMORY`. Nothing is parsed to find out."""
-    numbered = [name for name, kind in KINDS.items() if kind.prefix]
-    paths = [path for kind in numbered for path in files_of(project, kind)]
+    paths = [path for kind in NUMBERED for path in files_of(project, kind)]
     return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) > LARGE_MEMORY
 
 
